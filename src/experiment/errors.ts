@@ -1,0 +1,21 @@
+/** A mistake in a definition, a setting or the set-up. Its message names the cause and the fix, and needs no stack. */
+export class UsageError extends Error {
+  override name = 'UsageError'
+
+  constructor(message: string) {
+    super(message)
+    this.stack = `${this.name}: ${message}`
+  }
+}
+
+/** The text of anything thrown, with its causes: `fetch` keeps the useful part there. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error)
+  const cause = error.cause === undefined ? '' : describeError(error.cause)
+  return error.message.includes(cause) ? error.message : `${error.message} (${cause})`
+}
+
+/** Whether a system call failed with this code, such as `ENOENT`. */
+export function hasCode(error: unknown, code: string): boolean {
+  return typeof error === 'object' && error !== null && 'code' in error && error.code === code
+}
