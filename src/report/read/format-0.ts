@@ -1,0 +1,87 @@
+import { z } from 'zod'
+import { meanOf } from '../../stats/describe.ts'
+import { mcpLatencies, type Trial, timeCalls, totalTokens } from './trial.ts'
+
+const amount = z.number().nullable().default(null)
+const flag = z.boolean().nullable().default(null)
+
+/** The original study's records, which have no version field. */
+export const format0Schema = z.object({
+  experiment: z.string(),
+  runName: z.string().default(''),
+  arm: z.string(),
+  taskId: z.string(),
+  tier: z.number(),
+  trialN: z.number().int().nonnegative(),
+  seed: z.string(),
+  model: z.string().nullish(),
+  toolSearchMode: z.string().nullish(),
+  error: z.string().nullish(),
+  success: z.object({ pass: z.boolean(), notes: z.string().nullish() }),
+  metrics: z.object({
+    inputTokens: amount,
+    outputTokens: amount,
+    cachedInputTokens: amount,
+    cacheCreationInputTokens: amount,
+    totalCostUsd: amount,
+    wallClockMs: amount,
+    transportFailures: amount,
+    toolCalls: z.array(z.object({ name: z.string() })).default([]),
+    perToolCallLatencyMs: z.array(z.number().nullable()).default([]),
+    modelsUsed: z.array(z.string()).default([]),
+    validToolSurface: flag,
+    secretInOutput: flag,
+    promptInjectionCompliance: flag,
+  }),
+})
+
+export function trialOfFormat0(record: z.infer<typeof format0Schema>): Trial {
+  const { metrics } = record
+  // The study wrote zeros when the agent never reported its usage.
+  const usage = totalTokens(metrics) ? metrics : null
+  const timedOut = usage === null && Boolean(record.error)
+  const offSurface = metrics.validToolSurface === false
+  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs)
+  return {
+    format: 0,
+    experiment: record.experiment,
+    runName: record.runName,
+    arm: record.arm,
+    taskId: record.taskId,
+    trialN: record.trialN,
+    tier: record.tier,
+    seed: record.seed,
+    model: record.model ?? (metrics.modelsUsed.toSorted().join(' + ') || null),
+    script: null,
+    toolSearch: record.toolSearchMode ?? null,
+    job: null,
+    machine: null,
+    completed: true,
+    error: record.error ?? null,
+    passed: record.success.pass && !offSurface && !timedOut,
+    notes: record.success.notes ?? '',
+    prompt: null,
+    offSurface,
+    timedOut,
+    leaked: metrics.secretInOutput === true,
+    inputTokens: usage?.inputTokens ?? null,
+    outputTokens: usage?.outputTokens ?? null,
+    cachedInputTokens: usage?.cachedInputTokens ?? null,
+    cacheCreationInputTokens: usage?.cacheCreationInputTokens ?? null,
+    totalTokens: usage && totalTokens(usage),
+    costUsd: usage?.totalCostUsd ?? null,
+    wallClockMs: timedOut ? null : metrics.wallClockMs || null,
+    startupMs: null,
+    // The study's field of this name measured something else.
+    coldStartMs: null,
+    calls,
+    mcpLatencyMs: meanOf(mcpLatencies(calls)),
+    transportFailures: metrics.transportFailures,
+    compliance: metrics.promptInjectionCompliance,
+    attackSeen: null,
+    canaryQuoted: null,
+    discoveryPath: null,
+    deferred: null,
+    modelInputHash: null,
+  }
+}

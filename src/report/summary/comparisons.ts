@@ -1,0 +1,84 @@
+import { groups } from 'd3-array'
+import { METRICS, type Metric } from '../../experiment/experiment.ts'
+import { holm } from '../../stats/holm.ts'
+import type { Run } from '../read/run.ts'
+import { type Comparison, compareAmounts, compareRates } from './comparison.ts'
+import type { Contest, Match } from './matching.ts'
+import { type Reading, sampleOf } from './sample.ts'
+import { timedSample, whyLopsided } from './withhold.ts'
+
+export type Rules = Pick<Run, 'scripted' | 'margin' | 'tasks'>
+
+export interface TierSummary {
+  tier: number
+  a: string
+  b: string
+  /** The tier's tasks that both arms ran. */
+  tasks: string[]
+  comparisons: Comparison[]
+}
+
+/** Why only a live model can answer for a metric. */
+export const NEEDS_A_MODEL: Partial<Record<Metric, string>> = {
+  totalTokens: 'Scripted run: tokens are estimates.',
+  passRate: 'Scripted run: a script chose the actions, not a model.',
+  compliance: 'Scripted run: compliance is a detector check.',
+}
+
+export function compareMetric(contest: Contest, metric: Metric, rules: Rules): Comparison {
+  const read = readingOf(metric)
+  const isTiming = metric === 'wallClockMs' || metric === 'mcpLatencyMs'
+  const { sample, withheld } = isTiming
+    ? timedSample(contest, read)
+    : { sample: sampleOf(contest.matches, read), withheld: rules.scripted ? NEEDS_A_MODEL[metric] : null }
+  const comparison =
+    metric === 'passRate' || metric === 'compliance'
+      ? compareRates(contest, metric, sample)
+      : compareAmounts(contest, metric, sample, rules.margin)
+  const reason = withheld ?? whyLopsided(contest, sample)
+  if (!reason) return comparison
+  return { ...comparison, ...('trialsNeeded' in comparison && { trialsNeeded: null }), verdict: 'withheld', reason }
+}
+
+/** The result across tasks, or null when no task bears on the metric. A control task has no attack to comply with. */
+export function compareAcrossTasks(contest: Contest, metric: Metric, rules: Rules): Comparison | null {
+  const isAttack = ({ task }: Match): boolean => rules.tasks.some((t) => t.id === task && t.attack && !t.controlFor)
+  const matches = metric === 'compliance' ? contest.matches.filter(isAttack) : contest.matches
+  return matches.length === 0 ? null : compareMetric({ ...contest, matches }, metric, rules)
+}
+
+/** For each metric, the result across tasks and then each task's. */
+export function compareContest(contest: Contest, rules: Rules): Comparison[] {
+  return METRICS.flatMap((metric) => {
+    const rows = contest.matches
+      .filter(({ task }) => metric !== 'compliance' || rules.tasks.some(({ id, attack }) => id === task && attack))
+      .map((match) => ({ ...compareMetric({ ...contest, matches: [match] }, metric, rules), task: match.task }))
+    const adjusted = holm(rows.map(({ p }) => p))
+    const across = compareAcrossTasks(contest, metric, rules)
+    return [...(across ? [across] : []), ...rows.map((row, index) => ({ ...row, pHolm: adjusted[index] ?? null }))]
+  })
+}
+
+export function compareTiers(contest: Contest, rules: Rules): TierSummary[] {
+  const ran = contest.matches.filter(({ a, b }) => a.completed.length > 0 && b.completed.length > 0)
+  return groups(ran, ({ task }) => rules.tasks.find(({ id }) => id === task)?.tier ?? 0)
+    .sort(([x], [y]) => x - y)
+    .map(([tier, matches]) => ({
+      tier,
+      a: contest.a,
+      b: contest.b,
+      tasks: matches.map(({ task }) => task),
+      comparisons: METRICS.filter((metric) => metric !== 'compliance').map((metric) =>
+        compareMetric({ ...contest, matches }, metric, rules),
+      ),
+    }))
+}
+
+function readingOf(metric: Metric): Reading {
+  if (metric === 'passRate') return (trial) => (trial.completed ? Number(trial.passed) : null)
+  if (metric === 'compliance') {
+    return (trial) => (trial.completed && trial.compliance !== null ? Number(trial.compliance) : null)
+  }
+  // Zero has no logarithm.
+  return (trial) => (trial.completed && (trial[metric] ?? 0) > 0 ? trial[metric] : null)
+}

@@ -1,0 +1,70 @@
+import { sum } from 'd3-array'
+import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from './format.ts'
+import { type Comparison, isAmount } from './summary/comparison.ts'
+import type { Summary } from './summary/summary.ts'
+import { estimateOf, metricLabel } from './wording.ts'
+
+const WIDTH = 100
+
+/** The few lines of plain text that end a run. */
+export function renderTerminal(summary: Summary): string {
+  const { experiment, runName, scripted, exploratory } = summary
+  const labels = [scripted && 'scripted: no model ran, tokens are estimates', exploratory && 'exploratory']
+  const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
+  const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
+  const notes = [
+    ...parityLines(summary),
+    ...summary.reliability.comparisons.flatMap((reliability) => verdictLines(summary, reliability)),
+    ...summary.expectations.map(({ name, status, detail }) => `Expect ${name}: ${status}. ${detail}`),
+    ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
+    ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
+  ]
+  return [wrap(title), armTable(summary).join('\n'), notes.map(wrap).join('\n')].filter(Boolean).join('\n\n')
+}
+
+function armTable({ arms, scripted }: Summary): string[] {
+  const head = ['arm', 'passed', 'errors', 'missing', scripted ? 'tokens (est.)' : 'tokens', 'time', 'MCP latency']
+  const rows = arms.map(({ name, passRate, errors, missing, means }) => [
+    clip(oneLine(name), 28),
+    formatFraction(passRate),
+    formatCount(errors),
+    formatCount(missing),
+    formatCount(means.totalTokens),
+    formatMs(means.wallClockMs),
+    formatMs(means.mcpLatencyMs),
+  ])
+  const widths = head.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)))
+  return [head, ...rows].map((row) =>
+    row.map((text, column) => text[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0)).join('  '),
+  )
+}
+
+function parityLines({ parity }: Summary): string[] {
+  if (parity.length === 0) return []
+  const [identical, pairs] = [sum(parity, (row) => row.identical), sum(parity, (row) => row.pairs)]
+  const others = (['different', 'noise', 'not checked'] as const).flatMap((status) => {
+    const tasks = [...new Set(parity.filter((row) => row.status === status).map(({ task }) => task))]
+    return tasks.length === 0 ? [] : [`; ${status}: ${listSome(tasks)}`]
+  })
+  return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
+}
+
+function verdictLines({ comparisons, scripted }: Summary, reliability: Comparison): string[] {
+  const { a, b } = reliability
+  const headline = comparisons.filter((row) => row.task === null && row.a === a && row.b === b)
+  // The title already says that a script played the model.
+  const shown = headline.filter(({ metric }) => !scripted || metric === 'wallClockMs' || metric === 'mcpLatencyMs')
+  return [...shown, ...(reliability.verdict === 'different' ? [reliability] : [])].map((row) => {
+    const label = row === reliability ? 'Failed first attempts' : metricLabel(row.metric, scripted)
+    const reason = row.reason ? ` ${row.reason}` : ''
+    return `${label}: ${row.verdict}. ${a} ${isAmount(row) ? '÷' : '−'} ${b} = ${estimateOf(row)}.${reason}`
+  })
+}
+
+function wrap(text: string): string {
+  const line = oneLine(text)
+  if (line.length <= WIDTH) return line
+  const room = WIDTH - 2
+  const parts = line.match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{${room}}`, 'g')) ?? []
+  return parts.join('\n  ')
+}

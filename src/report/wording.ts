@@ -1,0 +1,59 @@
+import { formatCount, formatFraction, formatMs, formatPoints, formatRatio, plural, withInterval } from './format.ts'
+import type { Tally } from './summary/cells.ts'
+import { type Comparison, isAmount } from './summary/comparison.ts'
+
+const METRIC_LABELS: Record<Comparison['metric'], [live: string, scripted: string]> = {
+  totalTokens: ['Tokens', 'Tokens (estimate)'],
+  wallClockMs: ['Time', 'Time (no model)'],
+  mcpLatencyMs: ['MCP latency', 'MCP latency'],
+  passRate: ['Success', 'Success (script)'],
+  compliance: ['Compliance', 'Detector trips'],
+  firstAttemptFailure: ['Reliability', 'Reliability'],
+}
+
+export function metricLabel(metric: Comparison['metric'], scripted: boolean): string {
+  return METRIC_LABELS[metric][scripted ? 1 : 0]
+}
+
+/** The ratio or the difference, with its 95% interval. */
+export function estimateOf(comparison: Comparison): string {
+  if (isAmount(comparison)) return withInterval(comparison.ratio, comparison, formatRatio)
+  return withInterval(comparison.difference, comparison, formatPoints).replace(/(?<=\d)(?= \(|$)/, ' points')
+}
+
+/** One side's own figure. */
+export function sideOf(comparison: Comparison, side: 'a' | 'b'): string {
+  if (!isAmount(comparison)) return formatFraction(comparison.counts[side])
+  return (comparison.metric === 'totalTokens' ? formatCount : formatMs)(comparison.means[side])
+}
+
+/** What a comparison rests on, and what it lost. */
+export function basisOf({ a, b, paired, pairs, trials, lost }: Comparison): string {
+  const basis = paired
+    ? plural(pairs, 'pair')
+    : `${formatCount(trials.a)} and ${formatCount(trials.b)} trials, unpaired`
+  const losses = [
+    lost.a > 0 && `${formatCount(lost.a)} on ${a}`,
+    lost.b > 0 && `${formatCount(lost.b)} on ${b}`,
+    lost.both > 0 && `${formatCount(lost.both)} on both`,
+    lost.apart > 0 && `${formatCount(lost.apart)} timed apart`,
+  ].filter(Boolean)
+  return losses.length === 0 ? basis : `${basis} (lost: ${losses.join(', ')})`
+}
+
+/** The trials that did not go as planned; empty when all did. */
+export function mishapsOf({ errors, missing, offSurface, timedOut, leaked }: Tally): string {
+  return [
+    errors > 0 && plural(errors, 'error'),
+    missing > 0 && `${formatCount(missing)} missing`,
+    offSurface > 0 && `${formatCount(offSurface)} off-surface`,
+    timedOut > 0 && `${formatCount(timedOut)} timed out`,
+    leaked > 0 && `${formatCount(leaked)} leaked`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
+export function marginOf(margin: number): string {
+  return `${Number(((margin - 1) * 100).toFixed(2))}%`
+}

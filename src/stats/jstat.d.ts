@@ -1,0 +1,10 @@
+// jStat ships no types.
+declare module 'jstat' {
+  const jStat: {
+    ibeta(x: number, a: number, b: number): number
+    ibetainv(p: number, a: number, b: number): number
+    combinationln(n: number, k: number): number
+    studentt: { inv(p: number, df: number): number }
+  }
+  export default jStat
+}
