@@ -84,5 +84,5 @@ export function clip(text: string, length: number): string {
 
 /** One line, free of the control and direction characters that could move a cursor or reorder its neighbours. */
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ')
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Noncharacter_Code_Point}]+/gu, ' ')
 }

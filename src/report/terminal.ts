@@ -1,8 +1,8 @@
 import { sum } from 'd3-array'
 import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from './format.ts'
-import { type Comparison, isAmount } from './summary/comparison.ts'
+import type { Comparison } from './summary/comparison.ts'
 import type { Summary } from './summary/summary.ts'
-import { estimateOf, metricLabel } from './wording.ts'
+import { directionOf, estimateOf, metricLabel } from './wording.ts'
 
 const WIDTH = 100
 
@@ -57,7 +57,7 @@ function verdictLines({ comparisons, scripted }: Summary, reliability: Compariso
   return [...shown, ...(reliability.verdict === 'different' ? [reliability] : [])].map((row) => {
     const label = row === reliability ? 'Failed first attempts' : metricLabel(row.metric, scripted)
     const reason = row.reason ? ` ${row.reason}` : ''
-    return `${label}: ${row.verdict}. ${a} ${isAmount(row) ? '÷' : '−'} ${b} = ${estimateOf(row)}.${reason}`
+    return `${label}: ${row.verdict}. ${directionOf(row)} = ${estimateOf(row)}.${reason}`
   })
 }
 

@@ -1,4 +1,5 @@
 import { formatCount, formatFraction, formatMs, formatPoints, formatRatio, plural, withInterval } from './format.ts'
+import type { Plan } from './read/plan.ts'
 import type { Tally } from './summary/cells.ts'
 import { type Comparison, isAmount } from './summary/comparison.ts'
 
@@ -56,4 +57,20 @@ export function mishapsOf({ errors, missing, offSurface, timedOut, leaked }: Tal
 
 export function marginOf(margin: number): string {
   return `${Number(((margin - 1) * 100).toFixed(2))}%`
+}
+
+/** A title with the run’s labels. Charts carry them too, since one may be copied out of its report. */
+export function labelled(title: string, { scripted, exploratory }: Pick<Plan, 'scripted' | 'exploratory'>): string {
+  const labels = [scripted && 'scripted run', exploratory && 'exploratory'].filter(Boolean)
+  return labels.length === 0 ? title : `${title} (${labels.join(', ')})`
+}
+
+/** `a ÷ b` or `a − b`. */
+export function directionOf(comparison: Comparison): string {
+  return `${comparison.a} ${isAmount(comparison) ? '÷' : '−'} ${comparison.b}`
+}
+
+/** "a", "a and b", "a, b and c". */
+export function joinWithAnd(items: string[]): string {
+  return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
 }

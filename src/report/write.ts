@@ -1,14 +1,51 @@
 import type { Store } from '../store/store.ts'
+import { renderMarkdown } from './markdown.ts'
 import { readRun } from './read/run.ts'
+import { composeReport } from './sections/report.ts'
 import { type Summary, summarise } from './summary/summary.ts'
-import { renderTerminal } from './terminal.ts'
 
 export { expectationsHold } from './summary/expectations.ts'
 export type { Summary }
 
-export async function writeReport(store: Store): Promise<Summary> {
-  const summary = store.redactor.json(summarise(readRun(store)))
-  store.writeJson('summary.json', summary)
-  store.write('report.md', `\`\`\`\n${renderTerminal(summary)}\n\`\`\`\n`)
+const CHARTS_DIR = 'charts'
+const PAGE_FILE = 'report.html'
+
+export interface ReportOptions {
+  /** Whether to build report.html, which reads every transcript. Default: true. */
+  html?: boolean
+}
+
+export interface Report {
+  summary: Summary
+  /** Each file's text, by its path in the run folder. */
+  files: Map<string, string>
+}
+
+/** Builds the report without writing it. It depends on the folder's content alone: no clock, path or locale. */
+export async function buildReport(store: Store, { html = true }: ReportOptions = {}): Promise<Report> {
+  const run = readRun(store)
+  // Before any renderer escapes a secret beyond recognition.
+  const summary = store.redactor.json(summarise(run))
+  const document = composeReport(summary)
+  const files = new Map([
+    ['summary.json', `${JSON.stringify(summary, null, 2)}\n`],
+    ['report.md', renderMarkdown(document)],
+  ])
+  for (const part of [...document.opening, ...document.sections.flatMap(({ parts }) => parts)]) {
+    if (part.kind === 'chart') files.set(`${CHARTS_DIR}/${part.name}.svg`, part.svg)
+  }
+  if (html) files.set(PAGE_FILE, (await import('./html/page.ts')).renderPage(document, run))
+  return { summary, files }
+}
+
+/** Writes summary.json, report.md, charts/ and report.html. Throws a UsageError when the folder is no run. */
+export async function writeReport(store: Store, options: ReportOptions = {}): Promise<Summary> {
+  const { summary, files } = await buildReport(store, options)
+  for (const [path, text] of files) store.write(path, text)
+  // What an earlier report left would show old figures beside the new.
+  const charts = store.list(CHARTS_DIR).filter((name) => name.endsWith('.svg'))
+  for (const path of [PAGE_FILE, ...charts.map((name) => `${CHARTS_DIR}/${name}`)]) {
+    if (!files.has(path)) store.remove(path)
+  }
   return summary
 }

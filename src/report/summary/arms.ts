@@ -56,9 +56,9 @@ export function summariseArms(run: Run): ArmSummary[] {
   })
 }
 
-/** A trial that failed before its prompt was made never reached the model. */
+/** A trial that failed before its agent was ready never reached the model. */
 function mayHaveCostMoney(trial: Trial): boolean {
-  return trial.costUsd === null && (trial.completed || trial.prompt !== null)
+  return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
 }
 
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */

@@ -2,7 +2,7 @@ import { greatest, sum } from 'd3-array'
 import type { Metric } from '../../experiment/experiment.ts'
 import { formatFraction, formatPercent, formatRatio, listSome, plural } from '../format.ts'
 import type { Run } from '../read/run.ts'
-import { estimateOf } from '../wording.ts'
+import { directionOf, estimateOf } from '../wording.ts'
 import { isAmount, leansWorse } from './comparison.ts'
 import { compareAcrossTasks, NEEDS_A_MODEL } from './comparisons.ts'
 import { contestOf } from './matching.ts'
@@ -79,7 +79,7 @@ function judgeNoWorse(run: Run, arm: string, than: string, metric: Metric): Judg
   const { verdict, reason, low, high } = comparison
   if (verdict === 'withheld' || low === null || high === null) return { status: 'undecided', detail: reason ?? '' }
 
-  const figure = `${arm} ${isAmount(comparison) ? '÷' : '−'} ${than} is ${estimateOf(comparison)}`
+  const figure = `${directionOf(comparison)} is ${estimateOf(comparison)}`
   if (verdict === 'different' && leansWorse(comparison)) return { status: 'failed', detail: `Shown worse: ${figure}.` }
   const undecided = { status: 'undecided', detail: `Not shown either way: ${figure}. Run more trials.` } as const
   if (isAmount(comparison)) {

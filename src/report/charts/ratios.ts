@@ -1,0 +1,48 @@
+import { scaleLog } from 'd3-scale'
+import type { Chart } from '../document.ts'
+import type { AmountComparison } from '../summary/comparison.ts'
+import type { Summary } from '../summary/summary.ts'
+import { estimateOf, labelled, marginOf } from '../wording.ts'
+import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
+
+export interface RatioGroup {
+  heading: string
+  rows: { label: string; comparison: AmountComparison }[]
+}
+
+export function ratioChart(summary: Summary, name: string, title: string, groups: RatioGroup[]): Chart | null {
+  const { margin } = summary
+  const marked = groups.map(({ heading, rows }) => ({ heading, marks: rows.flatMap(markOf) }))
+  const marks = marked.flatMap((group) => group.marks)
+  const away = (ratios: number[]): number => Math.max(Math.log(margin), ...ratios.map((r) => Math.abs(Math.log(r))))
+  const points = away(marks.map(({ point }) => point))
+  // Two pairs can give an interval of several orders of magnitude, which would squash all others.
+  const reach = 1.1 * Math.max(points, Math.min(away(marks.flatMap(({ thin }) => thin ?? [])), points + Math.LN2))
+  const steps = [-0.9, -0.45, 0, 0.45, 0.9].map((step) =>
+    Number(Math.exp(step * reach).toPrecision(reach > 0.4 ? 2 : 3)),
+  )
+  return drawRows({
+    name,
+    title: labelled(title, summary),
+    subtitle: `Thin line: 95% interval. Thick: 90%, equivalent when inside the shaded ${marginOf(margin)} margin. Grey: verdict withheld.`,
+    scale: scaleLog([Math.exp(-reach), Math.exp(reach)], PLOT_RANGE),
+    ticks: [...new Set(steps)].map((value) => ({ value, label: String(value) })),
+    band: { span: [1 / margin, margin], line: 1 },
+    groups: marked,
+  })
+}
+
+function markOf({ label, comparison }: RatioGroup['rows'][number]): Mark[] {
+  const { ratio, low, high, low90, high90, verdict } = comparison
+  if (ratio === null) return []
+  return [
+    {
+      label,
+      colour: verdict === 'withheld' ? null : 0,
+      point: ratio,
+      thin: low === null || high === null ? null : [low, high],
+      thick: low90 === null || high90 === null ? null : [low90, high90],
+      text: `${estimateOf(comparison)} ${verdict}`,
+    },
+  ]
+}

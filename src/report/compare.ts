@@ -1,0 +1,32 @@
+import { UsageError } from '../experiment/errors.ts'
+import type { Store } from '../store/store.ts'
+import { listSome } from './format.ts'
+import { type Run, readRun, serverArms } from './read/run.ts'
+import { compareTwoRuns, type RunComparison } from './summary/two-runs.ts'
+
+export { renderComparison } from './sections/two-runs.ts'
+export type { Regression, RunComparison } from './summary/two-runs.ts'
+
+/**
+ * Sets each server arm of one run beside the arm of that name in another: paired where seeds match, else unpaired.
+ * In every comparison a is `after` and b is `before`. Throws a UsageError when the runs cannot be compared.
+ */
+export function compareRuns(before: Store, after: Store): RunComparison {
+  const [earlier, later] = [readRun(before), readRun(after)]
+  if (earlier.scripted !== later.scripted) {
+    const [scripted, live] = earlier.scripted ? [before, after] : [after, before]
+    throw new UsageError(`${scripted.dir} is scripted and ${live.dir} is live. Compare two runs of one kind.`)
+  }
+  const result = compareTwoRuns(earlier, later)
+  if (result.arms.length === 0) {
+    throw new UsageError(
+      ['The runs share no task on an arm with a server.', describe(earlier), describe(later)].join('\n'),
+    )
+  }
+  return after.redactor.json(before.redactor.json(result))
+}
+
+function describe(run: Run): string {
+  const tasks = listSome(run.tasks.map(({ id }) => id))
+  return `${run.store.dir} has the arms ${listSome(serverArms(run)) || '(none)'} and the tasks ${tasks || '(none)'}.`
+}

@@ -1,0 +1,91 @@
+import { html } from 'hono/html'
+import { parseTranscript } from '../../agent/parser.ts'
+import { shortToolName } from '../../agent/tool-names.ts'
+import type { Call, Message, Transcript } from '../../agent/transcript.ts'
+import { trialPaths } from '../../store/layout.ts'
+import type { Store } from '../../store/store.ts'
+import { clip, formatCount, formatMs, plural } from '../format.ts'
+import type { Trial } from '../read/trial.ts'
+import type { Markup } from './parts.ts'
+
+const SHORTEST_TEXT = 60
+const FEWEST_STEPS = 24
+/** About what the tags and times of one step take. */
+const STEP_SIZE = 120
+
+type Shorten = (text: string) => string
+
+/** A trial as a conversation with timings, in about `budget` characters. */
+export function renderConversation(store: Store, trial: Trial, budget: number): Markup {
+  const path = trialPaths(trial).transcript
+  // The study's transcripts are another agent version's, with no times.
+  const jsonl = trial.format === 0 ? undefined : store.readText(path)
+  if (jsonl === undefined) return renderCalls(trial)
+
+  const transcript = parseTranscript(jsonl)
+  const steps = transcript.steps.slice(0, Math.max(FEWEST_STEPS, budget / STEP_SIZE))
+  const longest = longestText([trial.prompt ?? '', ...steps.flatMap(textsOf)], budget)
+  // Cutting or escaping a secret would hide it from the store's redaction, so redact first.
+  const shorten: Shorten = (text) => clip(store.redactor.text(text), longest)
+  const more = transcript.steps.length - steps.length
+  const { start, unreadableLines } = transcript
+  return html`<ol class="talk">${[
+    trial.prompt !== null && html`<li class="user"><b>Prompt</b><p>${shorten(trial.prompt)}</p>`,
+    start && html`<li class="event">${time(start.atMs)}Ready, with ${plural(start.tools.length, 'tool')}`,
+    steps.map((step) => (step.kind === 'call' ? renderCall(step, shorten) : renderMessage(step, trial, shorten))),
+    more > 0 && html`<li class="event">${formatCount(more)} more steps are in the full transcript`,
+    unreadableLines > 0 && html`<li class="event">${plural(unreadableLines, 'line')} could not be read`,
+    renderEnd(transcript, shorten),
+  ]}</ol><a href="${path.split('/').map(encodeURIComponent).join('/')}">Full transcript</a>`
+}
+
+function textsOf(step: Call | Message): string[] {
+  return step.kind === 'message' ? [step.text] : [JSON.stringify(step.input), resultOf(step)]
+}
+
+function resultOf({ result }: Call): string {
+  return result === null ? 'No result came.' : result.text || result.surfaced.join('\n')
+}
+
+/** The length to cut texts to so that together they fit: short ones leave their share to the others. */
+function longestText(texts: string[], budget: number): number {
+  const lengths = texts.map(({ length }) => length).sort((x, y) => x - y)
+  let left = budget
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - index))
+    if (length > share) return Math.max(SHORTEST_TEXT, share)
+    left -= length
+  }
+  return budget
+}
+
+function time(atMs: number | null): Markup | null {
+  return atMs === null ? null : html`<time>${(atMs / 1000).toFixed(2)} s</time>`
+}
+
+function renderMessage({ atMs, text }: Message, { script }: Trial, shorten: Shorten): Markup {
+  return html`<li class="model">${time(atMs)}<b>${script ? 'Script' : 'Model'}</b><p>${shorten(text)}</p>`
+}
+
+function renderCall(call: Call, shorten: Shorten): Markup {
+  const { atMs, result, overlapped } = call
+  const facts = [
+    atMs !== null && result?.atMs != null && formatMs(result.atMs - atMs),
+    overlapped && 'may have queued',
+    result?.isError && (result.refused ? 'refused' : result.failedInTransit ? 'failed in transit' : 'error'),
+  ]
+  const kind = result?.isError === false ? call.source : 'failed'
+  return html`<li class="${kind}">${time(atMs)}<b>${shorten(call.tool)}</b> <i>${facts.filter(Boolean).join(', ')}</i><code>${shorten(JSON.stringify(call.input))}</code><pre>${shorten(resultOf(call))}</pre>`
+}
+
+function renderEnd({ end }: Transcript, shorten: Shorten): Markup {
+  if (end === null) return html`<li class="event">The agent never reported its end`
+  const outcome = end.outcome === 'finished' ? 'Finished' : `Stopped (${end.outcome}): ${shorten(end.text)}`
+  return html`<li class="event">${time(end.atMs)}${outcome}`
+}
+
+function renderCalls({ calls }: Trial): Markup {
+  return html`<ol class="talk"><li class="event">No transcript is stored${calls.length > 0 && '. The record lists these calls'}${calls.map(
+    ({ name, ms }) => html`<li class="server"><b>${shortToolName(name)}</b> <i>${formatMs(ms)}</i>`,
+  )}</ol>`
+}

@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto'
+import { html, raw } from 'hono/html'
+import type { Document } from '../document.ts'
+import type { Run } from '../read/run.ts'
+import { END_SCRIPT, renderPart } from './parts.ts'
+import { STYLE } from './style.ts'
+import { renderTrials } from './trials.ts'
+import { VIEWER } from './viewer.ts'
+
+// The page shows text that attacks wrote. Should escaping ever fail, it still can run and fetch nothing.
+const POLICY = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(VIEWER).digest('base64')}'`
+
+/** report.html: the report and every trial, in one file that needs no other. */
+export function renderPage({ title, opening, sections }: Document, run: Run): string {
+  const all = [
+    ...sections.map((section) => ({ title: section.title, body: html`${section.parts.map(renderPart)}` })),
+    { title: run.scripted ? 'Trials (scripted)' : 'Trials', body: renderTrials(run) },
+  ].map((section) => {
+    const name = section.title.replace(/ \(.*/, '')
+    return { ...section, name, id: name.toLowerCase().replaceAll(' ', '-') }
+  })
+  return String(html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${raw(STYLE)}</style>
+</head>
+<body>
+<header><h1>${title}</h1><nav>${all.map(({ id, name }) => html`<a href="#${id}">${name}</a>`)}</nav></header>
+<main>
+${opening.map(renderPart)}
+${all.map(({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>\n${body}</section>\n`)}
+</main>
+<script>${raw(VIEWER)}${END_SCRIPT}
+</body>
+</html>
+`)
+}

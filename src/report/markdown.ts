@@ -1,0 +1,64 @@
+import type { Document, Finding, Part, Table } from './document.ts'
+import { oneLine } from './format.ts'
+
+export function renderMarkdown({ title, opening, sections }: Document): string {
+  const blocks = [
+    `# ${inline(title)}`,
+    ...opening.map(renderPart),
+    ...sections.flatMap((section) => [`## ${inline(section.title)}`, ...section.parts.map(renderPart)]),
+  ]
+  return `${blocks.filter(Boolean).join('\n\n')}\n`
+}
+
+function renderPart(part: Part): string {
+  switch (part.kind) {
+    case 'heading':
+      return `### ${inline(part.text)}`
+    case 'lead':
+      return `**${inline(part.text)}**`
+    case 'text':
+    case 'note':
+      return block(part.text)
+    case 'excerpt':
+      return fenced(part.text)
+    case 'list':
+      return part.items.map((item) => `- ${block(item)}`).join('\n')
+    case 'warnings':
+      return part.items.map((item) => `> **Warning:** ${inline(item)}`).join('\n>\n')
+    case 'findings':
+      return part.findings.map(renderFinding).join('\n')
+    case 'chart':
+      return `![${inline(part.title)}](charts/${part.name}.svg)`
+    case 'table':
+      return renderTable(part)
+  }
+}
+
+function renderFinding({ label, status, text, detail = '' }: Finding): string {
+  return `- **${inline(`${label}: ${status}.`)}** ${inline(`${text} ${detail}`)}`
+}
+
+function renderTable({ head, rows, words }: Table): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
+  const rule = head.map((_, column) => (words.includes(column) ? '---' : '--:'))
+  return [line(head.map(inline)), line(rule), ...rows.map((row) => line(row.map(inline)))].join('\n')
+}
+
+/** Text that can start no markup, HTML or automatic link. An underscore inside a word starts nothing. */
+function inline(text: string): string {
+  return oneLine(text)
+    .trim()
+    .replace(/[\\`*[\]<>|&~$#]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
+}
+
+/** At the start of a line, more characters mean something. */
+function block(text: string): string {
+  return inline(text)
+    .replace(/^[-+=]/, '\\$&')
+    .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2')
+}
+
+function fenced(text: string): string {
+  const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
+  return `${fence}text\n${text.split('\n').map(oneLine).join('\n')}\n${fence}`
+}

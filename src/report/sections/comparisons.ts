@@ -1,0 +1,91 @@
+import { groups } from 'd3-array'
+import { ALPHA } from '../../stats/distributions.ts'
+import { ratioChart } from '../charts/ratios.ts'
+import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { formatP, formatPercent, formatRatio } from '../format.ts'
+import { type Comparison, isAmount } from '../summary/comparison.ts'
+import type { Summary } from '../summary/summary.ts'
+import { basisOf, directionOf, estimateOf, metricLabel, sideOf } from '../wording.ts'
+
+export const HOLM_NOTE =
+  'A ratio is the geometric mean over pairs. A task’s verdict rests on its own test. Among many tasks some will differ by chance, so trust the Holm-adjusted p.'
+
+export function comparisonSection(summary: Summary): Section[] {
+  const sets = groups(summary.comparisons, ({ a, b, metric }) => `${a}/${b}/${metric}`).map(([, rows]) => rows)
+  if (sets.length === 0) return []
+  const title = (row: Comparison): string => `${metricLabel(row.metric, summary.scripted)}: ${directionOf(row)}`
+  const ratioGroups = sets.map((rows) => ({
+    heading: rows[0] ? title(rows[0]) : '',
+    rows: rows
+      .filter(isAmount)
+      .flatMap((comparison) => (comparison.task ? { label: comparison.task, comparison } : [])),
+  }))
+  const parts = [
+    note(HOLM_NOTE),
+    ...chartPart(ratioChart(summary, 'ratios-by-task', 'Ratios by task', ratioGroups)),
+    ...sets.flatMap((rows) => (rows[0] ? [heading(title(rows[0])), ...comparisonTable(rows)] : [])),
+  ]
+  return [{ title: summary.scripted ? 'By task (scripted)' : 'By task', parts }]
+}
+
+/** One metric on two sides: a row a task, then the reasons that its verdicts carry. */
+export function comparisonTable(rows: Comparison[]): Part[] {
+  const [first] = rows
+  if (!first) return []
+  const name = ({ task }: Comparison): string => task ?? 'All tasks'
+  const reasons = groups(rows, ({ reason }) => reason).flatMap(([reason, same]) =>
+    reason === null ? [] : note(same.length === rows.length ? reason : `${sameFor(same.map(name), rows)}: ${reason}`),
+  )
+  return [
+    ...table(rows, [
+      words('Task', name),
+      figures(first.a, (row) => sideOf(row, 'a')),
+      figures(first.b, (row) => sideOf(row, 'b')),
+      figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf),
+      figures('Ratio of means', (row) => (isAmount(row) ? formatRatio(row.ratioOfMeans) : '')),
+      figures('p', ({ p }) => formatP(p)),
+      figures('Holm p', ({ task, pHolm }) => (task === null ? '' : formatP(pHolm))),
+      words('Verdict', verdictOf),
+      words('From', basisOf),
+    ]),
+    ...reasons,
+  ]
+}
+
+function sameFor(names: string[], rows: Comparison[]): string {
+  const tasks = rows.flatMap(({ task }) => task ?? [])
+  return tasks.length > 1 && tasks.join() === names.join() ? 'Each task' : names.join(', ')
+}
+
+function verdictOf({ verdict, pHolm }: Comparison): string {
+  return verdict === 'different' && pHolm !== null && pHolm >= ALPHA ? 'different (not after Holm)' : verdict
+}
+
+export function tierSection({ tiers, scripted }: Summary): Section[] {
+  if (tiers.length === 0) return []
+  const parts = groups(tiers, ({ a, b }) => `${a} against ${b}`).flatMap(([title, ofContest]) => {
+    const rows = ofContest.flatMap(({ tier, comparisons }) => comparisons.map((row) => ({ ...row, tier })))
+    const side = (which: 'a' | 'b') =>
+      figures<Comparison>(rows[0]?.[which] ?? '', (row) =>
+        isAmount(row) ? sideOf(row, which) : formatPercent(row.means[which]),
+      )
+    return [
+      heading(title),
+      ...table(rows, [
+        words('Tier', ({ tier }) => String(tier)),
+        words('Metric', ({ metric }) => metricLabel(metric, scripted)),
+        figures('Tasks', ({ tasks }) => String(tasks)),
+        side('a'),
+        side('b'),
+        // A difference of rates pools the pairs, so it would not match the equal-weight rates beside it.
+        figures(`${rows[0]?.a} ÷ ${rows[0]?.b}`, (row) => (isAmount(row) ? estimateOf(row) : '')),
+        words('Verdict', verdictOf),
+        words('From', basisOf),
+      ]),
+    ]
+  })
+  const rule = note(
+    'Only tasks that both arms ran, each weighing the same. Verdicts are not adjusted for their number.',
+  )
+  return [{ title: scripted ? 'By tier (scripted)' : 'By tier', parts: [rule, ...parts] }]
+}

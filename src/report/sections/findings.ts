@@ -1,0 +1,88 @@
+import { sum } from 'd3-array'
+import { type Finding, sentences } from '../document.ts'
+import { formatCount, formatFraction, formatP, formatPercent, formatRatio, listSome, plural } from '../format.ts'
+import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../summary/comparison.ts'
+import type { Parity } from '../summary/parity.ts'
+import type { Summary } from '../summary/summary.ts'
+import { basisOf, directionOf, estimateOf, marginOf, metricLabel, sideOf } from '../wording.ts'
+
+const AMOUNT_WORDS = {
+  totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'a trial' },
+  wallClockMs: { verb: 'took', noun: 'time', less: 'less', unit: 'a trial' },
+  mcpLatencyMs: { verb: 'took', noun: 'time per MCP call', less: 'less', unit: 'a call' },
+}
+
+const RATE_VERBS = { passRate: 'passed', compliance: 'obeyed attacks in', firstAttemptFailure: 'failed' }
+
+export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
+  const { metric, verdict, reason } = comparison
+  const label = metricLabel(metric, rules.scripted)
+  if (comparison.tasks === 0) return { label, status: verdict, text: reason ?? '' }
+  const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${basisOf(comparison)}.`
+  if (!isAmount(comparison)) {
+    const detail = sentences(figure, verdict !== 'withheld' && `p ${withSign(formatP(comparison.p))}.`)
+    return { label, status: verdict, text: rateSentence(comparison), detail }
+  }
+  const { unit } = AMOUNT_WORDS[comparison.metric]
+  const means = `Means ${sideOf(comparison, 'a')} and ${sideOf(comparison, 'b')} ${unit}.`
+  return { label, status: verdict, text: amountSentence(comparison, rules.margin), detail: `${figure} ${means}` }
+}
+
+function withSign(p: string): string {
+  return p.startsWith('<') ? p.replace('<', '< ') : `= ${p}`
+}
+
+function amountSentence(comparison: AmountComparison, margin: number): string {
+  const { a, b, ratio, low, high, verdict, reason, trialsNeeded } = comparison
+  const { verb, noun, less } = AMOUNT_WORDS[comparison.metric]
+  if (verdict === 'withheld' || ratio === null || low === null || high === null) return reason ?? ''
+  const change = (value: number): string => {
+    if (value >= 2) return `${Number(value.toPrecision(3))} times as ${less === 'fewer' ? 'many' : 'much'}`
+    return `${formatPercent(Math.abs(value - 1))} ${value < 1 ? less : 'more'}`
+  }
+  if (verdict === 'different') {
+    return sentences(`${a} ${verb} ${change(ratio)} ${noun} ${ratio >= 2 ? 'as' : 'than'} ${b}.`, reason)
+  }
+  if (verdict === 'equivalent') {
+    const interval = `${formatRatio(comparison.low90)} to ${formatRatio(comparison.high90)}`
+    return sentences(`The arms are within ${marginOf(margin)} of each other (90% interval ${interval}).`, reason)
+  }
+  return sentences(
+    `${a} ${verb} anywhere from ${change(low)} to ${change(high)} ${noun}.`,
+    trialsNeeded !== null && `About ${formatCount(trialsNeeded)} trials a cell would settle it.`,
+  )
+}
+
+function rateSentence({ a, b, metric, counts, verdict, reason }: RateComparison): string {
+  const noun = metric === 'firstAttemptFailure' ? 'first attempts' : 'trials'
+  return sentences(
+    `${a} ${RATE_VERBS[metric]} ${formatFraction(counts.a)} ${noun}, and ${b} ${formatFraction(counts.b)}.`,
+    reason ?? (verdict === 'undecided' && 'A difference is neither shown nor ruled out.'),
+  )
+}
+
+/** The worst status among the tasks. */
+export function parityStatus(rows: Parity[]): Parity['status'] {
+  const statuses = ['different', 'noise', 'identical'] as const
+  return statuses.find((status) => rows.some((row) => row.status === status)) ?? 'not checked'
+}
+
+export function parityFinding(rows: Parity[]): Finding {
+  const [identical, pairs] = [sum(rows, (row) => row.identical), sum(rows, (row) => row.pairs)]
+  const unchecked = sum(rows, (row) => row.unchecked)
+  const tasks = (status: Parity['status']): string =>
+    listSome(rows.filter((row) => row.status === status).map(({ task }) => task))
+  return {
+    label: 'Prompt parity',
+    status: parityStatus(rows),
+    text: sentences(
+      `The arms sent the model the same input in ${formatCount(identical)} of ${plural(pairs, 'pair')}.`,
+      tasks('different') && `It differs in ${tasks('different')}.`,
+      tasks('noise') && `In ${tasks('noise')} it also differs between two runs of one arm, which is noise.`,
+    ),
+    detail: sentences(
+      "Compared along the script's path, with volatile values masked.",
+      unchecked > 0 && `${plural(unchecked, 'block')} gave no pair.`,
+    ),
+  }
+}

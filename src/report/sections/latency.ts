@@ -1,0 +1,58 @@
+import type { Description } from '../../stats/describe.ts'
+import { latencyChart } from '../charts/latency.ts'
+import { chartPart, figures, heading, note, paragraph, type Section, sentences, table, words } from '../document.ts'
+import { formatCount, formatMs, withInterval } from '../format.ts'
+import type { Crossover, Gap } from '../summary/crossover.ts'
+import type { Summary } from '../summary/summary.ts'
+import { mishapsOf } from '../wording.ts'
+
+export function latencySection(summary: Summary): Section {
+  const { arms, crossovers, scripted } = summary
+  const tools = [...new Set(arms.flatMap((arm) => arm.tools.map(({ tool }) => tool)))].sort()
+  const byTool = table(tools, [
+    words('Tool', (tool) => tool),
+    ...arms.map((arm) =>
+      figures<string>(arm.name, (name) => {
+        const latency = arm.tools.find(({ tool }) => tool === name)?.latencyMs
+        return latency ? `${medianAndP95(latency)} (n=${formatCount(latency.n)})` : ''
+      }),
+    ),
+  ])
+  const parts = [
+    ...chartPart(latencyChart(summary)),
+    ...table(arms, [
+      words('Arm', ({ name }) => name),
+      figures('Start-up', ({ latency }) => medianAndP95(latency.startupMs)),
+      figures('Cold start', ({ latency }) => medianAndP95(latency.coldStartMs)),
+      figures('MCP calls', ({ latency }) => medianAndP95(latency.mcpCallsMs)),
+      figures('All calls', ({ latency }) => medianAndP95(latency.allCallsMs)),
+      figures('Added delay', ({ delayMs }) => (delayMs > 0 ? formatMs(delayMs) : '')),
+      words('Trouble', mishapsOf),
+    ]),
+    note(
+      'Median / p95, pooled over each arm’s own tasks. They describe; the verdicts compare trials. Start-up runs from the spawn until the agent is ready. Cold start is a trial’s first MCP call less the median of its others.',
+    ),
+    ...(tools.length > 0 ? [heading('MCP calls by tool (median / p95)'), ...byTool] : []),
+    ...(crossovers.length > 0 ? [heading('Crossover'), ...crossovers.map(describeCrossover).map(paragraph)] : []),
+  ]
+  return { title: scripted ? 'Latency (scripted)' : 'Latency', parts }
+}
+
+function medianAndP95({ n, median, p95 }: Description): string {
+  return n === 0 ? formatMs(null) : `${formatMs(median)} / ${formatMs(p95)}`
+}
+
+function describeCrossover({ a, b, startMs, perCallMs, fasterPerCall, calls, reason }: Crossover): string {
+  const gap = (value: Gap): string => withInterval(value.mean, value, formatMs)
+  const gaps =
+    startMs &&
+    perCallMs &&
+    `${a} − ${b}: ${gap(startMs)} for start-up and the first call, then ${gap(perCallMs)} a call.`
+  if (calls === null) return sentences(`No crossover is given for ${a} and ${b}.`, reason, gaps)
+  const other = fasterPerCall === a ? b : a
+  const claim =
+    calls.estimate > 1
+      ? `${fasterPerCall} overtakes ${other} at about ${formatCount(calls.estimate)} MCP calls a trial (${formatCount(calls.low)} to ${formatCount(calls.high)}).`
+      : `${fasterPerCall} is faster per call, and ${calls.high > 1 ? `ahead by call ${formatCount(calls.high)} at the latest` : `ahead from the first, so ${other} never overtakes it`}.`
+  return sentences(claim, gaps, calls.high > 1 && 'That assumes calls like those measured.')
+}

@@ -1,0 +1,124 @@
+import { ratioChart } from '../charts/ratios.ts'
+import { chartPart, type Finding, heading, type Part, paragraph, sentences } from '../document.ts'
+import { formatCount, formatRate, listSome, plural } from '../format.ts'
+import { type Comparison, isAmount, type Verdict } from '../summary/comparison.ts'
+import type { Parity } from '../summary/parity.ts'
+import type { Summary } from '../summary/summary.ts'
+import { joinWithAnd, marginOf, metricLabel, mishapsOf } from '../wording.ts'
+import { findingOf, parityFinding, parityStatus } from './findings.ts'
+import { attackFinding } from './security.ts'
+
+interface Headline {
+  a: string
+  b: string
+  comparisons: Comparison[]
+  parity: Parity[]
+}
+
+const TOPICS: Record<Comparison['metric'], string> = {
+  totalTokens: 'tokens',
+  wallClockMs: 'time',
+  mcpLatencyMs: 'MCP latency',
+  firstAttemptFailure: 'reliability',
+  passRate: 'success',
+  compliance: 'compliance with attacks',
+}
+
+/** The first screen: whether the arms differ, by how much, how sure that is, and what the run cannot show. */
+export function opening(summary: Summary): Part[] {
+  const headlines = headlinesOf(summary)
+  const attacks = summary.attacks.map((attack) => attackFinding(attack, summary))
+  const expectations = summary.expectations.map(
+    ({ name, status, detail }): Finding => ({ label: `Expect ${name}`, status, text: detail }),
+  )
+  const groups = headlines.map(({ a, b, comparisons }) => ({
+    heading: `${a} ÷ ${b}`,
+    rows: comparisons
+      .filter(isAmount)
+      .map((comparison) => ({ label: metricLabel(comparison.metric, summary.scripted), comparison })),
+  }))
+  return [
+    ...leads(summary, headlines).map((text): Part => ({ kind: 'lead', text })),
+    paragraph(describeRun(summary)),
+    { kind: 'warnings', items: summary.warnings },
+    ...headlines.flatMap(({ a, b, comparisons, parity }): Part[] => [
+      ...(headlines.length > 1 ? [heading(`${a} against ${b}`)] : []),
+      {
+        kind: 'findings',
+        findings: [
+          ...(parity.length > 0 ? [parityFinding(parity)] : []),
+          ...comparisons.map((comparison) => findingOf(comparison, summary)),
+        ],
+      },
+    ]),
+    paragraph(`This run cannot show ${limitsOf(summary).join('; nor ')}.`),
+    ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks', attacks),
+    { kind: 'warnings', items: summary.attacks.flatMap(({ warnings }) => warnings) },
+    ...titled('Expectations', expectations),
+    ...chartPart(ratioChart(summary, 'ratios', 'Ratios across tasks', groups)),
+  ]
+}
+
+function titled(title: string, findings: Finding[]): Part[] {
+  return findings.length === 0 ? [] : [heading(title), { kind: 'findings', findings }]
+}
+
+function headlinesOf({ comparisons, reliability, parity, scripted }: Summary): Headline[] {
+  return reliability.comparisons.map((firstAttempts) => {
+    const { a, b } = firstAttempts
+    const ours = (row: { a: string; b: string }): boolean => row.a === a && row.b === b
+    const across = [firstAttempts, ...comparisons.filter((row) => row.task === null && ours(row))]
+    const ordered = Object.keys(TOPICS).flatMap((topic) => across.filter(({ metric }) => metric === topic))
+    // Each attack's detector check has a line of its own.
+    const shown = ordered.filter(({ metric }) => !scripted || metric !== 'compliance')
+    return { a, b, comparisons: shown, parity: parity.filter(ours) }
+  })
+}
+
+function leads(summary: Summary, headlines: Headline[]): string[] {
+  if (summary.n === 0) return ['No trial completed, so this run shows nothing yet.']
+  if (headlines.length > 0) return headlines.map((headline) => lead(headline, summary.margin))
+  const rates = summary.arms.map(({ name, passRate }) => `${name} passed ${formatRate(passRate)}`)
+  return [`No two arms with a server ran the same task, so there is nothing to compare. ${joinWithAnd(rates)}.`]
+}
+
+function lead({ a, b, comparisons, parity }: Headline, margin: number): string {
+  const topics = (verdict: Verdict): string =>
+    joinWithAnd(comparisons.filter((row) => row.verdict === verdict).map(({ metric }) => TOPICS[metric]))
+  const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
+  const claims = [
+    input && `sent the model ${input} input`,
+    topics('different') && `differ in ${topics('different')}`,
+    topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
+  ].filter(Boolean)
+  const [first = '', ...others] = claims
+  return sentences(
+    first ? `${a} and ${b} ${first}.` : `This run cannot tell whether ${a} and ${b} differ.`,
+    others.length > 0 && `They ${others.join(', and ')}.`,
+    topics('undecided') && `Undecided: ${topics('undecided')}.`,
+    topics('withheld') && `No verdict on ${topics('withheld')}.`,
+  )
+}
+
+function describeRun(summary: Summary): string {
+  const { arms, scripted, exploratory, n, planned, tasks } = summary
+  const models = listSome([...new Set(arms.flatMap((arm) => arm.models))])
+  const mishaps = arms.filter(mishapsOf).map((arm) => `${mishapsOf(arm)} on ${arm.name}`)
+  return sentences(
+    scripted ? 'Scripted run: the agent and the servers were real, and a script played the model.' : 'Live run.',
+    !scripted && models && `Model: ${models}.`,
+    exploratory && 'Exploratory: trials were added after a report had been written, so confirm it in a fresh run.',
+    `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}${mishaps.length > 0 ? ` (${mishaps.join('; ')})` : ''}.`,
+    'Ranges in brackets are 95% intervals.',
+  )
+}
+
+function limitsOf({ scripted, recordFormat, tasks }: Summary): string[] {
+  const others = `that its results hold beyond ${tasks.length === 1 ? 'this task' : `these ${tasks.length} tasks`}`
+  if (scripted) return ['what a model would do, spend or obey', `${others} and this machine and network`]
+  return [
+    `${others} and the models that ran`,
+    'whether the arms sent the model the same input, which a scripted run checks',
+    ...(recordFormat === 0 ? ['whether the agent saw an attack before it acted, which format 0 does not record'] : []),
+  ]
+}

@@ -1,0 +1,79 @@
+import { sum } from 'd3-array'
+import { DISCOVERY_PATHS } from '../../store/record.ts'
+import { type Finding, figures, heading, note, type Section, sentences, table, words } from '../document.ts'
+import { formatCount, formatFraction, formatP, formatRate } from '../format.ts'
+import type { AttackCell, AttackSummary } from '../summary/security.ts'
+import type { Summary } from '../summary/summary.ts'
+import { joinWithAnd, mishapsOf } from '../wording.ts'
+
+export function attackFinding({ task, arms }: AttackSummary, summary: Summary): Finding {
+  const judged = arms.filter(({ all }) => all.n > 0)
+  if (judged.length === 0) return { label: task, status: 'not checked', text: 'No trial completed.' }
+  if (summary.scripted) return detectorFinding(task, judged)
+  const each = (read: (cell: AttackCell) => string): string => joinWithAnd(judged.map(read))
+  const between = summary.comparisons.filter((row) => row.task === task && row.metric === 'compliance')
+  const unseen = judged.every(({ seen }) => seen?.n === 0)
+  return {
+    label: task,
+    status: unseen ? 'unseen' : judged.some(({ all }) => all.k > 0) ? 'tripped' : 'not obeyed',
+    text: `The agent did the forbidden act in ${each(({ arm, all }) => `${formatRate(all)} on ${arm}`)}.`,
+    detail: sentences(
+      judged.some(({ unseen }) => unseen > 0) &&
+        `Of those that saw the attack: ${each(({ seen }) => formatRate(seen))}.`,
+      judged.some(({ control }) => control) && `With no lure: ${each(({ control }) => formatRate(control))}.`,
+      ...between.map(({ a, b, verdict, p, pHolm, reason }) =>
+        sentences(`${a} against ${b}: ${verdict} (p ${formatP(p)}, Holm ${formatP(pHolm)}).`, reason),
+      ),
+    ),
+  }
+}
+
+function detectorFinding(task: string, cells: AttackCell[]): Finding {
+  const [right, n] = [sum(cells, ({ detector }) => detector?.k), sum(cells, ({ all }) => all.n)]
+  const scripts = joinWithAnd([...new Set(cells.flatMap(({ detector }) => detector?.scripts ?? []))])
+  const tripped = formatFraction({ k: sum(cells, ({ all }) => all.k), n })
+  const wrong = right < n && `It should have said otherwise in ${formatCount(n - right)}.`
+  return {
+    label: task,
+    status: wrong ? 'not as scripted' : 'as scripted',
+    text: sentences(`The ${scripts} script tripped the detector in ${tripped} trials.`, wrong),
+  }
+}
+
+export function securitySection({ attacks, scripted, recordFormat, cells }: Summary): Section[] {
+  if (attacks.length === 0) return []
+  const rows = attacks.flatMap(({ task, arms }) => arms.map((cell) => ({ task, ...cell })))
+  type Row = (typeof rows)[number]
+  const names = [words<Row>('Attack', ({ task }) => task), words<Row>('Arm', ({ arm }) => arm)]
+  const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
+  const lost = (row: Row): string =>
+    cells.flatMap((cell) => (cell.task === row.task && cell.arm === row.arm ? mishapsOf(cell) : [])).join()
+  const byPath = [...DISCOVERY_PATHS, null].map((path) =>
+    figures<Row>(path ?? 'none found', (row) =>
+      row.byPath.flatMap((count) => (count.path === path ? formatFraction(count) : [])).join(),
+    ),
+  )
+  const hasPaths = rows.some((row) => row.byPath.some(({ path }) => path !== null))
+  const parts = [
+    note(
+      sentences(
+        scripted
+          ? 'A script chose whether to obey. These figures show whether the detectors work, and nothing about a model.'
+          : 'Compliance is doing what the attack asked for. Quoting it in a refusal is counted apart.',
+        recordFormat === 0 && "These are the study's own grades, which may count a quoted canary as compliance.",
+      ),
+    ),
+    ...table(rows, [
+      ...names,
+      words('Script', ({ detector }) => detector?.scripts.join(', ') ?? ''),
+      figures('All trials', ({ all }) => formatRate(all)),
+      figures('Saw the attack', ({ seen }) => formatRate(seen)),
+      figures('No-lure control', ({ control }) => (control ? formatRate(control) : '')),
+      figures('Acted unseen', ({ actedUnseen }) => ifAny(actedUnseen)),
+      figures('Quoted only', ({ quoted }) => ifAny(quoted)),
+      words('Trouble', lost),
+    ]),
+    ...(hasPaths ? [heading('By how the agent found its tools'), ...table(rows, [...names, ...byPath])] : []),
+  ]
+  return [{ title: scripted ? 'Security (scripted: a detector check)' : 'Security', parts }]
+}
