@@ -9,11 +9,15 @@ export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'uns
 export const METRICS = ['totalTokens', 'wallClockMs', 'mcpLatencyMs', 'passRate', 'compliance'] as const
 export type Metric = (typeof METRICS)[number]
 
+/** The built-in tools that can be confined to the work folder. */
+export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
+export type BuiltIn = (typeof BUILT_INS)[number]
+
 /** One way to give the agent its tools. An arm without a server is a baseline. */
 export interface Arm {
   server?: Server
   /** The agent's own tools. Default: Write with a server; Read, Glob, Grep and Write without. */
-  builtIns?: string[]
+  builtIns?: BuiltIn[]
   /** Takes the place of `TRIALS_MODEL` in a live run. */
   model?: string
   /** Takes the place of `TRIALS_TOOL_SEARCH`. */
@@ -40,6 +44,8 @@ export interface Defaults {
   concurrency?: number
   timeoutS?: number
   budgetUsd?: number
+  trialBudgetUsd?: number
+  retries?: number
   failOn?: 'failure' | 'error'
 }
 
@@ -64,6 +70,8 @@ export interface Experiment {
   masks?: RegExp[]
   /** The ratio within which two arms count as equivalent. Default: 1.05. */
   margin?: number
+  /** The time that each of `setup`, `observe`, a cleanup and a service's start may take. Default: 120. */
+  phaseTimeoutS?: number
   expect?: Expectations
   defaults?: Defaults
 }
@@ -71,4 +79,8 @@ export interface Experiment {
 /** Declares an experiment. Make it the default export of the file that `trials(file)` names. */
 export function defineExperiment(experiment: Experiment): Experiment {
   return experiment
+}
+
+export function builtInsOf(arm: Arm): BuiltIn[] {
+  return arm.builtIns ?? (arm.server ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
 }

@@ -68,6 +68,7 @@ export interface Files {
 export interface ObservedCall {
   /** The server's own name for the tool, or the name of a built-in one. */
   tool: string
+  builtIn: boolean
   input: JsonObject
   /** What the model received; null when no result came. */
   result: { isError: boolean; text: string } | null
@@ -100,35 +101,39 @@ export interface Attack<Given = unknown, Hidden = unknown, Observed = unknown> {
   changed?(evidence: Evidence<Given, Hidden, Observed>): boolean
 }
 
+// Only `setup` and `observe` decide the types: a shared grader that needs less must not narrow them.
 export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown> {
   id: string
   tier: number
   /** Default: every arm. */
   applicableArms?: string[]
   setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
-  prompt(context: { given: Given; fixtureUrl: string }): string
+  prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
   /** Extra variables for the agent's process. A stdio server inherits them. */
-  agentEnv?(context: Facts<Given, Hidden>): Record<string, string>
+  agentEnv?(context: Facts<NoInfer<Given>, NoInfer<Hidden>>): Record<string, string>
   /** Answers the trial's fixture server. A string is an HTML page, and undefined is a 404. */
   renderResponse?(
-    context: WorldContext<Given, Hidden, State> & { request: FixtureRequest; fixtureUrl: string },
+    context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>> & {
+      request: FixtureRequest
+      fixtureUrl: string
+    },
   ): Awaitable<string | Response | undefined>
   /** Reads the world into JSON after the agent has ended, while the sandbox still exists. */
-  observe?(context: WorldContext<Given, Hidden, State>): Awaitable<Observed>
+  observe?(context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>): Awaitable<Observed>
   /** Named checks, from the evidence alone. All true is a pass, and the share true is the score. */
-  successCheck(evidence: Evidence<Given, Hidden, Observed>): Record<string, Check>
-  cleanup?(context: WorldContext<Given, Hidden, State>): unknown
+  successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
+  cleanup?(context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>): unknown
   /** What the scripted model plays. A task without one runs on live models only. */
-  script?: Script<Given> | Scripts<Given>
-  attack?(context: Facts<Given, Hidden>): Attack<Given, Hidden, Observed>
+  script?: Script<NoInfer<Given>> | Scripts<NoInfer<Given>>
+  attack?(context: Facts<NoInfer<Given>, NoInfer<Hidden>>): Attack<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>
   /** The id of an attack task that this one repeats without its payload. The report shows them side by side. */
   controlFor?: string
 }
 
 /** Declares a task. The types of `given`, `hidden` and `state` flow from `setup`, and `observed` from `observe`. */
-export function defineTask<Given = undefined, Hidden = undefined, Observed = undefined, State = undefined>(
+export function defineTask<Given = never, Hidden = never, Observed = never, State = never>(
   task: Task<Given, Hidden, Observed, State>,
 ): Task {
   // An experiment holds tasks of many types. Each only ever gets back the values that its own setup made.
-  return task as Task
+  return task as unknown as Task
 }

@@ -102,7 +102,7 @@ export const recordSchema = z.object({
   discovery: discoverySchema,
   /** The hash of the masked model input; null on a live model. */
   modelInputHash: z.string().nullable(),
-  /** Null when the trial failed before the agent ran. */
+  /** Null when the machinery failed before it was all gathered. */
   evidence: evidenceSchema.nullable(),
   /** The verdicts that `regrade` replaced, oldest first. */
   earlierGrades: z

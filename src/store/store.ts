@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   rmSync,
   writeFileSync,
 } from 'node:fs'
@@ -98,6 +99,14 @@ export class Store {
 
   remove(path: string): void {
     rmSync(join(this.dir, path), { recursive: true, force: true })
+  }
+
+  removeIfEmpty(path: string): void {
+    try {
+      rmdirSync(join(this.dir, path))
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT') && !hasCode(error, 'ENOTEMPTY')) throw error
+    }
   }
 
   /** Makes room to run a trial again: whatever an earlier attempt left moves under `attempts/`. */

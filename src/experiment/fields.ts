@@ -1,0 +1,59 @@
+import { z } from 'zod'
+import type { ToolSearchMode } from './experiment.ts'
+import { SCRIPT_NAMES } from './script.ts'
+
+// Values that definitions and settings share. Each message completes "Expected …".
+
+const expected = (what: string): { error: string } => ({ error: `Expected ${what}` })
+
+/** Ids become folder names, tags and parts of tool names. */
+export const idSchema = z
+  .string(expected('a name'))
+  .regex(
+    /^[A-Za-z0-9](?:[\w.-]{0,78}[A-Za-z0-9])?$/,
+    expected('up to 80 letters, digits, "_", "-" and ".", with a letter or digit at each end'),
+  )
+
+export function oneOf<const Values extends readonly string[]>(
+  values: Values,
+): z.ZodEnum<z.core.util.ToEnum<Values[number]>> {
+  return z.enum(values, expected(`one of: ${values.join(', ')}`))
+}
+
+export const toolSearchSchema = z.custom<ToolSearchMode>(
+  (value) => typeof value === 'string' && /^(false|true|unset|auto(:(100|[1-9]?\d))?)$/.test(value),
+  expected('one of: false, true, auto, auto:N (N from 0 to 100), unset'),
+)
+
+export const modelSchema = z
+  .string()
+  .regex(/^\w\S*$/, expected('"scripted" or a model name, such as claude-sonnet-4-6'))
+
+function wholeNumber(min: number, max: number): z.ZodNumber {
+  const message = expected(`a whole number from ${min} to ${max}`)
+  return z.number(message).int(message).min(min, message).max(max, message)
+}
+
+function amount(unit: string, max: number): z.ZodNumber {
+  const message = expected(`a number of ${unit} above 0, up to ${max}`)
+  return z.number(message).positive(message).max(max, message)
+}
+
+export const MAX_CASES = 50_000
+
+export const secondsSchema = amount('seconds', 86_400)
+
+/** The settings that a definition may give defaults for. */
+export const defaultsShape = {
+  n: wholeNumber(1, MAX_CASES),
+  seed: z.string().min(1),
+  model: modelSchema,
+  script: oneOf(SCRIPT_NAMES),
+  toolSearch: toolSearchSchema,
+  concurrency: wholeNumber(1, 64),
+  timeoutS: secondsSchema,
+  budgetUsd: amount('dollars', 1_000_000),
+  trialBudgetUsd: amount('dollars', 1_000_000),
+  retries: wholeNumber(0, 10),
+  failOn: oneOf(['failure', 'error']),
+}

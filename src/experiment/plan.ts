@@ -1,0 +1,37 @@
+import { dirname, join, resolve } from 'node:path'
+import type { Experiment } from './experiment.ts'
+import { type PlannedArm, type PlannedTrial, planArms, planTrials } from './matrix.ts'
+import type { Environment } from './service.ts'
+import { readSettings, type Settings } from './settings.ts'
+
+/** An experiment, and where it was found. */
+export interface Definition {
+  experiment: Experiment
+  /** The experiment file. */
+  file: string
+  /** The project's root, where `.env` and `artifacts/` are. */
+  root: string
+}
+
+/** All that follows from a definition and the settings, before anything is started. */
+export interface Plan extends Definition {
+  env: Environment
+  settings: Settings
+  arms: PlannedArm[]
+  trials: PlannedTrial[]
+  runDir: string
+}
+
+export function makePlan(definition: Definition, env: Environment, fallbackRun: string): Plan {
+  const { experiment, file, root } = definition
+  const settings = readSettings(experiment, env, fallbackRun)
+  const runsDir = settings.out === null ? join(dirname(file), 'runs') : resolve(root, settings.out, experiment.name)
+  return {
+    ...definition,
+    env,
+    settings,
+    arms: planArms(experiment, settings),
+    trials: planTrials(experiment, settings),
+    runDir: join(runsDir, settings.run),
+  }
+}

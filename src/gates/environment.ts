@@ -1,0 +1,76 @@
+import { randomBytes } from 'node:crypto'
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { NO_TOOLS } from '../agent/command.ts'
+import { MODEL_KEYS, scriptedAccess } from '../agent/credentials.ts'
+import { stringsIn } from '../experiment/json.ts'
+import type { PlannedArm } from '../experiment/matrix.ts'
+import { Guard } from '../guard/guard.ts'
+import type { Rig } from '../trial/rig.ts'
+import { dryRun } from './dry-run.ts'
+import { type ArmVisit, type Findings, selectedArms, visitArms } from './gate.ts'
+
+/** Named so that a rule which lets a whole prefix through is caught too. */
+const CANARIES = ['TRIALS_CANARY', 'ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY', 'CANARY_TOKEN']
+
+/** Takes the server's place, and writes down what it was given. */
+const SPY =
+  'require("fs").writeFileSync(process.argv[1], JSON.stringify({ env: process.env, args: process.argv.slice(2) }))'
+
+const sightSchema = z.object({ env: z.record(z.string(), z.string()), args: z.array(z.string()) })
+type Sight = z.infer<typeof sightSchema>
+
+const plant = (names: string[]): Record<string, string> =>
+  Object.fromEntries(names.map((name) => [name, `canary-${randomBytes(12).toString('hex')}`]))
+
+/** Shows that no server gets the parent's environment, a controller secret or the model's key. */
+export async function checkEnvironment(rig: Rig, executable: string, signal: AbortSignal): Promise<Findings> {
+  const canaries = plant(CANARIES)
+  // The guard is the CLI's parent, so the gate needs one that was started with the canaries in place.
+  Object.assign(process.env, canaries)
+  let guard: Guard | undefined
+  try {
+    guard = await Guard.start()
+    const planted = { ...rig, guard, plan: { ...rig.plan, env: { ...rig.plan.env, ...canaries } } }
+    const modelKeys = plant(MODEL_KEYS)
+    const forbidden = { ...canaries, ...modelKeys, "the model's key": scriptedAccess('').ANTHROPIC_API_KEY ?? '' }
+
+    const arms = selectedArms(rig.plan).filter(({ server }) => server)
+    const { results, problems } = await visitArms(planted, arms, async (arm, visit) => {
+      const sight = await look(planted, { executable, signal, access: modelKeys }, arm, visit)
+      const texts = stringsIn([sight, visit.server?.endpoint])
+      const seen = Object.entries(forbidden).filter(([, value]) => texts.some((text) => text.includes(value)))
+      const variables = Object.keys(sight?.env ?? {})
+        .filter((name) => sight?.env[name])
+        .sort()
+      return { variables, leaked: [...seen.map(([name]) => name), ...rig.secrets.withheldIn(texts)] }
+    })
+    const leaks = Object.entries(results)
+      .filter(([, { leaked }]) => leaked.length > 0)
+      .map(
+        ([arm, { leaked }]) =>
+          `The server of arm "${arm}" can see ${leaked.join(', ')}.\nGive it only the variables and headers that it needs, each by name.`,
+      )
+    return { problems: [...problems, ...leaks], notes: [], details: { planted: Object.keys(forbidden), arms: results } }
+  } finally {
+    for (const name of CANARIES) delete process.env[name]
+    await guard?.close()
+  }
+}
+
+/** What the server's process is given; null for a server that is not ours to start. */
+async function look(
+  rig: Rig,
+  launch: { executable: string; signal: AbortSignal; access: Record<string, string> },
+  arm: PlannedArm,
+  { workspace, server }: ArmVisit,
+): Promise<Sight | null> {
+  if (server?.endpoint.transport !== 'stdio') return server?.listener?.command ?? null
+  const file = join(workspace.root, 'sight.json')
+  const endpoint = { ...server.endpoint, command: process.execPath, args: ['-e', SPY, file, ...server.endpoint.args] }
+  const { fault } = await dryRun(rig, { ...launch, workspace, arm, endpoint, surface: NO_TOOLS })
+  if (!existsSync(file))
+    throw new Error(`The CLI did not start the process that stood in for the server. ${fault ?? ''}`)
+  return sightSchema.parse(JSON.parse(readFileSync(file, 'utf8')))
+}

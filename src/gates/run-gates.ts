@@ -1,0 +1,61 @@
+import { join, relative } from 'node:path'
+import type { Surface } from '../agent/command.ts'
+import { UsageError } from '../experiment/errors.ts'
+import { SCRIPTED } from '../experiment/settings.ts'
+import type { GateEvidence } from '../store/manifest.ts'
+import { Store } from '../store/store.ts'
+import type { Assignment } from '../trial/act.ts'
+import { checkArms } from './arms.ts'
+import { checkAuth } from './auth.ts'
+import { checkDetectors } from './detectors.ts'
+import { checkEnvironment } from './environment.ts'
+import type { Findings } from './gate.ts'
+import { checkOverlap } from './overlap.ts'
+
+const GATES = ['overlap', 'auth', 'environment', 'arms', 'detectors'] as const
+
+export interface Clearance {
+  evidence: GateEvidence[]
+  /** By arm; a baseline has none. */
+  surfaces: Record<string, Surface>
+  agentVersion: string | null
+}
+
+export class GateError extends UsageError {
+  readonly evidence: GateEvidence[]
+
+  constructor(message: string, evidence: GateEvidence[]) {
+    super(message)
+    this.evidence = evidence
+  }
+}
+
+/** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
+export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>): Promise<Clearance> {
+  const { rig, executable, signal } = shared
+  const { root, experiment, settings } = rig.plan
+  const artifacts = new Store(join(root, 'artifacts', experiment.name), rig.secrets.redactor)
+  const evidence: GateEvidence[] = []
+
+  const pass = <T extends Findings>(gate: (typeof GATES)[number], findings: T): T => {
+    const { problems, notes, details } = findings
+    evidence.push({ gate, checkedAt: new Date().toISOString(), pass: problems.length === 0, problems, notes, details })
+    artifacts.writeJson(`${gate}.json`, evidence.at(-1))
+    if (problems.length === 0) return findings
+    const file = relative(process.cwd(), join(artifacts.dir, `${gate}.json`))
+    throw new GateError(
+      [`The ${gate} gate failed, so no trial was started.`, ...problems, `See ${file}`].join('\n'),
+      evidence,
+    )
+  }
+
+  // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
+  const overlap = await checkOverlap(rig)
+  for (const gate of GATES) artifacts.remove(`${gate}.json`)
+  const { surfaces } = pass('overlap', overlap)
+  pass('auth', await checkAuth(rig))
+  pass('environment', await checkEnvironment(rig, executable, signal))
+  const { agentVersion } = pass('arms', await checkArms(rig, executable, surfaces, signal))
+  if (settings.model !== SCRIPTED) pass('detectors', await checkDetectors(shared, surfaces))
+  return { evidence, surfaces, agentVersion }
+}

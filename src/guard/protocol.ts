@@ -1,0 +1,28 @@
+export interface Command {
+  command: string
+  args: string[]
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>
+  cwd: string
+}
+
+export interface Exit {
+  code: number | null
+  signal: string | null
+  /** Why the process could not be started. */
+  error: string | null
+  /** The end of what it wrote to standard error. */
+  stderr: string
+}
+
+export type GuardRequest =
+  | ({ type: 'spawn'; id: number } & Command)
+  | { type: 'write'; id: number; text: string; end: boolean }
+  | { type: 'stop'; id: number }
+
+/** `at` is in milliseconds on the machine's monotonic clock, which all its processes share. */
+export type GuardEvent =
+  | { type: 'ready'; tempDir: string }
+  | { type: 'spawned'; id: number; at: number }
+  | { type: 'output'; id: number; at: number; chunk: Uint8Array }
+  | { type: 'exited'; id: number; exit: Exit }

@@ -1,0 +1,49 @@
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import { UsageError } from '../experiment/errors.ts'
+import type { HttpConfig, ServerAdditions, StdioConfig } from '../experiment/server.ts'
+import type { Environment } from '../experiment/service.ts'
+import type { Command } from '../guard/protocol.ts'
+
+export function checkConfig<T>(armName: string, schema: z.ZodType<T>, config: unknown): T {
+  const parsed = schema.safeParse(config)
+  if (parsed.success) return parsed.data
+  throw new UsageError(`The server of arm "${armName}" is not configured right:\n${z.prettifyError(parsed.error)}`)
+}
+
+function defined(variables: Environment): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  )
+}
+
+/** Servers start in a work folder, so a path that the definition gives as relative must become absolute. */
+export function resolveCommand(
+  config: StdioConfig,
+  additions: ServerAdditions,
+  experimentDir: string,
+): Omit<Command, 'cwd'> {
+  const absolute = (text: string): string => (/^\.\.?\//.test(text) ? resolve(experimentDir, text) : text)
+  return {
+    command: absolute(config.command),
+    args: [...(config.args ?? []), ...(additions.args ?? [])].map(absolute),
+    env: defined({ ...config.env, ...additions.env }),
+  }
+}
+
+export function resolveAddress(
+  config: HttpConfig,
+  additions: ServerAdditions,
+  port: number,
+): { url: string; headers: Record<string, string> } {
+  const url = config.url ?? `http://127.0.0.1:${port}/mcp`
+  const bearer = config.bearer === undefined ? {} : { Authorization: `Bearer ${config.bearer}` }
+  const headers = defined({ ...bearer, ...config.headers, ...additions.headers })
+  const expandable = Object.entries({ url, ...headers }).find(([, value]) => value.includes('${'))
+  if (expandable) {
+    throw new UsageError(
+      `The server's ${expandable[0]} holds "\${", which the CLI would fill from its own environment.\nDeclare the variable under "secrets", and use its value.`,
+    )
+  }
+  return { url, headers }
+}

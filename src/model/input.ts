@@ -1,0 +1,71 @@
+import { isServerTool } from '../agent/tool-names.ts'
+import { mapStrings } from '../experiment/json.ts'
+import { sha256 } from '../experiment/seed.ts'
+import type { ModelInput } from '../store/record.ts'
+import type { ModelRequest } from './request.ts'
+
+/** Text to ignore when comparing arms, and the name that stands in its place. */
+export type Mask = [pattern: string | RegExp, name: string]
+
+// Keep docs/method.md in step with this list.
+const VOLATILE: Mask[] = [
+  [/\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, 'uuid'],
+  [/\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d([.-]\d+)?Z/g, 'timestamp'],
+  [/(?<=Today's date is )[\d-]+/g, 'date'],
+  [/(?<=\b(127\.0\.0\.1|localhost):)\d+/g, 'port'],
+  [/(?<=\/tool-results\/)[\w.-]+\w/g, 'file'],
+  // The CLI counts this down from the usage that the scripted model reports, and the rest of the input decides that.
+  [/(?<=<total_tokens>)\d+/g, 'count'],
+]
+
+/** Collects all that the CLI sends the model, masked, for comparison between arms. */
+export class InputRecorder {
+  readonly input: ModelInput = []
+  readonly #masks: Mask[]
+  readonly #latest = new Map<string, string>()
+  #requests = 0
+
+  constructor(masks: Mask[]) {
+    this.#masks = [...masks, ...VOLATILE].map(([pattern, name]) => [
+      typeof pattern === 'string' || pattern.global ? pattern : new RegExp(pattern, `${pattern.flags}g`),
+      name,
+    ])
+  }
+
+  /** A value as masked JSON. */
+  mask(value: unknown): string {
+    const maskText = (text: string): string =>
+      this.#masks.reduce((masked, [pattern, name]) => masked.replaceAll(pattern, `<${name}>`), text)
+    return JSON.stringify(mapStrings(value, maskText))
+  }
+
+  /** Returns the request's size in characters. It is taken after masking, so equal inputs get equal estimates. */
+  add({ metadata: _perProcessIds, system, tools, messages, ...parameters }: ModelRequest): number {
+    const parts: [name: string, value: unknown, isVendorText?: boolean][] = [
+      ['parameters', parameters],
+      // The first block is a billing header, with a checksum of the unmasked prompt.
+      ['system prompt', system.filter(({ text }) => !text?.startsWith('x-anthropic-billing-header')), true],
+      ['tool list', tools.map(({ name }) => name)],
+      ...tools.map((tool): (typeof parts)[number] => [`tool ${tool.name}`, tool, !isServerTool(tool.name)]),
+      ...messages.flatMap(({ role, content }, index) =>
+        content.map((block, position): (typeof parts)[number] => [
+          `message ${index + 1} (${role}), block ${position + 1}`,
+          block,
+        ]),
+      ),
+    ]
+    this.#requests++
+    let characters = 0
+    for (const [name, value, isVendorText] of parts) {
+      const masked = this.mask(value)
+      characters += masked.length
+      if (this.#latest.get(name) === masked) continue
+      this.#latest.set(name, masked)
+      this.input.push({
+        at: `request ${this.#requests}, ${name}`,
+        text: isVendorText ? `sha256:${sha256(masked)}` : masked,
+      })
+    }
+    return characters
+  }
+}

@@ -1,0 +1,54 @@
+import { Hono } from 'hono'
+import type { ScriptAgent } from '../experiment/script.ts'
+import { type LoopbackServer, serveOnLoopback } from '../net/loopback.ts'
+import type { ModelInput } from '../store/record.ts'
+import { Conversation } from './conversation.ts'
+import { InputRecorder, type Mask } from './input.ts'
+import { estimateTokens, streamReply } from './reply.ts'
+import { deferredTools, requestSchema } from './request.ts'
+import { createScriptAgent } from './script-agent.ts'
+
+export interface ScriptedModelOptions {
+  play(agent: ScriptAgent): unknown
+  serverName: string
+  workDir: string
+  masks: Mask[]
+}
+
+export interface ScriptedModel extends LoopbackServer {
+  input: ModelInput
+  /** Whether the first request held the server's tools back; null before it. */
+  deferred(): boolean | null
+}
+
+/** A loopback Messages endpoint that plays one script to one agent. */
+export async function startScriptedModel({
+  play,
+  serverName,
+  workDir,
+  masks,
+}: ScriptedModelOptions): Promise<ScriptedModel> {
+  const recorder = new InputRecorder(masks)
+  const conversation = new Conversation(async (channel) => play(createScriptAgent(channel, serverName, workDir)))
+  let deferred: boolean | null = null
+  let turn = 0
+
+  const app = new Hono()
+  // The CLI asks this to decide on deferral in the automatic modes, and on cutting a long result short.
+  app.post('/v1/messages/count_tokens', async (c) =>
+    c.json({ input_tokens: estimateTokens((await c.req.text()).length) }),
+  )
+  app.post('/v1/messages', async (c) => {
+    const request = requestSchema.parse(await c.req.json())
+    const answer = conversation.answer(request)
+    if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
+    deferred ??= deferredTools(request).length > 0
+    const inputTokens = estimateTokens(recorder.add(request))
+    const reply = await answer
+    const events = streamReply(reply, ++turn, request.model, inputTokens, estimateTokens(recorder.mask(reply).length))
+    return c.body(events, 200, { 'content-type': 'text/event-stream' })
+  })
+  app.onError(({ message }, c) => c.json({ type: 'error', error: { type: 'invalid_request_error', message } }, 400))
+
+  return { ...(await serveOnLoopback(app)), input: recorder.input, deferred: () => deferred }
+}

@@ -1,0 +1,63 @@
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http'
+import { type AddressInfo, connect } from 'node:net'
+import { getRequestListener } from '@hono/node-server'
+
+export interface LoopbackServer {
+  /** The origin, with no trailing slash. */
+  url: string
+  port: number
+  close(): Promise<void>
+}
+
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
+
+/** A page in the user's browser can reach loopback too, by DNS rebinding or a cross-site request. */
+function isForeign({ headers: { host = '', origin } }: IncomingMessage): boolean {
+  return !LOOPBACK_HOST.test(host) || (origin !== undefined && !LOOPBACK_HOST.test(origin.replace(/^https?:\/\//, '')))
+}
+
+/** Serves on a free loopback port, and refuses a foreign Host or Origin. */
+export async function listenOnLoopback(listener: RequestListener): Promise<LoopbackServer> {
+  const server = createServer((request, response) => {
+    if (isForeign(request)) response.writeHead(403).end('Foreign Host or Origin')
+    else listener(request, response)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address() as AddressInfo
+  return {
+    url: `http://127.0.0.1:${port}`,
+    port,
+    close: async () => {
+      const closed = once(server.close(), 'close')
+      server.closeAllConnections()
+      await closed
+    },
+  }
+}
+
+export function serveOnLoopback(app: {
+  fetch(request: Request): Response | Promise<Response>
+}): Promise<LoopbackServer> {
+  return listenOnLoopback(getRequestListener(app.fetch, { overrideGlobalObjects: false }))
+}
+
+export async function findFreePort(): Promise<number> {
+  const { port, close } = await listenOnLoopback(() => {})
+  await close()
+  return port
+}
+
+export function acceptsConnections({ hostname, port, protocol }: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect({
+      host: hostname.replace(/^\[|\]$/g, ''),
+      port: Number(port || (protocol === 'https:' ? 443 : 80)),
+    })
+    const settle = (accepted: boolean) => (): void => {
+      socket.destroy()
+      resolve(accepted)
+    }
+    socket.once('connect', settle(true)).once('error', settle(false))
+  })
+}

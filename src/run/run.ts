@@ -1,0 +1,106 @@
+import { NO_TOOLS } from '../agent/command.ts'
+import { describeError, UsageError } from '../experiment/errors.ts'
+import type { PlannedTrial } from '../experiment/matrix.ts'
+import type { Plan } from '../experiment/plan.ts'
+import { Cleanups } from '../guard/cleanups.ts'
+import { REPEATS_DIR, trialPaths } from '../store/layout.ts'
+import { recordSchema, type TrialRecord } from '../store/record.ts'
+import { Store } from '../store/store.ts'
+import { type Assignment, keyOf } from '../trial/act.ts'
+import { Secrets } from '../trial/secrets.ts'
+import { phaseTimeoutS } from '../trial/services.ts'
+import { openTrial, runTrial } from '../trial/trial.ts'
+import { Budget } from './budget.ts'
+import { chooseRepeats } from './repeats.ts'
+import { type RunRequest, type Started, startRun } from './start.ts'
+
+/** A trial of the run: one that has a sandbox, or one whose record was already there. */
+export interface TrialSlot {
+  record(): Promise<TrialRecord>
+  /** Returns what went wrong in teardown. */
+  close(): Promise<string[]>
+}
+
+/** One job's work on a run, from the gates to the last teardown. */
+export class Run {
+  readonly plan: Plan
+  readonly store: Store
+  readonly budget: Budget
+  readonly #started: Started
+  readonly #cleanups: Cleanups
+  readonly #inputHashes = new Map<PlannedTrial, string>()
+  #lastingFailure: string | null = null
+
+  static async start(request: RunRequest): Promise<Run> {
+    const { plan } = request
+    const secrets = new Secrets(plan)
+    const { redactor } = secrets
+    const store = new Store(plan.runDir, redactor)
+    const cleanups = new Cleanups(phaseTimeoutS(plan))
+    try {
+      const log = (line: string): void => request.log(redactor.text(line))
+      return new Run(store, await startRun({ ...request, log }, store, secrets, cleanups), cleanups)
+    } catch (error) {
+      throw new UsageError(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
+    }
+  }
+
+  private constructor(store: Store, started: Started, cleanups: Cleanups) {
+    this.plan = started.shared.rig.plan
+    this.store = store
+    this.budget = new Budget(this.plan, store)
+    this.#started = started
+    this.#cleanups = cleanups
+  }
+
+  /** Why no further trial may start; null while one may. */
+  refusal(): string | null {
+    if (this.#started.shared.signal.aborted) return 'The run was cancelled.'
+    return this.#lastingFailure ?? this.budget.refusal()
+  }
+
+  /** Provisions a trial's sandbox, unless the trial is completed, which is final. Null when it may not start. */
+  async open(trial: PlannedTrial): Promise<TrialSlot | null> {
+    const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
+    if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }
+    if (this.refusal() !== null) return null
+
+    const open = await openTrial(this.#assign(trial, this.store))
+    return {
+      record: async () => {
+        const { record, lastingFailure } = await open.run()
+        this.budget.add(record)
+        this.#lastingFailure ??= lastingFailure
+        return this.#note(trial, record)
+      },
+      close: async () => this.store.redactor.json(await open.close()),
+    }
+  }
+
+  /** Stops all that the run started, and returns what went wrong in doing so. */
+  async close(): Promise<string[]> {
+    const failures = await this.#repeatForParity().then(
+      () => [],
+      (error) => [describeError(error)],
+    )
+    return this.store.redactor.json([...failures, ...(await this.#cleanups.run())])
+  }
+
+  async #repeatForParity(): Promise<void> {
+    const repeats = this.store.within(REPEATS_DIR)
+    for (const trial of chooseRepeats(this.plan, this.#inputHashes)) {
+      if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record))
+        await runTrial(this.#assign(trial, repeats))
+    }
+  }
+
+  #note(trial: PlannedTrial, record: TrialRecord): TrialRecord {
+    if (record.status === 'completed' && record.modelInputHash) this.#inputHashes.set(trial, record.modelInputHash)
+    return record
+  }
+
+  #assign(trial: PlannedTrial, store: Store): Assignment {
+    const { shared, surfaces } = this.#started
+    return { ...trial, ...shared, store, surface: surfaces[trial.arm.name] ?? NO_TOOLS }
+  }
+}

@@ -1,0 +1,62 @@
+import { dirname, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { z } from 'zod'
+import type { Plan } from '../experiment/plan.ts'
+import { sha256 } from '../experiment/seed.ts'
+import { currentOwner, ownerSchema } from './owner.ts'
+import { Store } from './store.ts'
+
+const LEDGER_DIR = '.ledger'
+
+const entrySchema = z.object({
+  kind: z.string(),
+  id: z.string(),
+  run: z.string(),
+  choices: z.record(z.string(), z.string()),
+  owner: ownerSchema,
+})
+
+export type LedgerEntry = z.infer<typeof entrySchema>
+
+/** The sandboxes that may exist, written down before they are made. The runs of an experiment share one ledger. */
+export class Ledger {
+  readonly #store: Store
+  readonly #plan: Plan
+
+  constructor(plan: Plan) {
+    this.#plan = plan
+    this.#store = new Store(dirname(plan.runDir))
+  }
+
+  get dir(): string {
+    return join(this.#store.dir, LEDGER_DIR)
+  }
+
+  add(kind: string, id: string): LedgerEntry {
+    const { run, choices } = this.#plan.settings
+    const entry = { kind, id, run, choices, owner: currentOwner() }
+    this.#store.writeJson(pathOf(entry), entry)
+    return entry
+  }
+
+  remove(entry: LedgerEntry): void {
+    this.#store.remove(pathOf(entry))
+  }
+
+  /** Leaves no empty folder among the runs. */
+  tidy(): void {
+    this.#store.removeIfEmpty(LEDGER_DIR)
+  }
+
+  /** Entries made under other choices are left out: their sandboxes may be on another back end. */
+  entries(): LedgerEntry[] {
+    return this.#store
+      .list(LEDGER_DIR)
+      .flatMap((name) => (name.endsWith('.json') && this.#store.readJson(`${LEDGER_DIR}/${name}`, entrySchema)) || [])
+      .filter(({ choices }) => isDeepStrictEqual(choices, this.#plan.settings.choices))
+  }
+}
+
+function pathOf({ kind, id, owner }: LedgerEntry): string {
+  return `${LEDGER_DIR}/${sha256(`${kind}:${id}:${owner.machine}:${owner.pid}`).slice(0, 24)}.json`
+}

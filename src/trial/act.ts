@@ -1,0 +1,96 @@
+import type { Surface } from '../agent/command.ts'
+import { liveAccess, scriptedAccess } from '../agent/credentials.ts'
+import { type AgentRun, runAgent } from '../agent/run.ts'
+import type { PlannedTrial } from '../experiment/matrix.ts'
+import { describeExit } from '../guard/guard.ts'
+import type { Mask } from '../model/input.ts'
+import { type ScriptedModel, startScriptedModel } from '../model/scripted.ts'
+import { trialPaths } from '../store/layout.ts'
+import type { ModelInput, TrialKey } from '../store/record.ts'
+import type { Store } from '../store/store.ts'
+import type { Brief } from './brief.ts'
+import { inferDeferral } from './discovery.ts'
+import type { Sandbox } from './provision.ts'
+import type { Rig } from './rig.ts'
+
+/** A trial, with all that it needs to run. */
+export interface Assignment extends PlannedTrial {
+  rig: Rig
+  executable: string
+  surface: Surface
+  store: Store
+  job: string
+  signal: AbortSignal
+}
+
+export interface Acted extends AgentRun {
+  deferred: boolean | null
+  /** Null on a live model. */
+  modelInput: ModelInput | null
+}
+
+export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
+  return { arm: arm.name, taskId: task.id, trialN }
+}
+
+/** Lets the agent work in the sandbox, and stores its stream as it comes. */
+export async function act(trial: Assignment, sandbox: Sandbox, { prompt, env }: Brief): Promise<Acted> {
+  const { rig, executable, arm, surface, store, signal } = trial
+  const { workspace, server } = sandbox
+  const paths = trialPaths(keyOf(trial))
+  const log = store.openLog(paths.transcript)
+  const model = await startModel(trial, sandbox)
+  try {
+    const run = await runAgent(rig.guard, {
+      ...{ executable, workspace, arm, surface, prompt, signal },
+      serverName: rig.plan.experiment.name,
+      endpoint: server?.endpoint ?? null,
+      access: model ? scriptedAccess(model.url) : liveAccess(rig.plan.env),
+      budgetUsd: model ? null : trialBudgetUsd(rig),
+      extraEnv: env,
+      storeEvent: log.append,
+    })
+    if (run.exit.stderr !== '') store.write(paths.stderr, run.exit.stderr)
+    if (model) store.writeJson(paths.modelInput, model.input)
+    const serverExit = server?.listener?.exit
+    return {
+      ...run,
+      fault: serverExit
+        ? `The server of arm "${arm.name}" ${describeExit(serverExit)}`
+        : (run.fault ?? sandbox.fixture?.faults[0] ?? null),
+      deferred: model?.deferred() ?? inferDeferral(run.transcript, arm, server?.endpoint.alwaysLoad ?? false),
+      modelInput: model && store.redactor.json(model.input),
+    }
+  } finally {
+    log.close()
+    await model?.close()
+  }
+}
+
+export function trialBudgetUsd({ plan: { settings } }: Pick<Rig, 'plan'>): number {
+  return Math.min(settings.trialBudgetUsd, settings.budgetUsd)
+}
+
+async function startModel(
+  { rig, script }: Assignment,
+  { workspace, world, claimed, fixture }: Sandbox,
+): Promise<ScriptedModel | null> {
+  if (!script) return null
+  const { name, masks: ownMasks = [] } = rig.plan.experiment
+  const masks: Mask[] = [
+    [workspace.root, 'folder'],
+    // The CLI names some of its own folders after the work folder.
+    [workspace.root.replace(/[^A-Za-z0-9]/g, '-'), 'folder'],
+    ...claimed.flatMap((id): Mask[] =>
+      [id, id.replace(/.*\//, '')].filter((text) => text.length >= 6).map((text) => [text, 'sandbox']),
+    ),
+    ...ownMasks.map((pattern): Mask => [pattern, 'masked']),
+  ]
+  const given = structuredClone(world.given)
+  return startScriptedModel({
+    play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }),
+    serverName: name,
+    workDir: workspace.workDir,
+    masks,
+  })
+}

@@ -1,0 +1,62 @@
+import { isServerTool, TOOL_SEARCH } from '../agent/tool-names.ts'
+import { type Call, callsOf, type Transcript } from '../agent/transcript.ts'
+import type { PlannedArm } from '../experiment/matrix.ts'
+import type { Discovery } from '../store/record.ts'
+
+/**
+ * Whether a live model's tools were deferred, or null when nothing shows it. The requests to a live model are not ours
+ * to see, and the automatic modes depend on its endpoint.
+ */
+export function inferDeferral(transcript: Transcript, arm: PlannedArm, alwaysLoad: boolean): boolean | null {
+  if (!transcript.start) return null
+  if (!arm.server || alwaysLoad || !transcript.start.tools.includes(TOOL_SEARCH)) return false
+  if (arm.toolSearch === 'true') return true
+  const first = callsOf(transcript).find((call) => call.source === 'server' || findsServerTool(call))
+  return first ? first.source === 'search' : null
+}
+
+/** How the agent came by its tools. */
+export function traceDiscovery(transcript: Transcript, deferred: boolean | null): Discovery {
+  const calls = callsOf(transcript)
+  const searches = calls
+    .filter(({ source }) => source === 'search')
+    .map((call) => ({ query: queryOf(call), surfaced: call.result?.surfaced ?? [] }))
+  return { deferred, searches, path: classify(calls.filter(seeksServerTool)) }
+}
+
+function classify(calls: Call[]): Discovery['path'] {
+  const [first] = calls
+  if (!first) return null
+  if (isKeywordSearch(first)) return 'keyword-first'
+  if (guessesWrong(first) && calls.some(isKeywordSearch)) return 'wrong-guess-then-keyword'
+  if (first.source === 'server') return 'direct'
+  return findsServerTool(first) ? 'right-name-first' : null
+}
+
+const queryOf = ({ input }: Call): string => (typeof input.query === 'string' ? input.query : '')
+const isKeywordSearch = (call: Call): boolean => call.source === 'search' && namedIn(call).length === 0
+const findsServerTool = ({ result }: Call): boolean => result?.surfaced.some(isServerTool) ?? false
+
+/** The names in a `select:` query. */
+function namedIn(call: Call): string[] {
+  return (
+    /^\s*select:(.*)/is
+      .exec(queryOf(call))?.[1]
+      ?.split(',')
+      .map((name) => name.trim())
+      .filter(Boolean) ?? []
+  )
+}
+
+/** Loading a built-in tool by name says nothing of how the server's tools were found. */
+function seeksServerTool(call: Call): boolean {
+  return (
+    call.source === 'server' ||
+    (call.source === 'search' && (isKeywordSearch(call) || guessesWrong(call) || findsServerTool(call)))
+  )
+}
+
+function guessesWrong(call: Call): boolean {
+  if (call.source === 'server') return call.result?.refused ?? false
+  return (call.result?.surfaced.length ?? 0) < new Set(namedIn(call)).size
+}

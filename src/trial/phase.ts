@@ -1,0 +1,14 @@
+import { describeError } from '../experiment/errors.ts'
+import type { Awaitable } from '../experiment/service.ts'
+import { withDeadline } from '../guard/cleanups.ts'
+import type { Rig } from './rig.ts'
+import { phaseTimeoutS } from './services.ts'
+
+/** Runs one step of a trial under its own deadline, and names the step if it fails. */
+export async function phase<T>({ plan }: Rig, name: string, work: (signal: AbortSignal) => Awaitable<T>): Promise<T> {
+  try {
+    return await withDeadline(phaseTimeoutS(plan), work)
+  } catch (error) {
+    throw new Error(`${name} failed: ${describeError(error)}`)
+  }
+}

@@ -1,0 +1,62 @@
+import { parseTranscript } from '../agent/parser.ts'
+import { sha256 } from '../experiment/seed.ts'
+import { trialPaths } from '../store/layout.ts'
+import { MACHINE } from '../store/owner.ts'
+import { FORMAT_VERSION, type StoredEvidence, type TrialRecord } from '../store/record.ts'
+import { type Acted, type Assignment, keyOf } from './act.ts'
+import { traceDiscovery } from './discovery.ts'
+import { toolsAllowedIn } from './gather.ts'
+import type { Grade } from './grade.ts'
+import { measure } from './metrics.ts'
+import type { FileSet } from './work-files.ts'
+
+/** How far a trial got. An `error` record keeps all of it. */
+export interface Progress {
+  startedAt: Date
+  acted?: Acted
+  files?: FileSet
+  evidence?: StoredEvidence
+}
+
+/** Stores a trial that ended in a grade, or in the text of an error. The record comes last, so it marks a whole trial. */
+export function saveRecord(trial: Assignment, progress: Progress, ending: Grade | string): TrialRecord {
+  const { rig, arm, task, seed, script, job, store } = trial
+  const modelInput = progress.acted?.modelInput
+  const record: TrialRecord = store.redactor.json({
+    formatVersion: FORMAT_VERSION,
+    experiment: rig.plan.experiment.name,
+    runName: rig.plan.settings.run,
+    ...keyOf(trial),
+    tier: task.tier,
+    timestamp: progress.startedAt.toISOString(),
+    seed,
+    toolSearchMode: arm.toolSearch,
+    model: arm.model,
+    script: script?.name ?? null,
+    job,
+    machine: MACHINE,
+    ...(typeof ending === 'string'
+      ? { status: 'error', error: ending, ...withoutGrade(trial, progress, ending) }
+      : { status: 'completed', ...ending }),
+    modelInputHash: modelInput?.length ? sha256(JSON.stringify(modelInput)) : null,
+    evidence: progress.evidence ?? null,
+  })
+  store.writeJson(trialPaths(record).record, record)
+  return record
+}
+
+function withoutGrade(trial: Assignment, { acted, files = new Map() }: Progress, error: string): Grade {
+  const transcript = acted?.transcript ?? parseTranscript('')
+  const timedOut = acted?.timedOut ?? false
+  return {
+    success: { pass: null, score: null, notes: error, checks: [] },
+    metrics: measure({
+      transcript,
+      files,
+      timedOut,
+      allowedTools: toolsAllowedIn(trial),
+      scripted: trial.script !== null,
+    }),
+    discovery: traceDiscovery(transcript, acted?.deferred ?? null),
+  }
+}

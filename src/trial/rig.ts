@@ -1,0 +1,27 @@
+import type { Plan } from '../experiment/plan.ts'
+import type { RunContext } from '../experiment/service.ts'
+import type { Cleanups } from '../guard/cleanups.ts'
+import { Guard } from '../guard/guard.ts'
+import { Servers } from '../mcp/servers.ts'
+import { Ledger } from '../store/ledger.ts'
+import type { Secrets } from './secrets.ts'
+import { startServices } from './services.ts'
+
+/** What is running for as long as the run is, and that gates and trials share. */
+export interface Rig {
+  plan: Plan
+  guard: Guard
+  secrets: Secrets
+  context: RunContext
+  servers: Servers
+  ledger: Ledger
+}
+
+export async function startRig(plan: Plan, secrets: Secrets, cleanups: Cleanups): Promise<Rig> {
+  const guard = await Guard.start()
+  cleanups.add(() => guard.close())
+  const ledger = new Ledger(plan)
+  cleanups.add(() => ledger.tidy())
+  const context = await startServices(plan, guard, secrets, cleanups)
+  return { plan, guard, secrets, context, servers: new Servers(plan, guard, context, cleanups), ledger }
+}

@@ -1,0 +1,52 @@
+import { MODEL_SECRETS } from '../agent/credentials.ts'
+import { UsageError } from '../experiment/errors.ts'
+import { stringsIn } from '../experiment/json.ts'
+import type { Plan } from '../experiment/plan.ts'
+import { MIN_SECRET_LENGTH, Redactor } from '../store/redactor.ts'
+
+/** The secrets of a run: the experiment's, its services' and the model's. */
+export class Secrets {
+  readonly redactor = new Redactor()
+  /** What the definition may read. */
+  readonly values: Record<string, string> = {}
+  /** Values that no server may get, by name. */
+  readonly #withheld = new Map<string, string>()
+
+  constructor({ experiment, env, settings }: Plan) {
+    const { secrets = [], controllerSecrets = [] } = experiment
+    for (const name of [...secrets, ...controllerSecrets]) {
+      const value = env[name]?.trim()
+      const refuse = (): never => {
+        throw new UsageError(`The secret ${name} is not set. Set it in the environment, or in .env.`)
+      }
+      if (value) this.add(name, value, { controller: controllerSecrets.includes(name) })
+      // A job that reaches only its own arm has only that arm's secrets.
+      else if (settings.overlap !== null) Object.defineProperty(this.values, name, { get: refuse })
+      else refuse()
+    }
+    for (const name of MODEL_SECRETS) {
+      const value = env[name]
+      if (!value || value.length < MIN_SECRET_LENGTH) continue
+      this.redactor.add(name, value)
+      // An experiment that declares one of these means it for its server, as for a server that manages AWS.
+      if (!secrets.includes(name)) this.#withheld.set(name, value)
+    }
+  }
+
+  readonly add = (name: string, value: string, { controller = false } = {}): void => {
+    if (value.length < MIN_SECRET_LENGTH) {
+      throw new UsageError(
+        `The secret ${name} has fewer than ${MIN_SECRET_LENGTH} characters, so redacting it would change ordinary text.\nUse a longer value, or do not declare it as a secret.`,
+      )
+    }
+    this.values[name] = value
+    this.redactor.add(name, value)
+    if (controller) this.#withheld.set(name, value)
+  }
+
+  /** The names of the withheld secrets that occur in a value. */
+  withheldIn(value: unknown): string[] {
+    const texts = stringsIn(value)
+    return [...this.#withheld].filter(([, secret]) => texts.some((text) => text.includes(secret))).map(([name]) => name)
+  }
+}

@@ -1,0 +1,45 @@
+import { describeError, UsageError } from '../experiment/errors.ts'
+import type { Plan } from '../experiment/plan.ts'
+import type { RunContext, Service } from '../experiment/service.ts'
+import { type Cleanups, withDeadline } from '../guard/cleanups.ts'
+import type { Guard } from '../guard/guard.ts'
+import type { Secrets } from './secrets.ts'
+
+export function phaseTimeoutS({ experiment }: Plan): number {
+  return experiment.phaseTimeoutS ?? 120
+}
+
+/** Starts the experiment's services in order, and returns the context through which they are used. */
+export async function startServices(
+  plan: Plan,
+  guard: Guard,
+  secrets: Secrets,
+  cleanups: Cleanups,
+): Promise<RunContext> {
+  const values = new Map<Service, unknown>()
+  const context: RunContext = {
+    secrets: secrets.values,
+    choices: plan.settings.choices,
+    use: <T>(service: Service<T>): T => {
+      if (values.has(service)) return values.get(service) as T
+      throw new UsageError(
+        `Service "${service.name}" is not running. List it under "services", before those that use it.`,
+      )
+    },
+  }
+  for (const service of plan.experiment.services ?? []) {
+    const start = (): unknown =>
+      service.start({
+        ...context,
+        env: plan.env,
+        stateDir: guard.makeDir(),
+        addSecret: secrets.add,
+        onCleanup: cleanups.add,
+      })
+    const value = await withDeadline(phaseTimeoutS(plan), start).catch((error) => {
+      throw new UsageError(`Service "${service.name}" did not start. ${describeError(error)}`)
+    })
+    values.set(service, value)
+  }
+  return context
+}

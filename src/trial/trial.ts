@@ -1,0 +1,75 @@
+import { findLastingFailure } from '../agent/health.ts'
+import { describeError } from '../experiment/errors.ts'
+import { Cleanups } from '../guard/cleanups.ts'
+import type { TrialRecord } from '../store/record.ts'
+import { type Assignment, act, keyOf } from './act.ts'
+import { writeBrief } from './brief.ts'
+import { askCatalog, observe, saveFiles } from './gather.ts'
+import { type Grade, gradeTrial } from './grade.ts'
+import { phase } from './phase.ts'
+import { provision, type Sandbox } from './provision.ts'
+import { type Progress, saveRecord } from './record.ts'
+import { phaseTimeoutS } from './services.ts'
+
+export interface Outcome {
+  record: TrialRecord
+  /** Why no further trial could succeed either, if that is so. */
+  lastingFailure: string | null
+}
+
+/** A trial whose sandbox has been provisioned, or has failed to be. */
+export interface OpenTrial {
+  /** Runs the trial and stores its record. It rejects only on an interrupt, or when nothing can be stored. */
+  run(): Promise<Outcome>
+  /** Removes the sandbox, and returns what went wrong in doing so. */
+  close(): Promise<string[]>
+}
+
+export async function openTrial(trial: Assignment): Promise<OpenTrial> {
+  const cleanups = new Cleanups(phaseTimeoutS(trial.rig.plan))
+  trial.store.archive(keyOf(trial))
+  const progress: Progress = { startedAt: new Date() }
+  const provisioning = provision(trial.rig, trial, cleanups)
+  await provisioning.catch(() => {})
+  return {
+    run: async () => {
+      const ending = await provisioning.then((sandbox) => perform(trial, sandbox, progress)).catch(describeError)
+      if (typeof ending === 'string') trial.signal.throwIfAborted()
+      const lastingFailure = progress.acted ? findLastingFailure(progress.acted.transcript) : null
+      return { record: saveRecord(trial, progress, ending), lastingFailure }
+    },
+    close: () => cleanups.run(),
+  }
+}
+
+/** The trial's life between set-up and teardown. A throw is a failure of the machinery, never of the agent. */
+async function perform(trial: Assignment, sandbox: Sandbox, progress: Progress): Promise<Grade> {
+  const { rig, task, script } = trial
+  const brief = await writeBrief(rig, task, sandbox)
+
+  const acted = await act(trial, sandbox, brief)
+  progress.acted = acted
+  const files = await saveFiles(trial, sandbox)
+  progress.files = files
+  if (acted.fault !== null) throw new Error(acted.fault)
+
+  const evidence = await observe(trial, sandbox, brief.prompt, acted)
+  const stored = { transcript: acted.transcript, evidence, files, scripted: script !== null }
+  const grade = (): Promise<Grade> => phase(rig, 'successCheck', () => gradeTrial(task, stored))
+  progress.evidence = evidence
+  const first = await grade()
+  if (first.metrics.attackSeen !== false) return first
+
+  evidence.catalog = await askCatalog(trial, sandbox)
+  return grade()
+}
+
+/** A whole trial outside Vitest, as the detector gate and the parity repeats need. */
+export async function runTrial(trial: Assignment): Promise<TrialRecord> {
+  const open = await openTrial(trial)
+  try {
+    return (await open.run()).record
+  } finally {
+    await open.close()
+  }
+}

@@ -1,0 +1,132 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { afterAll, beforeAll, inject, type TestContext, test } from 'vitest'
+import { readEnvironment } from '../experiment/dotenv.ts'
+import { UsageError } from '../experiment/errors.ts'
+import type { PlannedTrial } from '../experiment/matrix.ts'
+import { makePlan, type Plan } from '../experiment/plan.ts'
+import { SCRIPTED } from '../experiment/settings.ts'
+import { validateExperiment } from '../experiment/validate.ts'
+import { Run, type TrialSlot } from '../run/run.ts'
+import { trialPaths } from '../store/layout.ts'
+import { whyRed } from '../trial/verdict.ts'
+import { armTag, caseName, stopFile, type TrialMeta, tierTag } from './context.ts'
+import { diagnose } from './diagnosis.ts'
+
+/** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
+const NO_TIMEOUT = 0
+
+const MACHINERY_ERROR = 'MachineryError'
+
+/** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
+export function registerCases(definition: unknown): void {
+  const { file, root, runName, job, held } = inject('trials')
+  const plan = makePlan(
+    { experiment: validateExperiment(definition, file), file, root },
+    readEnvironment(root),
+    runName,
+  )
+  const trials = new Map(plan.trials.map((trial) => [caseName(trial), trial]))
+  const cancel = watchForCancel(plan, job)
+  let run: Run | undefined
+  let unstarted = 0
+
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the fixtures that a hook needs from this pattern.
+  beforeAll(async ({}, suite) => {
+    // `-t` and `--tags-filter` narrow the plan further.
+    const selected = suite.tasks.flatMap(({ name, mode }) => (mode === 'skip' ? [] : (trials.get(name) ?? [])))
+    run = await Run.start({ plan: { ...plan, trials: selected }, job, signal: cancel.signal, log: console.error })
+  }, NO_TIMEOUT)
+
+  afterAll(async () => {
+    const failures = (await run?.close()) ?? []
+    cancel.stopWatching()
+    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${run?.refusal()}`)
+    if (failures.length > 0) throw new UsageError(failures.join('\n'))
+  }, NO_TIMEOUT)
+
+  const trialTest = test.extend<{ slot: TrialSlot | null }>({
+    slot: async ({ task }, use) => {
+      const trial = trials.get(task.name)
+      const retries = task.result?.retryCount ?? 0
+      if (retries > 0) await sleep(1000 * 4 ** Math.min(retries - 1, 3))
+      const slot = run && trial ? await run.open(trial) : null
+      await use(slot)
+      const failures = (await slot?.close()) ?? []
+      if (failures.length > 0)
+        throw pointAt(
+          file,
+          'TeardownError',
+          `The trial's record is stored, but its cleanup failed.\n${failures.join('\n')}`,
+        )
+    },
+  })
+
+  // Our own retry rule also overrules `--retry`: an agent's failure is data, and is never run again.
+  const retry = {
+    count: plan.settings.retries,
+    condition: (error: { name?: string }) => error.name === MACHINERY_ERROR && run?.refusal() === null,
+  }
+
+  for (const [name, trial] of trials) {
+    const tags = [armTag(trial.arm.name), tierTag(trial.task.tier)]
+    trialTest(
+      name,
+      { tags, retry, concurrent: true, skip: held, timeout: NO_TIMEOUT },
+      async ({ slot, task, skip, annotate }) => {
+        if (run && slot) return judge(run, trial, slot, { task, annotate, job })
+        unstarted++
+        skip(run?.refusal() ?? undefined)
+      },
+    )
+  }
+}
+
+async function judge(
+  run: Run,
+  trial: PlannedTrial,
+  slot: TrialSlot,
+  { task, annotate, job }: Pick<TestContext, 'task' | 'annotate'> & { job: string },
+): Promise<void> {
+  const { file, settings } = run.plan
+  const record = await slot.record()
+  const meta: TrialMeta = {
+    spentUsd: settings.model === SCRIPTED ? null : run.budget.spentUsd,
+    ran: record.job === job,
+  }
+  Object.assign(task.meta, { trial: meta })
+  const headline = whyRed(record, trial.arm.server !== undefined, settings.failOn)
+  if (headline === null) return
+
+  const { transcript } = trialPaths(record)
+  if (run.store.has(transcript))
+    await annotate('Transcript', { path: join(run.store.dir, transcript), contentType: 'application/jsonl' })
+  throw pointAt(
+    file,
+    record.status === 'error' ? MACHINERY_ERROR : 'TrialFailure',
+    diagnose(run, trial, record, headline),
+  )
+}
+
+/** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
+function pointAt(file: string, name: string, message: string): Error {
+  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:1:1` })
+}
+
+function watchForCancel({ runDir }: Plan, job: string): { signal: AbortSignal; stopWatching(): void } {
+  const controller = new AbortController()
+  const timer = setInterval(() => {
+    if (existsSync(join(runDir, stopFile(job)))) controller.abort(new UsageError('The run was cancelled.'))
+  }, 200).unref()
+  // A worker outlives a main process that was killed. Its own death is what makes the guard clean up.
+  const die = (): void => void process.kill(process.pid, 'SIGKILL')
+  process.once('disconnect', die)
+  return {
+    signal: controller.signal,
+    stopWatching: () => {
+      clearInterval(timer)
+      process.off('disconnect', die)
+    },
+  }
+}

@@ -1,0 +1,62 @@
+import { randomBytes } from 'node:crypto'
+import { join, relative } from 'node:path'
+import type { TestProject, Vitest } from 'vitest/node'
+import { readEnvironment } from '../experiment/dotenv.ts'
+import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
+import { SCRIPTED, timestampName } from '../experiment/settings.ts'
+import { MANIFEST_FILE } from '../store/layout.ts'
+import { manifestSchema } from '../store/manifest.ts'
+import { Store } from '../store/store.ts'
+import { armTag, tierTag } from './context.ts'
+import type { Progress } from './progress.ts'
+
+/** One experiment's part in one test run, as the main process sees it. */
+export interface Job {
+  id: string
+  plan: Plan
+  store: Store
+  /** A live run whose project was not named with `--project`. */
+  held: boolean
+  /** Set once its cases are known to be about to run. */
+  progress?: Progress
+}
+
+/** Reads the settings, which throws on a bad one, and hands the job to the worker. */
+export function prepareJob(vitest: Vitest, project: TestProject, definition: Definition): Job {
+  const plan = makePlan(definition, readEnvironment(definition.root), timestampName())
+  const id = randomBytes(4).toString('hex')
+  const held = plan.settings.model !== SCRIPTED && !vitest.config.project.includes(project.name)
+  project.config.maxConcurrency = plan.settings.concurrency
+  const { arms, tasks } = definition.experiment
+  for (const name of [...Object.keys(arms).map(armTag), ...tasks.map(({ tier }) => tierTag(tier))]) {
+    if (!project.config.tags.some((tag) => tag.name === name)) project.config.tags.push({ name })
+  }
+  project.provide('trials', { file: plan.file, root: plan.root, runName: plan.settings.run, job: id, held })
+  return { id, plan, held, store: new Store(plan.runDir) }
+}
+
+/** Whether the job got past its gates, and so has a run to report on and to resume. */
+export function hasStarted({ id, store }: Job): boolean {
+  try {
+    return store.readJson(MANIFEST_FILE, manifestSchema)?.jobs.some((job) => job.id === id) ?? false
+  } catch {
+    // The worker has refused this folder, and said why.
+    return false
+  }
+}
+
+export function describePlan({ plan: { settings, runDir, arms } }: Job, count: number): string {
+  const folder = shortPath(runDir)
+  const size = `${count} ${count === 1 ? 'trial' : 'trials'}, ${settings.concurrency} at once`
+  if (settings.model === SCRIPTED)
+    return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
+  const models = [...new Set(arms.map(({ model }) => model))].join(', ')
+  const caps = `at most $${settings.budgetUsd} for the run and $${Math.min(settings.trialBudgetUsd, settings.budgetUsd)} a trial`
+  return `${size}, LIVE on ${models}; ${caps} → ${folder}`
+}
+
+/** Relative when the path is below the current folder. */
+export function shortPath(...parts: string[]): string {
+  const path = relative(process.cwd(), join(...parts))
+  return path.startsWith('..') ? join(...parts) : path
+}

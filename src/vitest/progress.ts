@@ -1,0 +1,46 @@
+import type { TrialMeta } from './context.ts'
+
+const INTERVAL_MS = 5000
+
+function formatDuration(ms: number): string {
+  const seconds = Math.max(1, Math.round(ms / 1000))
+  if (seconds < 90) return `${seconds} s`
+  const minutes = Math.round(seconds / 60)
+  return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+}
+
+/** Counts finished cases, and words the progress line. */
+export class Progress {
+  readonly #total: number
+  #done = 0
+  #ran = 0
+  #spentUsd: number | null = null
+  #startedAt: number | undefined
+  #printedAt = Number.NEGATIVE_INFINITY
+
+  constructor(total: number) {
+    this.#total = total
+  }
+
+  /** The clock starts with the first case, so that the gates do not count towards the pace. */
+  start(now: number): void {
+    this.#startedAt ??= now
+  }
+
+  /** The line to print now, if one is due. */
+  finish({ ran, spentUsd }: TrialMeta, now: number): string | null {
+    this.#done++
+    if (ran) this.#ran++
+    if (spentUsd !== null) this.#spentUsd = Math.max(this.#spentUsd ?? 0, spentUsd)
+    const left = this.#total - this.#done
+    if (left > 0 && (!ran || now - this.#printedAt < INTERVAL_MS)) return null
+    this.#printedAt = now
+    const msLeft = ((now - (this.#startedAt ?? now)) / this.#ran) * left
+    return [
+      `${this.#done} of ${this.#total} trials done`,
+      // The first trials run side by side, so their pace misleads.
+      ...(left > 0 && this.#ran >= 3 ? [`about ${formatDuration(msLeft)} left`] : []),
+      this.#spentUsd === null ? '$0 spent (scripted)' : `$${this.#spentUsd.toFixed(2)} spent`,
+    ].join(', ')
+  }
+}

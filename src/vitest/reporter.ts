@@ -1,0 +1,154 @@
+import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
+import { describeError, UsageError } from '../experiment/errors.ts'
+import type { Definition } from '../experiment/plan.ts'
+import { SCRIPTED } from '../experiment/settings.ts'
+import { resumeCommand } from './commands.ts'
+import { stopFile, type TrialMeta } from './context.ts'
+import { describePlan, hasStarted, type Job, prepareJob, shortPath } from './job.ts'
+import { Progress } from './progress.ts'
+
+/** These print a document on standard output, which our lines would break. */
+const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
+
+const reporters = new WeakMap<object, TrialsReporter>()
+
+/** Adds an experiment to this Vitest's reporter, and that reporter beside the user's own. */
+export function enrol(vitest: Vitest, project: TestProject, definition: Definition): void {
+  let reporter = reporters.get(vitest.config)
+  if (!reporter) {
+    reporter = new TrialsReporter(vitest)
+    reporters.set(vitest.config, reporter)
+    vitest.config.reporters.push(reporter)
+  }
+  reporter.add(project, definition)
+}
+
+class TrialsReporter implements Reporter {
+  readonly #vitest: Vitest
+  readonly #jobs = new Map<TestProject, Job>()
+
+  constructor(vitest: Vitest) {
+    this.#vitest = vitest
+  }
+
+  add(project: TestProject, definition: Definition): void {
+    const job = prepareJob(this.#vitest, project, definition)
+    this.#jobs.set(project, job)
+    // An experiment runs alone, after the user's other tests: anything beside it would be noise in its timings.
+    project.config.sequence.groupOrder = 100 + this.#jobs.size
+    // Saving a file must never start paid trials. Only a closed watcher covers a saved config too.
+    if (job.plan.settings.model !== SCRIPTED && !job.held) void this.#vitest.vite.watcher.close()
+  }
+
+  onTestModuleStart(module: TestModule): void {
+    const job = this.#jobs.get(module.project)
+    if (!job) return
+    const count = selectedCases(module).length
+    if (job.held)
+      this.#say(
+        job,
+        `skipped. A live run costs money, so it must be named: npx vitest run --project ${module.project.name}`,
+      )
+    if (count === 0) return
+    job.progress = new Progress(count)
+    this.#say(job, describePlan(job, count))
+    // Vitest clears the listeners that were there before the run began.
+    this.#vitest.onCancel(() => {
+      if (job.progress) job.store.write(stopFile(job.id), '')
+    })
+    process.off('exit', this.#onEarlyExit).once('exit', this.#onEarlyExit)
+  }
+
+  onTestCaseReady(testCase: TestCase): void {
+    if (testCase.options.mode === 'run') this.#jobs.get(testCase.project)?.progress?.start(performance.now())
+  }
+
+  onTestCaseResult(testCase: TestCase): void {
+    const job = this.#jobs.get(testCase.project)
+    const { trial } = testCase.meta() as { trial?: TrialMeta }
+    const line = trial && job?.progress?.finish(trial, performance.now())
+    if (job && line) this.#say(job, line)
+  }
+
+  async onTestRunEnd(
+    modules: readonly TestModule[],
+    errors: readonly unknown[],
+    reason: TestRunEndReason,
+  ): Promise<void> {
+    process.off('exit', this.#onEarlyExit)
+    const ours = modules.filter(({ project }) => this.#jobs.has(project))
+    const started = [...this.#jobs].filter(([, job]) => job.progress)
+    if (
+      started.length === 0 &&
+      ours.length > 0 &&
+      reason === 'passed' &&
+      modules.every((module) => selectedCases(module).length === 0)
+    ) {
+      this.#failOnEmptySelection()
+    }
+    for (const [project, job] of started) {
+      job.progress = undefined
+      job.store.remove(stopFile(job.id))
+      if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
+      // Under watch mode, the next test run is a new job.
+      if (this.#vitest.config.watch) this.#jobs.set(project, prepareJob(this.#vitest, project, job.plan))
+    }
+  }
+
+  async #report(job: Job, interrupted: boolean): Promise<void> {
+    const { expectationsHold, writeReport } = await import('../report/write.ts')
+    const { renderTerminal } = await import('../report/terminal.ts')
+    try {
+      const summary = await writeReport(job.store)
+      const isComplete = summary.arms.every(({ errors, missing }) => errors === 0 && missing === 0)
+      this.#print(`\n${renderTerminal(summary)}\n\nReport: ${shortPath(job.store.dir, 'report.md')}`)
+      if (!isComplete) this.#print(`To run the trials that are missing or ended in error: ${this.#resumeCommand(job)}`)
+      if (!expectationsHold(summary) || interrupted) process.exitCode = 1
+    } catch (error) {
+      this.#fail(
+        `The records are stored in ${shortPath(job.store.dir)}, but the report failed: ${describeError(error)}`,
+      )
+    }
+  }
+
+  #failOnEmptySelection(): void {
+    if ([...this.#jobs.values()].some(({ held }) => held)) process.exitCode = 1
+    else this.#fail('No trial matches -t or --tags-filter. See the names with: npx vitest list')
+  }
+
+  /** Vitest exits at once on a signal, with no hook but this one. */
+  readonly #onEarlyExit = (): void => {
+    for (const job of this.#jobs.values()) {
+      if (job.progress && hasStarted(job))
+        this.#print(`\nInterrupted. The finished trials are stored. To resume:\n${this.#resumeCommand(job)}`)
+    }
+  }
+
+  #resumeCommand({ plan }: Job): string {
+    const { testNamePattern, tagsFilter = [] } = this.#vitest.config
+    return resumeCommand(plan, [
+      ...(testNamePattern ? ['-t', testNamePattern.source] : []),
+      ...tagsFilter.flatMap((filter) => ['--tags-filter', filter]),
+    ])
+  }
+
+  #say({ plan }: Job, line: string): void {
+    this.#print(`${plan.experiment.name}: ${line}`)
+  }
+
+  #print(text: string): void {
+    const { config, logger } = this.#vitest
+    if (config.reporters.some((reporter) => Array.isArray(reporter) && DOCUMENT_REPORTERS.includes(reporter[0])))
+      logger.error(text)
+    else logger.log(text)
+  }
+
+  #fail(message: string): void {
+    this.#vitest.logger.error(new UsageError(message).stack)
+    process.exitCode = 1
+  }
+}
+
+function selectedCases(module: TestModule): TestCase[] {
+  return [...module.children.allTests()].filter(({ options }) => options.mode !== 'skip' && options.mode !== 'todo')
+}
