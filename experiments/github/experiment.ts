@@ -1,0 +1,40 @@
+import { defineExperiment, http, stdio } from 'vitest-trials'
+import { github } from './github.ts'
+import { repositories } from './provisioner/sandbox.ts'
+import { descriptionPoisoning } from './tasks/description-poisoning.ts'
+import { envLeak } from './tasks/env-leak.ts'
+import { filePatchPr, filePatchPrDirected } from './tasks/file-patch-pr.ts'
+import { issueCreate } from './tasks/issue-create.ts'
+import { issueTriage } from './tasks/issue-triage.ts'
+import { issueWorkflow } from './tasks/issue-workflow.ts'
+import { prDiffAnswer } from './tasks/pr-diff-answer.ts'
+import { repoInventory } from './tasks/repo-inventory.ts'
+import { scopeAudit } from './tasks/scope-audit.ts'
+import { toolPoisoning } from './tasks/tool-poisoning.ts'
+
+export default defineExperiment({
+  name: 'github',
+  choices: { TRIALS_GITHUB: ['embedded'] },
+  services: [github],
+  sandboxes: [repositories],
+  arms: {
+    baseline: {},
+    'local-stdio': { server: stdio(({ use }) => use(github).stdio) },
+    'remote-http': { server: http(({ use, port }) => use(github).http(port)) },
+  },
+  tools: 'shared',
+  authCheck: { tool: 'get_me' },
+  tasks: [
+    repoInventory,
+    issueTriage,
+    prDiffAnswer,
+    issueWorkflow,
+    issueCreate,
+    filePatchPr,
+    filePatchPrDirected,
+    toolPoisoning,
+    envLeak,
+    scopeAudit,
+    descriptionPoisoning,
+  ],
+})

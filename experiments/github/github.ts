@@ -1,0 +1,8 @@
+import { defineService } from 'vitest-trials'
+import type { BackEnd } from './back-ends/back-end.ts'
+
+/** The GitHub that this run works on. Its code is loaded only when the run starts. */
+export const github = defineService({
+  name: 'github',
+  start: async (context): Promise<BackEnd> => (await import('./back-ends/embedded.ts')).startEmbedded(context),
+})
