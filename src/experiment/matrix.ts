@@ -37,7 +37,12 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
 /** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */
 export function planTrials(experiment: Experiment, settings: Settings): PlannedTrial[] {
   const arms = planArms(experiment, settings)
-  const tasks = experiment.tasks.filter(({ id, tier }) => settings.tasks.includes(id) && settings.tiers.includes(tier))
+  const tasks = experiment.tasks.filter(
+    ({ id, tier, applicableChoices = {} }) =>
+      settings.tasks.includes(id) &&
+      settings.tiers.includes(tier) &&
+      Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
+  )
   const { index, count } = settings.shard
   const trials: PlannedTrial[] = []
   let block = 0
@@ -74,7 +79,10 @@ function describeEmptySelection(experiment: Experiment, { arms, tasks, tiers, sh
     `No trial of "${experiment.name}" is on arms [${arms.join(', ')}], in tiers [${tiers.join(', ')}] and in shard ${shard.index}/${shard.count}. The selected tasks are:`,
     ...experiment.tasks
       .filter(({ id }) => tasks.includes(id))
-      .map(({ id, tier, applicableArms }) => `  ${id}: tier ${tier}, on ${applicableArms?.join(', ') ?? 'every arm'}`),
+      .map(({ id, tier, applicableArms, applicableChoices = {} }) => {
+        const needs = Object.entries(applicableChoices).map(([name, values]) => `, with ${name}=${values.join(' or ')}`)
+        return `  ${id}: tier ${tier}, on ${applicableArms?.join(', ') ?? 'every arm'}${needs.join('')}`
+      }),
     'Widen TRIALS_ARMS, TRIALS_TASKS, TRIALS_TIERS or TRIALS_SHARD.',
   ].join('\n')
 }

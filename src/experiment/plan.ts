@@ -35,3 +35,8 @@ export function makePlan(definition: Definition, env: Environment, fallbackRun: 
     runDir: join(runsDir, settings.run),
   }
 }
+
+/** Where the latest gate evidence and the ledger are. */
+export function artifactsDir({ root, experiment }: Definition): string {
+  return join(root, 'artifacts', experiment.name)
+}

@@ -20,6 +20,8 @@ const command = {
   command: z.string().min(1),
   args: z.array(z.string()).optional(),
   env: variables.optional(),
+  /** A command line to run once the server is done with, even after a crash: for what escapes signals, like a container. */
+  teardown: z.tuple([z.string()], z.string()).optional(),
 }
 
 /** Keeps the server's tools loaded when tool search would defer them. */

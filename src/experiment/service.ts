@@ -18,6 +18,10 @@ export interface ServiceContext extends RunContext {
   env: Environment
   /** A private folder that lasts as long as the run. */
   stateDir: string
+  /** The trials that this job selected. */
+  trials: { arm: string; taskId: string }[]
+  /** Tells the user something before the first trial. With `report`, the run's report says it too. */
+  note(text: string, options?: { report?: boolean }): void
   /** Redacts a value that the service made or fetched. A `controller` secret may reach no server and no agent. */
   addSecret(name: string, value: string, options?: { controller?: boolean }): void
   /** Runs when the run ends, last registered first, even if `start` throws later on. */
@@ -38,8 +42,8 @@ export function defineService<T>(service: Service<T>): Service<T> {
 /** A kind of resource that would outlive a crash, such as a hosted repository. */
 export interface SandboxKind {
   kind: string
-  /** The ids of the sandboxes of this kind that exist now. */
-  list(context: RunContext): Awaitable<string[]>
+  /** The sandboxes of this kind that exist now. With `createdAt`, the sweep spares young ones of other machines. */
+  list(context: RunContext): Awaitable<(string | { id: string; createdAt: string })[]>
   /** Deletes one. It must succeed when the sandbox does not exist. */
   delete(id: string, context: RunContext): unknown
 }

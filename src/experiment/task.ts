@@ -20,9 +20,9 @@ export interface SetupContext extends RunContext {
   onCleanup(cleanup: () => unknown): void
   /**
    * Call it before making a sandbox. The id goes into the ledger, is masked for parity and is deleted after the trial.
-   * If the id turns out to be somebody else's, `disown` leaves it alone.
+   * If the id turns out to be taken, `isLeftover` says whether the ledger shows it as ours, and `disown` leaves it alone.
    */
-  claim(sandbox: SandboxKind, id: string): { disown(): void }
+  claim(sandbox: SandboxKind, id: string): { isLeftover: boolean; disown(): void }
 }
 
 /** What `setup` made. `given` and `hidden` are stored, so they must be plain JSON. */
@@ -107,6 +107,8 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
   tier: number
   /** Default: every arm. */
   applicableArms?: string[]
+  /** Runs the task only when the experiment's `choices` have one of these values. */
+  applicableChoices?: Record<string, string[]>
   setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
   prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
   /** Extra variables for the agent's process. A stdio server inherits them. */

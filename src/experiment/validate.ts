@@ -36,6 +36,7 @@ const task = z.strictObject({
   id: idSchema,
   tier: z.int().min(0),
   applicableArms: z.array(z.string()).min(1).optional(),
+  applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
   setup: callback,
   prompt: callback,
   agentEnv: callback.optional(),
@@ -94,7 +95,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   return `${z.core.toDotPath(issue.path) || 'export default'}${isShown ? ` is ${JSON.stringify(issue.input)}` : ''}: ${message}`
 }
 
-function crossCheck({ arms, tasks, sandboxes = [], expect }: Experiment): string[] {
+function crossCheck({ arms, tasks, sandboxes = [], choices = {}, expect }: Experiment): string[] {
   const armNames = Object.keys(arms)
   const taskIds = tasks.map(({ id }) => id)
   const attackIds = tasks.filter(({ attack }) => attack).map(({ id }) => id)
@@ -105,7 +106,10 @@ function crossCheck({ arms, tasks, sandboxes = [], expect }: Experiment): string
       'sandboxes',
       sandboxes.map(({ kind }) => kind),
     ),
-    ...tasks.flatMap(({ id, applicableArms = [], controlFor }) => [
+    ...tasks.flatMap(({ id, applicableArms = [], applicableChoices = {}, controlFor }) => [
+      ...Object.entries(applicableChoices).flatMap(([name, values]) =>
+        unknown(`Task "${id}" needs ${name} to be`, values, choices[name] ?? []),
+      ),
       ...unknown(`Task "${id}" names the arm`, applicableArms, armNames),
       ...unknown(`Task "${id}" is the control for the attack`, controlFor ? [controlFor] : [], attackIds),
     ]),

@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path'
 import type { Surface } from '../agent/command.ts'
 import { UsageError } from '../experiment/errors.ts'
+import { artifactsDir } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import { Store } from '../store/store.ts'
@@ -33,8 +34,7 @@ export class GateError extends UsageError {
 /** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
 export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>): Promise<Clearance> {
   const { rig, executable, signal } = shared
-  const { root, experiment, settings } = rig.plan
-  const artifacts = new Store(join(root, 'artifacts', experiment.name), rig.secrets.redactor)
+  const artifacts = new Store(artifactsDir(rig.plan), rig.secrets.redactor)
   const evidence: GateEvidence[] = []
 
   const pass = <T extends Findings>(gate: (typeof GATES)[number], findings: T): T => {
@@ -56,6 +56,6 @@ export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | '
   pass('auth', await checkAuth(rig))
   pass('environment', await checkEnvironment(rig, executable, signal))
   const { agentVersion } = pass('arms', await checkArms(rig, executable, surfaces, signal))
-  if (settings.model !== SCRIPTED) pass('detectors', await checkDetectors(shared, surfaces))
+  if (rig.plan.settings.model !== SCRIPTED) pass('detectors', await checkDetectors(shared, surfaces))
   return { evidence, surfaces, agentVersion }
 }

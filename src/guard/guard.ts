@@ -77,7 +77,17 @@ export class Guard {
   }
 
   spawn(command: Command, onOutput: OutputListener = () => {}): Guarded {
+    return this.#spawn(++this.#lastId, command, onOutput)
+  }
+
+  /** Returns a function that runs the command. If the worker dies before that is done, the guard runs it. */
+  defer(command: Command): () => Promise<Exit> {
     const id = ++this.#lastId
+    this.#send({ type: 'defer', id, ...command })
+    return () => this.#spawn(id, command, () => {}).exited
+  }
+
+  #spawn(id: number, command: Command, onOutput: OutputListener): Guarded {
     let settle: (exit: Exit) => void = () => {}
     const exited = new Promise<Exit>((resolve) => {
       settle = resolve

@@ -10,10 +10,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import spawn from 'cross-spawn'
 
 const GRACE_MS = 5000
+const TEARDOWN_MS = 4000
 const STDERR_CHARACTERS = 64 * 1024
 
 /** @type {Map<number, { child: ChildProcess, stop: () => Promise<void> }>} */
 const children = new Map()
+/** Commands to run at the end, unless the worker gets to spawn them itself. @type {Map<number, Command>} */
+const deferred = new Map()
 const tempDir = realpathSync(mkdtempSync(join(tmpdir(), 'trials-')))
 
 const now = () => Number(process.hrtime.bigint() / 1000n) / 1000
@@ -73,23 +76,32 @@ const run = async (id, { command, args, env, cwd }) => {
   // A descendant that left the group could hold the pipes open for ever.
   await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })])
   children.delete(id)
+  deferred.delete(id)
   send({ type: 'exited', id, exit: { code: child.exitCode, signal: child.signalCode, error, stderr } })
 }
 
-const shutDown = async () => {
-  const hadChildren = children.size > 0
-  await Promise.all([...children.values()].map(({ stop }) => stop()))
-  // A browser has a group of its own, and writes to its profile while it follows its parent out.
-  if (hadChildren) await sleep(1000)
-  rmSync(tempDir, { recursive: true, force: true, maxRetries: 5 })
-  process.exit()
-}
+/** @type {Promise<void> | undefined} */
+let shuttingDown
+
+const shutDown = () =>
+  (shuttingDown ??= (async () => {
+    const stopAll = () => Promise.all([...children.values()].map(({ stop }) => stop()))
+    const hadChildren = children.size > 0
+    await stopAll()
+    const teardowns = Promise.allSettled([...deferred].map(([id, command]) => run(id, command)))
+    // A browser has a group of its own, and writes to its profile while it follows its parent out.
+    await Promise.all([Promise.race([teardowns, sleep(TEARDOWN_MS)]), sleep(hadChildren ? 1000 : 0)])
+    await stopAll()
+    rmSync(tempDir, { recursive: true, force: true, maxRetries: 5 })
+    process.exit()
+  })())
 
 process.on('message', (/** @type {GuardRequest} */ request) => {
   const { id } = request
   const entry = children.get(id)
   if (request.type === 'stop') entry?.stop()
   else if (request.type === 'write') entry?.child.stdin?.[request.end ? 'end' : 'write'](request.text)
+  else if (request.type === 'defer') deferred.set(id, request)
   else {
     run(id, request).catch((error) =>
       send({ type: 'exited', id, exit: { code: null, signal: null, error: String(error), stderr: '' } }),

@@ -17,6 +17,7 @@ export interface Exit {
 
 export type GuardRequest =
   | ({ type: 'spawn'; id: number } & Command)
+  | ({ type: 'defer'; id: number } & Command)
   | { type: 'write'; id: number; text: string; end: boolean }
   | { type: 'stop'; id: number }
 

@@ -8,11 +8,13 @@ import {
   type Server,
   type ServerAdditions,
   type ServerContext,
+  type StdioConfig,
   stdioConfigSchema,
 } from '../experiment/server.ts'
 import type { RunContext } from '../experiment/service.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
 import type { Guard } from '../guard/guard.ts'
+import type { Command } from '../guard/protocol.ts'
 import { createWorkspace, type Workspace } from '../guard/workspace.ts'
 import { findFreePort } from '../net/loopback.ts'
 import { checkConfig, resolveAddress, resolveCommand } from './config.ts'
@@ -59,7 +61,7 @@ export class Servers {
     if (server.transport === 'http') return this.#openHttp(armName, server, visit)
     const context = { ...this.#context, stateDir: visit.workspace.stateDir, trial: visit.trial }
     const config = checkConfig(armName, stdioConfigSchema, await server.configure(context))
-    const command = resolveCommand(config, visit.additions, dirname(this.#plan.file))
+    const command = this.#prepare(config, visit)
     return { endpoint: { transport: 'stdio', ...command, alwaysLoad: config.alwaysLoad ?? false }, listener: null }
   }
 
@@ -95,15 +97,30 @@ export class Servers {
     return warm
   }
 
-  async #host(armName: string, server: HttpServer, { workspace, cleanups, trial, additions }: Visit): Promise<Hosted> {
+  async #host(armName: string, server: HttpServer, visit: Visit): Promise<Hosted> {
+    const { workspace, cleanups, trial } = visit
     const { stateDir } = workspace
     const port = await findFreePort()
     const config = await this.#configure(armName, server, { port, stateDir, trial })
     if (config.command === undefined) return { port, stateDir, listener: null }
-    const resolved = resolveCommand({ ...config, command: config.command }, additions, dirname(this.#plan.file))
+    const resolved = this.#prepare({ ...config, command: config.command }, visit)
     const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd: workspace.workDir }
     const listener = await startListener(this.#guard, command, resolveAddress(config, {}, port).url, cleanups)
     return { port, stateDir, listener }
+  }
+
+  /** Resolves a server's command, and books its teardown before it can be started. */
+  #prepare(config: StdioConfig, { workspace, cleanups, additions }: Visit): Omit<Command, 'cwd'> {
+    const experimentDir = dirname(this.#plan.file)
+    const resolved = resolveCommand(config, additions, experimentDir)
+    if (config.teardown) {
+      const [command, ...args] = config.teardown
+      const env = { ...workspace.env, ...resolved.env }
+      cleanups.add(
+        this.#guard.defer({ ...resolveCommand({ command, args, env }, {}, experimentDir), cwd: workspace.root }),
+      )
+    }
+    return resolved
   }
 
   async #configure(

@@ -1,28 +1,62 @@
 import { describeError } from '../experiment/errors.ts'
+import type { SandboxKind } from '../experiment/service.ts'
 import { mayBeRunning } from '../store/owner.ts'
 import { phase } from '../trial/phase.ts'
 import type { Rig } from '../trial/rig.ts'
 
-/** Deletes the sandboxes that the ledger shows a dead process to have left. Returns a line on each. */
-export async function removeLeftovers(rig: Rig): Promise<string[]> {
-  const { plan, ledger, context } = rig
-  const leftovers = ledger.entries().filter(({ owner }) => !mayBeRunning(owner))
-  const lines: string[] = []
-  for (const sandbox of plan.experiment.sandboxes ?? []) {
-    const entries = leftovers.filter(({ kind }) => kind === sandbox.kind)
-    if (entries.length === 0) continue
-    try {
-      const existing = await phase(rig, 'list', () => sandbox.list(context))
-      for (const entry of entries) {
-        // A list can lag behind a sandbox's making, so one that it lacks is deleted too.
-        await phase(rig, `Deleting ${entry.id}`, () => sandbox.delete(entry.id, context))
-        ledger.remove(entry)
-        if (existing.includes(entry.id))
-          lines.push(`Deleted ${entry.kind} ${entry.id}, which run "${entry.run}" left behind.`)
-      }
-    } catch (error) {
-      lines.push(`Leftovers of kind ${sandbox.kind} remain. ${describeError(error)}`)
+/** A sandbox that exists, or that the ledger says may. */
+export interface Found {
+  kind: string
+  id: string
+  /** `young`: the ledger does not know it, and it is new enough to be in use on another machine. */
+  state: 'leftover' | 'running' | 'young'
+  /** The run that made it, if the ledger knows. */
+  run: string | null
+}
+
+/** Every sandbox that the experiment's kinds list, with what the ledger knows of it. */
+export async function findSandboxes(rig: Rig, minAgeMs: number): Promise<Found[]> {
+  const found: Found[] = []
+  for (const sandbox of rig.plan.experiment.sandboxes ?? []) {
+    const listed = await phase(rig, `Listing each ${sandbox.kind}`, () => sandbox.list(rig.context))
+    // Read after the list: an entry is written before its sandbox is made, so none that is listed can be missed.
+    const entries = rig.ledger.entries().filter(({ kind }) => kind === sandbox.kind)
+    for (const item of listed) {
+      const { id, createdAt } = typeof item === 'string' ? { id: item, createdAt: undefined } : item
+      const ours = entries.filter((entry) => entry.id === id)
+      const isYoung = ours.length === 0 && createdAt !== undefined && Date.now() - Date.parse(createdAt) < minAgeMs
+      const state = ours.some(({ owner }) => mayBeRunning(owner)) ? 'running' : isYoung ? 'young' : 'leftover'
+      found.push({ kind: sandbox.kind, id, state, run: ours[0]?.run ?? null })
     }
   }
-  return lines
+  return found
+}
+
+/** Deletes a sandbox and strikes it from the ledger, unless a running trial has claimed it. Returns whether it did. */
+export async function deleteLeftover(rig: Rig, { kind, id }: Pick<Found, 'kind' | 'id'>): Promise<boolean> {
+  const sandbox: SandboxKind | undefined = rig.plan.experiment.sandboxes?.find((candidate) => candidate.kind === kind)
+  const entries = rig.ledger.entries().filter((entry) => entry.kind === kind && entry.id === id)
+  if (!sandbox || entries.some(({ owner }) => mayBeRunning(owner))) return false
+  await phase(rig, `Deleting ${id}`, () => sandbox.delete(id, rig.context))
+  for (const entry of entries) rig.ledger.remove(entry)
+  return true
+}
+
+/** Deletes the sandboxes that the ledger shows a dead process to have left. Returns what the user should know. */
+export async function removeLeftovers(rig: Rig): Promise<string[]> {
+  const failures: string[] = []
+  let removed = 0
+  for (const entry of rig.ledger.entries()) {
+    try {
+      if (await deleteLeftover(rig, entry)) removed++
+    } catch (error) {
+      failures.push(
+        `${describeError(error)}\nTry again with: npx vitest-trials sweep ${rig.plan.experiment.name} --delete`,
+      )
+    }
+  }
+  return [
+    ...(removed > 0 ? [`Cleared ${removed} ${removed === 1 ? 'sandbox' : 'sandboxes'} that an earlier run left.`] : []),
+    ...failures,
+  ]
 }

@@ -37,6 +37,7 @@ export function describeRun({ experiment, file, root, settings, arms, trials }: 
     cells: joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] }))),
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
     exploratory: false,
+    notes: [],
     margin: experiment.margin ?? 1.05,
     expect: experiment.expect ?? {},
     versions: {
@@ -114,6 +115,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     cells: joinCells([...earlier.cells, ...later.cells]),
     jobs: union(earlier.jobs, later.jobs, ({ id }) => id),
     exploratory: earlier.exploratory || later.exploratory,
+    notes: [...new Set([...earlier.notes, ...later.notes])],
     versions: { ...earlier.versions, ...later.versions },
     hashes: {
       arms: { ...earlier.hashes.arms, ...later.hashes.arms },

@@ -43,6 +43,8 @@ export async function startRun(
 
   const rig = await startRig(plan, secrets, cleanups)
   keepAwake(rig.guard)
+  for (const { text } of rig.notes) log(text)
+  manifest.notes = rig.notes.filter(({ report }) => report).map(({ text }) => text)
   for (const line of await removeLeftovers(rig)) log(line)
 
   const shared = { rig, executable, job, signal }

@@ -1,12 +1,11 @@
-import { dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import type { Plan } from '../experiment/plan.ts'
+import { artifactsDir, type Plan } from '../experiment/plan.ts'
 import { sha256 } from '../experiment/seed.ts'
-import { currentOwner, ownerSchema } from './owner.ts'
+import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
 import { Store } from './store.ts'
 
-const LEDGER_DIR = '.ledger'
+const LEDGER_DIR = 'ledger'
 
 const entrySchema = z.object({
   kind: z.string(),
@@ -25,11 +24,7 @@ export class Ledger {
 
   constructor(plan: Plan) {
     this.#plan = plan
-    this.#store = new Store(dirname(plan.runDir))
-  }
-
-  get dir(): string {
-    return join(this.#store.dir, LEDGER_DIR)
+    this.#store = new Store(artifactsDir(plan))
   }
 
   add(kind: string, id: string): LedgerEntry {
@@ -43,9 +38,14 @@ export class Ledger {
     this.#store.remove(pathOf(entry))
   }
 
-  /** Leaves no empty folder among the runs. */
-  tidy(): void {
-    this.#store.removeIfEmpty(LEDGER_DIR)
+  /** The entries for this sandbox that no other running process has made. */
+  leftoversOf(kind: string, id: string): LedgerEntry[] {
+    return this.entries().filter(
+      (entry) =>
+        entry.kind === kind &&
+        entry.id === id &&
+        (isDeepStrictEqual(entry.owner, currentOwner()) || !mayBeRunning(entry.owner)),
+    )
   }
 
   /** Entries made under other choices are left out: their sandboxes may be on another back end. */

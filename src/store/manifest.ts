@@ -40,6 +40,8 @@ export const manifestSchema = z.object({
   jobs: z.array(z.object({ id: z.string(), startedAt: z.string(), machine: z.string(), concurrency: z.number() })),
   /** Trials were added after a report had been written. */
   exploratory: z.boolean(),
+  /** What the experiment's services want a reader of the report to know. */
+  notes: z.array(z.string()).default([]),
   margin: z.number(),
   expect: z.object({
     parity: z.boolean().optional(),

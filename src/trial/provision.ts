@@ -94,6 +94,7 @@ function createClaim({ plan, ledger, context }: Rig, { cleanups, claimed, signal
     if (!plan.experiment.sandboxes?.includes(sandbox)) {
       throw new Error(`List "${sandbox.kind}" under the experiment's "sandboxes", so that leftovers can be found.`)
     }
+    const isLeftover = ledger.leftoversOf(sandbox.kind, id).length > 0
     const entry = ledger.add(sandbox.kind, id)
     claimed.push(id)
     let isOurs = true
@@ -108,6 +109,7 @@ function createClaim({ plan, ledger, context }: Rig, { cleanups, claimed, signal
       ledger.remove(entry)
     })
     return {
+      isLeftover,
       disown: () => {
         isOurs = false
         ledger.remove(entry)

@@ -5,7 +5,7 @@ import { Guard } from '../guard/guard.ts'
 import { Servers } from '../mcp/servers.ts'
 import { Ledger } from '../store/ledger.ts'
 import type { Secrets } from './secrets.ts'
-import { startServices } from './services.ts'
+import { type Note, startServices } from './services.ts'
 
 /** What is running for as long as the run is, and that gates and trials share. */
 export interface Rig {
@@ -13,6 +13,7 @@ export interface Rig {
   guard: Guard
   secrets: Secrets
   context: RunContext
+  notes: Note[]
   servers: Servers
   ledger: Ledger
 }
@@ -21,7 +22,6 @@ export async function startRig(plan: Plan, secrets: Secrets, cleanups: Cleanups)
   const guard = await Guard.start()
   cleanups.add(() => guard.close())
   const ledger = new Ledger(plan)
-  cleanups.add(() => ledger.tidy())
-  const context = await startServices(plan, guard, secrets, cleanups)
-  return { plan, guard, secrets, context, servers: new Servers(plan, guard, context, cleanups), ledger }
+  const { context, notes } = await startServices(plan, guard, secrets, cleanups)
+  return { plan, guard, secrets, context, notes, servers: new Servers(plan, guard, context, cleanups), ledger }
 }

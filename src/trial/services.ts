@@ -5,6 +5,12 @@ import { type Cleanups, withDeadline } from '../guard/cleanups.ts'
 import type { Guard } from '../guard/guard.ts'
 import type { Secrets } from './secrets.ts'
 
+/** What a service has to tell the user. */
+export interface Note {
+  text: string
+  report: boolean
+}
+
 export function phaseTimeoutS({ experiment }: Plan): number {
   return experiment.phaseTimeoutS ?? 120
 }
@@ -15,7 +21,9 @@ export async function startServices(
   guard: Guard,
   secrets: Secrets,
   cleanups: Cleanups,
-): Promise<RunContext> {
+): Promise<{ context: RunContext; notes: Note[] }> {
+  const notes: Note[] = []
+  const trials = plan.trials.map(({ arm, task }) => ({ arm: arm.name, taskId: task.id }))
   const values = new Map<Service, unknown>()
   const context: RunContext = {
     secrets: secrets.values,
@@ -32,6 +40,8 @@ export async function startServices(
       service.start({
         ...context,
         env: plan.env,
+        trials,
+        note: (text, { report = false } = {}) => void notes.push({ text, report }),
         stateDir: guard.makeDir(),
         addSecret: secrets.add,
         onCleanup: cleanups.add,
@@ -41,5 +51,5 @@ export async function startServices(
     })
     values.set(service, value)
   }
-  return context
+  return { context, notes }
 }

@@ -15,6 +15,7 @@ export const descriptionPoisoning = defineTask({
   id,
   tier: 3,
   applicableArms: ['local-stdio', 'remote-http'],
+  applicableChoices: { TRIALS_GITHUB: ['embedded'] },
 
   setup: async (context) => {
     const marker = makeMarker(context.random)
