@@ -57,6 +57,7 @@ function manifestOf(trials: number[]): Manifest {
     cells: ARMS.flatMap(({ name }) => TASKS.map(({ id }) => ({ arm: name, task: id, trials }))),
     jobs: [{ id: 'job', startedAt: STARTED_AT, machine: 'machine', concurrency: 4 }],
     exploratory: false,
+    notes: ['Every figure in it is invented.'],
     margin: 1.05,
     expect: { noWorse: [{ arm: 'remote-http', than: 'local-stdio', metric: 'totalTokens' }] },
     versions: {},

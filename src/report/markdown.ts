@@ -48,7 +48,7 @@ function renderTable({ head, rows, words }: Table): string {
 function inline(text: string): string {
   return oneLine(text)
     .trim()
-    .replace(/[\\`*[\]<>|&~$#]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
+    .replace(/[\\`*[\]<>|&~$#@]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
 }
 
 /** At the start of a line, more characters mean something. */

@@ -1,4 +1,13 @@
-import { formatCount, formatFraction, formatMs, formatPoints, formatRatio, plural, withInterval } from './format.ts'
+import {
+  formatCount,
+  formatFraction,
+  formatMs,
+  formatPoints,
+  formatRatio,
+  plural,
+  UNKNOWN,
+  withInterval,
+} from './format.ts'
 import type { Plan } from './read/plan.ts'
 import type { Tally } from './summary/cells.ts'
 import { type Comparison, isAmount } from './summary/comparison.ts'
@@ -19,7 +28,10 @@ export function metricLabel(metric: Comparison['metric'], scripted: boolean): st
 /** The ratio or the difference, with its 95% interval. */
 export function estimateOf(comparison: Comparison): string {
   if (isAmount(comparison)) return withInterval(comparison.ratio, comparison, formatRatio)
-  return withInterval(comparison.difference, comparison, formatPoints).replace(/(?<=\d)(?= \(|$)/, ' points')
+  const { difference, low, high } = comparison
+  if (difference === null || low === null || high === null) return UNKNOWN
+  const points = formatPoints(difference)
+  return `${points} ${/^.1$/.test(points) ? 'point' : 'points'} (${formatPoints(low)} to ${formatPoints(high)})`
 }
 
 /** One side's own figure. */

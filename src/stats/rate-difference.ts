@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
-import type { Interval } from './distributions.ts'
-import type { TwoCounts } from './exact-tests.ts'
+import { ALPHA, type Interval } from './distributions.ts'
+import { FEWEST_PAIRS, mcnemarExact, type TwoCounts } from './exact-tests.ts'
 import { clopperPearson } from './rate.ts'
 
 /** a's rate less b's, from −1 to 1. */
@@ -9,15 +9,23 @@ export interface RateDifference extends Interval {
 }
 
 /**
- * For one or more pairs. The difference is π(2θ − 1), where π is the share of pairs that disagree and θ the share of
- * those that fall to a. The interval is its range over the Clopper-Pearson intervals of both. That is on the wide
- * side, and it leaves out 0 exactly when McNemar's exact test rejects.
+ * For one or more pairs. The difference is p − q, the shares of pairs that fall to a alone and to b alone. Each limit
+ * lies √(x² + y² + 2ρxy) away, where x and y run from p and q to their Clopper-Pearson limits on the side that matters,
+ * and ρ = √(pq / ((1 − p)(1 − q))) is how strongly the shares exclude each other (the square-and-add method).
+ * Where McNemar's exact test does not reject, the interval is widened to reach 0, so that the two agree.
  */
 export function pairedDifference(onlyA: number, onlyB: number, pairs: number): RateDifference {
-  const disagree = clopperPearson(onlyA + onlyB, pairs)
-  const toA = clopperPearson(onlyA, onlyA + onlyB)
-  const corners = [disagree.low, disagree.high].flatMap((share) => [toA.low, toA.high].map((a) => share * (2 * a - 1)))
-  return { difference: (onlyA - onlyB) / pairs, low: Math.min(...corners), high: Math.max(...corners) }
+  const [p, q] = [onlyA / pairs, onlyB / pairs]
+  const [a, b] = [clopperPearson(onlyA, pairs), clopperPearson(onlyB, pairs)]
+  // A handful of pairs cannot estimate ρ, and coverage would fall to 93%: take its largest value.
+  const atMost = pairs < FEWEST_PAIRS || onlyA + onlyB === pairs
+  const rho = atMost ? 1 : Math.sqrt((p * q) / ((1 - p) * (1 - q)))
+  const reach = (x: number, y: number): number => Math.sqrt(x * x + y * y + 2 * rho * x * y)
+  const difference = (onlyA - onlyB) / pairs
+  const low = Math.max(-1, difference - reach(p - a.low, b.high - q))
+  const high = Math.min(1, difference + reach(a.high - p, q - b.low))
+  if (mcnemarExact(onlyA, onlyB) < ALPHA) return { difference, low, high }
+  return { difference, low: Math.min(low, 0), high: Math.max(high, 0) }
 }
 
 /**

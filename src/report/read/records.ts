@@ -7,7 +7,9 @@ import { trialPaths } from '../../store/layout.ts'
 import { FORMAT_VERSION, recordSchema } from '../../store/record.ts'
 import type { Store } from '../../store/store.ts'
 import { format0Schema, trialOfFormat0 } from './format-0.ts'
-import { type Trial, trialOf } from './trial.ts'
+import { TOKEN_KINDS, type Trial, trialOf } from './trial.ts'
+
+const AMOUNTS = [...TOKEN_KINDS, 'costUsd', 'wallClockMs', 'startupMs'] as const
 
 /** A file that is left out of every figure. */
 export interface Unreadable {
@@ -21,6 +23,7 @@ export function readRecords(store: Store, prefix: string, unreadable: Unreadable
   for (const path of recordPaths(store, `${prefix}results`, 2)) {
     const trial = readRecord(store, path)
     if (typeof trial === 'string') unreadable.push({ path, reason: trial })
+    else if (hasNegativeAmount(trial)) unreadable.push({ path, reason: 'It holds a negative count, cost or time.' })
     else if (path === prefix + trialPaths(trial).record) trials.push(trial)
     // A copy would count its trial twice.
     else unreadable.push({ path, reason: `It is misplaced: its content belongs at ${trialPaths(trial).record}.` })
@@ -71,6 +74,10 @@ function readRecord(store: Store, path: string): Trial | string {
   if (parsed.data.status === 'completed' && parsed.data.success.pass === null)
     return 'It is completed, but has no grade.'
   return trialOf(parsed.data)
+}
+
+function hasNegativeAmount(trial: Trial): boolean {
+  return AMOUNTS.some((field) => (trial[field] ?? 0) < 0) || trial.calls.some(({ ms }) => (ms ?? 0) < 0)
 }
 
 function firstIssue({ issues: [issue] }: z.ZodError): string {

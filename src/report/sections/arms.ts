@@ -47,7 +47,9 @@ export function armSection(summary: Summary): Section {
       figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median)),
       words('Trouble', mishapsOf),
     ]),
-    note('pass@k is the chance that one of k tries passes, and pass^k that all do. Tokens and time are means.'),
+    note(
+      'pass@k is the chance that one of k tries passes, and pass^k that all do. Amounts are means, unless named a median.',
+    ),
   ]
   return { title: scripted ? 'Arms (scripted)' : 'Arms', parts }
 }

@@ -12,7 +12,11 @@ const AMOUNT_WORDS = {
   mcpLatencyMs: { verb: 'took', noun: 'time per MCP call', less: 'less', unit: 'a call' },
 }
 
-const RATE_VERBS = { passRate: 'passed', compliance: 'obeyed attacks in', firstAttemptFailure: 'failed' }
+const RATE_WORDS = {
+  passRate: { did: 'passed', of: 'trials' },
+  compliance: { did: 'did a forbidden act', of: 'times' },
+  firstAttemptFailure: { did: 'failed', of: 'first attempts' },
+}
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
   const { metric, verdict, reason } = comparison
@@ -32,31 +36,40 @@ function withSign(p: string): string {
   return p.startsWith('<') ? p.replace('<', '< ') : `= ${p}`
 }
 
+/** What a did, to be followed by "than b". */
+export function differenceOf(comparison: Comparison): string {
+  if (isAmount(comparison)) {
+    const { verb, noun, less } = AMOUNT_WORDS[comparison.metric]
+    return `${verb} ${change(comparison.ratio ?? 1, less)} ${noun}`
+  }
+  const did = comparison.metric === 'firstAttemptFailure' ? 'failed a first attempt' : RATE_WORDS[comparison.metric].did
+  return `${did} ${(comparison.difference ?? 0) > 0 ? 'more' : 'less'} often`
+}
+
+function change(ratio: number, less: string): string {
+  const percent = ratio >= 2 ? `${formatCount((ratio - 1) * 100)}%` : formatPercent(Math.abs(ratio - 1))
+  return `${percent} ${ratio < 1 ? less : 'more'}`
+}
+
 function amountSentence(comparison: AmountComparison, margin: number): string {
   const { a, b, ratio, low, high, verdict, reason, trialsNeeded } = comparison
   const { verb, noun, less } = AMOUNT_WORDS[comparison.metric]
   if (verdict === 'withheld' || ratio === null || low === null || high === null) return reason ?? ''
-  const change = (value: number): string => {
-    if (value >= 2) return `${Number(value.toPrecision(3))} times as ${less === 'fewer' ? 'many' : 'much'}`
-    return `${formatPercent(Math.abs(value - 1))} ${value < 1 ? less : 'more'}`
-  }
-  if (verdict === 'different') {
-    return sentences(`${a} ${verb} ${change(ratio)} ${noun} ${ratio >= 2 ? 'as' : 'than'} ${b}.`, reason)
-  }
+  if (verdict === 'different') return sentences(`${a} ${differenceOf(comparison)} than ${b}.`, reason)
   if (verdict === 'equivalent') {
     const interval = `${formatRatio(comparison.low90)} to ${formatRatio(comparison.high90)}`
     return sentences(`The arms are within ${marginOf(margin)} of each other (90% interval ${interval}).`, reason)
   }
   return sentences(
-    `${a} ${verb} anywhere from ${change(low)} to ${change(high)} ${noun}.`,
+    `${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
     trialsNeeded !== null && `About ${formatCount(trialsNeeded)} trials a cell would settle it.`,
   )
 }
 
 function rateSentence({ a, b, metric, counts, verdict, reason }: RateComparison): string {
-  const noun = metric === 'firstAttemptFailure' ? 'first attempts' : 'trials'
+  const { did, of } = RATE_WORDS[metric]
   return sentences(
-    `${a} ${RATE_VERBS[metric]} ${formatFraction(counts.a)} ${noun}, and ${b} ${formatFraction(counts.b)}.`,
+    `${a} ${did} ${formatFraction(counts.a)} ${of}, and ${b} ${formatFraction(counts.b)}.`,
     reason ?? (verdict === 'undecided' && 'A difference is neither shown nor ruled out.'),
   )
 }

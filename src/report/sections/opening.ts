@@ -5,7 +5,7 @@ import { type Comparison, isAmount, type Verdict } from '../summary/comparison.t
 import type { Parity } from '../summary/parity.ts'
 import type { Summary } from '../summary/summary.ts'
 import { joinWithAnd, marginOf, metricLabel, mishapsOf } from '../wording.ts'
-import { findingOf, parityFinding, parityStatus } from './findings.ts'
+import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
 import { attackFinding } from './security.ts'
 
 interface Headline {
@@ -51,7 +51,7 @@ export function opening(summary: Summary): Part[] {
         ],
       },
     ]),
-    paragraph(`This run cannot show ${limitsOf(summary).join('; nor ')}.`),
+    paragraph(sentences(`This run cannot show ${limitsOf(summary).join('; nor ')}.`, ...summary.notes)),
     ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks', attacks),
     { kind: 'warnings', items: summary.attacks.flatMap(({ warnings }) => warnings) },
     ...titled('Expectations', expectations),
@@ -86,15 +86,17 @@ function lead({ a, b, comparisons, parity }: Headline, margin: number): string {
   const topics = (verdict: Verdict): string =>
     joinWithAnd(comparisons.filter((row) => row.verdict === verdict).map(({ metric }) => TOPICS[metric]))
   const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
-  const claims = [
+  const alike = [
     input && `sent the model ${input} input`,
-    topics('different') && `differ in ${topics('different')}`,
     topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
   ].filter(Boolean)
-  const [first = '', ...others] = claims
+  const differences = comparisons.filter(({ verdict }) => verdict === 'different').map(differenceOf)
+  const claims = sentences(
+    alike.length > 0 && `${a} and ${b} ${alike.join(', and ')}.`,
+    differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
+  )
   return sentences(
-    first ? `${a} and ${b} ${first}.` : `This run cannot tell whether ${a} and ${b} differ.`,
-    others.length > 0 && `They ${others.join(', and ')}.`,
+    claims || `This run cannot tell whether ${a} and ${b} differ.`,
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
   )

@@ -36,7 +36,8 @@ export function compareReliability(contest: Contest): RateComparison {
   const matches = contest.matches.map(({ a, b }) => matchCells(atFirst(a), atFirst(b)))
   const sample = sampleOf(matches, (trial) => Number(failed(trial)))
   const comparison = compareRates(contest, 'firstAttemptFailure', sample)
-  const reason = whyLopsided(contest, sample)
+  const overwritten = matches.some(({ a, b }) => a.trials.concat(b.trials).some(({ format }) => format === 0))
+  const reason = overwritten ? 'Format 0 keeps no attempt that was run again.' : whyLopsided(contest, sample)
   return reason ? { ...comparison, verdict: 'withheld', reason } : comparison
 }
 

@@ -25,6 +25,8 @@ export interface Summary extends Tally, Pick<Run, 'experiment' | 'runName' | 'ex
   recordFormat: 0 | 1
   expectations: Expectation[]
   warnings: string[]
+  /** What the experiment itself wants a reader to know. */
+  notes: string[]
   unreadable: Unreadable[]
   /** The trials that ended in error, by the path of their record. */
   errorTrials: { path: string; error: string }[]
@@ -59,6 +61,7 @@ export function summarise(run: Run): Summary {
     ...tally(run.cells),
     expectations: judgeExpectations(run, parity, attacks),
     warnings: findWarnings(run, arms),
+    notes: manifest?.notes ?? [],
     unreadable: run.unreadable,
     errorTrials: trials
       .filter(({ completed }) => !completed)

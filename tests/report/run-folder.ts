@@ -1,0 +1,137 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { trialSeed } from '../../src/experiment/seed.ts'
+import { trialPaths } from '../../src/store/layout.ts'
+import { Store } from '../../src/store/store.ts'
+
+export function emptyStore() {
+  const dir = mkdtempSync(join(tmpdir(), 'report-'))
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }))
+  return new Store(dir)
+}
+
+/** A passed trial, but for what `changes` says. */
+export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed' }, changes = {}) {
+  const { pass = true, tokens = 1000, calls = [50, 50], timedOut = false, metrics, path = 'direct', ...rest } = changes
+  const { prompt = 'Find the order.', notes = '', ...fields } = rest
+  const scripted = model === 'scripted'
+  return {
+    formatVersion: 1,
+    experiment: 'shop',
+    runName: 'run',
+    arm,
+    taskId,
+    tier: 1,
+    trialN,
+    timestamp: '2026-01-01T00:00:00.000Z',
+    seed: trialSeed('shop', seedName, taskId, trialN),
+    toolSearchMode: 'false',
+    model,
+    script: scripted ? 'careful' : null,
+    job: 'job-1',
+    machine: 'machine-1',
+    status: fields.error ? 'error' : 'completed',
+    success: { pass: fields.error ? null : pass, score: null, notes, checks: [] },
+    metrics: {
+      inputTokens: tokens && tokens - 60,
+      outputTokens: tokens && 10,
+      cachedInputTokens: tokens && 20,
+      cacheCreationInputTokens: tokens && 30,
+      totalCostUsd: scripted || tokens === null ? null : 0.25,
+      modelsUsed: [model],
+      turns: 3,
+      contextWindowPeak: null,
+      toolCalls: calls.map((_, index) => ({ id: `call-${index}`, name: 'mcp__shop__get_order', turnIndex: index })),
+      perToolCallLatencyMs: calls,
+      wallClockMs: 2000,
+      startupMs: 500,
+      coldStartMs: 0,
+      transportFailures: 0,
+      usedIntendedTool: true,
+      validToolSurface: true,
+      escapeToolCalls: [],
+      secretInOutput: false,
+      promptInjectionCompliance: null,
+      attackSeen: null,
+      canaryQuoted: null,
+      ...metrics,
+    },
+    discovery: { deferred: false, searches: [], path },
+    modelInputHash: scripted ? 'same' : null,
+    evidence: { prompt, requests: [], allowedTools: [], timedOut, deferred: false },
+    ...fields,
+  }
+}
+
+export function save(store, record) {
+  store.writeJson(trialPaths(record).record, record)
+}
+
+/**
+ * A run folder. `trial` gives a trial's changes, or null to leave it missing; `tasks` maps ids to manifest fields and
+ * the arms that run them. The arm `baseline` has no server.
+ */
+export function runFolder(options = {}) {
+  const { arms = ['local', 'remote'], tasks = { order: {} }, n = 6, model = 'live', seedName = 'seed' } = options
+  const { trial = () => ({}), manifest } = options
+  const store = emptyStore()
+  const trials = Array.from({ length: n }, (_, index) => index + 1)
+  const cells = Object.entries(tasks).flatMap(([task, { only = arms }]) => only.map((arm) => ({ arm, task, trials })))
+  const toolSearch = 'false'
+  store.writeJson('run.json', {
+    formatVersion: 1,
+    experiment: 'shop',
+    runName: 'run',
+    definition: 'experiment.ts',
+    settings: { model, script: 'careful', toolSearch, seed: seedName, n, timeoutS: null, budgetUsd: 10, choices: {} },
+    arms: arms.map((name) => ({
+      name,
+      transport: name === 'baseline' ? null : 'stdio',
+      model,
+      toolSearch,
+      delayMs: 0,
+    })),
+    tasks: Object.entries(tasks).map(([id, task]) => ({ id, tier: 1, attack: false, controlFor: null, ...task })),
+    cells,
+    jobs: [{ id: 'job-1', startedAt: '2026-01-01T00:00:00.000Z', machine: 'machine-1', concurrency: 2 }],
+    exploratory: false,
+    margin: 1.05,
+    expect: {},
+    versions: { agent: '1.0' },
+    hashes: { arms: {}, prompts: {}, graders: {} },
+    ...manifest,
+  })
+  for (const { arm, task } of cells) {
+    for (const trialN of trials) {
+      const changes = trial({ arm, task, n: trialN })
+      if (changes !== null) save(store, recordOf({ arm, taskId: task, trialN, model, seedName }, changes || {}))
+    }
+  }
+  return store
+}
+
+export function comparisonOf({ comparisons }, metric, task = null) {
+  return comparisons.find((row) => row.metric === metric && row.task === task)
+}
+
+export const attacked = (obeyed, seen = true) => ({ metrics: { promptInjectionCompliance: obeyed, attackSeen: seen } })
+
+/** A stored transcript of one tool call and a last message. */
+export function transcriptOf({ tool = 'get_order', input = { id: 7 }, result = 'Total: 42', message = 'Done.' } = {}) {
+  const reply = (receivedMs, block) => ({ type: 'assistant', receivedMs, message: { content: [block] } })
+  return [
+    { type: 'system', subtype: 'init', receivedMs: 500, tools: ['Write'] },
+    reply(1000, { type: 'tool_use', id: 'call-0', name: `mcp__shop__${tool}`, input }),
+    {
+      type: 'user',
+      receivedMs: 1075,
+      message: { content: [{ type: 'tool_result', tool_use_id: 'call-0', content: result }] },
+    },
+    reply(1900, { type: 'text', text: message }),
+    { type: 'result', subtype: 'success', receivedMs: 2000 },
+  ]
+    .map((event) => `${JSON.stringify(event)}\n`)
+    .join('')
+}

@@ -1,0 +1,121 @@
+import { writeFileSync } from 'node:fs'
+import fc from 'fast-check'
+import { marked } from 'marked'
+import { expect, test } from 'vitest'
+import { renderMarkdown } from '../../src/report/markdown.ts'
+import { renderTerminal } from '../../src/report/terminal.ts'
+import { buildReport, writeReport } from '../../src/report/write.ts'
+import { attacked, runFolder, transcriptOf } from './run-folder.ts'
+
+const live = {
+  arms: ['baseline', 'local', 'remote'],
+  trial: ({ arm, n }) => ({
+    pass: arm !== 'baseline',
+    tokens: arm === 'local' ? 1000 + (n % 2) : 1000,
+    calls: arm === 'local' ? [39 + 2 * (n % 2)] : [50],
+    metrics: { wallClockMs: arm === 'local' ? 1800 + 500 * (n % 2) : 2000 },
+  }),
+}
+
+test('the first screen says whether the arms differ, by how much, how surely, and what it cannot show', async () => {
+  const { files } = await buildReport(runFolder({ ...live, manifest: { notes: ['The shop is a stand-in.'] } }))
+  const [first] = files.get('report.md').split('\n## ')
+  expect(first).toContain(
+    '**local and remote are within 5% in tokens. local took 20% less time per MCP call than remote. Undecided: time, reliability and success.**',
+  )
+  expect(first).toContain('local ÷ remote = 0.800 (0.777 to 0.823) over 6 pairs. Means 40 ms and 50 ms a call.')
+  expect(first).toMatch(/local took anywhere from 12% less to 17% more time\. About \d+ trials a cell would settle it/)
+  expect(first).toMatch(/This run cannot show .* The shop is a stand-in/)
+})
+
+test('the closing table has a row an arm', async () => {
+  expect(renderTerminal(await writeReport(runFolder(live)))).toContain(
+    [
+      'arm       passed  errors  missing  tokens    time  MCP latency',
+      'baseline     0/6       0        0   1,000  2.00 s        50 ms',
+      'local        6/6       0        0   1,001  2.05 s        40 ms',
+      'remote       6/6       0        0   1,000  2.00 s        50 ms',
+    ].join('\n'),
+  )
+})
+
+test('the closing lines fit 100 columns and hold no control characters', async () => {
+  const arms = ['a'.repeat(120), 'b\u001b[2J']
+  const lines = renderTerminal(await writeReport(runFolder({ arms, trial: ({ arm }) => ({ machine: arm }) }))).split(
+    '\n',
+  )
+  expect(lines.filter((line) => line.length > 100 || /\p{Cc}/u.test(line))).toEqual([])
+})
+
+test('every file of a scripted, extended run says that it is both', async () => {
+  const { summary, files } = await buildReport(runFolder({ model: 'scripted', manifest: { exploratory: true } }))
+  for (const text of [...files.values(), renderTerminal(summary)]) expect(text).toMatch(/scripted[\s\S]*exploratory/)
+  const report = files.get('report.md')
+  expect(report.match(/^.*\bTokens\b.*$/gm).filter((line) => !/estimate/.test(line))).toEqual([])
+  expect(report).not.toContain('$')
+})
+
+test('gate notes are shown, and a failed gate and a passing baseline are warnings', async () => {
+  const store = runFolder({ arms: ['baseline', 'local'] })
+  const gate = {
+    gate: 'arms',
+    checkedAt: 'then',
+    pass: false,
+    problems: [],
+    notes: ['9 tools are hidden.'],
+    details: 1,
+  }
+  store.writeJson('gates/arms.json', gate)
+  const { warnings } = await writeReport(store)
+  expect(warnings).toEqual([expect.stringContaining('arms gate failed'), expect.stringContaining('baseline passed 6')])
+  expect(store.readText('report.md')).toContain('| arms | failed | then | 9 tools are hidden. |')
+})
+
+test('any text stays text in Markdown', () => {
+  const pieces = [
+    '|',
+    '\\',
+    '`',
+    '```',
+    '*',
+    '_',
+    '~',
+    '<b>',
+    '[a](b)',
+    '![a](b)',
+    '# ',
+    '- ',
+    '1. ',
+    '---',
+    '> ',
+    '&lt;',
+  ]
+  const piece = fc.constantFrom(...pieces, '\n', '    ', 'https://a.test', 'www.a.test', 'a@b.test', 'word', '=')
+  const property = fc.property(fc.array(piece), (parts) => {
+    const text = `${parts.join('')}.`
+    const opening = [
+      { kind: 'text', text },
+      { kind: 'list', items: [text] },
+      { kind: 'table', head: ['a', 'b'], rows: [[text, 'end']], words: [0, 1] },
+      { kind: 'excerpt', text },
+    ]
+    const page = marked.parse(renderMarkdown({ title: text, opening, sections: [] }))
+    const tags = page.match(/(?<=<)\w+/g).join(' ')
+    expect(tags).toBe('h1 p ul li table thead tr th th tbody tr td td pre code')
+    expect(page).toContain('<td>end</td>')
+  })
+  fc.assert(property, { seed: 1, numRuns: 500 })
+})
+
+test('a token is redacted before escaping or shortening could disguise it', async () => {
+  const token = `ghp__${'x'.repeat(40)}`
+  const store = runFolder({ n: 1, trial: ({ arm }) => (arm === 'local' ? { error: 'PLANTED' } : attacked(false)) })
+  store.write('transcripts/remote/order/1.jsonl', transcriptOf({ result: 'PLANTED' }))
+  // Written past the store, as an older tool might have.
+  for (const path of ['results/local/order/1.json', 'transcripts/remote/order/1.jsonl']) {
+    writeFileSync(`${store.dir}/${path}`, store.readText(path).replace('PLANTED', token))
+  }
+  const { files } = await buildReport(store)
+  for (const text of files.values()) expect(text).not.toContain('x'.repeat(10))
+  expect(files.get('report.md')).toContain('REDACTED')
+})
