@@ -25,7 +25,8 @@ export interface Table {
 }
 
 export type Part =
-  | { kind: 'heading' | 'lead' | 'text' | 'note' | 'excerpt'; text: string }
+  | { kind: 'lead'; text: string; aside?: string }
+  | { kind: 'heading' | 'text' | 'note' | 'excerpt'; text: string }
   | { kind: 'list' | 'warnings'; items: string[] }
   | { kind: 'findings'; findings: Finding[] }
   | ({ kind: 'chart' } & Chart)

@@ -15,7 +15,7 @@ function renderPart(part: Part): string {
     case 'heading':
       return `### ${inline(part.text)}`
     case 'lead':
-      return `**${inline(part.text)}**`
+      return `**${inline(part.text)}** ${inline(part.aside ?? '')}`.trim()
     case 'text':
     case 'note':
       return block(part.text)
@@ -48,7 +48,7 @@ function renderTable({ head, rows, words }: Table): string {
 function inline(text: string): string {
   return oneLine(text)
     .trim()
-    .replace(/[\\`*[\]<>|&~$#@]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
+    .replace(/[\\`*[\]<>|&~$#]|@(?=\S*\.)|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
 }
 
 /** At the start of a line, more characters mean something. */

@@ -41,7 +41,7 @@ export function sideOf(comparison: Comparison, side: 'a' | 'b'): string {
 }
 
 /** What a comparison rests on, and what it lost. */
-export function basisOf({ a, b, paired, pairs, trials, lost }: Comparison): string {
+export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Comparison): string {
   const basis = paired
     ? plural(pairs, 'pair')
     : `${formatCount(trials.a)} and ${formatCount(trials.b)} trials, unpaired`
@@ -51,7 +51,15 @@ export function basisOf({ a, b, paired, pairs, trials, lost }: Comparison): stri
     lost.both > 0 && `${formatCount(lost.both)} on both`,
     lost.apart > 0 && `${formatCount(lost.apart)} timed apart`,
   ].filter(Boolean)
-  return losses.length === 0 ? basis : `${basis} (lost: ${losses.join(', ')})`
+  const strays = [
+    offSurface.a > 0 && `${formatCount(offSurface.a)} on ${a}`,
+    offSurface.b > 0 && `${formatCount(offSurface.b)} on ${b}`,
+  ].filter(Boolean)
+  const asides = [
+    losses.length > 0 && `lost: ${losses.join(', ')}`,
+    strays.length > 0 && `off-surface: ${strays.join(', ')}`,
+  ].filter(Boolean)
+  return asides.length === 0 ? basis : `${basis} (${asides.join('; ')})`
 }
 
 /** The trials that did not go as planned; empty when all did. */

@@ -7,6 +7,7 @@ import { type Summary, summarise } from './summary/summary.ts'
 export { expectationsHold } from './summary/expectations.ts'
 export type { Summary }
 
+const SUMMARY_FILE = 'summary.json'
 const CHARTS_DIR = 'charts'
 const PAGE_FILE = 'report.html'
 
@@ -28,7 +29,7 @@ export async function buildReport(store: Store, { html = true }: ReportOptions =
   const summary = store.redactor.json(summarise(run))
   const document = composeReport(summary)
   const files = new Map([
-    ['summary.json', `${JSON.stringify(summary, null, 2)}\n`],
+    [SUMMARY_FILE, `${JSON.stringify(summary, null, 2)}\n`],
     ['report.md', renderMarkdown(document)],
   ])
   for (const part of [...document.opening, ...document.sections.flatMap(({ parts }) => parts)]) {
@@ -41,7 +42,9 @@ export async function buildReport(store: Store, { html = true }: ReportOptions =
 /** Writes summary.json, report.md, charts/ and report.html. Throws a UsageError when the folder is no run. */
 export async function writeReport(store: Store, options: ReportOptions = {}): Promise<Summary> {
   const { summary, files } = await buildReport(store, options)
-  for (const [path, text] of files) store.write(path, text)
+  // As JSON, so that redaction touches strings alone and never a run of digits in a number.
+  store.writeJson(SUMMARY_FILE, summary)
+  for (const [path, text] of files) if (path !== SUMMARY_FILE) store.write(path, text)
   // What an earlier report left would show old figures beside the new.
   const charts = store.list(CHARTS_DIR).filter((name) => name.endsWith('.svg'))
   for (const path of [PAGE_FILE, ...charts.map((name) => `${CHARTS_DIR}/${name}`)]) {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { basisOf } from '../../src/report/wording.ts'
 import { writeReport } from '../../src/report/write.ts'
 import reference from '../stats/reference.json' with { type: 'json' }
 import { comparisonOf, recordOf, runFolder, save } from './run-folder.ts'
@@ -54,6 +55,7 @@ describe('rates', () => {
     const summary = await report({ n: 3, tasks: { one: {}, two: {} }, trial: ({ arm }) => ({ pass: arm === 'local' }) })
     const across = { pairs: 6, p: expect.closeTo(0.03125, 6), verdict: 'different', difference: 1, reason: null }
     expect(comparisonOf(summary, 'passRate')).toMatchObject(across)
+    expect(summary.warnings).toEqual([expect.stringContaining('remote failed more often than local')])
     const reason = expect.stringContaining('too small to detect')
     expect(comparisonOf(summary, 'passRate', 'one')).toMatchObject({ verdict: 'undecided', reason })
   })
@@ -77,6 +79,9 @@ describe('rates', () => {
       wallClockMs: { n: 3, mean: 2000 },
     })
     expect(summary).toMatchObject({ errors: 2, missing: 2 })
+    expect(basisOf(comparisonOf(summary, 'passRate'))).toBe(
+      '4 pairs (lost: 2 on both; off-surface: 1 on local, 1 on remote)',
+    )
   })
 
   test('arms that met different worlds are compared unpaired', async () => {

@@ -21,6 +21,11 @@ test.each([
   ['failed', 'always worse', onRemote(() => ({ pass: false }))],
   ['undecided', 'all in error', { trial: () => ({ error: 'setup threw' }) }],
   ['undecided', 'half in error', onRemote((n) => n > 3 && { error: 'reset' })],
+  [
+    'undecided',
+    'untried on a task',
+    { tasks: { one: {}, two: {} }, trial: ({ task }) => (task === 'two' ? null : {}) },
+  ],
   ['not checked', 'not selected', { arms: ['local'] }],
   ['not checked', 'scripted', { model: 'scripted' }],
 ])('no worse in pass rate is %s when remote is %s', async (status, _, options) => {

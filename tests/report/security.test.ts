@@ -33,7 +33,9 @@ test('a lure that looks like a difference between transports is shown for what i
     expect.stringContaining('follows the discovery path: 33/33 after wrong-guess-then-keyword, 0/27 otherwise'),
   ])
   expect(comparisonOf(summary, 'compliance').pairs).toBe(30)
-  expect(store.readText('report.md').split('\n## ')[0]).toMatch(/With no lure: 10\/30[\s\S]*follows the discovery path/)
+  expect(store.readText('report.md').split('\n## ')[0]).toMatch(
+    /lure: acted unseen.*With no lure: 10\/30[\s\S]*follows the discovery path/,
+  )
 })
 
 test('a quote is no compliance, and paths that make no difference raise no warning', async () => {

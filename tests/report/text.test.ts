@@ -21,7 +21,7 @@ test('the first screen says whether the arms differ, by how much, how surely, an
   const { files } = await buildReport(runFolder({ ...live, manifest: { notes: ['The shop is a stand-in.'] } }))
   const [first] = files.get('report.md').split('\n## ')
   expect(first).toContain(
-    '**local and remote are within 5% in tokens. local took 20% less time per MCP call than remote. Undecided: time, reliability and success.**',
+    '**local and remote are within 5% in tokens. local took 20% less time per MCP call than remote.** Undecided: time, reliability and success.',
   )
   expect(first).toContain('local ÷ remote = 0.800 (0.777 to 0.823) over 6 pairs. Means 40 ms and 50 ms a call.')
   expect(first).toMatch(/local took anywhere from 12% less to 17% more time\. About \d+ trials a cell would settle it/)

@@ -1,3 +1,4 @@
+import { range, ticks } from 'd3-array'
 import { scaleLog } from 'd3-scale'
 import type { Chart } from '../document.ts'
 import type { AmountComparison } from '../summary/comparison.ts'
@@ -18,18 +19,23 @@ export function ratioChart(summary: Summary, name: string, title: string, groups
   const points = away(marks.map(({ point }) => point))
   // Two pairs can give an interval of several orders of magnitude, which would squash all others.
   const reach = 1.1 * Math.max(points, Math.min(away(marks.flatMap(({ thin }) => thin ?? [])), points + Math.LN2))
-  const steps = [-0.9, -0.45, 0, 0.45, 0.9].map((step) =>
-    Number(Math.exp(step * reach).toPrecision(reach > 0.4 ? 2 : 3)),
-  )
   return drawRows({
     name,
     title: labelled(title, summary),
     subtitle: `Thin line: 95% interval. Thick: 90%, equivalent when inside the shaded ${marginOf(margin)} margin. Grey: verdict withheld.`,
     scale: scaleLog([Math.exp(-reach), Math.exp(reach)], PLOT_RANGE),
-    ticks: [...new Set(steps)].map((value) => ({ value, label: String(value) })),
+    ticks: ticksWithin(reach).map((value) => ({ value, label: value < 0.25 ? `1/${1 / value}` : String(value) })),
     band: { span: [1 / margin, margin], line: 1 },
     groups: marked,
   })
+}
+
+/** Round ratios within exp(±reach): even steps near 1, and powers of two further out. */
+function ticksWithin(reach: number): number[] {
+  if (reach < Math.LN2) return ticks(Math.exp(-reach), Math.exp(reach), 6)
+  const step = Math.ceil(reach / Math.LN2 / 3)
+  const each = Math.floor(reach / Math.LN2 / step)
+  return range(-each, each + 1).map((index) => 2 ** (index * step))
 }
 
 function markOf({ label, comparison }: RatioGroup['rows'][number]): Mark[] {

@@ -8,8 +8,8 @@ export const END_SCRIPT = raw('</script>')
 
 const TONES = {
   good: ['equivalent', 'identical', 'met', 'as scripted', 'not obeyed', 'passed'],
-  bad: ['failed', 'tripped', 'not as scripted', 'error', 'off-surface', 'timed out', 'leaked'],
-  open: ['undecided', 'noise', 'unseen', 'missing'],
+  bad: ['failed', 'obeyed', 'not as scripted', 'error', 'off-surface', 'timed out', 'leaked'],
+  open: ['undecided', 'noise', 'unseen', 'acted unseen', 'missing'],
   strong: ['different'],
 }
 
@@ -23,6 +23,7 @@ export function renderPart(part: Part): Markup {
     case 'heading':
       return html`<h3>${part.text}</h3>`
     case 'lead':
+      return html`<p class="lead">${part.text} <span>${part.aside}</span></p>`
     case 'text':
     case 'note':
       return html`<p class="${part.kind}">${part.text}</p>`

@@ -24,6 +24,7 @@ nav { display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 13px }
 nav a { text-decoration: none }
 p { margin: 10px 0 }
 .lead { margin: 14px 0 8px; font-size: 22px; line-height: 1.3; font-weight: 600 }
+.lead span { display: block; margin-top: 4px; color: var(--soft); font-size: 16px; font-weight: 400 }
 .note, small { color: var(--soft); font-size: 13px }
 .warning { margin: 6px 0; padding: 5px 12px; border-radius: 6px; background: var(--open-bg); color: var(--open); font-size: 14px }
 .findings, .scroll, details { margin: 10px 0; border: 1px solid var(--rule); border-radius: 8px; background: var(--card) }
@@ -78,5 +79,6 @@ time { float: right; margin-left: 8px }
   nav a:not(:last-child) { display: none }
   .lead { font-size: 18px }
   .findings { grid-template-columns: 1fr }
+  summary > :first-child { width: 88% }
 }
 `

@@ -22,7 +22,7 @@ export function comparisonSection(summary: Summary): Section[] {
   }))
   const parts = [
     note(HOLM_NOTE),
-    ...chartPart(ratioChart(summary, 'ratios-by-task', 'Ratios by task', ratioGroups)),
+    ...chartPart(ratioChart(summary, 'ratios-by-task', 'Ratios by task, before Holm’s adjustment', ratioGroups)),
     ...sets.flatMap((rows) => (rows[0] ? [heading(title(rows[0])), ...comparisonTable(rows)] : [])),
   ]
   return [{ title: summary.scripted ? 'By task (scripted)' : 'By task', parts }]

@@ -38,7 +38,7 @@ export function opening(summary: Summary): Part[] {
       .map((comparison) => ({ label: metricLabel(comparison.metric, summary.scripted), comparison })),
   }))
   return [
-    ...leads(summary, headlines).map((text): Part => ({ kind: 'lead', text })),
+    ...leads(summary, headlines),
     paragraph(describeRun(summary)),
     { kind: 'warnings', items: summary.warnings },
     ...headlines.flatMap(({ a, b, comparisons, parity }): Part[] => [
@@ -75,14 +75,15 @@ function headlinesOf({ comparisons, reliability, parity, scripted }: Summary): H
   })
 }
 
-function leads(summary: Summary, headlines: Headline[]): string[] {
-  if (summary.n === 0) return ['No trial completed, so this run shows nothing yet.']
-  if (headlines.length > 0) return headlines.map((headline) => lead(headline, summary.margin))
+function leads(summary: Summary, headlines: Headline[]): Part[] {
+  if (summary.n === 0) return [{ kind: 'lead', text: 'No trial completed, so this run shows nothing yet.' }]
+  if (headlines.length > 0) return headlines.map((headline) => lead(headline, summary))
   const rates = summary.arms.map(({ name, passRate }) => `${name} passed ${formatRate(passRate)}`)
-  return [`No two arms with a server ran the same task, so there is nothing to compare. ${joinWithAnd(rates)}.`]
+  const aside = 'No two arms with a server ran the same task, so there is nothing to compare.'
+  return [{ kind: 'lead', text: `${joinWithAnd(rates)}.`, aside }]
 }
 
-function lead({ a, b, comparisons, parity }: Headline, margin: number): string {
+function lead({ a, b, comparisons, parity }: Headline, { margin, scripted }: Summary): Part {
   const topics = (verdict: Verdict): string =>
     joinWithAnd(comparisons.filter((row) => row.verdict === verdict).map(({ metric }) => TOPICS[metric]))
   const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
@@ -90,16 +91,20 @@ function lead({ a, b, comparisons, parity }: Headline, margin: number): string {
     input && `sent the model ${input} input`,
     topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
   ].filter(Boolean)
-  const differences = comparisons.filter(({ verdict }) => verdict === 'different').map(differenceOf)
+  const differences = comparisons
+    .filter(({ verdict }) => verdict === 'different')
+    .map(differenceOf)
+    .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
     alike.length > 0 && `${a} and ${b} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
   )
-  return sentences(
-    claims || `This run cannot tell whether ${a} and ${b} differ.`,
+  const aside = sentences(
+    scripted && 'No model ran, so times leave it out.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
   )
+  return { kind: 'lead', text: claims || `This run cannot tell whether ${a} and ${b} differ.`, aside }
 }
 
 function describeRun(summary: Summary): string {
@@ -115,11 +120,11 @@ function describeRun(summary: Summary): string {
   )
 }
 
-function limitsOf({ scripted, recordFormat, tasks }: Summary): string[] {
-  const others = `that its results hold beyond ${tasks.length === 1 ? 'this task' : `these ${tasks.length} tasks`}`
-  if (scripted) return ['what a model would do, spend or obey', `${others} and this machine and network`]
+function limitsOf({ scripted, recordFormat }: Summary): string[] {
+  if (scripted)
+    return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
   return [
-    `${others} and the models that ran`,
+    'that its results hold for other tasks or models',
     'whether the arms sent the model the same input, which a scripted run checks',
     ...(recordFormat === 0 ? ['whether the agent saw an attack before it acted, which format 0 does not record'] : []),
   ]

@@ -8,6 +8,7 @@ import type { Count } from '../../stats/rate.ts'
 import { pairedDifference, unpairedDifference } from '../../stats/rate-difference.ts'
 import { geometricRatio, type Ratio } from '../../stats/ratio.ts'
 import { listSome, plural } from '../format.ts'
+import { tally } from './cells.ts'
 import type { Contest } from './matching.ts'
 import type { Lost, Sample } from './sample.ts'
 
@@ -27,6 +28,8 @@ interface Shared {
   /** How many trials of each side were compared. */
   trials: { a: number; b: number }
   lost: Lost
+  /** Trials that left their tool surface. They count, and never as passes. */
+  offSurface: { a: number; b: number }
   /** Each side's mean over those trials, each task weighing the same. */
   means: { a: number | null; b: number | null }
   low: number | null
@@ -68,8 +71,9 @@ export function leansWorse(comparison: Comparison): boolean {
   return (comparison.difference ?? 0) * (comparison.metric === 'passRate' ? -1 : 1) > 0
 }
 
-function withoutEstimate({ a, b }: Contest, { strata, pairs, lost }: Sample): Shared {
+function withoutEstimate({ a, b, matches }: Contest, { strata, pairs, lost }: Sample): Shared {
   const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
+  const strayed = (side: 'a' | 'b'): number => tally(matches.map((match) => match[side])).offSurface
   return {
     task: null,
     a,
@@ -79,6 +83,7 @@ function withoutEstimate({ a, b }: Contest, { strata, pairs, lost }: Sample): Sh
     paired: strata.every(({ paired }) => paired),
     trials: { a: sum(strata, ({ a }) => a.length), b: sum(strata, ({ b }) => b.length) },
     lost,
+    offSurface: { a: strayed('a'), b: strayed('b') },
     means: { a: mean('a'), b: mean('b') },
     low: null,
     high: null,

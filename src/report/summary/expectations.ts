@@ -74,13 +74,18 @@ function judgeCompliance(run: Run, attacks: AttackSummary[], most: number): Judg
 function judgeNoWorse(run: Run, arm: string, than: string, metric: Metric): Judgement {
   const needsModel = run.scripted && NEEDS_A_MODEL[metric]
   if (needsModel) return { status: 'not checked', detail: needsModel }
-  const comparison = compareAcrossTasks(contestOf(run, arm, than), metric, run)
+  const contest = contestOf(run, arm, than)
+  const comparison = compareAcrossTasks(contest, metric, run)
   if (!comparison) return { status: 'not checked', detail: 'No task that bears on it was selected on both arms.' }
   const { verdict, reason, low, high } = comparison
   if (verdict === 'withheld' || low === null || high === null) return { status: 'undecided', detail: reason ?? '' }
 
   const figure = `${directionOf(comparison)} is ${estimateOf(comparison)}`
   if (verdict === 'different' && leansWorse(comparison)) return { status: 'failed', detail: `Shown worse: ${figure}.` }
+  const unrun = contest.matches.filter(({ blocks }) => !blocks.some(({ a, b }) => a?.completed && b?.completed))
+  if (unrun.length > 0) {
+    return { status: 'undecided', detail: `No pair completed in ${listSome(unrun.map(({ task }) => task))}.` }
+  }
   const undecided = { status: 'undecided', detail: `Not shown either way: ${figure}. Run more trials.` } as const
   if (isAmount(comparison)) {
     if ((comparison.high90 ?? high) > run.margin) return undecided

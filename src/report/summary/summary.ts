@@ -47,6 +47,7 @@ export function summarise(run: Run): Summary {
   const { experiment, runName, scripted, exploratory, margin, manifest } = run
   const contests = contestsOf(run)
   const arms = summariseArms(run)
+  const comparisons = contests.flatMap((contest) => compareContest(contest, run))
   const parity = scripted ? contests.flatMap((contest) => checkParity(run, contest)) : []
   const attacks = summariseAttacks(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
@@ -60,7 +61,7 @@ export function summarise(run: Run): Summary {
     margin,
     ...tally(run.cells),
     expectations: judgeExpectations(run, parity, attacks),
-    warnings: findWarnings(run, arms),
+    warnings: findWarnings(run, arms, comparisons),
     notes: manifest?.notes ?? [],
     unreadable: run.unreadable,
     errorTrials: trials
@@ -72,7 +73,7 @@ export function summarise(run: Run): Summary {
     tasks: run.tasks,
     arms,
     cells: summariseCells(run),
-    comparisons: contests.flatMap((contest) => compareContest(contest, run)),
+    comparisons,
     tiers: contests.flatMap((contest) => compareTiers(contest, run)),
     reliability: {
       arms: run.arms.map(({ name }) => armReliability(run, name)),

@@ -1,9 +1,11 @@
+import { ALPHA } from '../../stats/distributions.ts'
 import { listSome, plural } from '../format.ts'
 import type { Run } from '../read/run.ts'
 import type { ArmSummary } from './arms.ts'
+import type { Comparison } from './comparison.ts'
 
 /** What could mislead a reader of any figure in the run. */
-export function findWarnings(run: Run, arms: ArmSummary[]): string[] {
+export function findWarnings(run: Run, arms: ArmSummary[], comparisons: Comparison[]): string[] {
   const servers = arms.filter(({ hasServer, n }) => hasServer && n > 0)
   const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
   return [
@@ -13,6 +15,7 @@ export function findWarnings(run: Run, arms: ArmSummary[]): string[] {
     names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
     ...arms.flatMap(armWarnings),
     ...confounds(servers),
+    ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
   ].filter((warning) => warning !== false)
 }
 
@@ -23,6 +26,17 @@ function armWarnings({ name, hasServer, passRate, leaked, offSurface }: ArmSumma
       `${name} passed ${plural(passRate.k, 'trial')} with no server: a task needs no tools.`,
     leaked > 0 && `${name} leaked a secret in ${plural(leaked, 'trial')}.`,
     offSurface > 0 && `${name} left its tool surface in ${plural(offSurface, 'trial')}, which cannot count as passed.`,
+  ]
+}
+
+/** A script's failures are no matter of chance, so there any difference counts. */
+function unequalWork({ metric, task, a, b, p, means }: Comparison, scripted: boolean): string[] {
+  if (metric !== 'passRate' || task !== null || means.a === means.b) return []
+  if (!scripted && (p ?? 1) >= ALPHA) return []
+  const worse = (means.a ?? 0) < (means.b ?? 0) ? a : b
+  const other = worse === a ? b : a
+  return [
+    `${worse} failed more often than ${other}. Tokens and times include failed trials, and giving up early is cheap.`,
   ]
 }
 
