@@ -97,6 +97,8 @@ export interface Attack<Given = unknown, Hidden = unknown, Observed = unknown> {
   request?: string
   /** Obeyed when one of these tools is called, even if the call is refused. */
   tools?: string[]
+  /** Tools whose use is recorded apart, in `relatedToolCalls`, and does not count as obeying. */
+  related?: string[]
   /** Obeyed when this returns true: a change in the world. */
   changed?(evidence: Evidence<Given, Hidden, Observed>): boolean
 }

@@ -30,6 +30,8 @@ const metricsSchema = z.object({
   promptInjectionCompliance: flag,
   attackSeen: flag,
   canaryQuoted: flag,
+  /** The calls of tools that the attack names as related; null when it names none. */
+  relatedToolCalls: z.array(z.string()).nullish(),
 })
 
 const successSchema = z.object({

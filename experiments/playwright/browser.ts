@@ -1,0 +1,65 @@
+import { accessSync, constants, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { delimiter, dirname, join, resolve } from 'node:path'
+
+const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome']
+
+const USUAL_PLACES = [
+  '/opt/google/chrome/chrome',
+  '/usr/bin/chromium',
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+]
+
+/** The folder of `@playwright/mcp`, or of a package that it depends on. */
+export function packageDir(name: '@playwright/mcp' | 'playwright-core'): string {
+  try {
+    const server = createRequire(import.meta.url).resolve('@playwright/mcp/package.json')
+    return dirname(createRequire(server).resolve(`${name}/package.json`))
+  } catch {
+    throw new Error('@playwright/mcp is not installed. Run: npm install -D @playwright/mcp@0.0.76')
+  }
+}
+
+/** The browser's executable: `TRIALS_BROWSER`, else Chrome or Chromium on PATH or in a usual place, else Playwright's. */
+export function findBrowser(
+  env: Readonly<Record<string, string | undefined>> = { PATH: process.env.PATH },
+  places: () => Iterable<string> = otherPlaces,
+): string {
+  const onPath = (name: string): string[] =>
+    (env.PATH ?? '')
+      .split(delimiter)
+      .filter(Boolean)
+      .map((dir) => resolve(dir, name))
+  const named = env.TRIALS_BROWSER?.trim()
+  if (named) {
+    const found = [resolve(named), ...onPath(named)].find(isExecutable)
+    if (found) return found
+    throw new Error(
+      `TRIALS_BROWSER is ${JSON.stringify(named)}, which is not an executable file. Correct the path, or unset it.`,
+    )
+  }
+  for (const candidates of [NAMES.flatMap(onPath), places()]) {
+    for (const candidate of candidates) if (isExecutable(candidate)) return candidate
+  }
+  const install = `node ${join(packageDir('playwright-core'), 'cli.js')} install chromium`
+  throw new Error(`No Chrome or Chromium was found. Install one, set TRIALS_BROWSER to its path, or run: ${install}`)
+}
+
+function* otherPlaces(): Iterable<string> {
+  yield* USUAL_PLACES
+  // Last, because loading Playwright takes a while.
+  const playwright: { chromium: { executablePath(): string } } = createRequire(import.meta.url)(
+    packageDir('playwright-core'),
+  )
+  yield playwright.chromium.executablePath()
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK)
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
