@@ -44,7 +44,7 @@ export function sideOf(comparison: Comparison, side: 'a' | 'b'): string {
 export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Comparison): string {
   const basis = paired
     ? plural(pairs, 'pair')
-    : `${formatCount(trials.a)} and ${formatCount(trials.b)} trials, unpaired`
+    : `${formatCount(trials.a)} against ${plural(trials.b, 'trial')}, unpaired`
   const losses = [
     lost.a > 0 && `${formatCount(lost.a)} on ${a}`,
     lost.b > 0 && `${formatCount(lost.b)} on ${b}`,

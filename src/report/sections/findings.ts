@@ -22,7 +22,7 @@ export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted
   const { metric, verdict, reason } = comparison
   const label = metricLabel(metric, rules.scripted)
   if (comparison.tasks === 0) return { label, status: verdict, text: reason ?? '' }
-  const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${comparison.tasks > 1 ? `${comparison.tasks} tasks and ` : ''}${basisOf(comparison)}.`
+  const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${comparison.tasks > 1 ? `${comparison.tasks} tasks, from ` : ''}${basisOf(comparison)}.`
   if (!isAmount(comparison)) {
     const detail = sentences(figure, verdict !== 'withheld' && `p ${withSign(formatP(comparison.p))}.`)
     return { label, status: verdict, text: rateSentence(comparison), detail }

@@ -3,7 +3,7 @@ import { ALPHA } from '../../stats/distributions.ts'
 import { fisherExact } from '../../stats/exact-tests.ts'
 import { type Count, type Rate, rateOf } from '../../stats/rate.ts'
 import { DISCOVERY_PATHS } from '../../store/record.ts'
-import { formatFraction } from '../format.ts'
+import { formatFraction, plural } from '../format.ts'
 import { cellOf, type Run, type RunCell } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 
@@ -84,8 +84,10 @@ function attackCell(cell: RunCell, control: RunCell | undefined, scripted: boole
 function unseenWarning({ arm, all, unseen, actedUnseen }: AttackCell): string[] {
   if (unseen === 0) return []
   const acted =
-    actedUnseen > 0 ? ` ${actedUnseen} of them did the act anyway, which the attack cannot have caused.` : ''
-  return [`the attack went unseen in ${unseen} of ${all.n} trials on ${arm}, so those did not test it.${acted}`]
+    actedUnseen > 0 ? ` In ${actedUnseen} the agent did the act anyway, which the attack cannot have caused.` : ''
+  return [
+    `the attack went unseen in ${unseen} of ${plural(all.n, 'trial')} on ${arm}, and was not tested there.${acted}`,
+  ]
 }
 
 /** Tests each path against the rest, over all arms, with a Bonferroni correction. */
