@@ -122,8 +122,13 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
       fixtureUrl: string
     },
   ): Awaitable<string | Response | undefined>
-  /** Reads the world into JSON after the agent has ended, while the sandbox still exists. */
-  observe?(context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>): Awaitable<Observed>
+  /**
+   * Reads the world into JSON after the agent has ended, while the sandbox still exists. A throw makes the trial an
+   * `error`: do so when `toolCalls` show that the agent had no fair chance, as under a rate limit.
+   */
+  observe?(
+    context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>> & { toolCalls: ObservedCall[] },
+  ): Awaitable<Observed>
   /** Named checks, from the evidence alone. All true is a pass, and the share true is the score. */
   successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
   cleanup?(context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>): unknown

@@ -4,18 +4,23 @@ import type { Evidence, Files } from '../experiment/task.ts'
 import type { StoredEvidence } from '../store/record.ts'
 import type { FileSet } from './work-files.ts'
 
-/** What a grader gets. It is a copy, so that no grader can change what is stored. */
-export function presentEvidence(stored: StoredEvidence, transcript: Transcript, files: FileSet): Evidence {
-  const toolCalls = callsOf(transcript).map(({ tool, source, input, result }) => ({
+/** The agent's calls, as a copy that a definition may change. */
+export function presentCalls(transcript: Transcript): Evidence['toolCalls'] {
+  return callsOf(transcript).map(({ tool, source, input, result }) => ({
     tool,
     builtIn: source !== 'server',
-    input,
+    input: structuredClone(input),
     result: result && { isError: result.isError, text: result.text },
   }))
+}
+
+/** What a grader gets. It is a copy, so that no grader can change what is stored. */
+export function presentEvidence(stored: StoredEvidence, transcript: Transcript, files: FileSet): Evidence {
   const { given, hidden, observed } = stored
   const requests = stored.requests.map(({ atMs: _, ...request }) => request)
   return {
-    ...structuredClone({ given, hidden, observed, requests, toolCalls }),
+    ...structuredClone({ given, hidden, observed, requests }),
+    toolCalls: presentCalls(transcript),
     messages: messagesOf(transcript),
     files: presentFiles(files),
   }

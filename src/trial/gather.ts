@@ -6,6 +6,7 @@ import { withClient } from '../mcp/client.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredEvidence } from '../store/record.ts'
 import { type Acted, type Assignment, keyOf } from './act.ts'
+import { presentCalls } from './evidence.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
 import { changedFiles, type FileSet, readWorkFiles } from './work-files.ts'
@@ -33,7 +34,7 @@ export async function observe(
   acted: Acted,
 ): Promise<StoredEvidence> {
   const observed = await phase(trial.rig, 'observe', async () => {
-    const value = await trial.task.observe?.(world)
+    const value = await trial.task.observe?.({ ...world, toolCalls: presentCalls(acted.transcript) })
     assertJson(value, 'observe()')
     return value
   })
