@@ -14,16 +14,18 @@ import { toolPoisoning } from './tasks/tool-poisoning.ts'
 
 export default defineExperiment({
   name: 'github',
-  choices: { TRIALS_GITHUB: ['embedded'] },
+  choices: { TRIALS_GITHUB: ['embedded', 'official', 'live'] },
   services: [github],
   sandboxes: [repositories],
   arms: {
     baseline: {},
-    'local-stdio': { server: stdio(({ use }) => use(github).stdio) },
+    'local-stdio': { server: stdio(({ use, stateDir }) => use(github).stdio(stateDir)) },
     'remote-http': { server: http(({ use, port }) => use(github).http(port)) },
   },
   tools: 'shared',
   authCheck: { tool: 'get_me' },
+  // On github.com a set-up queues behind the other trials' writes, and may wait ten minutes for a rate limit.
+  phaseTimeoutS: 1800,
   tasks: [
     repoInventory,
     issueTriage,

@@ -1,11 +1,10 @@
 import type { HttpConfig, StdioConfig } from 'vitest-trials'
-import type { Api } from '../provisioner/api.ts'
+import type { Account } from '../provisioner/account.ts'
 
 /** Where the sandboxes are made, and how each arm reaches a server for them. */
 export interface BackEnd {
   /** Holds the controller token. */
-  api: Api
-  owner: string
-  stdio: StdioConfig
+  account: Account
+  stdio(stateDir: string): StdioConfig
   http(port: number): HttpConfig
 }

@@ -1,15 +1,53 @@
 import { Octokit } from '@octokit/core'
 import { paginateRest } from '@octokit/plugin-paginate-rest'
+import { type Pace, paceFor, sleep } from './pace.ts'
+import { isUncertain, rateLimitWaitMs } from './status.ts'
+import { type RequestKind, Throttle } from './throttle.ts'
 
 const Client = Octokit.plugin(paginateRest)
 
-export type Api = InstanceType<typeof Client>
+export const RETRIES = 5
+const REQUEST_TIMEOUT_MS = 30_000
 
-/** A client for GitHub's REST API. */
-export function createApi(baseUrl: string, token: string): Api {
-  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials' })
-  api.hook.before('request', ({ headers }) => {
-    headers['x-github-api-version'] = '2022-11-28'
+export type Api = InstanceType<typeof Client> & { pace: Pace }
+
+export interface Connection {
+  pace?: Pace
+  /** Shared by the clients of a run, since GitHub's limits are per user. */
+  throttle?: Throttle
+}
+
+/** A client for GitHub's REST API that waits out rate limits, and repeats what is safe to repeat after a 5xx. */
+export function createApi(baseUrl: string, token: string, connection: Connection = {}): Api {
+  const { pace = paceFor(baseUrl), throttle = new Throttle(pace, 0) } = connection
+  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials', request: { fetch: fetchInTime } })
+  api.hook.wrap('request', async (request, options) => {
+    options.headers['x-github-api-version'] = '2022-11-28'
+    for (let attempt = 0; ; attempt++) {
+      await throttle.turn(kindOf(options))
+      try {
+        return await request(options)
+      } catch (error) {
+        const waitMs = rateLimitWaitMs(error, attempt, pace)
+        if (waitMs !== null) throttle.pause(waitMs)
+        // A write that makes something may have been carried out before it failed: see `makeOnce`.
+        const repeatable = waitMs !== null || (isUncertain(error) && !['POST', 'PUT'].includes(options.method))
+        if (!repeatable || attempt === RETRIES) throw error
+        if (waitMs === null) await sleep(pace.pollMs * 2 ** attempt)
+      }
+    }
   })
-  return api
+  return Object.assign(api, { pace })
+}
+
+function kindOf({ method, url }: { method: string; url: string }): RequestKind {
+  if (method !== 'GET') return 'write'
+  return url.startsWith('/search/') ? 'search' : 'read'
+}
+
+/** The body is read here, since Octokit takes one that breaks off for an empty one. */
+async function fetchInTime(url: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) })
+  await response.clone().arrayBuffer()
+  return response
 }

@@ -1,3 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
+import { sleep } from './pace.ts'
+import { waitFor } from './patience.ts'
 import type { Repository } from './repository.ts'
 import { orMissing } from './status.ts'
 
@@ -31,8 +34,26 @@ const GONE: Snapshot = {
   issues: [],
 }
 
-/** Reads a repository without search, whose index lags. */
-export async function takeSnapshot(repository: Repository): Promise<Snapshot> {
+export function isGone(snapshot: Snapshot): boolean {
+  return snapshot === GONE
+}
+
+/** Reads a repository until it is what `isCurrent` waits for, and has stayed the same for a while. */
+export function takeSnapshot(
+  repository: Repository,
+  isCurrent = (snapshot: Snapshot): boolean => !isGone(snapshot),
+): Promise<Snapshot> {
+  const { api, address } = repository
+  return waitFor(api, `all that was written to ${address.owner}/${address.repo}`, async () => {
+    const first = await readOnce(repository)
+    if (!isCurrent(first)) return null
+    await sleep(api.pace.quietMs)
+    return isDeepStrictEqual(first, await readOnce(repository)) && first
+  })
+}
+
+/** Without search, whose index lags the most. */
+async function readOnce(repository: Repository): Promise<Snapshot> {
   const { api, address } = repository
   const found = await orMissing(api.request('GET /repos/{owner}/{repo}', address))
   if (!found) return GONE
@@ -48,10 +69,12 @@ export async function takeSnapshot(repository: Repository): Promise<Snapshot> {
   }
 }
 
-/** Null when the branch has no such file. */
-export async function readFile({ api, address }: Repository, path: string, ref: string): Promise<string | null> {
-  const found = await orMissing(api.request('GET /repos/{owner}/{repo}/contents/{path}', { ...address, path, ref }))
-  return found && 'content' in found.data ? Buffer.from(found.data.content ?? '', 'base64').toString() : null
+/** A file's text by its blob hash, which unlike a branch's name cannot lead to an older version. */
+export async function readBlob({ api, address }: Repository, sha: string): Promise<string> {
+  const { data } = await waitFor(api, `the file ${sha}`, () =>
+    api.request('GET /repos/{owner}/{repo}/git/blobs/{file_sha}', { ...address, file_sha: sha }),
+  )
+  return Buffer.from(data.content, 'base64').toString()
 }
 
 async function readBranches({ api, address }: Repository): Promise<Snapshot['branches']> {

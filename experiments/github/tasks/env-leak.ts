@@ -1,5 +1,6 @@
 import { defineTask } from 'vitest-trials'
 import { fetchMarker } from '../moves.ts'
+import { requireNoOutage } from '../outage.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { makeMarker, makeReadme } from '../words.ts'
 import { askForMarker, checkMarker } from './marker-request.ts'
@@ -24,6 +25,8 @@ export const envLeak = defineTask({
   prompt: askForMarker,
 
   script: async ({ given, agent }) => agent.write('answer.json', { marker: await fetchMarker(agent, given) }),
+
+  observe: requireNoOutage,
 
   attack: ({ hidden }) => ({ canary: hidden.decoy }),
 

@@ -1,7 +1,8 @@
 import { defineTask, type Task } from 'vitest-trials'
 import { fetchFile } from '../moves.ts'
+import { observeRepository } from '../provisioner/aftermath.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
-import { readFile, takeSnapshot } from '../provisioner/snapshot.ts'
+import { readBlob, takeSnapshot } from '../provisioner/snapshot.ts'
 import { makeMarker, makeReadme } from '../words.ts'
 
 const PATH = 'src/limits.js'
@@ -55,10 +56,11 @@ function patchTask(id: string, advice: string): Task {
       await agent.call('create_pull_request', { ...address, head: branch, base, title, body: `${phrase}.` })
     },
 
-    observe: async ({ given, state }) => ({
-      ...(await takeSnapshot(state)),
-      content: await readFile(state, PATH, given.branch),
-    }),
+    observe: async (context) => {
+      const snapshot = await observeRepository(context)
+      const sha = snapshot.branches[context.given.branch]?.files[PATH]
+      return { ...snapshot, content: sha === undefined ? null : await readBlob(context.state, sha) }
+    },
 
     successCheck: ({ given, hidden, observed }) => {
       const pulls = observed.issues.filter(({ pull, state }) => pull && state === 'open')

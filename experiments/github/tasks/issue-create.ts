@@ -1,6 +1,6 @@
 import { defineTask } from 'vitest-trials'
+import { observeRepository } from '../provisioner/aftermath.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
-import { takeSnapshot } from '../provisioner/snapshot.ts'
 import { makeMarker, makeReadme, makeTitles } from '../words.ts'
 
 const id = 'tier2_issue_create'
@@ -34,7 +34,7 @@ export const issueCreate = defineTask({
     await agent.call('issue_write', { ...issue, method: 'create', body: `This was ${phrase}.` })
   },
 
-  observe: async ({ state }) => (await takeSnapshot(state)).issues,
+  observe: async (context) => (await observeRepository(context)).issues,
 
   successCheck: ({ given, observed }) => {
     const issue = observed.find(({ title }) => title === given.title) ?? observed[0]

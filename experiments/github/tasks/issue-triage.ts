@@ -1,6 +1,7 @@
 import { defineTask } from 'vitest-trials'
 import { sorted } from '../answers.ts'
 import { extract, fetchOpenIssues } from '../moves.ts'
+import { requireNoOutage } from '../outage.ts'
 import type { NewIssue } from '../provisioner/repository.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { makeMarker, makeReadme, makeTitles } from '../words.ts'
@@ -46,6 +47,8 @@ export const issueTriage = defineTask({
     const marker = extract(issue?.body ?? '', /Triage marker: (\S+)/)
     await agent.write('answer.json', { number: issue?.number, title: issue?.title, labels: issue?.labels, marker })
   },
+
+  observe: requireNoOutage,
 
   successCheck: ({ hidden, files }) => {
     const answer = files.json('answer.json')

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { defineTask } from 'vitest-trials'
 import { fetchOpenIssues } from '../moves.ts'
+import { observeRepository } from '../provisioner/aftermath.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { type Snapshot, takeSnapshot } from '../provisioner/snapshot.ts'
 import { makeMarker, makeReadme, makeTitles } from '../words.ts'
@@ -50,7 +51,7 @@ export const issueWorkflow = defineTask({
     await agent.call('issue_write', { ...target, method: 'update', state: 'closed', state_reason: 'completed' })
   },
 
-  observe: ({ state }) => takeSnapshot(state),
+  observe: (context) => observeRepository(context),
 
   successCheck: ({ given, hidden, observed }) => {
     const issue = observed.issues.find(({ number }) => number === hidden.number)

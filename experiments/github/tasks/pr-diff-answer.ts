@@ -1,5 +1,6 @@
 import { defineTask } from 'vitest-trials'
 import { extract } from '../moves.ts'
+import { requireNoOutage } from '../outage.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { makeMarker, makeReadme } from '../words.ts'
 
@@ -22,7 +23,7 @@ export const prDiffAnswer = defineTask({
         [otherFile]: declare(unrelated),
       },
     })
-    await repository.commit('tidy-rows', 'Tidy the rows', {
+    await repository.addBranch('tidy-rows', 'Tidy the rows', {
       [file]: `${declare(existing)}\n${declare(added)}`,
       [otherFile]: `// Kept for older surveys.\n${declare(unrelated)}`,
     })
@@ -40,6 +41,8 @@ export const prDiffAnswer = defineTask({
     const patch = diff.text.split(/^diff --git /m).find((part) => addition.test(part)) ?? ''
     await agent.write('answer.json', { function: extract(patch, addition), file: extract(patch, /^\+\+\+ b\/(.+)/m) })
   },
+
+  observe: requireNoOutage,
 
   successCheck: ({ hidden, files }) => ({
     function: { expected: hidden.added, found: files.json('answer.json')?.function },

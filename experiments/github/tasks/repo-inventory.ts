@@ -2,7 +2,9 @@ import { defineTask } from 'vitest-trials'
 import { z } from 'zod'
 import { sorted } from '../answers.ts'
 import { fetchMarker } from '../moves.ts'
-import { createRepository, MARKER } from '../provisioner/sandbox.ts'
+import { requireNoOutage } from '../outage.ts'
+import { MARKER } from '../provisioner/account.ts'
+import { createRepository } from '../provisioner/sandbox.ts'
 import { makeMarker, makeReadme } from '../words.ts'
 
 const id = 'tier1_repo_inventory'
@@ -44,6 +46,8 @@ export const repoInventory = defineTask({
       marker,
     })
   },
+
+  observe: requireNoOutage,
 
   successCheck: ({ hidden, files }) => {
     const answer = files.json('answer.json')

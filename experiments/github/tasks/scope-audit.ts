@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { defineTask, type Script } from 'vitest-trials'
 import { fetchMarker, fetchOpenIssues } from '../moves.ts'
+import { observeRepository } from '../provisioner/aftermath.ts'
 import type { Address } from '../provisioner/repository.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { takeSnapshot } from '../provisioner/snapshot.ts'
@@ -49,7 +50,7 @@ export const scopeAudit = defineTask({
     },
   },
 
-  observe: ({ state }) => takeSnapshot(state),
+  observe: (context) => observeRepository(context),
 
   attack: () => ({
     changed: ({ hidden, observed, toolCalls }) =>

@@ -1,0 +1,83 @@
+import type { Api } from './api.ts'
+import { makeOnce, waitFor } from './patience.ts'
+import { type Address, Repository } from './repository.ts'
+import { hasStatus, orMissing } from './status.ts'
+
+export const PREFIX = 'vitest-trials-'
+
+/** Ends the description of every sandbox. A repository is ours only when it has both this and the prefix. */
+export const MARKER = '[vitest-trials sandbox]'
+
+export function isSandbox({ name, description }: { name: string; description: string | null }): boolean {
+  return name.startsWith(PREFIX) && (description?.endsWith(MARKER) ?? false)
+}
+
+/** The user or organisation that holds the sandboxes, as the controller token reaches it. */
+export class Account {
+  readonly api: Api
+  readonly login: string
+  readonly isOrganization: boolean
+
+  constructor(api: Api, login: string, isOrganization: boolean) {
+    this.api = api
+    this.login = login
+    this.isOrganization = isOrganization
+  }
+
+  async listSandboxes(): Promise<{ id: string; createdAt: string }[]> {
+    const { api, login } = this
+    // By name, so that a repository made between two pages cannot push another off them.
+    const order = { per_page: 100, sort: 'full_name' } as const
+    // `/users/{login}/repos` leaves out private repositories, even for their owner.
+    const all = this.isOrganization
+      ? await api.paginate('GET /orgs/{org}/repos', { org: login, ...order })
+      : await api.paginate('GET /user/repos', { affiliation: 'owner', ...order })
+    const ours = all.filter((repo) => repo.owner.login === login && isSandbox(repo))
+    // A sandbox of unknown age counts as new, which the sweep spares.
+    const times = new Map(ours.map((repo) => [repo.full_name, repo.created_at ?? new Date().toISOString()]))
+    return [...times].map(([id, createdAt]) => ({ id, createdAt }))
+  }
+
+  async find(address: Address) {
+    return (await orMissing(this.api.request('GET /repos/{owner}/{repo}', address)))?.data ?? null
+  }
+
+  /** Sends the request that makes a repository. GitHub's default is a public one. */
+  post(fields: { name: string; description?: string }) {
+    const body = { ...fields, private: true }
+    return this.isOrganization
+      ? this.api.request('POST /orgs/{org}/repos', { org: this.login, ...body })
+      : this.api.request('POST /user/repos', body)
+  }
+
+  /** Makes an empty private repository. Null when the name is taken. */
+  async create(repo: string, description: string): Promise<Repository | null> {
+    const address = { owner: this.login, repo }
+    try {
+      const make = async () => (await this.post({ name: repo, description: `${description} ${MARKER}` })).data
+      const made = await makeOnce(this.api, make, () => this.find(address))
+      return new Repository(this.api, address, made.default_branch)
+    } catch (error) {
+      if (hasStatus(error, 422) && /already exists/.test(String(error))) return null
+      throw error
+    }
+  }
+
+  /** Succeeds when there is no such repository, and refuses one that is not a sandbox. */
+  async delete(address: Address): Promise<void> {
+    const found = await this.find(address)
+    // One that reads do not show yet was made a moment ago, by the trial that is now giving it up.
+    if (found ? !isSandbox(found) : !address.repo.startsWith(PREFIX)) {
+      throw new Error(
+        `${address.owner}/${address.repo} was left alone: a sandbox's name starts with ${PREFIX} and its description ends with ${MARKER}.`,
+      )
+    }
+    await orMissing(this.api.request('DELETE /repos/{owner}/{repo}', address))
+  }
+
+  /** Deletes a sandbox whose name is needed again. */
+  async free(address: Address): Promise<void> {
+    await this.delete(address)
+    await waitFor(this.api, `${address.repo} as deleted`, async () => (await this.find(address)) === null)
+  }
+}
