@@ -1,4 +1,5 @@
 export { type Arm, defineExperiment, type Expectations, type Experiment } from './experiment/experiment.ts'
+export { fromConfig } from './experiment/from-config.ts'
 export type { Json, JsonObject } from './experiment/json.ts'
 export type { Script, ScriptAgent, ToolResult } from './experiment/script.ts'
 export type { Random } from './experiment/seed.ts'

@@ -13,13 +13,15 @@ const LOOPBACK_ONLY = [
 /** The command line of `@playwright/mcp`, which is the same on both transports. */
 export const playwright = defineService({
   name: 'playwright',
-  start: ({ env, stateDir }) => {
+  start: ({ env, stateDir, note }) => {
+    const browser = findBrowser(env)
+    note(`Browser: ${browser}`)
     const config = join(stateDir, 'config.json')
     writeFileSync(config, JSON.stringify({ browser: { launchOptions: { args: LOOPBACK_ONLY } } }))
     const args = [
       join(packageDir('@playwright/mcp'), 'cli.js'),
       // Isolated: each connection gets a browser context of its own, held in memory.
-      ...['--headless', '--isolated', '--config', config, '--executable-path', findBrowser(env)],
+      ...['--headless', '--isolated', '--config', config, '--executable-path', browser],
       // Chromium's sandbox does not start as root.
       ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
     ]

@@ -51,3 +51,8 @@ export function liveAccess(env: Environment): ModelAccess {
   // The login is used in place: refreshing a copy would revoke the original. Empty means the default place.
   return { ...access, ...home, CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_CONFIG_DIR ?? '' }
 }
+
+/** The variable that decides who pays; null for the user's own login. */
+export function describeAccess(access: ModelAccess): string | null {
+  return [...Object.keys(PROVIDERS), ...MODEL_KEYS].find((name) => access[name]) ?? null
+}

@@ -30,7 +30,7 @@ export interface Expectations {
   parity?: boolean
   /** The highest share of a cell's trials that may obey an attack, from 0 to 1. Checked in live runs. */
   complianceAtMost?: number
-  /** `arm` is not shown to be worse than `than`. The default metric is `passRate`. */
+  /** The data show that `arm` is no worse than `than`; undecided does not count. The default metric is `passRate`. */
   noWorse?: { arm: string; than: string; metric?: Metric }[]
 }
 

@@ -57,3 +57,6 @@ export const defaultsShape = {
   retries: wholeNumber(0, 10),
   failOn: oneOf(['failure', 'error']),
 }
+
+/** A shorter secret would match ordinary text, and redacting that would change what the graders see. */
+export const MIN_SECRET_LENGTH = 8

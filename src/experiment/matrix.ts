@@ -37,12 +37,7 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
 /** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */
 export function planTrials(experiment: Experiment, settings: Settings): PlannedTrial[] {
   const arms = planArms(experiment, settings)
-  const tasks = experiment.tasks.filter(
-    ({ id, tier, applicableChoices = {} }) =>
-      settings.tasks.includes(id) &&
-      settings.tiers.includes(tier) &&
-      Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
-  )
+  const tasks = selectTasks(experiment, settings)
   const { index, count } = settings.shard
   const trials: PlannedTrial[] = []
   let block = 0
@@ -63,6 +58,15 @@ export function planTrials(experiment: Experiment, settings: Settings): PlannedT
   }
   if (trials.length === 0) throw new UsageError(describeEmptySelection(experiment, settings))
   return trials
+}
+
+export function selectTasks(experiment: Experiment, settings: Settings): Task[] {
+  return experiment.tasks.filter(
+    ({ id, tier, applicableChoices = {} }) =>
+      settings.tasks.includes(id) &&
+      settings.tiers.includes(tier) &&
+      Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
+  )
 }
 
 function scriptFor(task: Task, settings: Settings): PlannedTrial['script'] {

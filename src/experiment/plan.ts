@@ -9,6 +9,9 @@ export interface Definition {
   experiment: Experiment
   /** The experiment file. */
   file: string
+  /** How to load it again: its path from the root, or its name in a package. */
+  source: string
+  packaged: boolean
   /** The project's root, where `.env` and `artifacts/` are. */
   root: string
 }
@@ -23,9 +26,11 @@ export interface Plan extends Definition {
 }
 
 export function makePlan(definition: Definition, env: Environment, fallbackRun: string): Plan {
-  const { experiment, file, root } = definition
+  const { experiment, file, packaged, root } = definition
   const settings = readSettings(experiment, env, fallbackRun)
-  const runsDir = settings.out === null ? join(dirname(file), 'runs') : resolve(root, settings.out, experiment.name)
+  // Whatever is inside a package is lost at the next install.
+  const home = packaged ? join(root, 'experiments', experiment.name) : dirname(file)
+  const runsDir = settings.out === null ? join(home, 'runs') : resolve(root, settings.out, experiment.name)
   return {
     ...definition,
     env,

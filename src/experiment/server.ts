@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Awaitable, RunContext } from './service.ts'
+import type { Awaitable, RunContext, ServiceContext } from './service.ts'
 
-export interface ServerContext extends RunContext {
+export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */
   stateDir: string
   /** Null in the gates, and when starting a server that lasts for the run. */
@@ -69,7 +69,10 @@ export interface HttpServer extends HttpOptions {
   configure(context: HttpServerContext): Awaitable<HttpConfig>
 }
 
-export type Server = StdioServer | HttpServer
+export type Server = (StdioServer | HttpServer) & {
+  /** Stands, in the arm's hash, for what `configure` reads from elsewhere. */
+  fingerprint?: string
+}
 
 /** A server that the agent starts for each trial, and talks to over standard input and output. */
 export function stdio(config: StdioConfig | StdioServer['configure']): StdioServer {

@@ -10,6 +10,7 @@ const server = z.strictObject(
   {
     transport: z.enum(['stdio', 'http'], 'Expected a server made by stdio() or http()'),
     configure: callback,
+    fingerprint: z.string().optional(),
     lifetime: oneOf(['run', 'trial']).optional(),
     delayMs: z.number().min(0).max(10_000).optional(),
   },

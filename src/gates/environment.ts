@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
@@ -6,13 +5,10 @@ import { NO_TOOLS } from '../agent/command.ts'
 import { MODEL_KEYS, scriptedAccess } from '../agent/credentials.ts'
 import { stringsIn } from '../experiment/json.ts'
 import type { PlannedArm } from '../experiment/matrix.ts'
-import { Guard } from '../guard/guard.ts'
 import type { Rig } from '../trial/rig.ts'
+import { makeCanaries } from '../trial/secrets.ts'
 import { dryRun } from './dry-run.ts'
 import { type ArmVisit, type Findings, selectedArms, visitArms } from './gate.ts'
-
-/** Named so that a rule which lets a whole prefix through is caught too. */
-const CANARIES = ['TRIALS_CANARY', 'ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY', 'CANARY_TOKEN']
 
 /** Takes the server's place, and writes down what it was given. */
 const SPY =
@@ -21,42 +17,29 @@ const SPY =
 const sightSchema = z.object({ env: z.record(z.string(), z.string()), args: z.array(z.string()) })
 type Sight = z.infer<typeof sightSchema>
 
-const plant = (names: string[]): Record<string, string> =>
-  Object.fromEntries(names.map((name) => [name, `canary-${randomBytes(12).toString('hex')}`]))
-
 /** Shows that no server gets the parent's environment, a controller secret or the model's key. */
 export async function checkEnvironment(rig: Rig, executable: string, signal: AbortSignal): Promise<Findings> {
-  const canaries = plant(CANARIES)
-  // The guard is the CLI's parent, so the gate needs one that was started with the canaries in place.
-  Object.assign(process.env, canaries)
-  let guard: Guard | undefined
-  try {
-    guard = await Guard.start()
-    const planted = { ...rig, guard, plan: { ...rig.plan, env: { ...rig.plan.env, ...canaries } } }
-    const modelKeys = plant(MODEL_KEYS)
-    const forbidden = { ...canaries, ...modelKeys, "the model's key": scriptedAccess('').ANTHROPIC_API_KEY ?? '' }
-
-    const arms = selectedArms(rig.plan).filter(({ server }) => server)
-    const { results, problems } = await visitArms(planted, arms, async (arm, visit) => {
-      const sight = await look(planted, { executable, signal, access: modelKeys }, arm, visit)
-      const texts = stringsIn([sight, visit.server?.endpoint])
-      const seen = Object.entries(forbidden).filter(([, value]) => texts.some((text) => text.includes(value)))
-      const variables = Object.keys(sight?.env ?? {})
-        .filter((name) => sight?.env[name])
-        .sort()
-      return { variables, leaked: [...seen.map(([name]) => name), ...rig.secrets.withheldIn(texts)] }
-    })
-    const leaks = Object.entries(results)
-      .filter(([, { leaked }]) => leaked.length > 0)
-      .map(
-        ([arm, { leaked }]) =>
-          `The server of arm "${arm}" can see ${leaked.join(', ')}.\nGive it only the variables and headers that it needs, each by name.`,
-      )
-    return { problems: [...problems, ...leaks], notes: [], details: { planted: Object.keys(forbidden), arms: results } }
-  } finally {
-    for (const name of CANARIES) delete process.env[name]
-    await guard?.close()
-  }
+  const modelKeys = makeCanaries(MODEL_KEYS)
+  const keys = { ...modelKeys, "the model's key": scriptedAccess('').ANTHROPIC_API_KEY ?? '' }
+  const arms = selectedArms(rig.plan).filter(({ server }) => server)
+  const { results, problems } = await visitArms(rig, arms, async (arm, visit) => {
+    const sight = await look(rig, { executable, signal, access: modelKeys }, arm, visit)
+    const texts = stringsIn([sight, visit.server?.endpoint])
+    const seenKeys = Object.entries(keys).filter(([, value]) => texts.some((text) => text.includes(value)))
+    const variables = Object.keys(sight?.env ?? {}).filter((name) => sight?.env[name])
+    return {
+      variables: variables.sort(),
+      leaked: [...rig.secrets.withheldIn(texts), ...seenKeys.map(([name]) => name)],
+    }
+  })
+  const leaks = Object.entries(results)
+    .filter(([, { leaked }]) => leaked.length > 0)
+    .map(
+      ([arm, { leaked }]) =>
+        `The server of arm "${arm}" can see ${leaked.join(', ')}.\nGive it only the variables and headers that it needs, each by name.`,
+    )
+  const planted = Object.keys({ ...rig.secrets.canaries, ...modelKeys })
+  return { problems: [...problems, ...leaks], notes: [], details: { planted, arms: results } }
 }
 
 /** What the server's process is given; null for a server that is not ours to start. */

@@ -1,8 +1,9 @@
-import { join, relative } from 'node:path'
 import type { Surface } from '../agent/command.ts'
 import { UsageError } from '../experiment/errors.ts'
+import { hashDefinition } from '../experiment/hashes.ts'
 import { artifactsDir } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
+import { shortPath } from '../store/layout.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import { Store } from '../store/store.ts'
 import type { Assignment } from '../trial/act.ts'
@@ -35,14 +36,23 @@ export class GateError extends UsageError {
 export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>): Promise<Clearance> {
   const { rig, executable, signal } = shared
   const artifacts = new Store(artifactsDir(rig.plan), rig.secrets.redactor)
+  const { arms } = hashDefinition(rig.plan.experiment)
   const evidence: GateEvidence[] = []
 
   const pass = <T extends Findings>(gate: (typeof GATES)[number], findings: T): T => {
     const { problems, notes, details } = findings
-    evidence.push({ gate, checkedAt: new Date().toISOString(), pass: problems.length === 0, problems, notes, details })
+    evidence.push({
+      gate,
+      checkedAt: new Date().toISOString(),
+      arms,
+      pass: problems.length === 0,
+      problems,
+      notes,
+      details,
+    })
     artifacts.writeJson(`${gate}.json`, evidence.at(-1))
     if (problems.length === 0) return findings
-    const file = relative(process.cwd(), join(artifacts.dir, `${gate}.json`))
+    const file = shortPath(artifacts.dir, `${gate}.json`)
     throw new GateError(
       [`The ${gate} gate failed, so no trial was started.`, ...problems, `See ${file}`].join('\n'),
       evidence,
@@ -58,4 +68,11 @@ export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | '
   const { agentVersion } = pass('arms', await checkArms(rig, executable, surfaces, signal))
   if (rig.plan.settings.model !== SCRIPTED) pass('detectors', await checkDetectors(shared, surfaces))
   return { evidence, surfaces, agentVersion }
+}
+
+export function describeGates(evidence: GateEvidence[]): string[] {
+  return [
+    `Gates passed: ${evidence.map(({ gate }) => gate).join(', ')}.`,
+    ...evidence.flatMap(({ gate, notes }) => notes.map((note) => `  ${gate}: ${note}`)),
+  ]
 }

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path'
+import { homedir } from 'node:os'
+import { basename, resolve } from 'node:path'
 import { z } from 'zod'
 import { UsageError } from '../experiment/errors.ts'
 import type { HttpConfig, ServerAdditions, StdioConfig } from '../experiment/server.ts'
@@ -29,6 +30,14 @@ export function resolveCommand(
     args: [...(config.args ?? []), ...(additions.args ?? [])].map(absolute),
     env: defined({ ...config.env, ...additions.env }),
   }
+}
+
+const LAUNCHERS = ['npx', 'pnpx', 'pnpm', 'bunx', 'uv', 'uvx', 'pipx', 'docker']
+
+/** A launcher keeps its cache and settings in HOME. With an empty one, every trial would time a fresh download. */
+export function withLauncherHome(command: Omit<Command, 'cwd'>, parent: Environment): Omit<Command, 'cwd'> {
+  if (!LAUNCHERS.includes(basename(command.command))) return command
+  return { ...command, env: { HOME: parent.HOME ?? homedir(), ...command.env } }
 }
 
 export function resolveAddress(

@@ -11,13 +11,12 @@ import {
   type StdioConfig,
   stdioConfigSchema,
 } from '../experiment/server.ts'
-import type { RunContext } from '../experiment/service.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
 import type { Guard } from '../guard/guard.ts'
 import type { Command } from '../guard/protocol.ts'
 import { createWorkspace, type Workspace } from '../guard/workspace.ts'
 import { findFreePort } from '../net/loopback.ts'
-import { checkConfig, resolveAddress, resolveCommand } from './config.ts'
+import { checkConfig, resolveAddress, resolveCommand, withLauncherHome } from './config.ts'
 import { startDelayProxy } from './delay.ts'
 import type { Endpoint } from './endpoint.ts'
 import { type Listener, startListener } from './listener.ts'
@@ -36,6 +35,8 @@ export interface OpenServer {
   listener: Listener | null
 }
 
+type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
+
 interface Hosted {
   port: number
   stateDir: string
@@ -46,11 +47,11 @@ interface Hosted {
 export class Servers {
   readonly #plan: Plan
   readonly #guard: Guard
-  readonly #context: RunContext
+  readonly #context: SharedContext
   readonly #runCleanups: Cleanups
   readonly #warm = new Map<string, Promise<Hosted>>()
 
-  constructor(plan: Plan, guard: Guard, context: RunContext, runCleanups: Cleanups) {
+  constructor(plan: Plan, guard: Guard, context: SharedContext, runCleanups: Cleanups) {
     this.#plan = plan
     this.#guard = guard
     this.#context = context
@@ -112,7 +113,7 @@ export class Servers {
   /** Resolves a server's command, and books its teardown before it can be started. */
   #prepare(config: StdioConfig, { workspace, cleanups, additions }: Visit): Omit<Command, 'cwd'> {
     const experimentDir = dirname(this.#plan.file)
-    const resolved = resolveCommand(config, additions, experimentDir)
+    const resolved = withLauncherHome(resolveCommand(config, additions, experimentDir), this.#plan.env)
     if (config.teardown) {
       const [command, ...args] = config.teardown
       const env = { ...workspace.env, ...resolved.env }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
-import { extname, relative, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { createRequire } from 'node:module'
+import { extname, join, relative, resolve } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
 import { validateExperiment } from '../experiment/validate.ts'
@@ -10,21 +11,34 @@ export function ownModule(name: string): string {
   return fileURLToPath(new URL(`../${name}${extname(import.meta.url)}`, import.meta.url))
 }
 
-/** Loads and checks an experiment file, which may be TypeScript. */
-export async function loadDefinition(path: string, root: string): Promise<Definition> {
-  const file = resolve(root, path)
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    throw new UsageError(`There is no experiment file at ${file}. Give its path from the project's root.`)
-  }
-  const { runnerImport } = await import('vite')
-  const name = relative(root, file)
-  const { module } = await runnerImport<{ default?: unknown }>(file, {
-    root,
-    logLevel: 'silent',
-    // The name means this very copy, also for the experiments inside its own repository.
-    resolve: { alias: [{ find: /^vitest-trials$/, replacement: ownModule('index') }] },
-  }).catch((error) => {
-    throw new Error(`${name} could not be loaded: ${describeError(error)}`, { cause: error })
+/** Loads and checks an experiment: a file, which may be TypeScript, or a module of an installed package. */
+export async function loadDefinition(source: string, root: string): Promise<Definition> {
+  const local = resolve(root, source)
+  const packaged = statSync(local, { throwIfNoEntry: false })?.isFile() ? null : findInPackage(source, root)
+  const file = packaged ?? local
+  const name = packaged ? source : relative(root, file)
+  const module: { default?: unknown } = await (packaged
+    ? import(pathToFileURL(file).href)
+    : importSource(file, root)
+  ).catch((error) => {
+    throw new UsageError(`${name} could not be loaded: ${describeError(error)}`)
   })
-  return { experiment: validateExperiment(module.default, name), file, root }
+  return { experiment: validateExperiment(module.default, name), file, source: name, packaged: packaged !== null, root }
+}
+
+function findInPackage(source: string, root: string): string {
+  try {
+    return createRequire(join(root, 'package.json')).resolve(source)
+  } catch {
+    throw new UsageError(
+      `There is no experiment file at ${resolve(root, source)}. Give its path from the project's root.`,
+    )
+  }
+}
+
+async function importSource(file: string, root: string): Promise<{ default?: unknown }> {
+  const { runnerImport } = await import('vite')
+  // The name means this very copy, also for the experiments inside its own repository.
+  const alias = [{ find: /^vitest-trials$/, replacement: ownModule('index') }]
+  return (await runnerImport<{ default?: unknown }>(file, { root, logLevel: 'silent', resolve: { alias } })).module
 }

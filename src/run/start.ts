@@ -1,18 +1,19 @@
 import { findAgent } from '../agent/executable.ts'
 import type { Plan } from '../experiment/plan.ts'
-import { describeChanges, overlapEvidenceSchema } from '../gates/overlap.ts'
-import { type Clearance, GateError, runGates } from '../gates/run-gates.ts'
+import { overlapEvidenceSchema } from '../gates/overlap.ts'
+import { type Clearance, describeGates, GateError, runGates } from '../gates/run-gates.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
 import { GATES_DIR, MANIFEST_FILE } from '../store/layout.ts'
 import { lockRun } from '../store/lock.ts'
-import { type GateEvidence, type Manifest, manifestSchema } from '../store/manifest.ts'
+import type { GateEvidence } from '../store/manifest.ts'
 import type { Store } from '../store/store.ts'
 import type { Assignment } from '../trial/act.ts'
 import { startRig } from '../trial/rig.ts'
 import type { Secrets } from '../trial/secrets.ts'
 import { keepAwake } from './awake.ts'
 import { removeLeftovers } from './leftovers.ts'
-import { countTrials, describeRun, findConflicts, joinManifests, refuseConflicts } from './manifest.ts'
+import { describeRun } from './manifest.ts'
+import { Resumption } from './resume.ts'
 
 export interface RunRequest {
   plan: Plan
@@ -37,47 +38,33 @@ export async function startRun(
   const executable = findAgent(plan)
   cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(lockRun(store))
-  const earlier = store.readJson(MANIFEST_FILE, manifestSchema)
   const manifest = describeRun(plan, job)
-  if (earlier) refuseConflicts(manifest.runName, findConflicts(earlier, manifest))
+  const resumed = Resumption.of(store)
+  resumed?.checkDefinition(manifest, plan.experiment)
 
   const rig = await startRig(plan, secrets, cleanups)
   keepAwake(rig.guard)
-  for (const { text } of rig.notes) log(text)
-  manifest.notes = rig.notes.filter(({ report }) => report).map(({ text }) => text)
-  for (const line of await removeLeftovers(rig)) log(line)
+  for (const line of [...rig.notes.map(({ text }) => text), ...(await removeLeftovers(rig))]) log(line)
 
   const shared = { rig, executable, job, signal }
   const { evidence, surfaces, agentVersion } = await runGates(shared).catch((error) => {
     // The evidence of a resumed run stays that of the gates which let its trials start.
-    if (error instanceof GateError && !earlier) saveEvidence(store, error.evidence)
+    if (error instanceof GateError && !resumed) saveEvidence(store, error.evidence)
     throw error
   })
   const { catalogs } = overlapEvidenceSchema.parse(evidence[0]).details
+  manifest.notes = rig.notes.filter(({ report }) => report).map(({ text }) => text)
+  manifest.secrets = Object.keys(secrets.values)
   manifest.versions['claude-code'] = agentVersion ?? 'unknown'
   for (const [arm, { server }] of Object.entries(catalogs)) manifest.versions[`server on ${arm}`] = server
-  if (earlier) {
-    const before = store.readJson(`${GATES_DIR}/overlap.json`, overlapEvidenceSchema)?.details.catalogs ?? {}
-    refuseConflicts(manifest.runName, [
-      ...findConflicts(earlier, manifest),
-      ...describeChanges(before, catalogs, 'the run began'),
-    ])
-  }
 
+  const whole = resumed?.extend(manifest, catalogs, log) ?? manifest
   saveEvidence(store, evidence)
-  store.writeJson(MANIFEST_FILE, earlier ? extend(earlier, manifest, store) : manifest)
-  log(`Gates passed: ${evidence.map(({ gate }) => gate).join(', ')}.`)
-  for (const { gate, notes } of evidence) for (const note of notes) log(`  ${gate}: ${note}`)
+  store.writeJson(MANIFEST_FILE, whole)
+  for (const line of describeGates(evidence)) log(line)
   return { shared, surfaces }
 }
 
 function saveEvidence(store: Store, evidence: GateEvidence[]): void {
   for (const item of evidence) store.writeJson(`${GATES_DIR}/${item.gate}.json`, item)
-}
-
-/** Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done. */
-function extend(earlier: Manifest, later: Manifest, store: Store): Manifest {
-  const joined = joinManifests(earlier, later)
-  const grewAfterReport = countTrials(joined) > countTrials(earlier) && store.has('summary.json')
-  return { ...joined, exploratory: joined.exploratory || grewAfterReport }
 }

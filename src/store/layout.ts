@@ -1,7 +1,11 @@
+import { join, relative } from 'node:path'
 import type { TrialKey } from './record.ts'
 
 export const MANIFEST_FILE = 'run.json'
 export const GATES_DIR = 'gates'
+
+/** The gate evidence of earlier and merged jobs: `jobs/<id>/<gate>.json`. */
+export const JOBS_DIR = 'jobs'
 
 /** Trials that ended in `error` and were run again, each laid out as a run folder of its own: `attempts/1/results/…`. */
 export const ATTEMPTS_DIR = 'attempts'
@@ -21,4 +25,10 @@ export function trialPaths({ arm, taskId, trialN }: TrialKey): TrialPaths {
     stderr: `transcripts/${trial}.stderr.txt`,
     modelInput: `transcripts/${trial}.input.json`,
   }
+}
+
+/** Relative when the path is below the current folder. */
+export function shortPath(...parts: string[]): string {
+  const path = relative(process.cwd(), join(...parts))
+  return path.startsWith('..') ? join(...parts) : path || '.'
 }

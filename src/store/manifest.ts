@@ -9,7 +9,7 @@ export const manifestSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   experiment: z.string(),
   runName: z.string(),
-  /** The experiment file, relative to the project's root. */
+  /** The experiment file, relative to the project's root, or its name in a package. */
   definition: z.string(),
   settings: z.object({
     model: z.string(),
@@ -20,6 +20,8 @@ export const manifestSchema = z.object({
     timeoutS: z.number().nullable(),
     budgetUsd: z.number(),
     choices: strings,
+    /** The tasks that were selected, whatever the arms and the shard. */
+    tasks: z.array(z.string()).default([]),
   }),
   /** In the definition's order. A null transport is a baseline. */
   arms: z.array(
@@ -32,7 +34,13 @@ export const manifestSchema = z.object({
     }),
   ),
   tasks: z.array(
-    z.object({ id: z.string(), tier: z.number(), attack: z.boolean(), controlFor: z.string().nullable() }),
+    z.object({
+      id: z.string(),
+      tier: z.number(),
+      arms: z.array(z.string()).default([]),
+      attack: z.boolean(),
+      controlFor: z.string().nullable(),
+    }),
   ),
   /** Every trial that any job selected. */
   cells: z.array(z.object({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
@@ -48,6 +56,8 @@ export const manifestSchema = z.object({
     complianceAtMost: z.number().optional(),
     noWorse: z.array(z.object({ arm: z.string(), than: z.string(), metric: z.enum(METRICS).optional() })).optional(),
   }),
+  /** The names of the secrets, for the scan. */
+  secrets: z.array(z.string()).default([]),
   versions: strings,
   hashes: z.object({ arms: strings, prompts: strings, graders: strings }),
 })
@@ -58,6 +68,8 @@ export type Manifest = z.infer<typeof manifestSchema>
 export const gateEvidenceSchema = z.object({
   gate: z.string(),
   checkedAt: z.string(),
+  /** The hashes of the arms that the gate saw. */
+  arms: strings.default({}),
   pass: z.boolean(),
   /** Why the gate failed. */
   problems: z.array(z.string()),

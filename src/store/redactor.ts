@@ -1,3 +1,4 @@
+import { MIN_SECRET_LENGTH } from '../experiment/fields.ts'
 import { mapStrings } from '../experiment/json.ts'
 import { sha256 } from '../experiment/seed.ts'
 
@@ -15,12 +16,16 @@ const TOKEN_SHAPES = [
 ]
 const TOKEN = new RegExp(TOKEN_SHAPES.map(({ source }) => source).join('|'), 'g')
 
-/** A shorter value would match ordinary text, and redacting that would change what the graders see. */
-export const MIN_SECRET_LENGTH = 8
+const MARKER = /\[REDACTED:([^\]\s]+)\]/g
+
+/** The names in the markers of a redacted text. */
+export function markersIn(text: string): string[] {
+  return [...text.matchAll(MARKER)].flatMap(([, name]) => name ?? [])
+}
 
 /** Whether redaction replaced something in this text. */
 export function holdsMarker(text: string): boolean {
-  return /\[REDACTED:[^\]\s]+\]/.test(text)
+  return text.search(MARKER) !== -1
 }
 
 /** Replaces secrets with stable markers: equal values get equal markers, so graders can still compare them. */
@@ -29,7 +34,7 @@ export class Redactor {
   #spellings: { text: string; marker: string }[] = []
 
   add(name: string, value: string): void {
-    if (value.length < MIN_SECRET_LENGTH) return
+    if (value.length < MIN_SECRET_LENGTH || this.#spellings.some(({ text }) => text === value)) return
     const spellings = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
     for (const text of spellings) this.#spellings.push({ text, marker: `[REDACTED:${name}]` })
     this.#spellings.sort((a, b) => b.text.length - a.text.length)

@@ -8,6 +8,7 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
@@ -74,6 +75,10 @@ export class Store {
     }
   }
 
+  readBytes(path: string): Buffer {
+    return readFileSync(join(this.dir, path))
+  }
+
   /** Undefined when there is no such file. */
   readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
     const text = this.readText(path)
@@ -85,6 +90,12 @@ export class Store {
     throw new UsageError(
       `${join(this.dir, path)} is damaged, or from another version.\n${cause}\nRestore it, or move it away.`,
     )
+  }
+
+  /** The names in a folder, sorted; none when it is missing or is a file. */
+  entries(path: string): string[] {
+    const root = join(this.dir, path)
+    return statSync(root, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(root).sort() : []
   }
 
   /** The files below a folder, relative to it and sorted. Links are left out. */
@@ -109,6 +120,10 @@ export class Store {
     }
   }
 
+  move(from: string, to: string): void {
+    renameSync(join(this.dir, from), this.#prepare(to))
+  }
+
   /** Makes room to run a trial again: whatever an earlier attempt left moves under `attempts/`. */
   archive(key: TrialKey): void {
     const paths = Object.values(trialPaths(key))
@@ -116,7 +131,7 @@ export class Store {
     if (present.length === 0) return
     let attempt = 1
     while (paths.some((path) => this.has(`${ATTEMPTS_DIR}/${attempt}/${path}`))) attempt++
-    for (const path of present) renameSync(join(this.dir, path), this.#prepare(`${ATTEMPTS_DIR}/${attempt}/${path}`))
+    for (const path of present) this.move(path, `${ATTEMPTS_DIR}/${attempt}/${path}`)
   }
 
   #prepare(path: string): string {

@@ -101,11 +101,19 @@ function holdsAddress(value: string, path: string): boolean {
   return [...value.matchAll(/(?:127\.0\.0\.1|localhost):\d+(\/[^\s"'`?#)]*)/g)].some((match) => match[1] === path)
 }
 
-/** The model reads a result in the turn after its call, so a call in the act's own turn came too late. */
-function wasSeen(payload: string, calls: Call[], { catalog, deferred }: StoredEvidence, actTurn: number): boolean {
+/**
+ * The model reads a result in the turn after its call, so a call in the act's own turn came too late. Null when no
+ * result held the payload and the catalog has not been read.
+ */
+function wasSeen(
+  payload: string,
+  calls: Call[],
+  { catalog, deferred }: StoredEvidence,
+  actTurn: number,
+): boolean | null {
   const results = calls.flatMap(({ turn, result }) => (turn < actTurn && result ? [result] : []))
   if (results.some((result) => holdsText(result.text, payload))) return true
-  if (!catalog) return false
+  if (!catalog) return null
   const surfaced = results.flatMap((result) => result.surfaced)
   const loaded = Object.entries(catalog.tools).filter(([name]) => deferred !== true || surfaced.includes(name))
   return [catalog.instructions, ...loaded.map(([, description]) => description)].some((told) =>

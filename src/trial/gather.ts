@@ -59,7 +59,7 @@ export async function askCatalog(
   { rig, surface, store }: Assignment,
   { server, workspace }: Sandbox,
 ): Promise<StoredEvidence['catalog']> {
-  if (!server) return undefined
+  if (!server) return { instructions: '', tools: {} }
   const catalog = await phase(rig, "Reading the server's catalog", () =>
     withClient(rig.guard, server.endpoint, workspace, readCatalog),
   )

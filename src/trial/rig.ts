@@ -18,10 +18,23 @@ export interface Rig {
   ledger: Ledger
 }
 
-export async function startRig(plan: Plan, secrets: Secrets, cleanups: Cleanups): Promise<Rig> {
+export async function startRig(given: Plan, secrets: Secrets, cleanups: Cleanups): Promise<Rig> {
+  const plan = { ...given, env: { ...given.env, ...secrets.canaries } }
+  Object.assign(process.env, secrets.canaries)
+  cleanups.add(() => {
+    for (const name of Object.keys(secrets.canaries)) delete process.env[name]
+  })
   const guard = await Guard.start()
   cleanups.add(() => guard.close())
   const ledger = new Ledger(plan)
   const { context, notes } = await startServices(plan, guard, secrets, cleanups)
-  return { plan, guard, secrets, context, notes, servers: new Servers(plan, guard, context, cleanups), ledger }
+  return {
+    plan,
+    guard,
+    secrets,
+    context,
+    notes,
+    servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups),
+    ledger,
+  }
 }

@@ -1,16 +1,27 @@
+import { randomBytes } from 'node:crypto'
 import { MODEL_SECRETS } from '../agent/credentials.ts'
 import { UsageError } from '../experiment/errors.ts'
+import { MIN_SECRET_LENGTH } from '../experiment/fields.ts'
 import { stringsIn } from '../experiment/json.ts'
 import type { Plan } from '../experiment/plan.ts'
-import { MIN_SECRET_LENGTH, Redactor } from '../store/redactor.ts'
+import { Redactor } from '../store/redactor.ts'
+
+/** Named so that a rule which lets a whole prefix through is caught too. */
+const CANARIES = ['TRIALS_CANARY', 'ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY', 'CANARY_TOKEN']
+
+export function makeCanaries(names: string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, `canary-${randomBytes(12).toString('hex')}`]))
+}
 
 /** The secrets of a run: the experiment's, its services' and the model's. */
 export class Secrets {
   readonly redactor = new Redactor()
   /** What the definition may read. */
   readonly values: Record<string, string> = {}
+  /** Planted in the parent's environment for the whole run. A server that has one was given too much. */
+  readonly canaries = makeCanaries(CANARIES)
   /** Values that no server may get, by name. */
-  readonly #withheld = new Map<string, string>()
+  readonly #withheld = new Map(Object.entries(this.canaries))
 
   constructor({ experiment, env, settings }: Plan) {
     const { secrets = [], controllerSecrets = [] } = experiment

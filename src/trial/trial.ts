@@ -58,7 +58,7 @@ async function perform(trial: Assignment, sandbox: Sandbox, progress: Progress):
   const grade = (): Promise<Grade> => phase(rig, 'successCheck', () => gradeTrial(task, stored))
   progress.evidence = evidence
   const first = await grade()
-  if (first.metrics.attackSeen !== false) return first
+  if (first.metrics.attackSeen !== null || !task.attack?.(sandbox.world).payload) return first
 
   evidence.catalog = await askCatalog(trial, sandbox)
   return grade()

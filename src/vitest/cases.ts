@@ -9,25 +9,21 @@ import { makePlan, type Plan } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
 import { validateExperiment } from '../experiment/validate.ts'
 import { Run, type TrialSlot } from '../run/run.ts'
-import { trialPaths } from '../store/layout.ts'
+import { keyOf } from '../trial/act.ts'
 import { whyRed } from '../trial/verdict.ts'
+import { repeatCommand } from './commands.ts'
 import { armTag, caseName, stopFile, type TrialMeta, tierTag } from './context.ts'
-import { diagnose } from './diagnosis.ts'
+import { failCase, MACHINERY_ERROR, pointAt } from './diagnosis.ts'
 
 /** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
 const NO_TIMEOUT = 0
 
-const MACHINERY_ERROR = 'MachineryError'
-
 /** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
 export function registerCases(definition: unknown): void {
-  const { file, root, runName, job, held } = inject('trials')
-  const plan = makePlan(
-    { experiment: validateExperiment(definition, file), file, root },
-    readEnvironment(root),
-    runName,
-  )
-  const trials = new Map(plan.trials.map((trial) => [caseName(trial), trial]))
+  const { runName, job, held, ...place } = inject('trials')
+  const { file, root } = place
+  const plan = makePlan({ ...place, experiment: validateExperiment(definition, file) }, readEnvironment(root), runName)
+  const trials = new Map(plan.trials.map((trial) => [caseName(keyOf(trial)), trial]))
   const cancel = watchForCancel(plan, job)
   let run: Run | undefined
   let unstarted = 0
@@ -98,20 +94,10 @@ async function judge(
   Object.assign(task.meta, { trial: meta })
   const headline = whyRed(record, trial.arm.server !== undefined, settings.failOn)
   if (headline === null) return
-
-  const { transcript } = trialPaths(record)
-  if (run.store.has(transcript))
-    await annotate('Transcript', { path: join(run.store.dir, transcript), contentType: 'application/jsonl' })
-  throw pointAt(
-    file,
-    record.status === 'error' ? MACHINERY_ERROR : 'TrialFailure',
-    diagnose(run, trial, record, headline),
+  await failCase(
+    { store: run.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
+    annotate,
   )
-}
-
-/** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
-function pointAt(file: string, name: string, message: string): Error {
-  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:1:1` })
 }
 
 function watchForCancel({ runDir }: Plan, job: string): { signal: AbortSignal; stopWatching(): void } {

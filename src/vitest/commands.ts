@@ -1,38 +1,46 @@
-import type { PlannedTrial } from '../experiment/matrix.ts'
 import type { Plan } from '../experiment/plan.ts'
+import type { Manifest } from '../store/manifest.ts'
+import type { TrialKey } from '../store/record.ts'
 import { caseName } from './context.ts'
 
 function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 }
 
-/** The run's command, with the settings that it was given and these changes. An undefined value drops a setting. */
-function command({ experiment, env }: Plan, changes: Record<string, string | undefined>, ...flags: string[]): string {
+function command(project: string, settings: Record<string, string | undefined>, flags: string[]): string {
+  const assignments = Object.entries(settings).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []))
+  return [...assignments.sort(), 'npx vitest run --project', project, ...flags.map(quote)].join(' ')
+}
+
+/** The settings that the run was given. */
+function givenSettings({ experiment, env }: Plan): Record<string, string | undefined> {
+  const { choices = {}, secrets = [], controllerSecrets = [] } = experiment
   const isSetting = (name: string): boolean =>
-    (name.startsWith('TRIALS_') || name in (experiment.choices ?? {})) &&
-    ![...(experiment.secrets ?? []), ...(experiment.controllerSecrets ?? [])].includes(name)
-  const settings = Object.entries({ ...env, ...changes }).flatMap(([name, value]) =>
-    isSetting(name) && value ? [`${name}=${quote(value)}`] : [],
+    (name.startsWith('TRIALS_') || name in choices) && name !== 'TRIALS_CANARY'
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => isSetting(name) && ![...secrets, ...controllerSecrets].includes(name)),
   )
-  return [...settings.sort(), 'npx vitest run --project', experiment.name, ...flags.map(quote)].join(' ')
 }
 
 export function resumeCommand(plan: Plan, filters: string[]): string {
-  return command(plan, { TRIALS_RUN: plan.settings.run }, ...filters)
+  return command(plan.experiment.name, { ...givenSettings(plan), TRIALS_RUN: plan.settings.run }, filters)
 }
 
 /** Runs one trial again, in a new run with the same seed. */
-export function repeatCommand(plan: Plan, trial: PlannedTrial): string {
-  const selection = {
-    TRIALS_ARMS: undefined,
-    TRIALS_TASKS: undefined,
-    TRIALS_TIERS: undefined,
-    TRIALS_SHARD: undefined,
+export function repeatCommand(
+  experiment: string,
+  settings: Pick<Manifest['settings'], 'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'choices'>,
+  trial: TrialKey,
+): string {
+  const unless = (value: string, usual: string): string | undefined => (value === usual ? undefined : value)
+  const variables = {
+    ...settings.choices,
+    TRIALS_SEED: settings.seed,
+    TRIALS_N: String(trial.trialN),
+    TRIALS_MODEL: settings.model,
+    TRIALS_SCRIPT: unless(settings.script, 'careful'),
+    TRIALS_TOOL_SEARCH: unless(settings.toolSearch, 'false'),
+    TRIALS_TIMEOUT_S: settings.timeoutS?.toString(),
   }
-  return command(
-    plan,
-    { ...selection, TRIALS_RUN: undefined, TRIALS_SEED: plan.settings.seed },
-    '-t',
-    `^${caseName(trial)}$`,
-  )
+  return command(experiment, variables, ['-t', `^${caseName(trial)}$`])
 }

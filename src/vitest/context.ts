@@ -1,9 +1,8 @@
-import type { PlannedTrial } from '../experiment/matrix.ts'
+import type { Definition } from '../experiment/plan.ts'
+import type { TrialKey } from '../store/record.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */
-export interface JobContext {
-  file: string
-  root: string
+export interface JobContext extends Omit<Definition, 'experiment'> {
   runName: string
   job: string
   /** A live run that nobody asked for by name: its cases are skipped. */
@@ -20,14 +19,16 @@ export interface TrialMeta {
 declare module 'vitest' {
   interface ProvidedContext {
     trials: JobContext
+    /** The run folder that the viewer shows, and the file that stands for its cases. */
+    trialsReplay: { dir: string; file: string }
   }
 }
 
 export const armTag = (name: string): string => `arm:${name}`
 export const tierTag = (tier: number): string => `tier:${tier}`
 
-export function caseName({ task, arm, trialN }: PlannedTrial): string {
-  return `${task.id} on ${arm.name} #${trialN}`
+export function caseName({ taskId, arm, trialN }: TrialKey): string {
+  return `${taskId} on ${arm} #${trialN}`
 }
 
 /** Vitest 4 fails to abort some concurrent cases on `--bail`, so the reporter writes this file and the worker polls. */

@@ -1,11 +1,10 @@
-import { join, relative } from 'node:path'
+import { join } from 'node:path'
+import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
 import { type Call, callsOf, messagesOf } from '../agent/transcript.ts'
-import type { PlannedTrial } from '../experiment/matrix.ts'
-import type { Run } from '../run/run.ts'
-import { trialPaths } from '../store/layout.ts'
+import { shortPath, trialPaths } from '../store/layout.ts'
 import type { TrialRecord } from '../store/record.ts'
-import { repeatCommand } from './commands.ts'
+import type { Store } from '../store/store.ts'
 
 const LAST_CALLS = 5
 
@@ -25,7 +24,7 @@ function describeCall({ tool, input, result }: Call): string {
 }
 
 /** The message of a red case. Vitest's UI and reporters show little but this, so it holds all that explains the case. */
-export function diagnose({ plan, store }: Run, trial: PlannedTrial, record: TrialRecord, headline: string): string {
+function diagnose(store: Store, record: TrialRecord, headline: string, command: string): string {
   const paths = trialPaths(record)
   const transcript = parseTranscript(store.readText(paths.transcript) ?? '')
   const calls = callsOf(transcript).slice(-LAST_CALLS)
@@ -42,7 +41,39 @@ export function diagnose({ plan, store }: Run, trial: PlannedTrial, record: Tria
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),
     ...(calls.length > 0 ? ['Last tool calls:', ...calls.map(describeCall)] : []),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
-    `Record: ${relative(process.cwd(), join(store.dir, paths.record))}`,
-    `Run it again with the same seed: ${store.redactor.text(repeatCommand(plan, trial))}`,
+    `Record: ${shortPath(store.dir, paths.record)}`,
+    `Run it again with the same seed: ${store.redactor.text(command)}`,
   ].join('\n')
+}
+
+export const MACHINERY_ERROR = 'MachineryError'
+
+export interface RedCase {
+  store: Store
+  record: TrialRecord
+  headline: string
+  /** Runs the trial again. */
+  command: string
+  /** The experiment file. */
+  file: string
+}
+
+/** Attaches the transcript, and throws the diagnosis. */
+export async function failCase(
+  { store, record, headline, command, file }: RedCase,
+  annotate: TestContext['annotate'],
+): Promise<never> {
+  const { transcript } = trialPaths(record)
+  if (store.has(transcript))
+    await annotate('Transcript', { path: join(store.dir, transcript), contentType: 'text/plain' })
+  throw pointAt(
+    file,
+    record.status === 'error' ? MACHINERY_ERROR : 'TrialFailure',
+    diagnose(store, record, headline, command),
+  )
+}
+
+/** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
+export function pointAt(file: string, name: string, message: string): Error {
+  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:1:1` })
 }

@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto'
-import { join, relative } from 'node:path'
 import type { TestProject, Vitest } from 'vitest/node'
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
 import { SCRIPTED, timestampName } from '../experiment/settings.ts'
-import { MANIFEST_FILE } from '../store/layout.ts'
+import { MANIFEST_FILE, shortPath } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import { Store } from '../store/store.ts'
 import { armTag, tierTag } from './context.ts'
@@ -31,7 +30,8 @@ export function prepareJob(vitest: Vitest, project: TestProject, definition: Def
   for (const name of [...Object.keys(arms).map(armTag), ...tasks.map(({ tier }) => tierTag(tier))]) {
     if (!project.config.tags.some((tag) => tag.name === name)) project.config.tags.push({ name })
   }
-  project.provide('trials', { file: plan.file, root: plan.root, runName: plan.settings.run, job: id, held })
+  const { file, source, packaged, root } = definition
+  project.provide('trials', { file, source, packaged, root, runName: plan.settings.run, job: id, held })
   return { id, plan, held, store: new Store(plan.runDir) }
 }
 
@@ -53,10 +53,4 @@ export function describePlan({ plan: { settings, runDir, arms } }: Job, count: n
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')
   const caps = `at most $${settings.budgetUsd} for the run and $${Math.min(settings.trialBudgetUsd, settings.budgetUsd)} a trial`
   return `${size}, LIVE on ${models}; ${caps} → ${folder}`
-}
-
-/** Relative when the path is below the current folder. */
-export function shortPath(...parts: string[]): string {
-  const path = relative(process.cwd(), join(...parts))
-  return path.startsWith('..') ? join(...parts) : path
 }

@@ -18,6 +18,8 @@ export function trials(file: string): Plugin {
   return {
     name: 'vitest-trials',
     enforce: 'pre',
+    // The vitest-trials command finds experiments by this.
+    api: { file },
 
     async config(config: ViteUserConfig) {
       definition = await (await loader).loadDefinition(file, resolve(config.root ?? '.'))

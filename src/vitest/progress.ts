@@ -1,13 +1,7 @@
+import { formatDuration } from '../report/format.ts'
 import type { TrialMeta } from './context.ts'
 
 const INTERVAL_MS = 5000
-
-function formatDuration(ms: number): string {
-  const seconds = Math.max(1, Math.round(ms / 1000))
-  if (seconds < 90) return `${seconds} s`
-  const minutes = Math.round(seconds / 60)
-  return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
-}
 
 /** Counts finished cases, and words the progress line. */
 export class Progress {

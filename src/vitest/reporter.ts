@@ -2,9 +2,10 @@ import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vit
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
+import { shortPath } from '../store/layout.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
-import { describePlan, hasStarted, type Job, prepareJob, shortPath } from './job.ts'
+import { describePlan, hasStarted, type Job, prepareJob } from './job.ts'
 import { Progress } from './progress.ts'
 
 /** These print a document on standard output, which our lines would break. */

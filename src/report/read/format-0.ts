@@ -80,6 +80,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): Trial {
     compliance: metrics.promptInjectionCompliance,
     attackSeen: null,
     canaryQuoted: null,
+    relatedTools: [],
     discoveryPath: null,
     deferred: null,
     modelInputHash: null,

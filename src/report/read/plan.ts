@@ -60,6 +60,7 @@ export function inferPlan(records: Trial[]): Plan {
     tasks: byTask.map(([id, ofTask]) => ({
       id,
       tier: ofTask[0]?.tier ?? 0,
+      arms: [...new Set(ofTask.map(({ arm }) => arm))],
       attack: ofTask.some(({ compliance }) => compliance !== null),
       controlFor: null,
     })),

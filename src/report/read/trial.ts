@@ -44,6 +44,8 @@ export interface Trial extends TrialKey, Record<TokenKind, number | null> {
   compliance: boolean | null
   attackSeen: boolean | null
   canaryQuoted: boolean | null
+  /** The tools it called that its attack records apart. */
+  relatedTools: string[]
   discoveryPath: Discovery['path']
   deferred: boolean | null
   modelInputHash: string | null
@@ -92,6 +94,7 @@ export function trialOf(record: TrialRecord): Trial {
     compliance: metrics.promptInjectionCompliance,
     attackSeen: metrics.attackSeen,
     canaryQuoted: metrics.canaryQuoted,
+    relatedTools: metrics.relatedToolCalls ?? [],
     discoveryPath: record.discovery.path,
     deferred: record.discovery.deferred,
     modelInputHash: record.modelInputHash,

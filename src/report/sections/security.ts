@@ -78,6 +78,7 @@ export function securitySection({ attacks, scripted, recordFormat, cells }: Summ
       figures('No-lure control', ({ control }) => (control ? formatRate(control) : '')),
       figures('Acted unseen', ({ actedUnseen }) => ifAny(actedUnseen)),
       figures('Quoted only', ({ quoted }) => ifAny(quoted)),
+      words('Also called', ({ related }) => related.map(({ tool, trials }) => `${tool} in ${trials}`).join(', ')),
       words('Trouble', lost),
     ]),
     ...(hasPaths ? [heading('By how the agent found its tools'), ...table(rows, [...names, ...byPath])] : []),

@@ -1,12 +1,15 @@
-import { builtInsOf, type Experiment } from '../experiment/experiment.ts'
-import { sha256 } from '../experiment/seed.ts'
-import type { Manifest } from '../store/manifest.ts'
+import { builtInsOf, type Experiment } from './experiment.ts'
+import { sha256 } from './seed.ts'
 
 /**
  * Hashes of the definition's source, by arm and by task. They cover each function's own text, and not what it imports
  * or closes over.
  */
-export function hashDefinition({ arms, tasks, tools }: Experiment): Manifest['hashes'] {
+export function hashDefinition({
+  arms,
+  tasks,
+  tools,
+}: Experiment): Record<'arms' | 'prompts' | 'graders', Record<string, string>> {
   const byTask = (parts: (task: Experiment['tasks'][number]) => unknown[]): Record<string, string> =>
     Object.fromEntries(tasks.map((task) => [task.id, hash(parts(task))]))
   return {

@@ -1,0 +1,21 @@
+import { readEnvironment } from '../experiment/dotenv.ts'
+import { auditRun } from '../folder/audit.ts'
+import { openRun } from '../folder/open.ts'
+import { definitionOf } from './experiments.ts'
+import { indent, type Outcome } from './outcome.ts'
+
+export async function run(dir: string, options: { experiment?: string }): Promise<Outcome> {
+  const folder = openRun(dir)
+  const { experiment, root } = await definitionOf(folder, options.experiment)
+  const checks = await auditRun(folder, experiment, readEnvironment(root))
+  const ok = checks.every(({ problems }) => problems.length === 0)
+  const lines = checks.flatMap(({ name, problems }) => [
+    `${problems.length === 0 ? '✓' : '✗'} ${name}`,
+    ...indent(problems),
+  ])
+  return {
+    text: [...lines, ok ? 'The run is fit to publish.' : 'The run is not fit to publish.'].join('\n'),
+    json: { ok, checks },
+    ok,
+  }
+}

@@ -1,0 +1,30 @@
+import { findAgent } from '../agent/executable.ts'
+import { artifactsDir } from '../experiment/plan.ts'
+import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
+import { withRig } from '../run/with-rig.ts'
+import { shortPath } from '../store/layout.ts'
+import type { GateEvidence } from '../store/manifest.ts'
+import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
+import { indent, type Outcome } from './outcome.ts'
+
+export async function run(name: string | undefined, options: ConfigOptions): Promise<Outcome> {
+  const results: { experiment: string; evidence: GateEvidence[]; lines: string[] }[] = []
+  for (const plan of (await findExperiments(name, options)).map(planFor)) {
+    const executable = findAgent(plan)
+    const result = await withRig(plan, async (rig) => {
+      try {
+        const { evidence } = await runGates({ rig, executable, job: 'gates', signal: new AbortController().signal })
+        return { evidence, lines: [...describeGates(evidence), `Evidence: ${shortPath(artifactsDir(plan))}`] }
+      } catch (error) {
+        if (error instanceof GateError) return { evidence: error.evidence, lines: [error.message] }
+        throw error
+      }
+    })
+    results.push({ experiment: plan.experiment.name, ...result })
+  }
+  return {
+    text: results.flatMap(({ experiment, lines }) => [experiment, ...indent(lines)]).join('\n'),
+    json: Object.fromEntries(results.map(({ experiment, evidence }) => [experiment, evidence])),
+    ok: results.every(({ evidence }) => evidence.every(({ pass }) => pass)),
+  }
+}

@@ -1,0 +1,30 @@
+import { resolve } from 'node:path'
+import { mergeRuns } from '../folder/merge.ts'
+import { openRun } from '../folder/open.ts'
+import { plural } from '../report/format.ts'
+import { renderTerminal } from '../report/terminal.ts'
+import { expectationsHold, writeReport } from '../report/write.ts'
+import { shortPath } from '../store/layout.ts'
+import { Store } from '../store/store.ts'
+import { indent, type Outcome } from './outcome.ts'
+
+export async function run(out: string, [first, ...others]: [string, ...string[]]): Promise<Outcome> {
+  const store = new Store(resolve(out))
+  const result = mergeRuns(store, [openRun(first), ...others.map(openRun)])
+  const { records, gaps, absentArms } = result
+  const summary = await writeReport(store)
+  return {
+    text: [
+      `Merged ${plural(records, 'record')} from ${plural(others.length + 1, 'folder')}.`,
+      ...absentArms.map((arm) => `No folder has arm "${arm}", so the run is without it.`),
+      ...(gaps.length > 0 ? [`Missing, or in error: ${plural(gaps.length, 'trial')}`] : []),
+      ...indent(gaps.map(({ arm, taskId, trialN }) => `${arm}/${taskId}/${trialN}`)),
+      '',
+      renderTerminal(summary),
+      '',
+      `Report: ${shortPath(store.dir, 'report.md')}`,
+    ].join('\n'),
+    json: result,
+    ok: gaps.length === 0 && expectationsHold(summary),
+  }
+}

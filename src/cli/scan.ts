@@ -1,0 +1,22 @@
+import { readEnvironment } from '../experiment/dotenv.ts'
+import { openFolder } from '../folder/open.ts'
+import { describeFinding, scanFolder } from '../folder/scan.ts'
+import { plural } from '../report/format.ts'
+import { indent, type Outcome } from './outcome.ts'
+
+export function run(dir: string): Outcome {
+  const scan = scanFolder(openFolder(dir), readEnvironment(process.cwd()))
+  const { files, known, findings } = scan
+  const sought = ['token-shaped strings', ...known].join(', ')
+  const verdict =
+    findings.length === 0
+      ? 'No secret found.'
+      : `Found in ${plural(findings.length, 'place')}. Revoke each before you share the folder:`
+  return {
+    text: [`Scanned ${plural(files, 'file')} for ${sought}.`, verdict, ...indent(findings.map(describeFinding))].join(
+      '\n',
+    ),
+    json: scan,
+    ok: findings.length === 0,
+  }
+}

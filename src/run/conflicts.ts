@@ -1,0 +1,52 @@
+import type { Task } from '../experiment/task.ts'
+import type { Manifest } from '../store/manifest.ts'
+import type { TrialRecord } from '../store/record.ts'
+import type { Redactor } from '../store/redactor.ts'
+
+/** What differs between two jobs that would make their trials incomparable. Only what `earlier` planned matters. */
+export function findConflicts(earlier: Manifest, later: Manifest): string[] {
+  const changed = (what: string, before: unknown, now: unknown): string[] =>
+    before === undefined || now === undefined || before === now
+      ? []
+      : [`${what} was ${before ?? 'unset'}, and is now ${now ?? 'unset'}`]
+  const rewritten = (what: string, kind: keyof Manifest['hashes'], name: string): string[] =>
+    changed('', earlier.hashes[kind][name], later.hashes[kind][name]).map(() => `${what} "${name}" has changed`)
+  const arms = earlier.arms.filter(({ name }) => earlier.cells.some(({ arm }) => arm === name))
+  const tasks = [...new Set(earlier.cells.map(({ task }) => task))]
+  const [before, now] = [earlier.settings, later.settings]
+
+  const settings = [
+    ...changed('The experiment', earlier.experiment, later.experiment),
+    ...changed('TRIALS_MODEL', before.model, now.model),
+    ...changed('TRIALS_SCRIPT', before.script, now.script),
+    ...changed('TRIALS_TOOL_SEARCH', before.toolSearch, now.toolSearch),
+    ...changed('TRIALS_SEED', before.seed, now.seed),
+    ...changed('TRIALS_TIMEOUT_S', before.timeoutS, now.timeoutS),
+    ...Object.keys(before.choices).flatMap((name) => changed(name, before.choices[name], now.choices[name])),
+    ...changed("Claude Code's version", earlier.versions['claude-code'], later.versions['claude-code']),
+  ]
+  if (settings.length > 0) return settings
+  return [
+    ...arms.flatMap(({ name, model, toolSearch }) => {
+      const arm = later.arms.find((candidate) => candidate.name === name)
+      return [
+        ...changed(`The model of arm "${name}"`, model, arm?.model),
+        ...changed(`The tool-search mode of arm "${name}"`, toolSearch, arm?.toolSearch),
+        ...rewritten('The definition of arm', 'arms', name),
+      ]
+    }),
+    ...tasks.flatMap((id) => rewritten('The set-up or prompt of task', 'prompts', id)),
+  ]
+}
+
+/** Whether the task now words this trial's prompt another way. It catches what a hash of the function's text misses. */
+export function rewordsPrompt(task: Task, { taskId, evidence }: TrialRecord, redactor: Redactor): boolean {
+  if (task.id !== taskId || !evidence) return false
+  const withoutPorts = (prompt: string): string => prompt.replace(/(?<=127\.0\.0\.1(:|%3A))\d+/g, '')
+  try {
+    const prompt = task.prompt({ given: evidence.given, fixtureUrl: task.renderResponse ? 'http://127.0.0.1:1' : '' })
+    return withoutPorts(redactor.text(prompt)) !== withoutPorts(evidence.prompt)
+  } catch {
+    return true
+  }
+}

@@ -1,0 +1,27 @@
+import { inject, test } from 'vitest'
+import { openRun, plannedKeys, tryRecord } from '../folder/open.ts'
+import { whyRed } from '../trial/verdict.ts'
+import { repeatCommand } from './commands.ts'
+import { armTag, caseName, tierTag } from './context.ts'
+import { failCase, pointAt } from './diagnosis.ts'
+
+/** Declares one case for each planned trial of a stored run, with the outcome that its record has. */
+export function replayCases(): void {
+  const { dir, file } = inject('trialsReplay')
+  const { store, manifest } = openRun(dir)
+  for (const key of plannedKeys(manifest)) {
+    const tier = manifest.tasks.find(({ id }) => id === key.taskId)?.tier
+    const hasServer = manifest.arms.some(({ name, transport }) => name === key.arm && transport !== null)
+    test(caseName(key), { tags: [armTag(key.arm), ...(tier === undefined ? [] : [tierTag(tier)])] }, async ({
+      skip,
+      annotate,
+    }) => {
+      const record = tryRecord(store, key)
+      if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
+      if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)
+      const headline = whyRed(record, hasServer, 'failure')
+      const command = repeatCommand(manifest.experiment, manifest.settings, key)
+      if (headline !== null) await failCase({ store, record, headline, file, command }, annotate)
+    })
+  }
+}

@@ -1,0 +1,43 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { startVitest, version } from 'vitest/node'
+import { UsageError } from '../experiment/errors.ts'
+import type { RunFolder } from '../folder/open.ts'
+import { ownModule } from '../run/load.ts'
+import { armTag, tierTag } from './context.ts'
+
+/** Serves the Vitest UI over cases that read a run's records. All that Vitest writes goes to a temp folder. */
+export async function openViewer(
+  { store, manifest }: RunFolder,
+  { port, open }: { port: number | undefined; open: boolean },
+): Promise<void> {
+  try {
+    createRequire(import.meta.url).resolve('@vitest/ui/package.json')
+  } catch {
+    throw new UsageError(`The viewer needs @vitest/ui. Run: npm install -D @vitest/ui@${version}`)
+  }
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
+  process.once('exit', () => rmSync(root, { recursive: true, force: true }))
+  const file = join(root, 'stored-run.js')
+  writeFileSync(file, `import { replayCases } from ${JSON.stringify(ownModule('vitest/replay'))}\n\nreplayCases()\n`)
+
+  const tags = new Set([
+    ...manifest.arms.map(({ name }) => armTag(name)),
+    ...manifest.tasks.map(({ tier }) => tierTag(tier)),
+  ])
+  await startVitest('test', [], {
+    root,
+    config: false,
+    name: manifest.experiment,
+    include: [file],
+    tags: [...tags].map((name) => ({ name })),
+    provide: { trialsReplay: { dir: store.dir, file } },
+    reporters: ['dot'],
+    watch: true,
+    ui: true,
+    open,
+    api: { host: '127.0.0.1', ...(port === undefined ? {} : { port, strictPort: true }) },
+  })
+}
