@@ -36,9 +36,21 @@ function findInPackage(source: string, root: string): string {
   }
 }
 
+/** Like Vite's `runnerImport`, but the runner stays open: a service may `import()` its code when it starts. */
 async function importSource(file: string, root: string): Promise<{ default?: unknown }> {
-  const { runnerImport } = await import('vite')
+  const { createRunnableDevEnvironment, resolveConfig } = await import('vite')
   // The name means this very copy, also for the experiments inside its own repository.
   const alias = [{ find: /^vitest-trials$/, replacement: ownModule('index') }]
-  return (await runnerImport<{ default?: unknown }>(file, { root, logLevel: 'silent', resolve: { alias } })).module
+  const inline = {
+    consumer: 'server' as const,
+    dev: { moduleRunnerTransform: true },
+    resolve: { external: true as const, mainFields: [], conditions: ['node'] },
+  }
+  const config = await resolveConfig(
+    { root, logLevel: 'silent', configFile: false, envDir: false, resolve: { alias }, environments: { inline } },
+    'serve',
+  )
+  const environment = createRunnableDevEnvironment('inline', config, { runnerOptions: { hmr: false }, hot: false })
+  await environment.init()
+  return environment.runner.import(file)
 }
