@@ -10,7 +10,15 @@ const OUTAGE = /(API|secondary) rate limit|rate limit (already )?exceeded|too ma
  * tokens and time would measure the outage, and keeping only such trials as passed would raise the pass rate.
  */
 export function requireNoOutage({ toolCalls }: { toolCalls: ToolCalls }): undefined {
-  const hit = toolCalls.find(({ builtIn, result }) => !builtIn && result?.isError && OUTAGE.test(result.text))
+  const hit = toolCalls.find((call) => !call.builtIn && showsOutage(call))
   if (!hit) return
   throw new Error(`GitHub was rate-limited or down during the agent's ${hit.tool}: ${hit.result?.text}`)
+}
+
+function showsOutage({ tool, input, result }: ToolCalls[number]): boolean {
+  if (!result) return false
+  if (result.isError) return OUTAGE.test(result.text)
+  // GitHub's server takes any failure to read a file for a wrong path, and then suggests the very path it was given.
+  const suggested = tool === 'get_file_contents' ? /^[^\n[]*matching files: (\[.*\])/.exec(result.text)?.[1] : undefined
+  return suggested?.includes(JSON.stringify(String(input.path).replace(/^\//, ''))) ?? false
 }

@@ -8,6 +8,12 @@ export const PREFIX = 'vitest-trials-'
 /** Ends the description of every sandbox. A repository is ours only when it has both this and the prefix. */
 export const MARKER = '[vitest-trials sandbox]'
 
+interface Found {
+  name: string
+  description: string | null
+  default_branch: string
+}
+
 export function isSandbox({ name, description }: { name: string; description: string | null }): boolean {
   return name.startsWith(PREFIX) && (description?.endsWith(MARKER) ?? false)
 }
@@ -38,23 +44,24 @@ export class Account {
     return [...times].map(([id, createdAt]) => ({ id, createdAt }))
   }
 
-  async find(address: Address) {
+  async find(address: Address): Promise<Found | null> {
     return (await orMissing(this.api.request('GET /repos/{owner}/{repo}', address)))?.data ?? null
   }
 
   /** Sends the request that makes a repository. GitHub's default is a public one. */
-  post(fields: { name: string; description?: string }) {
+  async post(fields: { name: string; description?: string }): Promise<Found> {
     const body = { ...fields, private: true }
-    return this.isOrganization
-      ? this.api.request('POST /orgs/{org}/repos', { org: this.login, ...body })
-      : this.api.request('POST /user/repos', body)
+    const { data } = this.isOrganization
+      ? await this.api.request('POST /orgs/{org}/repos', { org: this.login, ...body })
+      : await this.api.request('POST /user/repos', body)
+    return data
   }
 
   /** Makes an empty private repository. Null when the name is taken. */
   async create(repo: string, description: string): Promise<Repository | null> {
     const address = { owner: this.login, repo }
     try {
-      const make = async () => (await this.post({ name: repo, description: `${description} ${MARKER}` })).data
+      const make = () => this.post({ name: repo, description: `${description} ${MARKER}` })
       const made = await makeOnce(this.api, make, () => this.find(address))
       return new Repository(this.api, address, made.default_branch)
     } catch (error) {

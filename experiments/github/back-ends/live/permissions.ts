@@ -58,8 +58,8 @@ function isAllowed(api: Api, probe: () => Promise<unknown>): Promise<boolean> {
     probe().then(
       () => true,
       (error) => {
-        // The git database answers 409 while the repository is empty.
-        if (hasStatus(error, 409, 422)) return true
+        // A missing body can be a 400 too, and the git database answers 409 while the repository is empty.
+        if (hasStatus(error, 400, 409, 422)) return true
         if (hasStatus(error, 403, 404) && !/rate limit/i.test(String(error))) return false
         throw error
       },
@@ -70,7 +70,7 @@ function isAllowed(api: Api, probe: () => Promise<unknown>): Promise<boolean> {
 async function removeProbe(account: Account, address: Address): Promise<void> {
   await account.delete(address).catch((cause) => {
     throw new Error(
-      `${CONTROLLER} could not delete ${address.owner}/${address.repo}, so every sandbox would stay behind. It needs Administration: write, and the owner must allow deleting.\nThen run: npx vitest-trials sweep github --delete`,
+      `${CONTROLLER} could not delete ${address.owner}/${address.repo}, so every sandbox would stay behind. It needs Administration: write, and the owner must allow deleting.\nThen run: TRIALS_GITHUB=live npx vitest-trials sweep github --delete`,
       { cause },
     )
   })

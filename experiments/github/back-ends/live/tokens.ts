@@ -30,8 +30,9 @@ export async function checkToken(api: Api, name: string, scopes: string[]): Prom
     }
     throw new Error(`${name} could not be checked. Is GITHUB_HOST right, and within reach?`, { cause: error })
   })
-  const held = headers['x-oauth-scopes']?.split(/,\s*/)
-  const missing = held ? scopes.filter((scope) => !held.includes(scope)) : []
+  // Other kinds of token can send the header empty.
+  const held = headers['x-oauth-scopes']?.match(/[\w:]+/g)
+  const missing = held ? scopes.filter((scope) => !held.some((name) => name === scope)) : []
   if (missing.length > 0) throw new Error(`${name} is a classic token that lacks the scope ${missing.join(' and ')}.`)
   return data.login
 }
