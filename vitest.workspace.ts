@@ -4,6 +4,22 @@ import { trials } from './src/index.ts'
 export default [
   { plugins: [trials('experiments/github/experiment.ts')] },
   { plugins: [trials('experiments/playwright/experiment.ts')] },
-  { test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['tests/e2e/**'], testTimeout: 60_000 } },
-  { test: { name: 'e2e', include: ['tests/e2e/**/*.test.ts'], testTimeout: 300_000, hookTimeout: 300_000 } },
+  {
+    test: {
+      name: 'unit',
+      include: ['tests/**/*.test.ts'],
+      exclude: ['tests/e2e/**'],
+      testTimeout: 60_000,
+      maxWorkers: 2,
+    },
+  },
+  {
+    test: {
+      name: 'e2e',
+      include: ['tests/e2e/**/*.test.ts'],
+      testTimeout: 300_000,
+      hookTimeout: 300_000,
+      maxWorkers: 2,
+    },
+  },
 ] satisfies TestProjectConfiguration[]

@@ -8,6 +8,7 @@ import type { Command } from '../guard/protocol.ts'
 import type { Workspace } from '../guard/workspace.ts'
 import type { Endpoint } from '../mcp/endpoint.ts'
 import type { ModelAccess } from './credentials.ts'
+import { debugLogOf } from './deferral.ts'
 import { fullToolName, TOOL_SEARCH } from './tool-names.ts'
 
 /** A server's tools on one arm, by the server's own names. */
@@ -51,8 +52,9 @@ export function prepareCommand(launch: Launch): Command {
   }
 }
 
-function buildArguments({ arm, serverName, surface, budgetUsd }: Launch, configFile: string): string[] {
+function buildArguments({ arm, workspace, serverName, surface, budgetUsd }: Launch, configFile: string): string[] {
   const builtIns = builtInsOf(arm)
+  const debugLog = debugLogOf(arm, workspace)
   const fullNames = (tools: string[]): string[] => tools.map((tool) => fullToolName(serverName, tool))
   // Reading is confined to the work folder unless a rule widens it, and only an Edit rule confines Write.
   const writing = builtIns.includes('Write') || builtIns.includes('Edit') ? ['Edit(./**)'] : []
@@ -71,6 +73,7 @@ function buildArguments({ arm, serverName, surface, budgetUsd }: Launch, configF
       '--disable-slash-commands',
       '--no-session-persistence',
     ],
+    ...(debugLog === null ? [] : ['--debug-file', debugLog]),
     ...(budgetUsd === null ? [] : ['--max-budget-usd', String(budgetUsd)]),
   ]
 }

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import { execa } from 'execa'
 import { describeAccess, liveAccess } from '../agent/credentials.ts'
 import { findAgent } from '../agent/executable.ts'
@@ -46,7 +47,13 @@ function checkNode(): string {
   if (process.platform === 'win32')
     throw new Error('Windows has no process groups to guard trials with. Run under WSL.')
   if (major * 100 + minor < 2019) throw new Error(`${process.version} is too old. Install Node 20.19 or later.`)
-  return process.version
+  const vitest: { version: string } = createRequire(import.meta.url)('vitest/package.json')
+  if (major < 22 && !vitest.version.startsWith('4.')) {
+    throw new Error(
+      `Vitest ${vitest.version} needs Node 22.12 or later, and this is ${process.version}. Run: npm install -D vitest@4`,
+    )
+  }
+  return `${process.version}, with Vitest ${vitest.version}`
 }
 
 async function checkExperiment(definition: Definition): Promise<Finding[]> {

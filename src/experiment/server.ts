@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Awaitable, RunContext, ServiceContext } from './service.ts'
+import type { Awaitable, Environment, RunContext, ServiceContext } from './service.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */
@@ -13,7 +13,8 @@ export interface HttpServerContext extends ServerContext {
   port: number
 }
 
-const variables = z.record(z.string(), z.string().optional())
+// `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
+const variables = z.transform((value: Environment) => ({ ...value })).pipe(z.record(z.string(), z.string().optional()))
 
 const command = {
   /** The executable. A path that starts with `./` or `../` is relative to the experiment file, here and in `args`. */

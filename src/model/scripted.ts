@@ -42,7 +42,8 @@ export async function startScriptedModel({
     const request = requestSchema.parse(await c.req.json())
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
-    deferred ??= deferredTools(request).length > 0
+    // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
+    deferred ??= deferredTools(request).some((name) => !request.tools.some((tool) => tool.name === name))
     const inputTokens = estimateTokens(recorder.add(request))
     const reply = await answer
     const events = streamReply(reply, ++turn, request.model, inputTokens, estimateTokens(recorder.mask(reply).length))

@@ -11,8 +11,18 @@ export function ownModule(name: string): string {
   return fileURLToPath(new URL(`../${name}${extname(import.meta.url)}`, import.meta.url))
 }
 
-/** Loads and checks an experiment: a file, which may be TypeScript, or a module of an installed package. */
 export async function loadDefinition(source: string, root: string): Promise<Definition> {
+  return checkDefinition(await importDefinition(source, root))
+}
+
+export type Imported = Omit<Definition, 'experiment'> & { exported: unknown }
+
+export function checkDefinition({ exported, ...place }: Imported): Definition {
+  return { ...place, experiment: validateExperiment(exported, place.source) }
+}
+
+/** Imports an experiment: a file, which may be TypeScript, or a module of an installed package. */
+export async function importDefinition(source: string, root: string): Promise<Imported> {
   const local = resolve(root, source)
   const packaged = statSync(local, { throwIfNoEntry: false })?.isFile() ? null : findInPackage(source, root)
   const file = packaged ?? local
@@ -23,7 +33,7 @@ export async function loadDefinition(source: string, root: string): Promise<Defi
   ).catch((error) => {
     throw new UsageError(`${name} could not be loaded: ${describeError(error)}`)
   })
-  return { experiment: validateExperiment(module.default, name), file, source: name, packaged: packaged !== null, root }
+  return { exported: module.default, file, source: name, packaged: packaged !== null, root }
 }
 
 function findInPackage(source: string, root: string): string {

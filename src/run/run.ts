@@ -11,6 +11,7 @@ import { Secrets } from '../trial/secrets.ts'
 import { phaseTimeoutS } from '../trial/services.ts'
 import { openTrial, runTrial } from '../trial/trial.ts'
 import { Budget } from './budget.ts'
+import { redactOutput } from './output.ts'
 import { chooseRepeats } from './repeats.ts'
 import { type RunRequest, type Started, startRun } from './start.ts'
 
@@ -37,9 +38,9 @@ export class Run {
     const { redactor } = secrets
     const store = new Store(plan.runDir, redactor)
     const cleanups = new Cleanups(phaseTimeoutS(plan))
+    cleanups.add(redactOutput(redactor))
     try {
-      const log = (line: string): void => request.log(redactor.text(line))
-      return new Run(store, await startRun({ ...request, log }, store, secrets, cleanups), cleanups)
+      return new Run(store, await startRun(request, store, secrets, cleanups), cleanups)
     } catch (error) {
       throw new UsageError(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
     }

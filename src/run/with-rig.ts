@@ -4,11 +4,13 @@ import { Cleanups } from '../guard/cleanups.ts'
 import { type Rig, startRig } from '../trial/rig.ts'
 import { Secrets } from '../trial/secrets.ts'
 import { phaseTimeoutS } from '../trial/services.ts'
+import { redactOutput } from './output.ts'
 
 /** Starts an experiment's services for work that is no run, and stops them. The result and any error are redacted. */
 export async function withRig<T>(plan: Plan, work: (rig: Rig) => Promise<T>): Promise<T> {
   const secrets = new Secrets(plan)
   const cleanups = new Cleanups(phaseTimeoutS(plan))
+  cleanups.add(redactOutput(secrets.redactor))
   try {
     return secrets.redactor.json(await work(await startRig(plan, secrets, cleanups)))
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { Surface } from '../agent/command.ts'
 import { liveAccess, scriptedAccess } from '../agent/credentials.ts'
+import { readDeferral } from '../agent/deferral.ts'
 import { type AgentRun, runAgent } from '../agent/run.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
 import { describeExit } from '../guard/guard.ts'
@@ -9,7 +10,6 @@ import { trialPaths } from '../store/layout.ts'
 import type { ModelInput, TrialKey } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import type { Brief } from './brief.ts'
-import { inferDeferral } from './discovery.ts'
 import type { Sandbox } from './provision.ts'
 import type { Rig } from './rig.ts'
 
@@ -58,7 +58,7 @@ export async function act(trial: Assignment, sandbox: Sandbox, { prompt, env }: 
       fault: serverExit
         ? `The server of arm "${arm.name}" ${describeExit(serverExit)}`
         : (run.fault ?? sandbox.fixture?.faults[0] ?? null),
-      deferred: model?.deferred() ?? inferDeferral(run.transcript, arm, server?.endpoint.alwaysLoad ?? false),
+      deferred: model?.deferred() ?? readDeferral(run.transcript, arm, workspace, server?.endpoint.alwaysLoad ?? false),
       modelInput: model && store.redactor.json(model.input),
     }
   } finally {

@@ -1,19 +1,6 @@
-import { isServerTool, TOOL_SEARCH } from '../agent/tool-names.ts'
+import { isServerTool } from '../agent/tool-names.ts'
 import { type Call, callsOf, type Transcript } from '../agent/transcript.ts'
-import type { PlannedArm } from '../experiment/matrix.ts'
 import type { Discovery } from '../store/record.ts'
-
-/**
- * Whether a live model's tools were deferred, or null when nothing shows it. The requests to a live model are not ours
- * to see, and the automatic modes depend on its endpoint.
- */
-export function inferDeferral(transcript: Transcript, arm: PlannedArm, alwaysLoad: boolean): boolean | null {
-  if (!transcript.start) return null
-  if (!arm.server || alwaysLoad || !transcript.start.tools.includes(TOOL_SEARCH)) return false
-  if (arm.toolSearch === 'true') return true
-  const first = callsOf(transcript).find((call) => call.source === 'server' || findsServerTool(call))
-  return first ? first.source === 'search' : null
-}
 
 /** How the agent came by its tools. */
 export function traceDiscovery(transcript: Transcript, deferred: boolean | null): Discovery {

@@ -2,10 +2,12 @@ import { isControlScript } from '../experiment/script.ts'
 import type { Settings } from '../experiment/settings.ts'
 import type { TrialRecord } from '../store/record.ts'
 
+export const MACHINERY_FAILED = 'The machinery failed'
+
 /** Why a trial's case is red; null when it went as the experiment's design expects. */
 export function whyRed(record: TrialRecord, hasServer: boolean, failOn: Settings['failOn']): string | null {
   const { status, error, success, metrics, script } = record
-  if (status === 'error') return `The machinery failed, so this trial does not count. ${error}`
+  if (status === 'error') return `${MACHINERY_FAILED}, so this trial does not count. ${error}`
   if (failOn === 'error') return null
   if (!metrics.validToolSurface) {
     return `The agent left its tool surface. It tried: ${[...new Set(metrics.escapeToolCalls)].join(', ')}`

@@ -10,10 +10,10 @@ import { SCRIPTED } from '../experiment/settings.ts'
 import { validateExperiment } from '../experiment/validate.ts'
 import { Run, type TrialSlot } from '../run/run.ts'
 import { keyOf } from '../trial/act.ts'
-import { whyRed } from '../trial/verdict.ts'
+import { MACHINERY_FAILED, whyRed } from '../trial/verdict.ts'
 import { repeatCommand } from './commands.ts'
 import { armTag, caseName, stopFile, type TrialMeta, tierTag } from './context.ts'
-import { failCase, MACHINERY_ERROR, pointAt } from './diagnosis.ts'
+import { failCase, pointAt } from './diagnosis.ts'
 
 /** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
 const NO_TIMEOUT = 0
@@ -59,11 +59,9 @@ export function registerCases(definition: unknown): void {
     },
   })
 
-  // Our own retry rule also overrules `--retry`: an agent's failure is data, and is never run again.
-  const retry = {
-    count: plan.settings.retries,
-    condition: (error: { name?: string }) => error.name === MACHINERY_ERROR && run?.refusal() === null,
-  }
+  // This overrules `--retry` too: an agent's failure is data, and is never run again. Vitest drops a condition that is
+  // a function, so the message decides.
+  const retry = { count: plan.settings.retries, condition: new RegExp(`^${MACHINERY_FAILED}`) }
 
   for (const [name, trial] of trials) {
     const tags = [armTag(trial.arm.name), tierTag(trial.task.tier)]
@@ -92,8 +90,9 @@ async function judge(
     ran: record.job === job,
   }
   Object.assign(task.meta, { trial: meta })
-  const headline = whyRed(record, trial.arm.server !== undefined, settings.failOn)
-  if (headline === null) return
+  const why = whyRed(record, trial.arm.server !== undefined, settings.failOn)
+  if (why === null) return
+  const headline = record.status === 'error' && run.refusal() !== null ? `The run stops here. ${why}` : why
   await failCase(
     { store: run.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
     annotate,

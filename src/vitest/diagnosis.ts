@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
@@ -46,8 +47,6 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   ].join('\n')
 }
 
-export const MACHINERY_ERROR = 'MachineryError'
-
 export interface RedCase {
   store: Store
   record: TrialRecord
@@ -68,12 +67,17 @@ export async function failCase(
     await annotate('Transcript', { path: join(store.dir, transcript), contentType: 'text/plain' })
   throw pointAt(
     file,
-    record.status === 'error' ? MACHINERY_ERROR : 'TrialFailure',
+    record.status === 'error' ? 'MachineryError' : 'TrialFailure',
     diagnose(store, record, headline, command),
+    record.taskId,
   )
 }
 
 /** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
-export function pointAt(file: string, name: string, message: string): Error {
-  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:1:1` })
+export function pointAt(file: string, name: string, message: string, taskId?: string): Error {
+  const lines = readFileSync(file, 'utf8').split('\n')
+  const [line = 1] = [`'${taskId}'`, `"${taskId}"`, 'tasks:']
+    .map((text) => lines.findIndex((code) => code.includes(text)) + 1)
+    .filter(Boolean)
+  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:${line}:1` })
 }

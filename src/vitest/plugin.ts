@@ -1,7 +1,7 @@
-import { resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import type { Plugin } from 'vite'
 import type { ViteUserConfig } from 'vitest/config'
-import type { Definition } from '../experiment/plan.ts'
+import type { Imported } from '../run/load.ts'
 
 /** Marks the experiment file as itself. Without it, the file stands for its cases. */
 const AS_WRITTEN = '?definition'
@@ -12,7 +12,7 @@ const AS_WRITTEN = '?definition'
  * @param file The experiment file, relative to the project's root.
  */
 export function trials(file: string): Plugin {
-  let definition: Definition
+  let imported: Imported
   // Experiment files import this module too, so what only the plugin needs is loaded when the plugin runs.
   const loader = import('../run/load.ts')
   return {
@@ -22,11 +22,13 @@ export function trials(file: string): Plugin {
     api: { file },
 
     async config(config: ViteUserConfig) {
-      definition = await (await loader).loadDefinition(file, resolve(config.root ?? '.'))
-      config.test = configureProject(definition, config.test)
+      imported = await (await loader).importDefinition(file, resolve(config.root ?? '.'))
+      config.test = configureProject(imported, config.test)
     },
 
     async configureVitest({ vitest, project }) {
+      // Vitest calls this for the selected projects only, so one experiment's mistake stops no other project.
+      const definition = (await loader).checkDefinition(imported)
       const { enrol } = await import('./reporter.ts')
       enrol(vitest, project, definition)
     },
@@ -37,7 +39,7 @@ export function trials(file: string): Plugin {
 
     // Vitest may cache this on disk, so no setting may go into it.
     async transform(_, id) {
-      if (id !== definition.file) return null
+      if (id !== imported.file) return null
       const code = [
         `import definition from ${JSON.stringify(id + AS_WRITTEN)}`,
         `import { registerCases } from ${JSON.stringify((await loader).ownModule('vitest/cases'))}`,
@@ -48,18 +50,23 @@ export function trials(file: string): Plugin {
   }
 }
 
-function configureProject(
-  { experiment, file }: Definition,
-  given: ViteUserConfig['test'] = {},
-): ViteUserConfig['test'] {
+function configureProject({ exported, file }: Imported, given: ViteUserConfig['test'] = {}): ViteUserConfig['test'] {
   return {
     ...given,
-    name: experiment.name,
+    name: String(Object(exported).name ?? basename(dirname(file))),
     include: [file.replace(/[()[\]{}*?!+@|]/g, '\\$&')],
     exclude: [],
     environment: 'node',
     pool: 'forks',
     sequence: { ...given.sequence, shuffle: false },
     disableConsoleIntercept: true,
+    // A file in node_modules would otherwise go to Node as it is, past the transform.
+    server: { ...given.server, deps: { ...given.server?.deps, inline: withInlined(given.server?.deps?.inline, file) } },
   }
+}
+
+type Inline = true | (string | RegExp)[]
+
+function withInlined(inline: Inline | undefined, file: string): Inline {
+  return inline === true || [...(inline ?? []), new RegExp(file.replace(/[^\w/]/g, '\\$&'))]
 }

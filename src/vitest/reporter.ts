@@ -20,6 +20,9 @@ export function enrol(vitest: Vitest, project: TestProject, definition: Definiti
     reporter = new TrialsReporter(vitest)
     reporters.set(vitest.config, reporter)
     vitest.config.reporters.push(reporter)
+    // Vitest 5 lists tests by reading their source, and our cases exist only once it has run.
+    const collect = vitest.collect.bind(vitest)
+    vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
   }
   reporter.add(project, definition)
 }

@@ -66,6 +66,7 @@ export function createProject(files = {}, { experiments = ['experiment.ts'], pre
     path,
     write,
     read,
+    has: (name) => fs.existsSync(path(name)),
     json,
     list,
     /** Runs Vitest. Unless `env` says otherwise, the run folder is `out/<experiment>/run`. */
