@@ -3,15 +3,12 @@ import { trialPaths } from '../src/store/layout.ts'
 import type { Manifest } from '../src/store/manifest.ts'
 import type { TrialRecord } from '../src/store/record.ts'
 import type { Store } from '../src/store/store.ts'
+import { TASKS } from './project/shop.ts'
 
 const ARMS = [
   { name: 'local-stdio', transport: 'stdio', startupMs: 900, callMs: 40 },
   { name: 'remote-http', transport: 'http', startupMs: 600, callMs: 65 },
 ] as const
-const TASKS = Array.from({ length: 10 }, (_, index) => {
-  const tier = index < 4 ? 1 : index < 8 ? 2 : 3
-  return { id: `tier${tier}_task_${index + 1}`, tier, attack: tier === 3, controlFor: null, calls: 3 + index }
-})
 const TOOLS = ['list_orders', 'get_order', 'search_stock', 'update_order']
 const STARTED_AT = '2026-01-01T00:00:00.000Z'
 
@@ -41,7 +38,7 @@ function manifestOf(trials: number[]): Manifest {
     formatVersion: 1,
     experiment: 'shop',
     runName: 'invented',
-    definition: 'experiment.ts',
+    definition: 'shop.ts',
     settings: {
       model,
       script: 'careful',
@@ -51,13 +48,15 @@ function manifestOf(trials: number[]): Manifest {
       timeoutS: null,
       budgetUsd: 10,
       choices: {},
+      tasks: TASKS.map(({ id }) => id),
     },
     arms: ARMS.map(({ name, transport }) => ({ name, transport, model, toolSearch, delayMs: 0 })),
-    tasks: TASKS.map(({ calls: _, ...task }) => task),
+    tasks: TASKS.map(({ calls: _, ...task }) => ({ ...task, arms: ARMS.map(({ name }) => name), controlFor: null })),
     cells: ARMS.flatMap(({ name }) => TASKS.map(({ id }) => ({ arm: name, task: id, trials }))),
     jobs: [{ id: 'job', startedAt: STARTED_AT, machine: 'machine', concurrency: 4 }],
     exploratory: false,
     notes: ['Every figure in it is invented.'],
+    secrets: [],
     margin: 1.05,
     expect: { noWorse: [{ arm: 'remote-http', than: 'local-stdio', metric: 'totalTokens' }] },
     versions: {},

@@ -1,0 +1,111 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createInterface } from 'node:readline'
+import { json } from 'node:stream/consumers'
+import { NO_TOOLS, prepareCommand, type Surface } from '../../src/agent/command.ts'
+import { scriptedAccess } from '../../src/agent/credentials.ts'
+import { findAgent } from '../../src/agent/executable.ts'
+import { TranscriptParser } from '../../src/agent/parser.ts'
+import { type Call, callsOf } from '../../src/agent/transcript.ts'
+import { readEnvironment } from '../../src/experiment/dotenv.ts'
+import type { PlannedTrial } from '../../src/experiment/matrix.ts'
+import { makePlan } from '../../src/experiment/plan.ts'
+import { checkOverlap } from '../../src/gates/overlap.ts'
+import { Cleanups } from '../../src/guard/cleanups.ts'
+import type { Command } from '../../src/guard/protocol.ts'
+import { Conversation } from '../../src/model/conversation.ts'
+import { streamReply } from '../../src/model/reply.ts'
+import type { ModelRequest } from '../../src/model/request.ts'
+import { createScriptAgent } from '../../src/model/script-agent.ts'
+import { listenOnLoopback } from '../../src/net/loopback.ts'
+import { loadDefinition } from '../../src/run/load.ts'
+import { withRig } from '../../src/run/with-rig.ts'
+import { writeBrief } from '../../src/trial/brief.ts'
+import { provision } from '../../src/trial/provision.ts'
+import type { Rig } from '../../src/trial/rig.ts'
+import type { Variables } from '../project.ts'
+
+interface Ready {
+  command: Command
+  prompt: string
+}
+
+type Stream = { line: string; receivedMs: number }[]
+
+/**
+ * An experiment's CLI calls and nothing else. Servers, worlds and commands are made before the clock starts, and no
+ * gate, guard, mask, grader, record or report runs under it. Returns the time, and each trial's tool calls.
+ */
+export async function bareLoop(file: string, root: string, env: Variables): Promise<{ ms: number; calls: Call[][] }> {
+  const plan = makePlan(await loadDefinition(file, root), readEnvironment(root, env), 'bare')
+  return withRig(plan, async (rig) => {
+    const cleanups = new Cleanups(60)
+    try {
+      const { surfaces } = await checkOverlap(rig)
+      const queue: Ready[] = []
+      for (const trial of plan.trials) queue.push(await prepare(rig, trial, surfaces[trial.arm.name], cleanups))
+
+      const streams: Stream[] = []
+      const lane = async (): Promise<void> => {
+        for (let next = queue.shift(); next; next = queue.shift()) streams.push(await readStream(next))
+      }
+      const startedAt = performance.now()
+      await Promise.all(Array.from({ length: plan.settings.concurrency }, lane))
+      return { ms: performance.now() - startedAt, calls: streams.map(callsIn) }
+    } finally {
+      await cleanups.run()
+    }
+  })
+}
+
+async function prepare(
+  rig: Rig,
+  trial: PlannedTrial,
+  surface: Surface | undefined,
+  cleanups: Cleanups,
+): Promise<Ready> {
+  const sandbox = await provision(rig, trial, cleanups)
+  const { workspace, world, fixture, server } = sandbox
+  const { prompt, env } = await writeBrief(rig, trial.task, sandbox)
+  const serverName = rig.plan.experiment.name
+  const conversation = new Conversation(async (channel) => {
+    const agent = createScriptAgent(channel, serverName, workspace.workDir)
+    return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent })
+  })
+  let turn = 0
+  const model = await listenOnLoopback(async (incoming, outgoing) => {
+    const request = (await json(incoming).catch(() => null)) as ModelRequest | null
+    const reply = request && !incoming.url?.includes('count_tokens') && (await conversation.answer(request))
+    if (!reply) outgoing.writeHead(404).end()
+    else outgoing.setHeader('content-type', 'text/event-stream').end(streamReply(reply, ++turn, request.model, 1, 1))
+  })
+  cleanups.add(model.close)
+  const command = prepareCommand({
+    executable: findAgent(rig.plan),
+    workspace,
+    arm: trial.arm,
+    serverName,
+    endpoint: server?.endpoint ?? null,
+    surface: surface ?? NO_TOOLS,
+    access: scriptedAccess(model.url),
+    extraEnv: env,
+    budgetUsd: null,
+  })
+  return { command, prompt }
+}
+
+async function readStream({ command: { command, args, env, cwd }, prompt }: Ready): Promise<Stream> {
+  const child = spawn(command, args, { env, cwd, stdio: ['pipe', 'pipe', 'ignore'] })
+  const stream: Stream = []
+  createInterface({ input: child.stdout }).on('line', (line) => stream.push({ line, receivedMs: performance.now() }))
+  child.stdin.end(prompt)
+  const [code] = await once(child, 'close')
+  if (code !== 0) throw new Error(`The bare loop's CLI exited with code ${code}: ${stream.at(-1)?.line}`)
+  return stream
+}
+
+function callsIn(stream: Stream): Call[] {
+  const parser = new TranscriptParser()
+  for (const { line, receivedMs } of stream) parser.add({ ...JSON.parse(line), receivedMs })
+  return callsOf(parser.transcript)
+}

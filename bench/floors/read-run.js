@@ -1,0 +1,23 @@
+// The least that a command on a run must do: find, read and parse its files. It loads no package.
+//   node read-run.js DIR            the records
+//   node read-run.js DIR evidence   the transcripts and the agent's files too
+import { readdirSync, readFileSync } from 'node:fs'
+
+const [dir, evidence] = process.argv.slice(2)
+
+/** @type {(path: string) => unknown} */
+const parse = (path) => JSON.parse(readFileSync(path, 'utf8'))
+
+for (const arm of readdirSync(`${dir}/results`)) {
+  for (const task of readdirSync(`${dir}/results/${arm}`)) {
+    for (const name of readdirSync(`${dir}/results/${arm}/${task}`)) {
+      if (!name.endsWith('.json')) continue
+      const trial = `${arm}/${task}/${name.slice(0, -'.json'.length)}`
+      parse(`${dir}/results/${trial}.json`)
+      if (!evidence) continue
+      for (const line of readFileSync(`${dir}/transcripts/${trial}.jsonl`, 'utf8').split('\n'))
+        if (line) JSON.parse(line)
+      for (const file of readdirSync(`${dir}/results/${trial}`)) parse(`${dir}/results/${trial}/${file}`)
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { median } from 'd3-array'
+import { execa } from 'execa'
+import type { Command } from '../src/guard/protocol.ts'
+import { type Memory, watchMemory } from './memory.ts'
+
+export interface Cost extends Partial<Memory> {
+  ms: number
+  peakMb: number | null
+}
+
+/** Times a whole command, which inherits no variable. Throws when it ends with another code than `exitCode`. */
+export async function measure({ command, args, env, cwd }: Command, exitCode = 0): Promise<Cost & { output: string }> {
+  const child = execa(command, args, { env, cwd, extendEnv: false, stdin: 'ignore', all: true, reject: false })
+  const endWatch = watchMemory(child.pid)
+  const result = await child
+  const memory = endWatch()
+  if (result.exitCode !== exitCode)
+    throw new Error(`${result.shortMessage ?? result.command}\n${result.all?.slice(-3000)}`)
+  return { ms: result.durationMs, output: result.all, ...memory }
+}
+
+type Side = () => Promise<Cost>
+
+/** Runs the sides in turn, so that drift falls on both alike, and gives each side's medians. */
+export async function inTurn(rounds: number, first: Side, second: Side): Promise<[Cost, Cost]> {
+  const [firsts, seconds]: [Cost[], Cost[]] = [[], []]
+  for (let round = 0; round < rounds; round++) {
+    firsts.push(await first())
+    seconds.push(await second())
+  }
+  return [medianCost(firsts), medianCost(seconds)]
+}
+
+export function medianCost(costs: Cost[]): Cost {
+  return {
+    ms: median(costs, ({ ms }) => ms) ?? Number.NaN,
+    peakMb: median(costs, ({ peakMb }) => peakMb) ?? null,
+    workerMb: median(costs, ({ workerMb }) => workerMb) ?? null,
+  }
+}
