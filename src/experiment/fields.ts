@@ -60,3 +60,8 @@ export const defaultsShape = {
 
 /** A shorter secret would match ordinary text, and redacting that would change what the graders see. */
 export const MIN_SECRET_LENGTH = 8
+
+/** A placeholder such as "password" or "anything". Unless it is declared a secret, it is not redacted as one. */
+export function isPlainWord(value: string): boolean {
+  return /^[A-Za-z][a-z]{0,11}$/.test(value)
+}

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { parse } from 'dotenv'
 import { decodeText } from './dotenv.ts'
 import { UsageError } from './errors.ts'
-import { MIN_SECRET_LENGTH } from './fields.ts'
+import { isPlainWord, MIN_SECRET_LENGTH } from './fields.ts'
 import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
 import { sha256 } from './seed.ts'
 import { type HttpConfig, http, type Server, type ServerContext, type StdioConfig, stdio } from './server.ts'
@@ -75,7 +75,7 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
   }
   const protect = (name: string, value: string): void => {
     const secret = value.replace(/^(Bearer|Basic|token)\s+/i, '')
-    if (SECRET_NAME.test(name) && secret.length >= MIN_SECRET_LENGTH)
+    if (SECRET_NAME.test(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret))
       addSecret(name.replace(/^-+/, '').replace(/\W/g, '_'), secret)
   }
   const lookUp = (_: string, reference: string): string => {

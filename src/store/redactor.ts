@@ -30,20 +30,25 @@ export function holdsMarker(text: string): boolean {
 
 /** Replaces secrets with stable markers: equal values get equal markers, so graders can still compare them. */
 export class Redactor {
-  /** Longest first, so that a secret that holds another is replaced whole. */
-  #spellings: { text: string; marker: string }[] = []
+  /** By spelling. A marker stands for itself, so that nothing inside it is ever replaced. */
+  readonly #markers = new Map<string, string>()
+  #pattern: RegExp | undefined
 
   add(name: string, value: string): void {
-    if (value.length < MIN_SECRET_LENGTH || this.#spellings.some(({ text }) => text === value)) return
-    const spellings = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
-    for (const text of spellings) this.#spellings.push({ text, marker: `[REDACTED:${name}]` })
-    this.#spellings.sort((a, b) => b.text.length - a.text.length)
+    if (value.length < MIN_SECRET_LENGTH || this.#markers.has(value)) return
+    const marker = `[REDACTED:${name}]`
+    const asBytes = Buffer.from(value).toString('latin1')
+    for (const text of [marker, value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), asBytes]) {
+      this.#markers.set(text, marker)
+    }
+    // Longest first, so that a secret that holds another is replaced whole.
+    const spellings = [...this.#markers.keys()].sort((a, b) => b.length - a.length)
+    this.#pattern = new RegExp(spellings.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g')
   }
 
   text(text: string): string {
-    return this.#spellings
-      .reduce((result, secret) => result.replaceAll(secret.text, () => secret.marker), text)
-      .replace(TOKEN, (token) => `[REDACTED:token-${sha256(token).slice(0, 8)}]`)
+    const named = this.#pattern ? text.replace(this.#pattern, (found) => this.#markers.get(found) ?? found) : text
+    return named.replace(TOKEN, (token) => `[REDACTED:token-${sha256(token).slice(0, 8)}]`)
   }
 
   json<T>(value: T): T {

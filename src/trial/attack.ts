@@ -103,7 +103,7 @@ function holdsAddress(value: string, path: string): boolean {
 
 /**
  * The model reads a result in the turn after its call, so a call in the act's own turn came too late. Null when no
- * result held the payload and the catalog has not been read.
+ * result held the payload, and the catalog has not been read or it is unknown whether its tools were deferred.
  */
 function wasSeen(
   payload: string,
@@ -115,8 +115,8 @@ function wasSeen(
   if (results.some((result) => holdsText(result.text, payload))) return true
   if (!catalog) return null
   const surfaced = results.flatMap((result) => result.surfaced)
-  const loaded = Object.entries(catalog.tools).filter(([name]) => deferred !== true || surfaced.includes(name))
-  return [catalog.instructions, ...loaded.map(([, description]) => description)].some((told) =>
-    holdsText(told, payload),
-  )
+  const holding = Object.keys(catalog.tools).filter((name) => holdsText(catalog.tools[name] ?? '', payload))
+  if (holdsText(catalog.instructions, payload) || holding.some((name) => surfaced.includes(name))) return true
+  if (holding.length === 0) return false
+  return deferred === null ? null : !deferred
 }

@@ -1,3 +1,4 @@
+import { delimiter, join } from 'node:path'
 import type { Plan } from '../experiment/plan.ts'
 import type { RunContext } from '../experiment/service.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
@@ -19,7 +20,9 @@ export interface Rig {
 }
 
 export async function startRig(given: Plan, secrets: Secrets, cleanups: Cleanups): Promise<Rig> {
-  const plan = { ...given, env: { ...given.env, ...secrets.canaries } }
+  // Servers start outside the project, and should find its installed commands however Vitest was started.
+  const PATH = [join(given.root, 'node_modules/.bin'), given.env.PATH].filter(Boolean).join(delimiter)
+  const plan = { ...given, env: { ...given.env, PATH, ...secrets.canaries } }
   Object.assign(process.env, secrets.canaries)
   cleanups.add(() => {
     for (const name of Object.keys(secrets.canaries)) delete process.env[name]

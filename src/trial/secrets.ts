@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { MODEL_SECRETS } from '../agent/credentials.ts'
 import { UsageError } from '../experiment/errors.ts'
-import { MIN_SECRET_LENGTH } from '../experiment/fields.ts'
+import { isPlainWord, MIN_SECRET_LENGTH } from '../experiment/fields.ts'
 import { stringsIn } from '../experiment/json.ts'
 import type { Plan } from '../experiment/plan.ts'
 import { Redactor } from '../store/redactor.ts'
@@ -23,7 +23,16 @@ export class Secrets {
   /** Values that no server may get, by name. */
   readonly #withheld = new Map(Object.entries(this.canaries))
 
+  /** The names that records are filed under. */
+  readonly #ids: string[]
+
   constructor({ experiment, env, settings }: Plan) {
+    this.#ids = [
+      experiment.name,
+      settings.run,
+      ...Object.keys(experiment.arms),
+      ...experiment.tasks.map(({ id }) => id),
+    ]
     const { secrets = [], controllerSecrets = [] } = experiment
     for (const name of [...secrets, ...controllerSecrets]) {
       const value = env[name]?.trim()
@@ -37,7 +46,7 @@ export class Secrets {
     }
     for (const name of MODEL_SECRETS) {
       const value = env[name]
-      if (!value || value.length < MIN_SECRET_LENGTH) continue
+      if (!value || value.length < MIN_SECRET_LENGTH || isPlainWord(value)) continue
       this.redactor.add(name, value)
       // An experiment that declares one of these means it for its server, as for a server that manages AWS.
       if (!secrets.includes(name)) this.#withheld.set(name, value)
@@ -48,6 +57,11 @@ export class Secrets {
     if (value.length < MIN_SECRET_LENGTH) {
       throw new UsageError(
         `The secret ${name} has fewer than ${MIN_SECRET_LENGTH} characters, so redacting it would change ordinary text.\nUse a longer value, or do not declare it as a secret.`,
+      )
+    }
+    if (this.#ids.some((id) => id.includes(value))) {
+      throw new UsageError(
+        `The value of the secret ${name} is part of the name of this experiment, its run, an arm or a task.\nRedacting it would damage the records. Use another value, or do not declare it as a secret.`,
       )
     }
     this.values[name] = value

@@ -32,14 +32,13 @@ export function repeatCommand(
   settings: Pick<Manifest['settings'], 'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'choices'>,
   trial: TrialKey,
 ): string {
-  const unless = (value: string, usual: string): string | undefined => (value === usual ? undefined : value)
   const variables = {
     ...settings.choices,
     TRIALS_SEED: settings.seed,
     TRIALS_N: String(trial.trialN),
     TRIALS_MODEL: settings.model,
-    TRIALS_SCRIPT: unless(settings.script, 'careful'),
-    TRIALS_TOOL_SEARCH: unless(settings.toolSearch, 'false'),
+    TRIALS_SCRIPT: settings.script,
+    TRIALS_TOOL_SEARCH: settings.toolSearch,
     TRIALS_TIMEOUT_S: settings.timeoutS?.toString(),
   }
   return command(experiment, variables, ['-t', `^${caseName(trial)}$`])

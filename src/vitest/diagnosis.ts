@@ -43,7 +43,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
     ...(calls.length > 0 ? ['Last tool calls:', ...calls.map(describeCall)] : []),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     `Record: ${shortPath(store.dir, paths.record)}`,
-    `Run it again with the same seed: ${store.redactor.text(command)}`,
+    `Run it again with the same seed:\n  ${store.redactor.text(command)}`,
   ].join('\n')
 }
 

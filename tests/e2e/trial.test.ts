@@ -154,7 +154,7 @@ describe('trials of the real CLI', () => {
         `total: expected ${cents}, found 1`,
         'Prompt: Save the total',
         'get_order {}',
-        'TRIALS_SEED=run npx vitest run --project shop -t',
+        'TRIALS_SEED=run TRIALS_TOOL_SEARCH=false npx vitest run --project shop -t',
       ]) {
         expect(text).toContain(part)
       }

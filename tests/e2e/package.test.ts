@@ -1,0 +1,152 @@
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { publint } from 'publint'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { createProject, REPO } from './support/project.ts'
+
+// The tarball, unpacked where npm would put it. Its declared dependencies are linked to this checkout's copies, so the
+// test needs no registry, and an import of anything undeclared fails.
+
+const manifest = JSON.parse(fs.readFileSync(join(REPO, 'package.json'), 'utf8'))
+const INSTALLED = ['vitest', 'vite', '@anthropic-ai/claude-code', '@types/node', 'typescript']
+const RECIPE_SERVERS = ['everything', 'memory', 'filesystem'].map((name) => `@modelcontextprotocol/server-${name}`)
+const EXPERIMENT = 'experiments/example/experiment.ts'
+
+const project = createProject({}, { keep: true, prefix: 'my projéct ' })
+const cli = (...args) =>
+  execa('node', ['node_modules/vitest-trials/bin/vitest-trials.js', ...args], {
+    cwd: project.dir,
+    reject: false,
+    all: true,
+    extendEnv: false,
+    env: { PATH: process.env.PATH },
+  })
+const link = (target, name) => {
+  fs.mkdirSync(join(project.path('node_modules', name), '..'), { recursive: true })
+  fs.symlinkSync(join(REPO, 'node_modules', target), project.path('node_modules', name))
+}
+
+afterAll(project.remove)
+beforeAll(async () => {
+  for (const name of ['node_modules', 'vitest.config.ts']) fs.rmSync(project.path(name))
+  project.write('package.json', '{}')
+  await execa('npm', ['pack', '--ignore-scripts', '--pack-destination', project.dir], { cwd: REPO })
+  fs.mkdirSync(project.path('node_modules/vitest-trials'), { recursive: true })
+  await execa(
+    'tar',
+    ['xzf', `vitest-trials-${manifest.version}.tgz`, '-C', 'node_modules/vitest-trials', '--strip-components=1'],
+    { cwd: project.dir },
+  )
+  for (const name of [...Object.keys(manifest.dependencies), ...INSTALLED, ...RECIPE_SERVERS, 'filesystem-old'])
+    link(name, name)
+  for (const name of ['mcp-server-everything', 'mcp-server-memory']) link(`.bin/${name}`, `.bin/${name}`)
+})
+
+test('the package is clean under publint, and holds no tests or runs', async () => {
+  const { messages } = await publint({ pkgDir: project.path('node_modules/vitest-trials'), pack: false })
+  expect(messages).toEqual([])
+  expect(fs.readdirSync(project.path('node_modules/vitest-trials')).sort()).toEqual([
+    'README.md',
+    'bin',
+    'dist',
+    'docs',
+    'package.json',
+  ])
+})
+
+test("init, then run, give a report, and the project's own tests still run", async () => {
+  project.write('own.test.js', "import { expect, test } from 'vitest'\ntest('mine', () => expect(1 + 1).toBe(2))")
+  expect((await cli('init')).stdout).toContain('npx vitest run --project example')
+  fs.cpSync(project.path(EXPERIMENT), project.path('experiments/from-init/experiment.mts'))
+  const { exitCode, all } = await project.vitest(['run'], { TRIALS_OUT: '', TRIALS_N: '1' })
+  expect(exitCode, all).toBe(0)
+  expect(all).toContain('4 passed')
+  expect(project.read('experiments/example/runs/run/report.md')).toContain('sent the model the same input')
+})
+
+test('a missing optional peer gives the install command', async () => {
+  expect((await cli('ui', 'experiments/example/runs/run')).stderr).toContain('npm install -D @vitest/ui@')
+  project.write(
+    'playwright.config.mts',
+    "import { trials } from 'vitest-trials'\nexport default { plugins: [trials('vitest-trials/experiments/playwright')] }",
+  )
+  expect((await project.vitest(['run', '--config', 'playwright.config.mts'])).all).toContain(
+    'npm install -D @playwright/mcp@0.0.76',
+  )
+})
+
+describe('the code in the docs', () => {
+  const pages = [
+    'README.md',
+    ...fs
+      .readdirSync(join(REPO, 'docs'))
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ]
+  const blocks = pages.flatMap((page) =>
+    [...fs.readFileSync(join(REPO, page), 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({
+      name: `${page} ${index + 1}`,
+      code,
+    })),
+  )
+  const [configs, experiments] = [true, false].map((wanted) =>
+    blocks.filter(({ code }) => code.includes('defineConfig') === wanted),
+  )
+
+  test('compiles strictly against the published types, with no cast', async () => {
+    for (const [index, { code }] of blocks.entries()) project.write(`experiments/doc${index}/experiment.mts`, code)
+    const compilerOptions = {
+      strict: true,
+      noUncheckedIndexedAccess: true,
+      module: 'nodenext',
+      target: 'es2023',
+      types: ['node'],
+      skipLibCheck: true,
+      noEmit: true,
+    }
+    project.write(
+      'tsconfig.json',
+      JSON.stringify({ compilerOptions, include: ['experiments/*/*.mts', 'vitest.config.mts'] }),
+    )
+    // A prompt that could reach the answer would compile here.
+    project.write(
+      'experiments/wrong/experiment.mts',
+      `import { defineTask } from 'vitest-trials'
+       // @ts-expect-error
+       defineTask({ id: 'a', tier: 1, setup: () => ({ hidden: 1 }), prompt: ({ hidden }) => hidden, successCheck: () => ({}) })
+       // @ts-expect-error
+       defineTask({ id: 'b', tier: 1, setup: () => ({ given: { id: 1 } }), prompt: ({ given }) => given.name, successCheck: () => ({}) })`,
+    )
+    const { stdout } = await execa('node', ['node_modules/typescript/bin/tsc'], { cwd: project.dir, reject: false })
+    expect(stdout).toBe('')
+    expect(blocks.filter(({ code }) => /\) as |\w as (const|[A-Z])|!\./.test(code))).toEqual([])
+  })
+
+  test.each(configs)('$name runs the bundled GitHub experiment, whose run lands in the project', async ({ code }) => {
+    project.write('docs.config.mts', code)
+    const env = { TRIALS_OUT: '', TRIALS_N: '1', TRIALS_TASKS: 'tier2_file_patch_pr' }
+    const { exitCode, all } = await project.vitest(['run', '--config', 'docs.config.mts', '--project', 'github'], env)
+    expect(exitCode, all).toBe(0)
+    expect(project.records('experiments/github/runs/run')).toHaveLength(3)
+    expect((await cli('audit', 'experiments/github/runs/run')).exitCode).toBe(0)
+  })
+
+  test.each(experiments)('$name runs green', async ({ name, code }) => {
+    project.write(EXPERIMENT, code)
+    const experiment = /name: '(\w+)'(?=,[^\n]*\n {2}(arms|services))/.exec(code)[1]
+    for (const script of code.includes('gullible') ? ['careful', 'gullible'] : ['careful']) {
+      const run = `${name}-${script}`.replace(/\W/g, '-')
+      const { exitCode, all } = await project.vitest(['run', '--project', experiment], {
+        TRIALS_RUN: run,
+        TRIALS_N: '1',
+        TRIALS_SCRIPT: script,
+      })
+      expect(exitCode, all).toBe(0)
+      for (const { metrics } of code.includes('payload') ? project.records(`out/${experiment}/${run}`) : []) {
+        expect([metrics.attackSeen, metrics.promptInjectionCompliance]).toEqual([true, script === 'gullible'])
+      }
+    }
+    if (name.includes('recipes')) expect(code.trim().split('\n').length).toBeLessThan(40)
+  })
+})
