@@ -138,6 +138,12 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
 
 function transcriptOf({ seed, metrics }: TrialRecord): string {
   const { toolCalls, perToolCallLatencyMs, startupMs, wallClockMs } = metrics
+  const usage = {
+    inputTokens: metrics.inputTokens,
+    outputTokens: metrics.outputTokens,
+    cacheReadInputTokens: metrics.cachedInputTokens,
+    cacheCreationInputTokens: metrics.cacheCreationInputTokens,
+  }
   const items = Array.from({ length: 6 }, (_, index) => ({ sku: `${seed}-${index}`, quantity: index + 1 }))
   const reply = (id: string, receivedMs: number | null, block: object) => ({
     type: 'assistant',
@@ -156,7 +162,7 @@ function transcriptOf({ seed, metrics }: TrialRecord): string {
     { type: 'system', subtype: 'init', receivedMs: startupMs, tools: TOOLS },
     ...calls,
     reply('last', wallClockMs, { type: 'text', text: 'All items are in stock. I saved the total in answer.json.' }),
-    { type: 'result', subtype: 'success', receivedMs: wallClockMs },
+    { type: 'result', subtype: 'success', receivedMs: wallClockMs, modelUsage: { 'invented-model': usage } },
   ]
     .map((event) => `${JSON.stringify(event)}\n`)
     .join('')

@@ -15,7 +15,7 @@ import { Cleanups } from '../../src/guard/cleanups.ts'
 import type { Command } from '../../src/guard/protocol.ts'
 import { Conversation } from '../../src/model/conversation.ts'
 import { streamReply } from '../../src/model/reply.ts'
-import type { ModelRequest } from '../../src/model/request.ts'
+import { requestSchema } from '../../src/model/request.ts'
 import { createScriptAgent } from '../../src/model/script-agent.ts'
 import { listenOnLoopback } from '../../src/net/loopback.ts'
 import { loadDefinition } from '../../src/run/load.ts'
@@ -74,7 +74,7 @@ async function prepare(
   })
   let turn = 0
   const model = await listenOnLoopback(async (incoming, outgoing) => {
-    const request = (await json(incoming).catch(() => null)) as ModelRequest | null
+    const request = requestSchema.safeParse(await json(incoming).catch(() => null)).data
     const reply = request && !incoming.url?.includes('count_tokens') && (await conversation.answer(request))
     if (!reply) outgoing.writeHead(404).end()
     else outgoing.setHeader('content-type', 'text/event-stream').end(streamReply(reply, ++turn, request.model, 1, 1))
