@@ -112,7 +112,7 @@ function describeRun(summary: Summary): string {
   const models = listSome([...new Set(arms.flatMap((arm) => arm.models))])
   const mishaps = arms.filter(mishapsOf).map((arm) => `${mishapsOf(arm)} on ${arm.name}`)
   return sentences(
-    scripted ? 'Scripted run: the agent and the servers were real, and a script played the model.' : 'Live run.',
+    scripted ? 'Scripted run: the real agent called the servers, and a script played the model.' : 'Live run.',
     !scripted && models && `Model: ${models}.`,
     exploratory && 'Exploratory: trials were added after a report had been written, so confirm it in a fresh run.',
     `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}${mishaps.length > 0 ? ` (${mishaps.join('; ')})` : ''}.`,
