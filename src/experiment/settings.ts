@@ -76,7 +76,10 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     overlap: text('TRIALS_OVERLAP') ?? null,
     timeoutS: read('TRIALS_TIMEOUT_S', shape.timeoutS, asNumber) ?? defaults.timeoutS ?? null,
     budgetUsd,
-    trialBudgetUsd: read('TRIALS_TRIAL_BUDGET_USD', shape.trialBudgetUsd, asNumber) ?? defaults.trialBudgetUsd ?? 2,
+    trialBudgetUsd: Math.min(
+      budgetUsd,
+      read('TRIALS_TRIAL_BUDGET_USD', shape.trialBudgetUsd, asNumber) ?? defaults.trialBudgetUsd ?? 2,
+    ),
     retries: read('TRIALS_RETRIES', shape.retries, asNumber) ?? defaults.retries ?? 2,
     failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
     claude: text('TRIALS_CLAUDE') ?? null,

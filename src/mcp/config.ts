@@ -54,5 +54,10 @@ export function resolveAddress(
       `The server's ${expandable[0]} holds "\${", which the CLI would fill from its own environment.\nDeclare the variable under "secrets", and use its value.`,
     )
   }
+  const garbled = Object.entries(headers).find(([, value]) => /[^\t -~]/.test(value))
+  if (garbled)
+    throw new UsageError(
+      `The server's ${garbled[0]} header holds a line break or a character beyond ASCII. Type it again.`,
+    )
   return { url, headers }
 }

@@ -2,7 +2,6 @@ import type { Plan } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
-import { trialBudgetUsd } from '../trial/act.ts'
 
 /** What a live run has spent, over all its jobs and attempts. */
 export class Budget {
@@ -18,7 +17,7 @@ export class Budget {
       if (trial === undefined) continue
       const record = store.readJson(`${attempt}results/${trial}.json`, recordSchema)
       if (record) this.add(record)
-      else if (store.readText(path)?.includes('"type":"assistant"')) this.#spentUsd += trialBudgetUsd({ plan })
+      else if (store.readText(path)?.includes('"type":"assistant"')) this.#spentUsd += plan.settings.trialBudgetUsd
     }
   }
 
@@ -29,7 +28,7 @@ export class Budget {
   /** A trial that was cut short never reports its cost, so it counts as its own cap. */
   add({ model, metrics }: TrialRecord): void {
     if (model === SCRIPTED) return
-    this.#spentUsd += metrics.totalCostUsd ?? (metrics.turns ? trialBudgetUsd({ plan: this.#plan }) : 0)
+    this.#spentUsd += metrics.totalCostUsd ?? (metrics.turns ? this.#plan.settings.trialBudgetUsd : 0)
   }
 
   /** Why no further trial may start; null while one may. */

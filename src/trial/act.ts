@@ -46,7 +46,7 @@ export async function act(trial: Assignment, sandbox: Sandbox, { prompt, env }: 
       serverName: rig.plan.experiment.name,
       endpoint: server?.endpoint ?? null,
       access: model ? scriptedAccess(model.url) : liveAccess(rig.plan.env),
-      budgetUsd: model ? null : trialBudgetUsd(rig),
+      budgetUsd: model ? null : rig.plan.settings.trialBudgetUsd,
       extraEnv: env,
       storeEvent: log.append,
     })
@@ -65,10 +65,6 @@ export async function act(trial: Assignment, sandbox: Sandbox, { prompt, env }: 
     log.close()
     await model?.close()
   }
-}
-
-export function trialBudgetUsd({ plan: { settings } }: Pick<Rig, 'plan'>): number {
-  return Math.min(settings.trialBudgetUsd, settings.budgetUsd)
 }
 
 async function startModel(

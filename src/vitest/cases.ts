@@ -20,7 +20,7 @@ const NO_TIMEOUT = 0
 
 /** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
 export function registerCases(definition: unknown): void {
-  const { runName, job, held, ...place } = inject('trials')
+  const { runName, job, mayPay, ...place } = inject('trials')
   const { file, root } = place
   const plan = makePlan({ ...place, experiment: validateExperiment(definition, file) }, readEnvironment(root), runName)
   const trials = new Map(plan.trials.map((trial) => [caseName(keyOf(trial)), trial]))
@@ -67,7 +67,7 @@ export function registerCases(definition: unknown): void {
     const tags = [armTag(trial.arm.name), tierTag(trial.task.tier)]
     trialTest(
       name,
-      { tags, retry, concurrent: true, skip: held, timeout: NO_TIMEOUT },
+      { tags, retry, concurrent: true, skip: plan.settings.model !== SCRIPTED && !mayPay, timeout: NO_TIMEOUT },
       async ({ slot, task, skip, annotate }) => {
         if (run && slot) return judge(run, trial, slot, { task, annotate, job })
         unstarted++
@@ -92,6 +92,7 @@ async function judge(
   Object.assign(task.meta, { trial: meta })
   const why = whyRed(record, trial.arm.server !== undefined, settings.failOn)
   if (why === null) return
+  // An error that begins otherwise is not retried.
   const headline = record.status === 'error' && run.refusal() !== null ? `The run stops here. ${why}` : why
   await failCase(
     { store: run.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },

@@ -5,8 +5,8 @@ import type { TrialKey } from '../store/record.ts'
 export interface JobContext extends Omit<Definition, 'experiment'> {
   runName: string
   job: string
-  /** A live run that nobody asked for by name: its cases are skipped. */
-  held: boolean
+  /** The worker reads the settings anew, and they may have been edited since Vitest started. */
+  mayPay: boolean
 }
 
 /** What a case tells the reporter. It arrives late or not at all, so it serves the progress line only. */

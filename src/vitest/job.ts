@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import type { TestProject, Vitest } from 'vitest/node'
+import type { TestProject } from 'vitest/node'
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
 import { SCRIPTED, timestampName } from '../experiment/settings.ts'
@@ -14,25 +14,29 @@ export interface Job {
   id: string
   plan: Plan
   store: Store
-  /** A live run whose project was not named with `--project`. */
-  held: boolean
+  /** The user started Vitest for a live run of this very project. Without that, live cases are skipped. */
+  mayPay: boolean
   /** Set once its cases are known to be about to run. */
   progress?: Progress
 }
 
 /** Reads the settings, which throws on a bad one, and hands the job to the worker. */
-export function prepareJob(vitest: Vitest, project: TestProject, definition: Definition): Job {
+export function prepareJob(project: TestProject, definition: Definition, isAskedFor: boolean): Job {
   const plan = makePlan(definition, readEnvironment(definition.root), timestampName())
   const id = randomBytes(4).toString('hex')
-  const held = plan.settings.model !== SCRIPTED && !vitest.config.project.includes(project.name)
+  const mayPay = isAskedFor && plan.settings.model !== SCRIPTED
   project.config.maxConcurrency = plan.settings.concurrency
   const { arms, tasks } = definition.experiment
   for (const name of [...Object.keys(arms).map(armTag), ...tasks.map(({ tier }) => tierTag(tier))]) {
     if (!project.config.tags.some((tag) => tag.name === name)) project.config.tags.push({ name })
   }
   const { file, source, packaged, root } = definition
-  project.provide('trials', { file, source, packaged, root, runName: plan.settings.run, job: id, held })
-  return { id, plan, held, store: new Store(plan.runDir) }
+  project.provide('trials', { file, source, packaged, root, runName: plan.settings.run, job: id, mayPay })
+  return { id, plan, mayPay, store: new Store(plan.runDir) }
+}
+
+export function isHeld({ plan, mayPay }: Job): boolean {
+  return plan.settings.model !== SCRIPTED && !mayPay
 }
 
 /** Whether the job got past its gates, and so has a run to report on and to resume. */
@@ -51,6 +55,6 @@ export function describePlan({ plan: { settings, runDir, arms } }: Job, count: n
   if (settings.model === SCRIPTED)
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')
-  const caps = `at most $${settings.budgetUsd} for the run and $${Math.min(settings.trialBudgetUsd, settings.budgetUsd)} a trial`
+  const caps = `at most $${settings.budgetUsd} for the run and $${settings.trialBudgetUsd} a trial`
   return `${size}, LIVE on ${models}; ${caps} → ${folder}`
 }

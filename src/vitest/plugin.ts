@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path'
 import type { Plugin } from 'vite'
 import type { ViteUserConfig } from 'vitest/config'
+import { UsageError } from '../experiment/errors.ts'
 import type { Imported } from '../run/load.ts'
 
 /** Marks the experiment file as itself. Without it, the file stands for its cases. */
@@ -22,6 +23,8 @@ export function trials(file: string): Plugin {
     api: { file },
 
     async config(config: ViteUserConfig) {
+      if (config.test?.projects)
+        throw new UsageError(`trials() makes a project of its own. List it under test.projects: ${asProject(file)}`)
       imported = await (await loader).importDefinition(file, resolve(config.root ?? '.'))
       config.test = configureProject(imported, config.test)
     },
@@ -29,6 +32,11 @@ export function trials(file: string): Plugin {
     async configureVitest({ vitest, project }) {
       // Vitest calls this for the selected projects only, so one experiment's mistake stops no other project.
       const definition = (await loader).checkDefinition(imported)
+      if (!vitest.config.projects) {
+        vitest.logger.warn(
+          `This config runs the experiment and no other test. To run both, list it under test.projects: ${asProject(file)}`,
+        )
+      }
       const { enrol } = await import('./reporter.ts')
       enrol(vitest, project, definition)
     },
@@ -50,6 +58,8 @@ export function trials(file: string): Plugin {
   }
 }
 
+const asProject = (file: string): string => `{ plugins: [trials(${JSON.stringify(file)})] }`
+
 function configureProject({ exported, file }: Imported, given: ViteUserConfig['test'] = {}): ViteUserConfig['test'] {
   return {
     ...given,
@@ -58,6 +68,10 @@ function configureProject({ exported, file }: Imported, given: ViteUserConfig['t
     exclude: [],
     environment: 'node',
     pool: 'forks',
+    // A trial's garbage is short-lived, and V8 would let it pile up over some 30 MB more.
+    execArgv: ['--max-semi-space-size=4', ...(given.execArgv ?? [])],
+    // Under watch mode, a saved file may bring a new arm or tier.
+    strictTags: false,
     sequence: { ...given.sequence, shuffle: false },
     disableConsoleIntercept: true,
     // A file in node_modules would otherwise go to Node as it is, past the transform.

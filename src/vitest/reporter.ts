@@ -1,17 +1,25 @@
 import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
 import { shortPath } from '../store/layout.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
-import { describePlan, hasStarted, type Job, prepareJob } from './job.ts'
+import { describePlan, hasStarted, isHeld, type Job, prepareJob } from './job.ts'
 import { Progress } from './progress.ts'
 
 /** These print a document on standard output, which our lines would break. */
 const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
 
 const reporters = new WeakMap<object, TrialsReporter>()
+
+/** Holds the config that the user started Vitest with. A saved config or .env restarts it, and reloads this module. */
+const FIRST_CONFIG = Symbol.for('vitest-trials.first-config')
+
+function isRestart({ config }: Vitest): boolean {
+  if (!config.watch) return false
+  if (!Reflect.has(globalThis, FIRST_CONFIG)) Reflect.set(globalThis, FIRST_CONFIG, config)
+  return Reflect.get(globalThis, FIRST_CONFIG) !== config
+}
 
 /** Adds an experiment to this Vitest's reporter, and that reporter beside the user's own. */
 export function enrol(vitest: Vitest, project: TestProject, definition: Definition): void {
@@ -36,22 +44,26 @@ class TrialsReporter implements Reporter {
   }
 
   add(project: TestProject, definition: Definition): void {
-    const job = prepareJob(this.#vitest, project, definition)
+    const job = prepareJob(
+      project,
+      definition,
+      !isRestart(this.#vitest) && this.#vitest.config.project.includes(project.name),
+    )
     this.#jobs.set(project, job)
     // An experiment runs alone, after the user's other tests: anything beside it would be noise in its timings.
     project.config.sequence.groupOrder = 100 + this.#jobs.size
     // Saving a file must never start paid trials. Only a closed watcher covers a saved config too.
-    if (job.plan.settings.model !== SCRIPTED && !job.held) void this.#vitest.vite.watcher.close()
+    if (job.mayPay) void this.#vitest.vite.watcher.close()
   }
 
   onTestModuleStart(module: TestModule): void {
     const job = this.#jobs.get(module.project)
     if (!job) return
     const count = selectedCases(module).length
-    if (job.held)
+    if (isHeld(job))
       this.#say(
         job,
-        `skipped. A live run costs money, so it must be named: npx vitest run --project ${module.project.name}`,
+        `skipped. A live run costs money, so it starts only when you ask for it: npx vitest run --project ${module.project.name}`,
       )
     if (count === 0) return
     job.progress = new Progress(count)
@@ -95,7 +107,7 @@ class TrialsReporter implements Reporter {
       job.store.remove(stopFile(job.id))
       if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
       // Under watch mode, the next test run is a new job.
-      if (this.#vitest.config.watch) this.#jobs.set(project, prepareJob(this.#vitest, project, job.plan))
+      if (this.#vitest.config.watch) this.#jobs.set(project, prepareJob(project, job.plan, job.mayPay))
     }
   }
 
@@ -116,7 +128,7 @@ class TrialsReporter implements Reporter {
   }
 
   #failOnEmptySelection(): void {
-    if ([...this.#jobs.values()].some(({ held }) => held)) process.exitCode = 1
+    if ([...this.#jobs.values()].some(isHeld)) process.exitCode = 1
     else this.#fail('No trial matches -t or --tags-filter. See the names with: npx vitest list')
   }
 

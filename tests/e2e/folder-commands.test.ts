@@ -125,9 +125,10 @@ test("regrade applies today's grader, keeps the earlier verdict, and compare see
 
 test('regrade mends the error of a grader that threw, and leaves a trial whose transcript is damaged', async () => {
   const own = shopProject(
-    "defaults: { n: 2, retries: 0 }, tasks: [task('total', { successCheck: () => { throw new Error('typo') } })]",
+    "defaults: { n: 2, retries: 2 }, tasks: [task('total', { successCheck: () => { throw new Error('typo') } })]",
   )
   await own.run()
+  expect(own.setups()).toHaveLength(2)
   own.redefine('')
   own.write(`${RUN}/transcripts/local/total/2.jsonl`, own.read(`${RUN}/transcripts/local/total/2.jsonl`).split('\n')[0])
   const { exitCode, stdout } = await own.cli(['regrade', RUN])

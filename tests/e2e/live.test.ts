@@ -184,7 +184,7 @@ test('a live run starts only for a project that is named', async () => {
   const project = shopProject()
   const { exitCode, all } = await project.vitest(['run'], { ...model.env, ...KEY })
   expect(exitCode).toBe(1)
-  expect(all).toContain('A live run costs money, so it must be named: npx vitest run --project shop')
+  expect(all).toContain('A live run costs money, so it starts only when you ask for it: npx vitest run --project shop')
   expect([model.requests, project.setups()]).toEqual([[], []])
 })
 
@@ -227,6 +227,20 @@ test('saving a file under watch mode starts new scripted trials, and never paid 
       await expect.poll(scripted.reports, { timeout: 60_000 }).toBe(count)
     }
     expect(live.project.setups()).toHaveLength(1)
+
+    // Nor does a saved setting turn a scripted watch into a paid one.
+    let output = ''
+    scripted.child.all.on('data', (chunk) => {
+      output += chunk
+    })
+    scripted.project.write('.env', 'TRIALS_MODEL=live')
+    for (const name of ['experiment.ts', 'vitest.config.ts']) {
+      output = ''
+      await sleep(500)
+      scripted.project.write(name, `${scripted.project.read(name)}\n`)
+      await expect.poll(() => output, { timeout: 60_000 }).toContain('1 skipped')
+    }
+    expect(scripted.project.setups()).toHaveLength(3)
   } finally {
     for (const { child } of [live, scripted]) child.kill()
     await Promise.all([live.child, scripted.child])
