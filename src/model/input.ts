@@ -22,7 +22,7 @@ const VOLATILE: Mask[] = [
 export class InputRecorder {
   readonly input: ModelInput = []
   readonly #masks: Mask[]
-  readonly #latest = new Map<string, string>()
+  readonly #latest = new Map<string, { plain: string; masked: string }>()
   #requests = 0
 
   constructor(masks: Mask[]) {
@@ -57,10 +57,12 @@ export class InputRecorder {
     this.#requests++
     let characters = 0
     for (const [name, value, isVendorText] of parts) {
-      const masked = this.mask(value)
+      const [plain, before] = [JSON.stringify(value), this.#latest.get(name)]
+      // Each request repeats nearly all of the last, and masking is the costly step.
+      const masked = before?.plain === plain ? before.masked : this.mask(value)
       characters += masked.length
-      if (this.#latest.get(name) === masked) continue
-      this.#latest.set(name, masked)
+      this.#latest.set(name, { plain, masked })
+      if (before?.masked === masked) continue
       this.input.push({
         at: `request ${this.#requests}, ${name}`,
         text: isVendorText ? `sha256:${sha256(masked)}` : masked,
