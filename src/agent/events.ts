@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { JsonObject } from '../experiment/json.ts'
 
 // The parts of the CLI's stream-json that we read. It adds fields and events freely, so unknown ones pass.
 
@@ -24,7 +25,8 @@ const toolUseBlock = z.object({
   type: z.literal('tool_use'),
   id: z.string(),
   name: z.string(),
-  input: z.record(z.string(), z.json()).catch({}),
+  // Events come from parsed JSON, so the values need no walk.
+  input: z.record(z.string(), z.custom<JsonObject[string]>()).catch({}),
 })
 
 const system = z.object({
@@ -82,7 +84,7 @@ const result = z.object({
 /** How a line that was not an event is stored. */
 const unreadable = z.object({ type: z.literal('unreadable') })
 
-export const eventSchema = z.discriminatedUnion('type', [system, assistant, user, result, unreadable])
+export const eventSchema = z.compile(z.discriminatedUnion('type', [system, assistant, user, result, unreadable]))
 
 export type StreamEvent<Type> = Extract<z.infer<typeof eventSchema>, { type: Type }>
 export type ToolResultBlock = z.infer<typeof toolResultBlock>

@@ -23,9 +23,14 @@ export function validate<T>(schema: Schema<T>, value: unknown): StandardSchemaV1
 
 /** Every string in a value, keys included. */
 export function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value]
-  if (typeof value !== 'object' || value === null) return []
-  return Array.isArray(value) ? value.flatMap(stringsIn) : Object.entries(value).flatMap(stringsIn)
+  const strings: string[] = []
+  const visit = (item: unknown): void => {
+    if (typeof item === 'string') strings.push(item)
+    else if (Array.isArray(item)) item.forEach(visit)
+    else if (typeof item === 'object' && item !== null) Object.entries(item).forEach(visit)
+  }
+  visit(value)
+  return strings
 }
 
 /** A copy of a JSON value with every string changed, keys included. */

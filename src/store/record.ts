@@ -79,7 +79,7 @@ const evidenceSchema = z.object({
   catalog: z.object({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })
 
-export const recordSchema = z.object({
+const recordFields = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   experiment: z.string(),
   runName: z.string(),
@@ -111,6 +111,9 @@ export const recordSchema = z.object({
     .array(z.object({ replacedAt: z.string(), success: successSchema, metrics: metricsSchema }))
     .optional(),
 })
+
+/** Compiled, since a report or a regrade checks every record of a run. */
+export const recordSchema = z.compile(recordFields)
 
 export type TrialRecord = z.infer<typeof recordSchema>
 export type Metrics = TrialRecord['metrics']
