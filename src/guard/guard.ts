@@ -49,7 +49,8 @@ export class Guard {
     // Detached, so that a signal to the worker's group spares it.
     const child = fork(fileURLToPath(new URL('./main.js', import.meta.url)), {
       detached: true,
-      execArgv: [],
+      // Each spawn copies the guard's page tables while it stamps nothing, so its heap is kept small.
+      execArgv: ['--max-semi-space-size=1'],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     })

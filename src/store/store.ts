@@ -1,10 +1,12 @@
 import {
   closeSync,
   existsSync,
+  fstatSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -72,6 +74,19 @@ export class Store {
     } catch (error) {
       if (hasCode(error, 'ENOENT')) return undefined
       throw error
+    }
+  }
+
+  /** The end of a file, which may start within a line. Empty when there is no such file. */
+  readTail(path: string, maxBytes: number): string {
+    if (!this.has(path)) return ''
+    const descriptor = openSync(join(this.dir, path), 'r')
+    try {
+      const { size } = fstatSync(descriptor)
+      const tail = Buffer.alloc(Math.min(size, maxBytes))
+      return tail.toString('utf8', 0, readSync(descriptor, tail, { position: size - tail.length }))
+    } finally {
+      closeSync(descriptor)
     }
   }
 

@@ -8,6 +8,8 @@ import type { TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 
 const LAST_CALLS = 5
+/** Only a transcript's end is shown, and reading all of a huge one would triple the worker's size. */
+const TAIL_BYTES = 4 * 2 ** 20
 
 /** One line of bounded length, with no control characters for a terminal to obey. */
 function excerpt(text: string, length: number): string {
@@ -27,7 +29,7 @@ function describeCall({ tool, input, result }: Call): string {
 /** The message of a red case. Vitest's UI and reporters show little but this, so it holds all that explains the case. */
 function diagnose(store: Store, record: TrialRecord, headline: string, command: string): string {
   const paths = trialPaths(record)
-  const transcript = parseTranscript(store.readText(paths.transcript) ?? '')
+  const transcript = parseTranscript(store.readTail(paths.transcript, TAIL_BYTES))
   const calls = callsOf(transcript).slice(-LAST_CALLS)
   const lastMessage = messagesOf(transcript).at(-1)
   const checks = record.success.checks
