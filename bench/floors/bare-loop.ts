@@ -6,7 +6,7 @@ import { NO_TOOLS, prepareCommand, type Surface } from '../../src/agent/command.
 import { scriptedAccess } from '../../src/agent/credentials.ts'
 import { findAgent } from '../../src/agent/executable.ts'
 import { TranscriptParser } from '../../src/agent/parser.ts'
-import { type Call, callsOf } from '../../src/agent/transcript.ts'
+import { type Call, callsOf, type Transcript } from '../../src/agent/transcript.ts'
 import { readEnvironment } from '../../src/experiment/dotenv.ts'
 import type { PlannedTrial } from '../../src/experiment/matrix.ts'
 import { makePlan } from '../../src/experiment/plan.ts'
@@ -21,49 +21,71 @@ import { listenOnLoopback } from '../../src/net/loopback.ts'
 import { loadDefinition } from '../../src/run/load.ts'
 import { withRig } from '../../src/run/with-rig.ts'
 import { writeBrief } from '../../src/trial/brief.ts'
-import { provision } from '../../src/trial/provision.ts'
+import { presentCalls } from '../../src/trial/evidence.ts'
+import { provision, type Sandbox } from '../../src/trial/provision.ts'
 import type { Rig } from '../../src/trial/rig.ts'
+import type { Cost } from '../measure.ts'
 import type { Variables } from '../project.ts'
 
 interface Ready {
   command: Command
   prompt: string
+  world: Sandbox['world']
 }
 
 type Stream = { line: string; receivedMs: number }[]
+
+export interface Loop {
+  file: string
+  root: string
+  env: Variables
+  /** Whether each task's own `setup`, `observe` and cleanup run under the clock too. */
+  withWorlds?: boolean
+}
 
 /**
  * An experiment's CLI calls and nothing else. Servers, worlds and commands are made before the clock starts, and no
  * gate, guard, mask, grader, record or report runs under it. Returns the time, and each trial's tool calls.
  */
-export async function bareLoop(file: string, root: string, env: Variables): Promise<{ ms: number; calls: Call[][] }> {
+export async function bareLoop({ file, root, env, withWorlds }: Loop): Promise<Cost & { calls: Call[][] }> {
   const plan = makePlan(await loadDefinition(file, root), readEnvironment(root, env), 'bare')
   return withRig(plan, async (rig) => {
+    const { surfaces } = await checkOverlap(rig)
     const cleanups = new Cleanups(60)
     try {
-      const { surfaces } = await checkOverlap(rig)
-      const queue: Ready[] = []
-      for (const trial of plan.trials) queue.push(await prepare(rig, trial, surfaces[trial.arm.name], cleanups))
-
+      const queue: (() => Promise<Stream>)[] = []
+      for (const trial of plan.trials) {
+        const surface = surfaces[trial.arm.name] ?? NO_TOOLS
+        const ready = withWorlds ? null : await prepare(rig, trial, surface, cleanups)
+        queue.push(() => (ready ? readStream(ready) : liveThrough(rig, trial, surface)))
+      }
       const streams: Stream[] = []
       const lane = async (): Promise<void> => {
-        for (let next = queue.shift(); next; next = queue.shift()) streams.push(await readStream(next))
+        for (let next = queue.shift(); next; next = queue.shift()) streams.push(await next())
       }
       const startedAt = performance.now()
       await Promise.all(Array.from({ length: plan.settings.concurrency }, lane))
-      return { ms: performance.now() - startedAt, calls: streams.map(callsIn) }
+      const ms = performance.now() - startedAt
+      return { ms, peakMb: null, calls: streams.map((stream) => callsOf(parse(stream))) }
     } finally {
       await cleanups.run()
     }
   })
 }
 
-async function prepare(
-  rig: Rig,
-  trial: PlannedTrial,
-  surface: Surface | undefined,
-  cleanups: Cleanups,
-): Promise<Ready> {
+async function liveThrough(rig: Rig, trial: PlannedTrial, surface: Surface): Promise<Stream> {
+  const cleanups = new Cleanups(60)
+  try {
+    const ready = await prepare(rig, trial, surface, cleanups)
+    const stream = await readStream(ready)
+    await trial.task.observe?.({ ...ready.world, toolCalls: presentCalls(parse(stream)) })
+    return stream
+  } finally {
+    await cleanups.run()
+  }
+}
+
+async function prepare(rig: Rig, trial: PlannedTrial, surface: Surface, cleanups: Cleanups): Promise<Ready> {
   const sandbox = await provision(rig, trial, cleanups)
   const { workspace, world, fixture, server } = sandbox
   const { prompt, env } = await writeBrief(rig, trial.task, sandbox)
@@ -86,12 +108,12 @@ async function prepare(
     arm: trial.arm,
     serverName,
     endpoint: server?.endpoint ?? null,
-    surface: surface ?? NO_TOOLS,
+    surface,
     access: scriptedAccess(model.url),
     extraEnv: env,
     budgetUsd: null,
   })
-  return { command, prompt }
+  return { command, prompt, world }
 }
 
 async function readStream({ command: { command, args, env, cwd }, prompt }: Ready): Promise<Stream> {
@@ -104,8 +126,8 @@ async function readStream({ command: { command, args, env, cwd }, prompt }: Read
   return stream
 }
 
-function callsIn(stream: Stream): Call[] {
+function parse(stream: Stream): Transcript {
   const parser = new TranscriptParser()
   for (const { line, receivedMs } of stream) parser.add({ ...JSON.parse(line), receivedMs })
-  return callsOf(parser.transcript)
+  return parser.transcript
 }

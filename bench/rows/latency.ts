@@ -13,7 +13,7 @@ export const latency: Row = async (project) => {
     for (let round = 0; round < ROUNDS; round++) {
       const { records } = await project.run('latency', env)
       ours.push(...records.map(({ metrics }) => metrics.perToolCallLatencyMs))
-      const { calls } = await bareLoop('latency.ts', project.dir, { ...project.env, ...env })
+      const { calls } = await bareLoop({ file: 'latency.ts', root: project.dir, env: { ...project.env, ...env } })
       bare.push(
         ...calls.map((trial) => trial.map(({ atMs, result }) => (atMs && result?.atMs ? result.atMs - atMs : null))),
       )
