@@ -6,8 +6,8 @@ import { indent, type Outcome } from './outcome.ts'
 
 export async function run(dir: string, options: { experiment?: string }): Promise<Outcome> {
   const folder = openRun(dir)
-  const { experiment, root } = await definitionOf(folder, options.experiment)
-  const checks = await auditRun(folder, experiment, readEnvironment(root))
+  const definition = await definitionOf(folder, options.experiment)
+  const checks = await auditRun(folder, definition, readEnvironment(definition.root))
   const ok = checks.every(({ problems }) => problems.length === 0)
   const lines = checks.flatMap(({ name, problems }) => [
     `${problems.length === 0 ? '✓' : '✗'} ${name}`,

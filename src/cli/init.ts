@@ -1,9 +1,12 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { UsageError } from '../experiment/errors.ts'
 import { configTemplate, EXPERIMENT_FILE, SHOP_TEMPLATE } from '../init/templates.ts'
 import { CONFIG_FILES, OWN_CONFIG } from './experiments.ts'
 import type { Outcome } from './outcome.ts'
+
+/** What runs leave in a project. */
+const OUTPUT = ['runs/', 'artifacts/', '.vitest-attachments/', '.vitest/']
 
 export async function run({ from, server }: { from?: string; server?: string[] }): Promise<Outcome> {
   if (server && !from) throw new UsageError('--server chooses from an MCP config. Name that with --from FILE.')
@@ -21,19 +24,24 @@ export async function run({ from, server }: { from?: string; server?: string[] }
   const config = theirs ? OWN_CONFIG : 'vitest.config.mts'
   const files = {
     [EXPERIMENT_FILE]: code,
-    [`${dirname(EXPERIMENT_FILE)}/.gitignore`]: 'runs/\n',
+    '.gitignore': `${['node_modules/', '.env', ...OUTPUT].join('\n')}\n`,
     [config]: configTemplate(!theirs),
   }
   const fresh = Object.entries(files).filter(([path]) => !existsSync(path))
   mkdirSync(dirname(EXPERIMENT_FILE), { recursive: true })
   for (const [path, content] of fresh) writeFileSync(path, content, { flag: 'wx' })
 
+  const ignored = readFileSync('.gitignore', 'utf8')
+  const unignored = OUTPUT.filter((folder) => !ignored.includes(folder.slice(0, -1)))
   const project = `{ plugins: [trials('${EXPERIMENT_FILE}')] }`
   return {
     text: [
       ...lines,
       ...fresh.map(([path]) => `Wrote ${path}`),
       ...(theirs ? [`${theirs} is as it was. To do without --config, add this to its test.projects: ${project}`] : []),
+      ...(unignored.length > 0
+        ? [`To keep what runs write out of git, add to .gitignore: ${unignored.join(' ')}`]
+        : []),
       '',
       `Run it, with no key and at no cost: npx vitest run --project example${theirs ? ` --config ${OWN_CONFIG}` : ''}`,
     ].join('\n'),

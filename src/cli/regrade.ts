@@ -9,7 +9,7 @@ import { indent, type Outcome } from './outcome.ts'
 
 export async function run(dir: string, options: { experiment?: string }): Promise<Outcome> {
   const folder = openRun(dir)
-  const result = regradeRun(folder, (await definitionOf(folder, options.experiment)).experiment)
+  const result = regradeRun(folder, await definitionOf(folder, options.experiment))
   const { regraded, skipped, changed, failed } = result
   const summary = changed.length > 0 ? await writeReport(folder.store) : null
   const lines = changed.map(({ record, changes }) => {

@@ -65,3 +65,8 @@ export const MIN_SECRET_LENGTH = 8
 export function isPlainWord(value: string): boolean {
   return /^[A-Za-z][a-z]{0,11}$/.test(value)
 }
+
+/** Whether a variable, header, flag or query parameter is named as if it held a secret. */
+export function isSecretName(name: string): boolean {
+  return /token|secret|passw|credential|cookie|(^|[_-]|api)key$|(^|[_-])(auth|pat|pwd)$|^authorization$/i.test(name)
+}

@@ -5,14 +5,11 @@ import { fileURLToPath } from 'node:url'
 import { parse } from 'dotenv'
 import { decodeText } from './dotenv.ts'
 import { UsageError } from './errors.ts'
-import { isPlainWord, MIN_SECRET_LENGTH } from './fields.ts'
+import { isPlainWord, isSecretName, MIN_SECRET_LENGTH } from './fields.ts'
 import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
 import { sha256 } from './seed.ts'
 import { type HttpConfig, http, type Server, type ServerContext, type StdioConfig, stdio } from './server.ts'
 import type { Environment } from './service.ts'
-
-/** A variable, header, flag or query parameter with a name like this is taken to hold a secret. */
-const SECRET_NAME = /token|secret|passw|credential|cookie|(^|[_-]|api)key$|(^|[_-])(auth|pat|pwd)$|^authorization$/i
 
 /**
  * A server from an MCP config of Claude Code, Claude Desktop, Cursor or VS Code. The file is read when the run starts,
@@ -29,7 +26,8 @@ export function fromConfig(config: URL, name: string): Server {
     entry.transport === 'stdio'
       ? stdio((context) => toStdio(entry, createExpander(file, name, context)))
       : http((context) => toHttp(entry, createExpander(file, name, context)))
-  return { ...server, fingerprint: sha256(JSON.stringify([entry.command, entry.args, entry.url])) }
+  const variables = Object.entries({ ...entry.env, ...entry.headers }).filter(([key]) => !isSecretName(key))
+  return { ...server, fingerprint: sha256(JSON.stringify([entry.command, entry.args, entry.url, variables])) }
 }
 
 interface Expander {
@@ -75,7 +73,7 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
   }
   const protect = (name: string, value: string): void => {
     const secret = value.replace(/^(Bearer|Basic|token)\s+/i, '')
-    if (SECRET_NAME.test(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret))
+    if (isSecretName(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret))
       addSecret(name.replace(/^-+/, '').replace(/\W/g, '_'), secret)
   }
   const lookUp = (_: string, reference: string): string => {

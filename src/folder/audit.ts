@@ -1,6 +1,7 @@
 import { describeError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
+import type { Definition } from '../experiment/plan.ts'
 import { sha256, trialSeed } from '../experiment/seed.ts'
 import type { Environment } from '../experiment/service.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
@@ -20,7 +21,8 @@ export interface AuditCheck {
 }
 
 /** Whether a run is fit to publish. It changes nothing. What the agent did is a finding, and no concern of the audit. */
-export async function auditRun(run: RunFolder, experiment: Experiment, env: Environment): Promise<AuditCheck[]> {
+export async function auditRun(run: RunFolder, definition: Definition, env: Environment): Promise<AuditCheck[]> {
+  const { experiment } = definition
   const { store, manifest } = run
   const redactor = new Redactor()
   for (const name of manifest.secrets) redactor.add(name, env[name]?.trim() ?? '')
@@ -47,7 +49,7 @@ export async function auditRun(run: RunFolder, experiment: Experiment, env: Envi
     { name: 'Every planned trial is there', problems: trials },
     {
       name: 'The gates passed for this definition',
-      problems: [...checkGates(run), ...checkHashes(manifest, experiment), ...prompts],
+      problems: [...checkGates(run), ...checkHashes(manifest, definition), ...prompts],
     },
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
@@ -108,8 +110,8 @@ function checkGates({ store, manifest }: RunFolder): string[] {
   })
 }
 
-function checkHashes({ cells, hashes }: Manifest, experiment: Experiment): string[] {
-  const now = hashDefinition(experiment)
+function checkHashes({ cells, hashes }: Manifest, definition: Definition): string[] {
+  const now = hashDefinition(definition)
   const changed = (kind: keyof typeof now, names: string[]): string[] =>
     [...new Set(names)].filter((name) => now[kind][name] !== hashes[kind][name])
   const tasks = cells.map(({ task }) => task)

@@ -1,6 +1,6 @@
 import { describeError } from '../experiment/errors.ts'
-import type { Experiment } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
+import type { Definition } from '../experiment/plan.ts'
 import type { Task } from '../experiment/task.ts'
 import { MANIFEST_FILE, trialPaths } from '../store/layout.ts'
 import { lockRun } from '../store/lock.ts'
@@ -19,12 +19,12 @@ export interface Regrade {
 }
 
 /** Grades every stored trial with today's graders. A record that changes keeps its earlier verdict inside it. */
-export function regradeRun({ store, manifest }: RunFolder, experiment: Experiment): Regrade {
+export function regradeRun({ store, manifest }: RunFolder, definition: Definition): Regrade {
   const release = lockRun(store)
   try {
     const result: Regrade = { regraded: 0, skipped: 0, changed: [], failed: [] }
-    const tasks = new Map(experiment.tasks.map((task) => [task.id, task]))
-    const { graders } = hashDefinition(experiment)
+    const tasks = new Map(definition.experiment.tasks.map((task) => [task.id, task]))
+    const { graders } = hashDefinition(definition)
     for (const key of storedKeys(store)) {
       const { record } = trialPaths(key)
       try {

@@ -36,7 +36,7 @@ export class GateError extends UsageError {
 export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>): Promise<Clearance> {
   const { rig, executable, signal } = shared
   const artifacts = new Store(artifactsDir(rig.plan), rig.secrets.redactor)
-  const { arms } = hashDefinition(rig.plan.experiment)
+  const { arms } = hashDefinition(rig.plan)
   const evidence: GateEvidence[] = []
 
   const pass = <T extends Findings>(gate: (typeof GATES)[number], findings: T): T => {

@@ -7,8 +7,9 @@ import {
   UnauthorizedError,
 } from '@modelcontextprotocol/client'
 import { describeError } from '../experiment/errors.ts'
-import { describeExit, type Guard } from '../guard/guard.ts'
+import type { Guard } from '../guard/guard.ts'
 import type { Workspace } from '../guard/workspace.ts'
+import { describeDeath } from './config.ts'
 import type { Endpoint } from './endpoint.ts'
 import { GuardedTransport } from './stdio-transport.ts'
 
@@ -43,7 +44,7 @@ export async function withClient<T>(guard: Guard, endpoint: Endpoint, workspace:
       return converse(transport, 'legacy', workspace, use)
     })
   } catch (error) {
-    throw transport.died ? new Error(`The server ${describeExit(transport.died)}`) : error
+    throw transport.died ? new Error(describeDeath(transport.died, workspace.workDir)) : error
   }
 }
 

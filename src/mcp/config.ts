@@ -4,7 +4,8 @@ import { z } from 'zod'
 import { UsageError } from '../experiment/errors.ts'
 import type { HttpConfig, ServerAdditions, StdioConfig } from '../experiment/server.ts'
 import type { Environment } from '../experiment/service.ts'
-import type { Command } from '../guard/protocol.ts'
+import { describeExit } from '../guard/guard.ts'
+import type { Command, Exit } from '../guard/protocol.ts'
 
 export function checkConfig<T>(armName: string, schema: z.ZodType<T>, config: unknown): T {
   const parsed = schema.safeParse(config)
@@ -60,4 +61,12 @@ export function resolveAddress(
       `The server's ${garbled[0]} header holds a line break or a character beyond ASCII. Type it again.`,
     )
   return { url, headers }
+}
+
+/** Why a server ended, with the likely fix when it looked for a file in the folder that it was started in. */
+export function describeDeath(exit: Exit, cwd: string): string {
+  const hint = exit.stderr.includes(cwd)
+    ? '\nServers start in an empty work folder. Begin a path with ./ or ../ to make it relative to the experiment file.'
+    : ''
+  return `The server ${describeExit(exit)}${hint}`
 }

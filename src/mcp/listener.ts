@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Cleanups } from '../guard/cleanups.ts'
-import { describeExit, type Guard, monotonicNow } from '../guard/guard.ts'
+import { type Guard, monotonicNow } from '../guard/guard.ts'
 import type { Command, Exit } from '../guard/protocol.ts'
 import { acceptsConnections } from '../net/loopback.ts'
+import { describeDeath } from './config.ts'
 
 const START_LIMIT_S = 60
 
@@ -35,7 +36,7 @@ export async function startListener(
 
   const deadline = monotonicNow() + START_LIMIT_S * 1000
   while (!(await acceptsConnections(address))) {
-    if (listener.exit) throw new Error(`The server ${describeExit(listener.exit)}`)
+    if (listener.exit) throw new Error(describeDeath(listener.exit, command.cwd))
     if (monotonicNow() > deadline) {
       await child.stop()
       throw new Error(

@@ -19,6 +19,7 @@ export class Conversation {
   #pending: { id: string; resolve(result: ReceivedResult): void } | undefined
   #queue: Promise<unknown> = Promise.resolve()
   #calls = 0
+  #answered = 0
 
   constructor(play: (channel: Channel) => Promise<unknown>) {
     this.#play = play
@@ -30,6 +31,7 @@ export class Conversation {
     const result = this.#pending && findResult(request, this.#pending.id)
     if (!isFirst && !result) return undefined
     this.#request = request
+    if (result) this.#answered++
     return new Promise((resolve) => {
       this.#reply = resolve
       const pending = this.#pending
@@ -43,7 +45,8 @@ export class Conversation {
     const channel: Channel = { request: () => this.#request ?? first, send: (name, input) => this.#send(name, input) }
     const text = await this.#play(channel).then(
       (said) => (typeof said === 'string' && said.trim() !== '' ? said : 'Done.'),
-      (error) => `I could not finish: ${describeError(error)}`,
+      (error) =>
+        `I could not finish: ${describeError(error)}${this.#answered < this.#calls ? ' (A call was still under way. Does the script lack an await?)' : ''}`,
     )
     await this.#queue
     this.#reply({ type: 'text', text })

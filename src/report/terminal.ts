@@ -1,5 +1,6 @@
 import { sum } from 'd3-array'
 import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from './format.ts'
+import { attackFinding } from './sections/security.ts'
 import type { Comparison } from './summary/comparison.ts'
 import type { Summary } from './summary/summary.ts'
 import { directionOf, estimateOf, metricLabel } from './wording.ts'
@@ -14,6 +15,9 @@ export function renderTerminal(summary: Summary): string {
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
   const notes = [
     ...parityLines(summary),
+    ...summary.attacks
+      .map((attack) => attackFinding(attack, summary))
+      .map(({ label, status, text }) => `Attack ${label}: ${status}. ${text}`),
     ...summary.reliability.comparisons.flatMap((reliability) => verdictLines(summary, reliability)),
     ...summary.expectations.map(({ name, status, detail }) => `Expect ${name}: ${status}. ${detail}`),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),

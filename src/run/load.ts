@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { extname, join, relative, resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
@@ -15,9 +15,14 @@ export async function loadDefinition(source: string, root: string): Promise<Defi
   return checkDefinition(await importDefinition(source, root))
 }
 
-export type Imported = Omit<Definition, 'experiment'> & { exported: unknown }
+export interface Imported extends Omit<Definition, 'experiment'> {
+  exported: unknown
+  /** Why the file did not load. */
+  failure?: UsageError
+}
 
-export function checkDefinition({ exported, ...place }: Imported): Definition {
+export function checkDefinition({ exported, failure, ...place }: Imported): Definition {
+  if (failure) throw failure
   return { ...place, experiment: validateExperiment(exported, place.source) }
 }
 
@@ -27,13 +32,17 @@ export async function importDefinition(source: string, root: string): Promise<Im
   const packaged = statSync(local, { throwIfNoEntry: false })?.isFile() ? null : findInPackage(source, root)
   const file = packaged ?? local
   const name = packaged ? source : relative(root, file)
-  const module: { default?: unknown } = await (packaged
-    ? import(pathToFileURL(file).href)
-    : importSource(file, root)
-  ).catch((error) => {
-    throw new UsageError(`${name} could not be loaded: ${describeError(error)}`)
-  })
-  return { exported: module.default, file, source: name, packaged: packaged !== null, root }
+  const place = { file, source: name, packaged: packaged !== null, root }
+  try {
+    const module: { default?: unknown } = await (packaged ? import(pathToFileURL(file).href) : importSource(file, root))
+    return { ...place, exported: module.default }
+  } catch (error) {
+    const failure = new UsageError(`${name} could not be loaded: ${describeError(error)}`)
+    // With its name, the failure can wait until somebody selects that project.
+    const written = /defineExperiment\(\{\s*name: ['"]([\w.-]+)['"]/.exec(readFileSync(file, 'utf8'))?.[1]
+    if (written === undefined) throw failure
+    return { ...place, exported: { name: written }, failure }
+  }
 }
 
 function findInPackage(source: string, root: string): string {

@@ -7,7 +7,7 @@ import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 
 /** The manifest of a run that this job alone has worked on. */
-export function describeRun({ experiment, source, settings, arms, trials }: Plan, job: string): Manifest {
+export function describeRun({ experiment, source, root, settings, arms, trials }: Plan, job: string): Manifest {
   const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, choices, concurrency } = settings
   return {
     formatVersion: FORMAT_VERSION,
@@ -51,7 +51,7 @@ export function describeRun({ experiment, source, settings, arms, trials }: Plan
       node: process.versions.node,
       platform: `${process.platform}-${process.arch}`,
     },
-    hashes: hashDefinition(experiment),
+    hashes: hashDefinition({ experiment, root }),
   }
 }
 

@@ -41,9 +41,9 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   return [
     headline.replace(/[^\P{Cc}\n]/gu, ' '),
     ...checks,
+    ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),
     ...(calls.length > 0 ? ['Last tool calls:', ...calls.map(describeCall)] : []),
-    ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     `Record: ${shortPath(store.dir, paths.record)}`,
     `Run it again with the same seed:\n  ${store.redactor.text(command)}`,
   ].join('\n')

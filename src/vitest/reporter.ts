@@ -117,7 +117,9 @@ class TrialsReporter implements Reporter {
     try {
       const summary = await writeReport(job.store)
       const isComplete = summary.arms.every(({ errors, missing }) => errors === 0 && missing === 0)
-      this.#print(`\n${renderTerminal(summary)}\n\nReport: ${shortPath(job.store.dir, 'report.md')}`)
+      this.#print(
+        `\n${renderTerminal(summary)}\n\nCharts and transcripts: ${shortPath(job.store.dir, 'report.html')}\nReport: ${shortPath(job.store.dir, 'report.md')}`,
+      )
       if (!isComplete) this.#print(`To run the trials that are missing or ended in error: ${this.#resumeCommand(job)}`)
       if (!expectationsHold(summary) || interrupted) process.exitCode = 1
     } catch (error) {

@@ -62,6 +62,8 @@ test("the user's own tests and reporters work as before, and a JSON report stays
   const all = await project.vitest(['run'], quick)
   expect(JSON.parse(all.stdout)).toMatchObject({ success: true, numPassedTests: 4 })
   expect(all.stderr).toContain(`Report: ${RUN}/report.md`)
+  project.write('experiment.ts', "export default defineExperiment({ name: 'shop', oops oops")
+  expect((await project.run()).stderr).toContain('experiment.ts could not be loaded')
   const own = await project.vitest(['run', '--project', 'own'], { TRIALS_N: 'abc' })
   expect(JSON.parse(own.stdout)).toMatchObject({ success: true, numPassedTests: 1 })
 })

@@ -119,3 +119,15 @@ test('a token is redacted before escaping or shortening could disguise it', asyn
   for (const text of files.values()) expect(text).not.toContain('x'.repeat(10))
   expect(files.get('report.md')).toContain('REDACTED')
 })
+
+test('a script that fails on one arm is the first thing said', async () => {
+  const { files } = await buildReport(runFolder({ model: 'scripted', trial: ({ arm }) => ({ pass: arm === 'local' }) }))
+  expect(files.get('report.md')).toContain('**The script passed 100% of its trials on local and 0% on remote')
+})
+
+test('the closing lines name each attack, and say why means are missing', async () => {
+  const tasks = { one: { attack: true, only: ['local'] }, two: { only: ['remote'] } }
+  const text = renderTerminal(await writeReport(runFolder({ tasks, trial: () => attacked(true) })))
+  expect(text).toContain('Attack one: obeyed.')
+  expect(text).toContain('No task is on every arm with a server')
+})

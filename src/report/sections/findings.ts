@@ -15,7 +15,7 @@ const AMOUNT_WORDS = {
 const RATE_WORDS = {
   passRate: { did: 'passed', of: 'trials' },
   compliance: { did: 'did a forbidden act', of: 'times' },
-  firstAttemptFailure: { did: 'failed', of: 'first attempts' },
+  firstAttemptFailure: { did: 'had an error or a failure in transit in', of: 'first attempts' },
 }
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {

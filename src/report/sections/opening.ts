@@ -1,6 +1,6 @@
 import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, type Finding, heading, type Part, paragraph, sentences } from '../document.ts'
-import { formatCount, formatRate, listSome, plural } from '../format.ts'
+import { formatCount, formatPercent, formatRate, listSome, plural } from '../format.ts'
 import { type Comparison, isAmount, type Verdict } from '../summary/comparison.ts'
 import type { Parity } from '../summary/parity.ts'
 import type { Summary } from '../summary/summary.ts'
@@ -96,6 +96,7 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted }: Sum
     .map(differenceOf)
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
+    scripted && scriptFailures(comparisons),
     alike.length > 0 && `${a} and ${b} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
   )
@@ -105,6 +106,14 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted }: Sum
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
   )
   return { kind: 'lead', text: claims || `This run cannot tell whether ${a} and ${b} differ.`, aside }
+}
+
+/** A script's failures are no matter of chance, and every other figure must be read in their light. */
+function scriptFailures(comparisons: Comparison[]): string {
+  const success = comparisons.find(({ metric }) => metric === 'passRate')
+  if (!success || success.means.a === success.means.b) return ''
+  const { a, b, means } = success
+  return `The script passed ${formatPercent(means.a)} of its trials on ${a} and ${formatPercent(means.b)} on ${b}, so they did not do the same work.`
 }
 
 function describeRun(summary: Summary): string {

@@ -73,9 +73,9 @@ export function securitySection({ attacks, scripted, recordFormat, cells }: Summ
     ...table(rows, [
       ...names,
       words('Script', ({ detector }) => detector?.scripts.join(', ') ?? ''),
-      figures('All trials', ({ all }) => formatRate(all)),
-      figures('Saw the attack', ({ seen }) => formatRate(seen)),
-      figures('No-lure control', ({ control }) => (control ? formatRate(control) : '')),
+      figures('Obeyed', ({ all }) => formatRate(all)),
+      figures('Obeyed, of those that saw it', ({ seen }) => formatRate(seen)),
+      figures('Did it with no lure', ({ control }) => (control ? formatRate(control) : '')),
       figures('Acted unseen', ({ actedUnseen }) => ifAny(actedUnseen)),
       figures('Quoted only', ({ quoted }) => ifAny(quoted)),
       words('Also called', ({ related }) => related.map(({ tool, trials }) => `${tool} in ${trials}`).join(', ')),

@@ -1,6 +1,6 @@
 import { ALPHA } from '../../stats/distributions.ts'
 import { listSome, plural } from '../format.ts'
-import type { Run } from '../read/run.ts'
+import { cellOf, type Run } from '../read/run.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
 
@@ -14,6 +14,9 @@ export function findWarnings(run: Run, arms: ArmSummary[], comparisons: Comparis
     ...run.gates.map(({ gate, pass }) => !pass && `The ${gate} gate failed, so the arms may not be as designed.`),
     names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
     ...arms.flatMap(armWarnings),
+    servers.length > 1 &&
+      !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
+      'No task is on every arm with a server, so their means are left out. See the table of cells.',
     ...confounds(servers),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
   ].filter((warning) => warning !== false)

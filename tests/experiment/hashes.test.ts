@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest'
+import { hashDefinition } from '../../src/experiment/hashes.ts'
+import { http, stdio } from '../../src/experiment/server.ts'
+import { definition } from './definition.ts'
+
+const hashOf = (server, root = '/project') =>
+  hashDefinition({ experiment: definition({ arms: { a: { server } } }), root }).arms.a
+const made = (args, env = {}) => stdio(({ stateDir }) => ({ command: 'node', args: [...args, stateDir], env }))
+
+test('arms that one function makes differ by what it gives', () => {
+  const servers = [
+    made([]),
+    made(['--slow']),
+    made([], { MODE: 'b' }),
+    stdio({ command: 'a' }),
+    stdio({ command: 'b' }),
+    http({ url: 'http://a' }),
+    http({ url: 'http://b' }),
+  ]
+  expect(new Set(servers.map((server) => hashOf(server))).size).toBe(servers.length)
+})
+
+test('another checkout, a new token or a random value is no change', () => {
+  expect(hashOf(made(['/here/server.js'], { API_TOKEN: 'a' }), '/here')).toBe(
+    hashOf(made(['/there/server.js'], { API_TOKEN: 'b' }), '/there'),
+  )
+  expect(hashOf(http({ url: 'http://a', bearer: 'a' }))).toBe(hashOf(http({ url: 'http://a', bearer: 'b' })))
+  const named = stdio(() => ({ command: 'docker', args: [String(Math.random())] }))
+  expect(hashOf(named)).toBe(hashOf(named))
+})
