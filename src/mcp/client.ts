@@ -1,83 +1,11 @@
-import { pathToFileURL } from 'node:url'
-import {
-  Client,
-  SdkHttpError,
-  StreamableHTTPClientTransport,
-  type Transport,
-  UnauthorizedError,
-} from '@modelcontextprotocol/client'
-import { describeError } from '../experiment/errors.ts'
 import type { Guard } from '../guard/guard.ts'
 import type { Workspace } from '../guard/workspace.ts'
-import { describeDeath } from './config.ts'
 import type { Endpoint } from './endpoint.ts'
-import { GuardedTransport } from './stdio-transport.ts'
-
-/** How long a server may stay silent on `server/discover` before it counts as an older one. */
-const DISCOVER_MS = 5000
-
-type Use<T> = (client: Client) => Promise<T>
+import type { Use } from './session.ts'
 
 /** Connects to a server as the CLI would, lets `use` talk to it, and hangs up. */
 export async function withClient<T>(guard: Guard, endpoint: Endpoint, workspace: Workspace, use: Use<T>): Promise<T> {
-  if (endpoint.transport === 'http') {
-    const transport = new StreamableHTTPClientTransport(new URL(endpoint.url), {
-      requestInit: { headers: endpoint.headers },
-    })
-    const useAndLeave: Use<T> = (client) => use(client).finally(() => transport.terminateSession().catch(() => {}))
-    return converse(transport, 'auto', workspace, useAndLeave).catch((error) => {
-      throw new Error(describeHttpFailure(error, endpoint.url))
-    })
-  }
-  const { command, args, env } = endpoint
-  const launch = { command, args, env: { ...workspace.env, ...env }, cwd: workspace.workDir }
-  let transport = new GuardedTransport(guard, launch)
-  let connected = false
-  try {
-    return await converse(transport, 'auto', workspace, (client) => {
-      connected = true
-      return use(client)
-    }).catch((error) => {
-      if (connected) throw error
-      // Servers on some SDKs exit, or stay silent, when anything comes before `initialize`.
-      transport = new GuardedTransport(guard, launch)
-      return converse(transport, 'legacy', workspace, use)
-    })
-  } catch (error) {
-    throw transport.died ? new Error(describeDeath(transport.died, workspace.workDir)) : error
-  }
-}
-
-async function converse<T>(
-  transport: Transport,
-  mode: 'auto' | 'legacy',
-  workspace: Workspace,
-  use: Use<T>,
-): Promise<T> {
-  // Servers show some tools only to clients with these capabilities, or on the newest protocol revision.
-  const client = new Client(
-    { name: 'vitest-trials', version: '1' },
-    {
-      capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
-      versionNegotiation: { mode, probe: transport instanceof GuardedTransport ? { timeoutMs: DISCOVER_MS } : {} },
-    },
-  )
-  client.setRequestHandler('roots/list', () => ({ roots: [{ uri: pathToFileURL(workspace.workDir).href }] }))
-  client.setRequestHandler('elicitation/create', () => {
-    throw new Error('The server asked for a person, and a trial has none.')
-  })
-  try {
-    await client.connect(transport)
-    return await use(client)
-  } finally {
-    await client.close()
-    await transport.close()
-  }
-}
-
-function describeHttpFailure(error: unknown, url: string): string {
-  const { origin } = new URL(url)
-  const status = error instanceof SdkHttpError ? error.status : error instanceof UnauthorizedError ? 401 : null
-  if (status !== 401 && status !== 403) return `${origin}: ${describeError(error)}`
-  return `${origin} refused the credentials (HTTP ${status}).\nGive the arm a valid static "bearer" or "headers". Browser OAuth cannot run unattended.`
+  // The SDK takes about 0.1 s to load, which work that reaches no server need not wait for.
+  const { holdSession } = await import('./session.ts')
+  return holdSession(guard, endpoint, workspace, use)
 }

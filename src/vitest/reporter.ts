@@ -10,6 +10,8 @@ import { Progress } from './progress.ts'
 /** These print a document on standard output, which our lines would break. */
 const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
 
+const loadReport = () => Promise.all([import('../report/write.ts'), import('../report/terminal.ts')])
+
 const reporters = new WeakMap<object, TrialsReporter>()
 
 /** Holds the config that the user started Vitest with. A saved config or .env restarts it, and reloads this module. */
@@ -67,6 +69,8 @@ class TrialsReporter implements Reporter {
       )
     if (count === 0) return
     job.progress = new Progress(count)
+    // This process is idle during the gates. A failure to load shows when the report is due.
+    loadReport().catch(() => {})
     this.#say(job, describePlan(job, count))
     // Vitest clears the listeners that were there before the run began.
     this.#vitest.onCancel(() => {
@@ -112,8 +116,7 @@ class TrialsReporter implements Reporter {
   }
 
   async #report(job: Job, interrupted: boolean): Promise<void> {
-    const { expectationsHold, writeReport } = await import('../report/write.ts')
-    const { renderTerminal } = await import('../report/terminal.ts')
+    const [{ expectationsHold, writeReport }, { renderTerminal }] = await loadReport()
     try {
       const summary = await writeReport(job.store)
       const isComplete = summary.arms.every(({ errors, missing }) => errors === 0 && missing === 0)
