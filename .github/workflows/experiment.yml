@@ -13,10 +13,10 @@ on:
         default: scripted
       trials:
         description: Trials a cell
-        default: '5'
+        default: "5"
       budget:
         description: The most that each arm's job may spend, in dollars
-        default: '10'
+        default: "10"
 
 permissions:
   contents: read
