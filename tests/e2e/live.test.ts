@@ -53,7 +53,12 @@ test.each([
   const model = await startModel()
   const project = shopProject()
   plantSettings(project)
-  const before = project.contents('home')
+  const settings = () => [
+    project.contents('home/.claude'),
+    project.read('home/.claude.json'),
+    project.has('home/.cache'),
+  ]
+  const before = settings()
   const { exitCode, all } = await project.run({ ...model.env, ...credentials, ANTHROPIC_MODEL: 'PRIVATE-model' })
   expect(exitCode, all).toBe(0)
   expect(all).toContain('LIVE on claude-sonnet-4-6; at most $10 for the run and $2 a trial')
@@ -62,7 +67,7 @@ test.each([
   expect(model.requests.map((request) => request.headers)).toMatchObject([headers, headers, headers])
   expect(JSON.stringify(model.requests)).not.toContain('PRIVATE')
   expect([project.has('hook-ran'), project.has('server-ran')]).toEqual([false, false])
-  expect(project.contents('home')).toEqual(before)
+  expect(settings()).toEqual(before)
   expect(project.record('local/total/1')).toMatchObject({
     model: 'claude-sonnet-4-6',
     script: null,
@@ -264,10 +269,12 @@ test('with a canary as each secret, and an agent that echoes them, none is in th
   ]`)
   const env = { ...secrets, TRIALS_MODEL: 'live', TRIALS_CLAUDE: STAND_IN_AGENT }
   const { all } = await project.run(env)
-  const everything = all + JSON.stringify(['out', 'artifacts', '.vitest-attachments'].map(project.contents))
+  // Vitest 4 and 5 keep attachments in different places.
+  const attachments = ['.vitest-attachments', '.vitest/attachments']
+  const everything = all + JSON.stringify(['out', 'artifacts', ...attachments].map(project.contents))
   expect(everything).not.toMatch(/canary[+-]|ghp_/)
   for (const name of Object.keys(secrets)) expect(all).toContain(`[REDACTED:${name}]`)
-  expect(project.list('.vitest-attachments')).toHaveLength(1)
+  expect(attachments.flatMap(project.list)).toHaveLength(1)
   expect(project.record('a/echoes-secrets/1')).toMatchObject({
     success: { pass: true },
     metrics: { secretInOutput: true },

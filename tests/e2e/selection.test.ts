@@ -57,7 +57,7 @@ test("the user's own tests and reporters work as before, and a JSON report stays
   project.write(
     'vitest.config.ts',
     `import { trials } from '${REPO}/src/index.ts'
-     export default { cacheDir: '.cache', test: { reporters: ['json'], projects: [{ plugins: [trials('experiment.ts')] }, { test: { name: 'own' } }] } }`,
+     export default { cacheDir: '.cache', test: { reporters: [['json', { stdout: true }]], projects: [{ plugins: [trials('experiment.ts')] }, { test: { name: 'own' } }] } }`,
   )
   const all = await project.vitest(['run'], quick)
   expect(JSON.parse(all.stdout)).toMatchObject({ success: true, numPassedTests: 4 })
