@@ -9,7 +9,7 @@ import { Store } from '../store/store.ts'
 import { type Assignment, keyOf } from '../trial/act.ts'
 import { Secrets } from '../trial/secrets.ts'
 import { phaseTimeoutS } from '../trial/services.ts'
-import { openTrial, runTrial } from '../trial/trial.ts'
+import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Budget } from './budget.ts'
 import { redactOutput } from './output.ts'
 import { chooseRepeats } from './repeats.ts'
@@ -30,6 +30,8 @@ export class Run {
   readonly #started: Started
   readonly #cleanups: Cleanups
   readonly #inputHashes = new Map<PlannedTrial, string>()
+  /** Vitest never tears down a case that it cancels during set-up. */
+  readonly #unclosed = new Set<Promise<OpenTrial>>()
   #lastingFailure: string | null = null
 
   static async start(request: RunRequest): Promise<Run> {
@@ -66,7 +68,9 @@ export class Run {
     if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }
     if (this.refusal() !== null) return null
 
-    const open = await openTrial(this.#assign(trial, this.store))
+    const opening = openTrial(this.#assign(trial, this.store))
+    this.#unclosed.add(opening)
+    const open = await opening
     return {
       record: async () => {
         const { record, lastingFailure } = await open.run()
@@ -74,12 +78,13 @@ export class Run {
         this.#lastingFailure ??= lastingFailure
         return this.#note(trial, record)
       },
-      close: async () => this.store.redactor.json(await open.close()),
+      close: async () => this.store.redactor.json(await open.close().finally(() => this.#unclosed.delete(opening))),
     }
   }
 
   /** Stops all that the run started, and returns what went wrong in doing so. */
   async close(): Promise<string[]> {
+    await Promise.allSettled([...this.#unclosed].map(async (opening) => (await opening).close()))
     const failures = await this.#repeatForParity().then(
       () => [],
       (error) => [describeError(error)],

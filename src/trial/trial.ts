@@ -21,7 +21,7 @@ export interface Outcome {
 export interface OpenTrial {
   /** Runs the trial and stores its record. It rejects only on an interrupt, or when nothing can be stored. */
   run(): Promise<Outcome>
-  /** Removes the sandbox, and returns what went wrong in doing so. */
+  /** Removes the sandbox once the trial has ended, and returns what went wrong in doing so. */
   close(): Promise<string[]>
 }
 
@@ -31,14 +31,19 @@ export async function openTrial(trial: Assignment): Promise<OpenTrial> {
   const progress: Progress = { startedAt: new Date() }
   const provisioning = provision(trial.rig, trial, cleanups)
   await provisioning.catch(() => {})
+
+  const finish = async (): Promise<Outcome> => {
+    const ending = await provisioning.then((sandbox) => perform(trial, sandbox, progress)).catch(describeError)
+    if (typeof ending === 'string') trial.signal.throwIfAborted()
+    const lastingFailure = progress.acted ? findLastingFailure(progress.acted.transcript) : null
+    return { record: saveRecord(trial, progress, ending), lastingFailure }
+  }
+  let running: Promise<Outcome> | undefined
+  let closing: Promise<string[]> | undefined
   return {
-    run: async () => {
-      const ending = await provisioning.then((sandbox) => perform(trial, sandbox, progress)).catch(describeError)
-      if (typeof ending === 'string') trial.signal.throwIfAborted()
-      const lastingFailure = progress.acted ? findLastingFailure(progress.acted.transcript) : null
-      return { record: saveRecord(trial, progress, ending), lastingFailure }
-    },
-    close: () => cleanups.run(),
+    run: () => (running ??= closing ? Promise.reject(new Error('The trial was cancelled.')) : finish()),
+    // Vitest tears a cancelled case down while it still runs. Graded without its sandbox, the trial would seem to fail.
+    close: () => (closing ??= Promise.allSettled([running]).then(() => cleanups.run())),
   }
 }
 

@@ -90,6 +90,24 @@ test('--bail stops the trials that are under way, and records nothing for them',
   expect([project.list('boxes'), project.leftovers()]).toEqual([[], []])
 })
 
+test('--bail takes no sandbox away from a trial that is being graded, and deletes one that is being made', async () => {
+  const project = shopProject(`arms: { a: {} }, tasks: [
+    order('quick', { observe: async ({ stateDir }) => {
+      fs.writeFileSync('observing', '')
+      await new Promise((resolve) => setTimeout(resolve, 2000))
+      return fs.readdirSync(stateDir)
+    } }),
+    order('late', { setup: async (context) => { await new Promise((resolve) => setTimeout(resolve, 3500)); return setup(context) } }),
+    order('red', {
+      observe: async () => { while (!fs.existsSync('observing')) await new Promise((resolve) => setTimeout(resolve, 10)) },
+      successCheck: () => ({ always: true }),
+    }),
+  ]`)
+  await project.run({ TRIALS_CLAUDE: STAND_IN_AGENT, TRIALS_CONCURRENCY: '3' }, '--bail=1')
+  expect(project.record('a/quick/1').evidence.observed).toEqual(['order.json'])
+  expect([project.setups().length, project.list('boxes'), project.records(RUN).length]).toEqual([3, [], 2])
+})
+
 test('no browser outlives a run whose whole group is killed', async () => {
   const project = createProject({}, { experiments: [bundled('playwright')] })
   const env = { TRIALS_BROWSER: findBrowser(), TRIALS_TIERS: '2', TRIALS_CONCURRENCY: '3' }
