@@ -1,13 +1,13 @@
 import { Octokit } from '@octokit/core'
 import { paginateRest } from '@octokit/plugin-paginate-rest'
 import { type Pace, paceFor, sleep } from './pace.ts'
+import { send } from './send.ts'
 import { isUncertain, rateLimitWaitMs } from './status.ts'
 import { type RequestKind, Throttle } from './throttle.ts'
 
 const Client = Octokit.plugin(paginateRest)
 
 export const RETRIES = 5
-const REQUEST_TIMEOUT_MS = 30_000
 
 export type Api = InstanceType<typeof Client> & { pace: Pace }
 
@@ -20,7 +20,7 @@ export interface Connection {
 /** A client for GitHub's REST API that waits out rate limits, and repeats what is safe to repeat after a 5xx. */
 export function createApi(baseUrl: string, token: string, connection: Connection = {}): Api {
   const { pace = paceFor(baseUrl), throttle = new Throttle(pace, 0) } = connection
-  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials', request: { fetch: fetchInTime } })
+  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials', request: { fetch: send } })
   api.hook.wrap('request', async (request, options) => {
     options.headers['x-github-api-version'] = '2022-11-28'
     for (let attempt = 0; ; attempt++) {
@@ -43,11 +43,4 @@ export function createApi(baseUrl: string, token: string, connection: Connection
 function kindOf({ method, url }: { method: string; url: string }): RequestKind {
   if (method !== 'GET') return 'write'
   return url.startsWith('/search/') ? 'search' : 'read'
-}
-
-/** The body is read here, since Octokit takes one that breaks off for an empty one. */
-async function fetchInTime(url: string, init: RequestInit): Promise<Response> {
-  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) })
-  await response.clone().arrayBuffer()
-  return response
 }
