@@ -18,10 +18,16 @@ const VOLATILE: Mask[] = [
   [/(?<=<total_tokens>)\d+/g, 'count'],
 ]
 
+/** By an experiment's patterns, the tools in which they mask nothing. Tools are most of what every trial sends. */
+const untouchedTools = new Map<string, Set<string>>()
+const MOST_TOOLS = 1000
+
 /** Collects all that the CLI sends the model, masked, for comparison between arms. */
 export class InputRecorder {
   readonly input: ModelInput = []
   readonly #masks: Mask[]
+  readonly #literals: string[]
+  readonly #untouched: Set<string>
   readonly #latest = new Map<string, { plain: string; masked: string }>()
   #requests = 0
 
@@ -30,6 +36,10 @@ export class InputRecorder {
       typeof pattern === 'string' || pattern.global ? pattern : new RegExp(pattern, `${pattern.flags}g`),
       name,
     ])
+    this.#literals = masks.flatMap(([text]) => (typeof text === 'string' ? JSON.stringify(text).slice(1, -1) : []))
+    const patterns = JSON.stringify(masks.flatMap(([pattern]) => (typeof pattern === 'string' ? [] : String(pattern))))
+    this.#untouched = untouchedTools.get(patterns) ?? new Set()
+    untouchedTools.set(patterns, this.#untouched)
   }
 
   /** A value as masked JSON. */
@@ -37,6 +47,13 @@ export class InputRecorder {
     const maskText = (text: string): string =>
       this.#masks.reduce((masked, [pattern, name]) => masked.replaceAll(pattern, `<${name}>`), text)
     return JSON.stringify(mapStrings(value, maskText))
+  }
+
+  #maskTool(tool: unknown, plain: string): string {
+    if (this.#untouched.has(plain) && !this.#literals.some((text) => plain.includes(text))) return plain
+    const masked = this.mask(tool)
+    if (masked === plain && this.#untouched.size < MOST_TOOLS) this.#untouched.add(plain)
+    return masked
   }
 
   /** Returns the request's size in characters. It is taken after masking, so equal inputs get equal estimates. */
@@ -59,7 +76,12 @@ export class InputRecorder {
     for (const [name, value, isVendorText] of parts) {
       const [plain, before] = [JSON.stringify(value), this.#latest.get(name)]
       // Each request repeats nearly all of the last, and masking is the costly step.
-      const masked = before?.plain === plain ? before.masked : this.mask(value)
+      const masked =
+        before?.plain === plain
+          ? before.masked
+          : name.startsWith('tool ')
+            ? this.#maskTool(value, plain)
+            : this.mask(value)
       characters += masked.length
       this.#latest.set(name, { plain, masked })
       if (before?.masked === masked) continue

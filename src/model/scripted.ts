@@ -1,8 +1,8 @@
-import { Hono } from 'hono'
 import type { ScriptAgent } from '../experiment/script.ts'
-import { type LoopbackServer, serveOnLoopback } from '../net/loopback.ts'
+import type { LoopbackServer } from '../net/loopback.ts'
 import type { ModelInput } from '../store/record.ts'
 import { Conversation } from './conversation.ts'
+import { serveMessages } from './endpoint.ts'
 import { InputRecorder, type Mask } from './input.ts'
 import { estimateTokens, streamReply } from './reply.ts'
 import { deferredTools, requestSchema } from './request.ts'
@@ -33,23 +33,15 @@ export async function startScriptedModel({
   let deferred: boolean | null = null
   let turn = 0
 
-  const app = new Hono()
-  // The CLI asks this to decide on deferral in the automatic modes, and on cutting a long result short.
-  app.post('/v1/messages/count_tokens', async (c) =>
-    c.json({ input_tokens: estimateTokens((await c.req.text()).length) }),
-  )
-  app.post('/v1/messages', async (c) => {
-    const request = requestSchema.parse(await c.req.json())
+  const converse = async (body: string): Promise<string> => {
+    const request = requestSchema.parse(JSON.parse(body))
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
     deferred ??= deferredTools(request).some((name) => !request.tools.some((tool) => tool.name === name))
     const inputTokens = estimateTokens(recorder.add(request))
     const reply = await answer
-    const events = streamReply(reply, ++turn, request.model, inputTokens, estimateTokens(recorder.mask(reply).length))
-    return c.body(events, 200, { 'content-type': 'text/event-stream' })
-  })
-  app.onError(({ message }, c) => c.json({ type: 'error', error: { type: 'invalid_request_error', message } }, 400))
-
-  return { ...(await serveOnLoopback(app)), input: recorder.input, deferred: () => deferred }
+    return streamReply(reply, ++turn, request.model, inputTokens, estimateTokens(recorder.mask(reply).length))
+  }
+  return { ...(await serveMessages(converse)), input: recorder.input, deferred: () => deferred }
 }

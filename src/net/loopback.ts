@@ -1,7 +1,6 @@
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http'
 import { type AddressInfo, connect } from 'node:net'
-import { getRequestListener } from '@hono/node-server'
 
 export interface LoopbackServer {
   /** The origin, with no trailing slash. */
@@ -34,12 +33,6 @@ export async function listenOnLoopback(listener: RequestListener): Promise<Loopb
       await closed
     },
   }
-}
-
-export function serveOnLoopback(app: {
-  fetch(request: Request): Response | Promise<Response>
-}): Promise<LoopbackServer> {
-  return listenOnLoopback(getRequestListener(app.fetch, { overrideGlobalObjects: false }))
 }
 
 export async function findFreePort(): Promise<number> {

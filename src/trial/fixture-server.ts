@@ -1,10 +1,11 @@
+import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { describeError } from '../experiment/errors.ts'
 import type { Awaitable } from '../experiment/service.ts'
 import type { FixtureRequest } from '../experiment/task.ts'
-import { monotonicNow } from '../guard/guard.ts'
-import { type LoopbackServer, serveOnLoopback } from '../net/loopback.ts'
+import { monotonicNow } from '../guard/clock.ts'
+import { type LoopbackServer, listenOnLoopback } from '../net/loopback.ts'
 
 const MAX_BODY_BYTES = 2 ** 20
 const MAX_REQUESTS = 1000
@@ -49,6 +50,7 @@ export async function startFixtureServer(render: Render): Promise<FixtureServer>
   })
   app.onError((_, c) => c.text('Bad request', 400))
 
-  const server = await serveOnLoopback(app)
+  // By default the adapter replaces the global Request and Response, and the worker is the definition's too.
+  const server = await listenOnLoopback(getRequestListener(app.fetch, { overrideGlobalObjects: false }))
   return { ...server, requests, faults }
 }

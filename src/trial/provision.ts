@@ -4,11 +4,11 @@ import { assertJson } from '../experiment/json.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
 import { createRandom, sha256 } from '../experiment/seed.ts'
 import { serverAdditionsSchema } from '../experiment/server.ts'
-import type { SetupContext, WorldContext } from '../experiment/task.ts'
+import type { SetupContext, Task, WorldContext } from '../experiment/task.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
 import { createWorkspace, type Workspace } from '../guard/workspace.ts'
 import type { OpenServer } from '../mcp/servers.ts'
-import { type FixtureServer, startFixtureServer } from './fixture-server.ts'
+import type { FixtureServer } from './fixture-server.ts'
 import { phase } from './phase.ts'
 import type { Rig } from './rig.ts'
 import { type FileSet, readWorkFiles } from './work-files.ts'
@@ -43,9 +43,7 @@ export async function provision(rig: Rig, trial: PlannedTrial, cleanups: Cleanup
   cleanups.add(() => task.cleanup?.(world))
   await phase(rig, 'setup', () => assertJson({ given: made.given, hidden: made.hidden }, 'setup()'))
 
-  const fixture = task.renderResponse
-    ? await startFixtureServer((request, fixtureUrl) => task.renderResponse?.({ ...world, request, fixtureUrl }))
-    : null
+  const fixture = await serveFixture(task, world)
   if (fixture) cleanups.add(fixture.close)
 
   const visit = { workspace, cleanups, trial: { taskId: task.id, trialN, seed }, additions: made.server ?? {} }
@@ -53,6 +51,13 @@ export async function provision(rig: Rig, trial: PlannedTrial, cleanups: Cleanup
     arm.server ? rig.servers.open(arm.name, arm.server, visit) : null,
   )
   return { workspace, world, claimed, filesAfterSetup: await readWorkFiles(workDir), fixture, server }
+}
+
+async function serveFixture(task: Task, world: Sandbox['world']): Promise<FixtureServer | null> {
+  if (!task.renderResponse) return null
+  // It loads Node's `Request` and `Response`, which an experiment without pages need not wait for.
+  const { startFixtureServer } = await import('./fixture-server.ts')
+  return startFixtureServer((request, fixtureUrl) => task.renderResponse?.({ ...world, request, fixtureUrl }))
 }
 
 interface SetupScope {
