@@ -1,5 +1,9 @@
 import type { TestProjectConfiguration } from 'vitest/config'
-import { trials } from './src/index.ts'
+import { buildIfStale } from './scripts/build/build.js'
+
+// The checkout runs the built package, as a user's project does.
+await buildIfStale()
+const { trials } = await import('vitest-trials')
 
 export default [
   { plugins: [trials('experiments/github/experiment.ts')] },

@@ -5,7 +5,6 @@ import { readEnvironment } from '../experiment/dotenv.ts'
 import { UsageError } from '../experiment/errors.ts'
 import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
 import { timestampName } from '../experiment/settings.ts'
-import type { RunFolder } from '../folder/open.ts'
 import { loadDefinition } from '../run/load.ts'
 
 /** Where `init` puts the experiments of a project that has a config already. */
@@ -65,15 +64,4 @@ async function findPlugins(config: unknown, dir: string): Promise<{ file: string
 /** The plan that a run would follow with today's settings. */
 export function planFor(definition: Definition): Plan {
   return makePlan(definition, readEnvironment(definition.root), timestampName())
-}
-
-/** Today's definition of the experiment that a run was made with. */
-export async function definitionOf({ manifest }: RunFolder, file: string | undefined): Promise<Definition> {
-  const definition = await loadDefinition(file ?? manifest.definition, process.cwd()).catch((error) => {
-    throw new UsageError(`${error.message}\nRun this from the project's root, or name the file with --experiment.`)
-  })
-  if (definition.experiment.name === manifest.experiment) return definition
-  throw new UsageError(
-    `The run is of "${manifest.experiment}", but ${definition.source} defines "${definition.experiment.name}". Name the right file with --experiment.`,
-  )
 }

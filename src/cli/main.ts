@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander'
 import { describeError } from '../experiment/errors.ts'
-import { VERSION } from '../experiment/version.ts'
+import { VERSION } from '../experiment/package.ts'
 import type { Outcome } from './outcome.ts'
 
 // Each command's code is loaded only when it runs, so that `report` need not wait for Vite or the MCP client.

@@ -2,16 +2,15 @@ import { openRun } from '../folder/open.ts'
 import { regradeRun } from '../folder/regrade.ts'
 import { describeChange } from '../folder/stored-trial.ts'
 import { plural } from '../report/format.ts'
-import { expectationsHold, writeReport } from '../report/write.ts'
 import { shortPath } from '../store/layout.ts'
-import { definitionOf } from './experiments.ts'
+import type { Store } from '../store/store.ts'
 import { indent, type Outcome } from './outcome.ts'
 
 export async function run(dir: string, options: { experiment?: string }): Promise<Outcome> {
   const folder = openRun(dir)
-  const result = regradeRun(folder, await definitionOf(folder, options.experiment))
+  const result = await regradeRun(folder, options.experiment)
   const { regraded, skipped, changed, failed } = result
-  const summary = changed.length > 0 ? await writeReport(folder.store) : null
+  const holds = changed.length === 0 || (await renewReport(folder.store))
   const lines = changed.map(({ record, changes }) => {
     const telling = changes.filter(({ field }) => !['success.checks', 'success.notes'].includes(field))
     return `${record}: ${(telling.length > 0 ? telling : changes).map((change) => describeChange(change, '→')).join(', ')}`
@@ -27,10 +26,16 @@ export async function run(dir: string, options: { experiment?: string }): Promis
             ...indent(failed.map(({ record, reason }) => `${record}: ${reason}`)),
           ]
         : []),
-      ...(summary ? [`Report: ${shortPath(folder.store.dir, 'report.md')}`] : []),
-      ...(summary && !expectationsHold(summary) ? ['An expectation does not hold now: see the report.'] : []),
+      ...(changed.length > 0 ? [`Report: ${shortPath(folder.store.dir, 'report.md')}`] : []),
+      ...(holds ? [] : ['An expectation does not hold now: see the report.']),
     ].join('\n'),
     json: result,
-    ok: failed.length === 0 && (summary === null || expectationsHold(summary)),
+    ok: failed.length === 0 && holds,
   }
+}
+
+/** Returns whether the expectations hold. The report's code is loaded only when a grade has changed. */
+async function renewReport(store: Store): Promise<boolean> {
+  const { expectationsHold, writeReport } = await import('../report/write.ts')
+  return expectationsHold(await writeReport(store))
 }

@@ -4,8 +4,8 @@ import { describeFinding, scanFolder } from '../folder/scan.ts'
 import { plural } from '../report/format.ts'
 import { indent, type Outcome } from './outcome.ts'
 
-export function run(dir: string): Outcome {
-  const scan = scanFolder(openFolder(dir), readEnvironment(process.cwd()))
+export async function run(dir: string): Promise<Outcome> {
+  const scan = await scanFolder(openFolder(dir), readEnvironment(process.cwd()))
   const { files, known, findings } = scan
   const sought = ['token-shaped strings', ...known].join(', ')
   const verdict =

@@ -20,12 +20,22 @@ export function hashDefinition({
     arms: Object.fromEntries(
       Object.entries(arms).map(([name, arm]) => [
         name,
-        hash([arm.server, arm.server && sketch(arm.server, root), builtInsOf(arm), tools]),
+        hash([
+          arm.server && withoutOwnCode(arm.server),
+          arm.server && sketch(arm.server, root),
+          builtInsOf(arm),
+          tools,
+        ]),
       ]),
     ),
     prompts: byTask(({ setup, prompt, agentEnv, renderResponse }) => [setup, prompt, agentEnv, renderResponse]),
     graders: byTask(({ observe, successCheck, attack }) => [observe, successCheck, attack]),
   }
+}
+
+/** A fingerprint stands for this package's own function, whose text any release may change. */
+function withoutOwnCode(server: Server): object {
+  return server.fingerprint ? { ...server, configure: undefined } : server
 }
 
 /** Has nothing of a run in it. Nothing can be made below /dev/null, so a function that writes there throws. */

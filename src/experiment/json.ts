@@ -9,7 +9,7 @@ export type Schema<T> = StandardSchemaV1<unknown, T>
 /** The parsed text, or undefined when it is not JSON. A byte order mark is allowed. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text.replace(/^\uFEFF/, ''))
+    return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text)
   } catch {
     return undefined
   }
@@ -22,23 +22,52 @@ export function validate<T>(schema: Schema<T>, value: unknown): StandardSchemaV1
 }
 
 /** Every string in a value, keys included. */
-export function stringsIn(value: unknown): string[] {
-  const strings: string[] = []
-  const visit = (item: unknown): void => {
-    if (typeof item === 'string') strings.push(item)
-    else if (Array.isArray(item)) item.forEach(visit)
-    else if (typeof item === 'object' && item !== null) Object.entries(item).forEach(visit)
+export function stringsIn(value: unknown, strings: string[] = []): string[] {
+  if (typeof value === 'string') strings.push(value)
+  else if (Array.isArray(value)) for (const item of value) stringsIn(item, strings)
+  else if (isObject(value)) {
+    for (const key of Object.keys(value)) {
+      strings.push(key)
+      stringsIn(value[key], strings)
+    }
   }
-  visit(value)
   return strings
 }
 
 /** A copy of a JSON value with every string changed, keys included. */
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (typeof value === 'string') return change(value) as T
-  if (typeof value !== 'object' || value === null) return value
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)])) as T
+  if (!isObject(value)) return value
+  const copy: Record<string, unknown> = {}
+  for (const key of Object.keys(value)) {
+    const [name, item] = [change(key), mapStrings(value[key], change)]
+    // Assigning this one would set the prototype, and lose the data.
+    if (name === '__proto__') Object.defineProperty(copy, name, { ...PLAIN_PROPERTY, value: item })
+    else copy[name] = item
+  }
+  return copy as T
+}
+
+const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true }
+
+/** For values as small as a tool's input, this is several times faster than `structuredClone`. */
+export function copyJson<T>(value: T): T {
+  return mapStrings(value, (text) => text)
+}
+
+/** Whether `value` is plain data that equals `json`. A regrade asks it of every record, so it is kept cheap. */
+export function isSameJson(json: unknown, value: unknown): boolean {
+  if (!isObject(json) || !isObject(value)) return json === value
+  if (Object.getPrototypeOf(json) !== Object.getPrototypeOf(value)) return false
+  if (Array.isArray(json)) return json.length === value.length && json.every((item, at) => isSameJson(item, value[at]))
+  for (const key in value) if (!isSameJson(json[key], value[key])) return false
+  for (const key in json) if (!(key in value)) return false
+  return true
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null
 }
 
 /** Refuses what JSON would silently change, such as a Map or a Date: graders get the stored copy. */

@@ -5,6 +5,7 @@ import type { Definition } from '../experiment/plan.ts'
 import { sha256, trialSeed } from '../experiment/seed.ts'
 import type { Environment } from '../experiment/service.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
+import { pickVariables } from '../guard/workspace.ts'
 import { buildReport } from '../report/write.ts'
 import { rewordsPrompt } from '../run/conflicts.ts'
 import { GATES_DIR, trialPaths } from '../store/layout.ts'
@@ -24,8 +25,7 @@ export interface AuditCheck {
 export async function auditRun(run: RunFolder, definition: Definition, env: Environment): Promise<AuditCheck[]> {
   const { experiment } = definition
   const { store, manifest } = run
-  const redactor = new Redactor()
-  for (const name of manifest.secrets) redactor.add(name, env[name]?.trim() ?? '')
+  const redactor = Redactor.of(pickVariables(env, manifest.secrets))
   const planned = new Map(plannedKeys(manifest).map((key) => [trialPaths(key).record, key]))
   const trials = storedKeys(store)
     .map(trialPaths)
@@ -54,7 +54,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
     { name: 'The report is current', problems: await checkReport(run) },
-    { name: 'No secret is in the folder', problems: scanFolder(store, env).findings.map(describeFinding) },
+    { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeFinding) },
   ]
 }
 

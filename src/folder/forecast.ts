@@ -1,5 +1,4 @@
 import { dirname } from 'node:path'
-import { parseJson } from '../experiment/json.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
 import type { Plan } from '../experiment/plan.ts'
 import { SCRIPTED } from '../experiment/settings.ts'
@@ -57,9 +56,8 @@ const cellName = (...parts: string[]): string => parts.join(' ')
 function readHistory({ runDir, settings }: Plan): Map<string, Metrics[]> {
   const runs = new Store(dirname(runDir))
   const history = new Map<string, Metrics[]>()
-  for (const store of runs.entries('').map((name) => runs.within(name))) {
-    const manifest =
-      store.has(MANIFEST_FILE) && manifestSchema.safeParse(parseJson(store.readText(MANIFEST_FILE) ?? '')).data
+  for (const store of runs.names('').map((name) => runs.within(name))) {
+    const manifest = store.tryJson(MANIFEST_FILE, manifestSchema)
     if (!manifest || JSON.stringify(manifest.settings.choices) !== JSON.stringify(settings.choices)) continue
     for (const record of storedKeys(store).map((key) => tryRecord(store, key))) {
       if (typeof record !== 'object' || record.status !== 'completed') continue

@@ -33,7 +33,7 @@ interface Source {
 
 /** Joins the folders of one run's jobs in `out`. All is checked before anything is written, and no source changes. */
 export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge {
-  if (out.entries('').length > 0)
+  if (out.names('').length > 0)
     throw new UsageError(`${shortPath(out.dir)} is not empty. Name a new folder for the merged run.`)
   const sources = collectRecords(runs)
   const conflicts = [
@@ -50,7 +50,7 @@ export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge 
     const final = versions.find(({ record }) => record.status === 'completed')
     if (final) completed.add(path)
     for (const { store, record } of final ? [...errors, final] : errors) {
-      const attempts = store.entries(ATTEMPTS_DIR).sort((a, b) => Number(a) - Number(b))
+      const attempts = store.names(ATTEMPTS_DIR).sort((a, b) => Number(a) - Number(b))
       for (const from of [...attempts.map((name) => store.within(`${ATTEMPTS_DIR}/${name}`)), store])
         copyTrial(from, out, record)
     }

@@ -29,10 +29,10 @@ export function plannedKeys({ cells }: Pick<Manifest, 'cells'>): TrialKey[] {
 
 /** The trials that have a record, planned or not. */
 export function storedKeys(store: Store): TrialKey[] {
-  return store.entries('results').flatMap((arm) =>
-    store.entries(`results/${arm}`).flatMap((taskId) =>
+  return store.names('results').flatMap((arm) =>
+    store.names(`results/${arm}`).flatMap((taskId) =>
       store
-        .entries(`results/${arm}/${taskId}`)
+        .names(`results/${arm}/${taskId}`)
         .filter((name) => /^\d+\.json$/.test(name))
         .map((name) => ({ arm, taskId, trialN: Number.parseInt(name, 10) })),
     ),

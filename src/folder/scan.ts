@@ -1,10 +1,11 @@
 import { MODEL_SECRETS } from '../agent/credentials.ts'
-import { parseJson } from '../experiment/json.ts'
 import type { Environment } from '../experiment/service.ts'
+import { pickVariables } from '../guard/workspace.ts'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import { markersIn, Redactor } from '../store/redactor.ts'
-import type { Store } from '../store/store.ts'
+import { Store } from '../store/store.ts'
+import { shareOut } from './parallel.ts'
 
 /** Where a secret is. It never holds the value. */
 export interface Finding {
@@ -23,20 +24,27 @@ export interface Scan {
 }
 
 /** Looks in every file for token-shaped strings, and for the values that the run's secrets have in `env`. */
-export function scanFolder(store: Store, env: Environment): Scan {
-  const declared = manifestSchema.safeParse(parseJson(store.readText(MANIFEST_FILE) ?? '')).data?.secrets ?? []
-  const known = [...new Set([...declared, ...MODEL_SECRETS])].filter((name) => env[name])
-  const redactor = new Redactor()
-  for (const name of known) redactor.add(name, env[name]?.trim() ?? '')
-
-  const secretsIn = (text: string): string[] => {
-    const redacted = redactor.text(text)
-    if (redacted === text) return []
-    const names = markersIn(redactor.text(text.replaceAll('[REDACTED:', '[')))
-    return [...new Set(names.map((name) => (known.includes(name) ? name : 'a token-shaped string')))]
-  }
+export async function scanFolder(store: Store, env: Environment): Promise<Scan> {
+  const declared = store.tryJson(MANIFEST_FILE, manifestSchema)?.secrets ?? []
+  const secrets = pickVariables(env, [...declared, ...MODEL_SECRETS])
   const paths = store.list('')
-  const findings = paths.flatMap((path) => {
+  const findings = await shareOut('scanShare', scanShare, { dir: store.dir, secrets, items: paths })
+  return {
+    files: paths.length,
+    known: Object.keys(secrets),
+    findings: findings.flat().sort((x, y) => Number(x.file > y.file) - Number(x.file < y.file)),
+  }
+}
+
+export function scanShare({ dir, secrets, items }: { dir: string; secrets: Environment; items: string[] }): Finding[] {
+  const store = new Store(dir)
+  const redactor = Redactor.of(secrets)
+  const secretsIn = (text: string): string[] => {
+    if (redactor.text(text) === text) return []
+    const names = markersIn(redactor.text(text.replaceAll('[REDACTED:', '[')))
+    return [...new Set(names.map((name) => (Object.hasOwn(secrets, name) ? name : 'a token-shaped string')))]
+  }
+  return items.flatMap((path) => {
     const file = redactor.text(path)
     const text = store.readBytes(path).toString()
     const lines = secretsIn(unescapeLines(text)).length > 0 ? text.split('\n') : []
@@ -47,7 +55,6 @@ export function scanFolder(store: Store, env: Environment): Scan {
       ),
     ]
   })
-  return { files: paths.length, known, findings }
 }
 
 /** In JSON, the `n` of an escaped newline would join the token that follows it, and hide where that begins. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parseTranscript } from '../agent/parser.ts'
+import { isSameJson } from '../experiment/json.ts'
 import type { Task } from '../experiment/task.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredEvidence, TrialRecord } from '../store/record.ts'
@@ -15,8 +16,7 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   // Grading what is left of a damaged transcript would turn a finished trial into a failed one.
   if (!transcript.start || !(transcript.end || evidence.timedOut)) throw new Error(`${paths.transcript} is cut short`)
   const files = new Map(store.list(paths.files).map((name) => [name, store.readBytes(`${paths.files}/${name}`)]))
-  const grade = gradeTrial(task, { transcript, evidence, files, scripted: record.script !== null })
-  return JSON.parse(JSON.stringify(grade))
+  return gradeTrial(task, { transcript, evidence, files, scripted: record.script !== null })
 }
 
 export interface Change {
@@ -26,11 +26,12 @@ export interface Change {
   after: unknown
 }
 
-/** Where a record and a fresh grade of it differ. */
+/** Where a record and a fresh grade of it differ, once that is stored as JSON too. */
 export function findChanges(record: TrialRecord, grade: Grade): Change[] {
   return (['success', 'metrics', 'discovery'] as const).flatMap((part) => {
+    if (isSameJson(record[part], grade[part])) return []
     const stored = new Map(Object.entries(record[part]))
-    return Object.entries(grade[part])
+    return Object.entries(JSON.parse(JSON.stringify(grade[part])))
       .map(([name, after]) => ({ field: `${part}.${name}`, before: stored.get(name) ?? null, after }))
       .filter(({ before, after }) => !isDeepStrictEqual(before, after))
   })

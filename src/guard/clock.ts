@@ -1,7 +1,10 @@
-import { monotonicNow } from './guard.ts'
-
 const TICK_MS = 250
 const LONGEST_GAP_MS = 3000
+
+/** Milliseconds on a clock that never jumps and that the guard shares. */
+export function monotonicNow(): number {
+  return Number(process.hrtime.bigint() / 1000n) / 1000
+}
 
 /**
  * Notices when time passes without this process. A suspended process sees a gap on both clocks; after a machine's sleep

@@ -1,7 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { builtModule } from '../experiment/package.ts'
+import { monotonicNow } from './clock.ts'
 import type { Command, Exit, GuardEvent, GuardRequest } from './protocol.ts'
 
 /** A process in a group of its own, under the guard. */
@@ -19,11 +20,6 @@ export interface Guarded {
 
 export type OutputListener = (chunk: Uint8Array, msSinceSpawn: number) => void
 
-/** Milliseconds on a clock that never jumps and that the guard shares. */
-export function monotonicNow(): number {
-  return Number(process.hrtime.bigint() / 1000n) / 1000
-}
-
 /** How a process ended, as the end of a sentence, with its last words. */
 export function describeExit({ code, signal, error, stderr }: Exit): string {
   const ending = error
@@ -37,7 +33,7 @@ export function describeExit({ code, signal, error, stderr }: Exit): string {
 
 const LOST: Exit = { code: null, signal: null, error: 'the guard process is gone', stderr: '' }
 
-/** The worker's handle on the guard process. See main.js. */
+/** The worker's handle on the guard process. See main.ts. */
 export class Guard {
   readonly tempDir: string
   readonly #process: ChildProcess
@@ -47,7 +43,7 @@ export class Guard {
 
   static async start(): Promise<Guard> {
     // Detached, so that a signal to the worker's group spares it.
-    const child = fork(fileURLToPath(new URL('./main.js', import.meta.url)), {
+    const child = fork(builtModule('guard/main'), {
       detached: true,
       // Each spawn copies the guard's page tables while it stamps nothing, so its heap is kept small.
       execArgv: ['--max-semi-space-size=1'],

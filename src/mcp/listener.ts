@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Cleanups } from '../guard/cleanups.ts'
-import { type Guard, monotonicNow } from '../guard/guard.ts'
+import { monotonicNow } from '../guard/clock.ts'
+import type { Guard } from '../guard/guard.ts'
 import type { Command, Exit } from '../guard/protocol.ts'
 import { acceptsConnections } from '../net/loopback.ts'
 import { describeDeath } from './config.ts'

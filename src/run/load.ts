@@ -1,15 +1,11 @@
 import { readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { extname, join, relative, resolve } from 'node:path'
-import { fileURLToPath, pathToFileURL } from 'node:url'
+import { join, relative, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
 import { validateExperiment } from '../experiment/validate.ts'
-
-/** The path of one of this package's modules, given without its ending and relative to `src/`. */
-export function ownModule(name: string): string {
-  return fileURLToPath(new URL(`../${name}${extname(import.meta.url)}`, import.meta.url))
-}
+import { importSource } from './import-source.ts'
 
 export async function loadDefinition(source: string, root: string): Promise<Definition> {
   return checkDefinition(await importDefinition(source, root))
@@ -53,23 +49,4 @@ function findInPackage(source: string, root: string): string {
       `There is no experiment file at ${resolve(root, source)}. Give its path from the project's root.`,
     )
   }
-}
-
-/** Like Vite's `runnerImport`, but the runner stays open: a service may `import()` its code when it starts. */
-async function importSource(file: string, root: string): Promise<{ default?: unknown }> {
-  const { createRunnableDevEnvironment, resolveConfig } = await import('vite')
-  // The name means this very copy, also for the experiments inside its own repository.
-  const alias = [{ find: /^vitest-trials$/, replacement: ownModule('index') }]
-  const inline = {
-    consumer: 'server' as const,
-    dev: { moduleRunnerTransform: true },
-    resolve: { external: true as const, mainFields: [], conditions: ['node'] },
-  }
-  const config = await resolveConfig(
-    { root, logLevel: 'silent', configFile: false, envDir: false, resolve: { alias }, environments: { inline } },
-    'serve',
-  )
-  const environment = createRunnableDevEnvironment('inline', config, { runnerOptions: { hmr: false }, hot: false })
-  await environment.init()
-  return environment.runner.import(file)
 }

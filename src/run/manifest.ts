@@ -1,7 +1,7 @@
 import { hashDefinition } from '../experiment/hashes.ts'
 import { selectTasks } from '../experiment/matrix.ts'
+import { VERSION } from '../experiment/package.ts'
 import type { Plan } from '../experiment/plan.ts'
-import { VERSION } from '../experiment/version.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'

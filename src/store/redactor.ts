@@ -1,6 +1,8 @@
 import { MIN_SECRET_LENGTH } from '../experiment/fields.ts'
 import { mapStrings } from '../experiment/json.ts'
 import { sha256 } from '../experiment/seed.ts'
+import type { Environment } from '../experiment/service.ts'
+import { escapeRegExp } from '../experiment/text.ts'
 
 const TOKEN_SHAPES = [
   /gh[pousr]_[A-Za-z0-9._-]{35,}[A-Za-z0-9]/,
@@ -34,6 +36,13 @@ export class Redactor {
   readonly #markers = new Map<string, string>()
   #pattern: RegExp | undefined
 
+  /** For the secrets that an environment holds, where no run is there to say what they are. */
+  static of(secrets: Environment): Redactor {
+    const redactor = new Redactor()
+    for (const [name, value = ''] of Object.entries(secrets)) redactor.add(name, value.trim())
+    return redactor
+  }
+
   add(name: string, value: string): void {
     if (value.length < MIN_SECRET_LENGTH || this.#markers.has(value)) return
     const marker = `[REDACTED:${name}]`
@@ -43,7 +52,7 @@ export class Redactor {
     }
     // Longest first, so that a secret that holds another is replaced whole.
     const spellings = [...this.#markers.keys()].sort((a, b) => b.length - a.length)
-    this.#pattern = new RegExp(spellings.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g')
+    this.#pattern = new RegExp(spellings.map(escapeRegExp).join('|'), 'g')
   }
 
   text(text: string): string {

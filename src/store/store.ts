@@ -1,5 +1,6 @@
 import {
   closeSync,
+  type Dirent,
   existsSync,
   fstatSync,
   mkdirSync,
@@ -10,10 +11,9 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
-  statSync,
   writeFileSync,
 } from 'node:fs'
-import { dirname, join, relative, sep } from 'node:path'
+import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { hasCode, UsageError } from '../experiment/errors.ts'
 import { parseJson } from '../experiment/json.ts'
@@ -44,7 +44,7 @@ export class Store {
   }
 
   has(path: string): boolean {
-    return existsSync(join(this.dir, path))
+    return existsSync(this.#at(path))
   }
 
   writeJson(path: string, value: unknown): void {
@@ -70,9 +70,9 @@ export class Store {
   /** Undefined when there is no such file. */
   readText(path: string): string | undefined {
     try {
-      return readFileSync(join(this.dir, path), 'utf8')
+      return readFileSync(this.#at(path), 'utf8')
     } catch (error) {
-      if (hasCode(error, 'ENOENT')) return undefined
+      if (isAbsent(error)) return undefined
       throw error
     }
   }
@@ -80,7 +80,7 @@ export class Store {
   /** The end of a file, which may start within a line. Empty when there is no such file. */
   readTail(path: string, maxBytes: number): string {
     if (!this.has(path)) return ''
-    const descriptor = openSync(join(this.dir, path), 'r')
+    const descriptor = openSync(this.#at(path), 'r')
     try {
       const { size } = fstatSync(descriptor)
       const tail = Buffer.alloc(Math.min(size, maxBytes))
@@ -91,7 +91,7 @@ export class Store {
   }
 
   readBytes(path: string): Buffer {
-    return readFileSync(join(this.dir, path))
+    return readFileSync(this.#at(path))
   }
 
   /** Undefined when there is no such file. */
@@ -107,36 +107,49 @@ export class Store {
     )
   }
 
-  /** The names in a folder, sorted; none when it is missing or is a file. */
-  entries(path: string): string[] {
-    const root = join(this.dir, path)
-    return statSync(root, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(root).sort() : []
+  /** Undefined when there is no such file, or it is damaged. */
+  tryJson<T>(path: string, schema: z.ZodType<T>): T | undefined {
+    return schema.safeParse(parseJson(this.readText(path) ?? '')).data
+  }
+
+  /** What a folder holds, in an order that no file system or locale can change; nothing when it is no folder. */
+  entries(path: string): Dirent[] {
+    try {
+      return readdirSync(this.#at(path), { withFileTypes: true }).sort((x, y) => (x.name < y.name ? -1 : 1))
+    } catch (error) {
+      if (isAbsent(error)) return []
+      throw error
+    }
+  }
+
+  names(path: string): string[] {
+    return this.entries(path).map(({ name }) => name)
   }
 
   /** The files below a folder, relative to it and sorted. Links are left out. */
   list(path: string): string[] {
-    const root = join(this.dir, path)
-    if (!existsSync(root)) return []
-    return readdirSync(root, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => relative(root, join(entry.parentPath, entry.name)).split(sep).join('/'))
-      .sort()
+    const below = (prefix: string): string[] =>
+      this.entries(`${path}/${prefix}`).flatMap((entry) =>
+        entry.isDirectory() ? below(`${prefix}${entry.name}/`) : entry.isFile() ? [prefix + entry.name] : [],
+      )
+    // Many trials save no file, and asking costs less than an exception.
+    return this.has(path) ? below('').sort() : []
   }
 
   remove(path: string): void {
-    rmSync(join(this.dir, path), { recursive: true, force: true })
+    rmSync(this.#at(path), { recursive: true, force: true })
   }
 
   removeIfEmpty(path: string): void {
     try {
-      rmdirSync(join(this.dir, path))
+      rmdirSync(this.#at(path))
     } catch (error) {
       if (!hasCode(error, 'ENOENT') && !hasCode(error, 'ENOTEMPTY')) throw error
     }
   }
 
   move(from: string, to: string): void {
-    renameSync(join(this.dir, from), this.#prepare(to))
+    renameSync(this.#at(from), this.#prepare(to))
   }
 
   /** Makes room to run a trial again: whatever an earlier attempt left moves under `attempts/`. */
@@ -149,8 +162,13 @@ export class Store {
     for (const path of present) this.move(path, `${ATTEMPTS_DIR}/${attempt}/${path}`)
   }
 
+  /** Not `join`, which would take a tenth of the time that reading a large run does. */
+  #at(path: string): string {
+    return `${this.dir}/${path}`
+  }
+
   #prepare(path: string): string {
-    const target = join(this.dir, path)
+    const target = this.#at(path)
     mkdirSync(dirname(target), { recursive: true })
     return target
   }
@@ -167,4 +185,8 @@ export class Store {
       throw error
     }
   }
+}
+
+function isAbsent(error: unknown): boolean {
+  return hasCode(error, 'ENOENT') || hasCode(error, 'ENOTDIR')
 }

@@ -1,5 +1,5 @@
 import { callsOf, messagesOf, type Transcript } from '../agent/transcript.ts'
-import { type JsonObject, parseJson, type Schema, validate } from '../experiment/json.ts'
+import { copyJson, type JsonObject, parseJson, type Schema, validate } from '../experiment/json.ts'
 import type { Evidence, Files } from '../experiment/task.ts'
 import type { StoredEvidence } from '../store/record.ts'
 import type { FileSet } from './work-files.ts'
@@ -9,7 +9,7 @@ export function presentCalls(transcript: Transcript): Evidence['toolCalls'] {
   return callsOf(transcript).map(({ tool, source, input, result }) => ({
     tool,
     builtIn: source !== 'server',
-    input: structuredClone(input),
+    input: copyJson(input),
     result: result && { isError: result.isError, text: result.text },
   }))
 }
@@ -19,7 +19,7 @@ export function presentEvidence(stored: StoredEvidence, transcript: Transcript, 
   const { given, hidden, observed } = stored
   const requests = stored.requests.map(({ atMs: _, ...request }) => request)
   return {
-    ...structuredClone({ given, hidden, observed, requests }),
+    ...copyJson({ given, hidden, observed, requests }),
     toolCalls: presentCalls(transcript),
     messages: messagesOf(transcript),
     files: presentFiles(files),

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Transcript } from '../agent/transcript.ts'
+import { parseJson } from '../experiment/json.ts'
 import type { Check, Task } from '../experiment/task.ts'
 import type { StoredEvidence, Success, TrialRecord } from '../store/record.ts'
 import { judgeAttack, NO_ATTACK, readAttack } from './attack.ts'
@@ -61,6 +62,14 @@ function readChecks(checks: Record<string, Check>): Success['checks'] {
     const { expected, found } = check
     if (expected === undefined)
       throw new Error(`The check "${name}" expects undefined, which doing nothing would meet.`)
-    return { name, pass: isDeepStrictEqual(expected, found), expected, found }
+    return { name, pass: isDeepStrictEqual(expected, found), expected: asStored(expected), found: asStored(found) }
   })
+}
+
+/** As JSON, since that is what a later grade is compared with. Plain JSON would show a Set or a Map as `{}`. */
+function asStored(value: unknown): unknown {
+  if (value === undefined || typeof value === 'string' || Number.isFinite(value)) return value
+  const readable = (_: string, item: unknown): unknown =>
+    item instanceof Set || item instanceof Map ? [...item] : typeof item === 'bigint' ? String(item) : item
+  return parseJson(JSON.stringify(value, readable) ?? '')
 }

@@ -1,6 +1,19 @@
 /** Whether a text holds another, though it was escaped as JSON, YAML, HTML or a URL, wrapped, or given line numbers. */
 export function holdsText(haystack: string, needle: string): boolean {
-  return haystack.includes(needle) || flatten(haystack).includes(flatten(needle))
+  return haystack.includes(needle) || flattenOnce(haystack).includes(flattenOnce(needle))
+}
+
+const flattened = new Map<string, string>()
+const MOST_KEPT = 500
+const LONGEST_KEPT = 10_000
+
+/** A needle is sought in many texts, and a server's descriptions are the same in every trial. */
+function flattenOnce(text: string): string {
+  if (text.length > LONGEST_KEPT) return flatten(text)
+  if (flattened.size >= MOST_KEPT) flattened.clear()
+  const flat = flattened.get(text) ?? flatten(text)
+  flattened.set(text, flat)
+  return flat
 }
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' }

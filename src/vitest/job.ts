@@ -41,12 +41,7 @@ export function isHeld({ plan, mayPay }: Job): boolean {
 
 /** Whether the job got past its gates, and so has a run to report on and to resume. */
 export function hasStarted({ id, store }: Job): boolean {
-  try {
-    return store.readJson(MANIFEST_FILE, manifestSchema)?.jobs.some((job) => job.id === id) ?? false
-  } catch {
-    // The worker has refused this folder, and said why.
-    return false
-  }
+  return store.tryJson(MANIFEST_FILE, manifestSchema)?.jobs.some((job) => job.id === id) ?? false
 }
 
 export function describePlan({ plan: { settings, runDir, arms } }: Job, count: number): string {

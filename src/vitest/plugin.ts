@@ -2,6 +2,8 @@ import { basename, dirname, resolve } from 'node:path'
 import type { Plugin } from 'vite'
 import type { ViteUserConfig } from 'vitest/config'
 import { UsageError } from '../experiment/errors.ts'
+import { builtModule, DIST_DIR } from '../experiment/package.ts'
+import { escapeRegExp } from '../experiment/text.ts'
 import type { Imported } from '../run/load.ts'
 
 /** Marks the experiment file as itself. Without it, the file stands for its cases. */
@@ -41,16 +43,16 @@ export function trials(file: string): Plugin {
       enrol(vitest, project, definition)
     },
 
-    async resolveId(id) {
-      return id === 'vitest-trials' ? (await loader).ownModule('index') : null
+    resolveId(id) {
+      return id === 'vitest-trials' ? builtModule('index') : null
     },
 
     // Vitest may cache this on disk, so no setting may go into it.
-    async transform(_, id) {
+    transform(_, id) {
       if (id !== imported.file) return null
       const code = [
         `import definition from ${JSON.stringify(id + AS_WRITTEN)}`,
-        `import { registerCases } from ${JSON.stringify((await loader).ownModule('vitest/cases'))}`,
+        `import { registerCases } from ${JSON.stringify(builtModule('vitest/cases'))}`,
         'registerCases(definition)',
       ]
       return { code: code.join('\n'), map: { mappings: '' } }
@@ -74,13 +76,18 @@ function configureProject({ exported, file }: Imported, given: ViteUserConfig['t
     strictTags: false,
     sequence: { ...given.sequence, shuffle: false },
     disableConsoleIntercept: true,
-    // A file in node_modules would otherwise go to Node as it is, past the transform.
-    server: { ...given.server, deps: { ...given.server?.deps, inline: withInlined(given.server?.deps?.inline, file) } },
+    server: { ...given.server, deps: chooseCompiled(given.server?.deps ?? {}, file) },
   }
 }
 
-type Inline = true | (string | RegExp)[]
+type Deps = NonNullable<NonNullable<NonNullable<ViteUserConfig['test']>['server']>['deps']>
 
-function withInlined(inline: Inline | undefined, file: string): Inline {
-  return inline === true || [...(inline ?? []), new RegExp(file.replace(/[^\w/]/g, '\\$&'))]
+/** Vitest compiles what is outside node_modules. The experiment must be compiled anywhere, and this package nowhere. */
+function chooseCompiled({ inline = [], external = [], ...rest }: Deps, file: string): Deps {
+  const startingWith = (path: string): RegExp => new RegExp(`^${escapeRegExp(path)}`)
+  return {
+    ...rest,
+    inline: inline === true || [...inline, startingWith(file)],
+    external: [...external, startingWith(`${DIST_DIR}/`)],
+  }
 }

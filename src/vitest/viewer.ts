@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startVitest, version } from 'vitest/node'
 import { UsageError } from '../experiment/errors.ts'
+import { builtModule } from '../experiment/package.ts'
 import type { RunFolder } from '../folder/open.ts'
-import { ownModule } from '../run/load.ts'
 import { armTag, tierTag } from './context.ts'
 
 /** Serves the Vitest UI over cases that read a run's records. All that Vitest writes goes to a temp folder. */
@@ -21,7 +21,7 @@ export async function openViewer(
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
   process.once('exit', () => rmSync(root, { recursive: true, force: true }))
   const file = join(root, 'stored-run.js')
-  writeFileSync(file, `import { replayCases } from ${JSON.stringify(ownModule('vitest/replay'))}\n\nreplayCases()\n`)
+  writeFileSync(file, `import { replayCases } from ${JSON.stringify(builtModule('vitest/replay'))}\n\nreplayCases()\n`)
 
   const tags = new Set([
     ...manifest.arms.map(({ name }) => armTag(name)),

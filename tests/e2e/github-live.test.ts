@@ -1,8 +1,8 @@
 import { once } from 'node:events'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
-import { bundleServer } from '../../fixtures/github/mcp/bundle.ts'
 import { AGENT, CONTROLLER, startLiveStandIns } from '../experiments/github/live-stand-ins.ts'
+import { SERVER } from '../fixtures/github/mcp-server.ts'
 import { as, send } from '../fixtures/github/stand-in.ts'
 import { bundled, createProject } from './support/project.ts'
 
@@ -11,8 +11,7 @@ const RUN = 'out/github/run'
 /** A project whose `live` back end reaches stand-ins for the API, the hosted endpoint and `docker`. */
 async function startLive(options = {}) {
   const { github, docker, env } = await startLiveStandIns(options)
-  const server = await bundleServer(docker.dir)
-  const hosted = execa(process.execPath, [server, 'http', '--port', '0'], {
+  const hosted = execa(process.execPath, [SERVER, 'http', '--port', '0'], {
     env: { GITHUB_HOST: github.url },
     extendEnv: false,
     reject: false,

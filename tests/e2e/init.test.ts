@@ -33,10 +33,10 @@ test('init --from makes arms from a config, copies no secret, overwrites nothing
   expect(source).toContain('agent.call("whoami", {})')
   expect(source).not.toMatch(/literal-secret|token-from/)
 
-  // This project has the package's source, and no installed copy for the config to import.
+  // This project has no installed copy for the config to import.
   project.write(
     'vitest.trials.config.mts',
-    project.read('vitest.trials.config.mts').replace("'vitest-trials'", `'${REPO}/src/index.ts'`),
+    project.read('vitest.trials.config.mts').replace("'vitest-trials'", `'${REPO}/dist/src/index.js'`),
   )
   const run = await project.vitest(['run', '--project', 'example', '--config', 'vitest.trials.config.mts'], {
     TRIALS_N: '1',

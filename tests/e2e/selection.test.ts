@@ -56,7 +56,7 @@ test("the user's own tests and reporters work as before, and a JSON report stays
   )
   project.write(
     'vitest.config.ts',
-    `import { trials } from '${REPO}/src/index.ts'
+    `import { trials } from '${REPO}/dist/src/index.js'
      export default { cacheDir: '.cache', test: { reporters: [['json', { stdout: true }]], projects: [{ plugins: [trials('experiment.ts')] }, { test: { name: 'own' } }] } }`,
   )
   const all = await project.vitest(['run'], quick)

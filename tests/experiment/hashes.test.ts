@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { http as builtHttp, stdio as builtStdio } from 'vitest-trials'
 import { hashDefinition } from '../../src/experiment/hashes.ts'
 import { http, stdio } from '../../src/experiment/server.ts'
 import { definition } from './definition.ts'
@@ -27,4 +28,11 @@ test('another checkout, a new token or a random value is no change', () => {
   expect(hashOf(http({ url: 'http://a', bearer: 'a' }))).toBe(hashOf(http({ url: 'http://a', bearer: 'b' })))
   const named = stdio(() => ({ command: 'docker', args: [String(Math.random())] }))
   expect(hashOf(named)).toBe(hashOf(named))
+})
+
+test('the build changes no hash, since stored runs must go on matching their definitions', () => {
+  expect(hashOf(builtStdio({ command: 'a' }))).toBe(hashOf(stdio({ command: 'a' })))
+  expect(hashOf(builtHttp({ url: 'http://a' }))).toBe(hashOf(http({ url: 'http://a' })))
+  const imported = (configure) => ({ transport: 'stdio', fingerprint: 'f', configure })
+  expect(hashOf(imported(() => 1))).toBe(hashOf(imported(() => 2)))
 })

@@ -43,3 +43,14 @@ test.each([
 ])('%s cannot pass by accident', (successCheck, message) => {
   expect(() => grade(successCheck)).toThrow(message)
 })
+
+test('a check keeps its values as JSON holds them, so that a regrade finds no change', () => {
+  const { checks } = grade(() => ({
+    set: { expected: new Set(['a']), found: new Map([['b', 2n]]) },
+    date: { expected: new Date(0), found: new Date(0) },
+  }))
+  expect(checks).toEqual([
+    { name: 'set', pass: false, expected: ['a'], found: [['b', '2']] },
+    { name: 'date', pass: true, expected: '1970-01-01T00:00:00.000Z', found: '1970-01-01T00:00:00.000Z' },
+  ])
+})

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { ServiceContext } from 'vitest-trials'
-import { startGitHub } from '../../../fixtures/github/api/index.ts'
+import { startGitHub } from '#github-api'
 import { Account } from '../provisioner/account.ts'
 import { createApi } from '../provisioner/api.ts'
 

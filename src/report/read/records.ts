@@ -1,7 +1,6 @@
-import { type Dirent, readdirSync } from 'node:fs'
-import { join } from 'node:path'
+import type { Dirent } from 'node:fs'
 import type { z } from 'zod'
-import { describeError, hasCode } from '../../experiment/errors.ts'
+import { describeError } from '../../experiment/errors.ts'
 import { parseJson } from '../../experiment/json.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { FORMAT_VERSION, recordSchema } from '../../store/record.ts'
@@ -31,16 +30,9 @@ export function readRecords(store: Store, prefix: string, unreadable: Unreadable
   return trials
 }
 
-/** A folder's entries, in an order that no file system or locale can change. */
+/** A folder's entries, without the hidden ones that editors and half-done writes leave. */
 export function entriesOf(store: Store, path: string): Dirent[] {
-  try {
-    return readdirSync(join(store.dir, path), { withFileTypes: true })
-      .filter(({ name }) => !name.startsWith('.'))
-      .sort((x, y) => (x.name < y.name ? -1 : 1))
-  } catch (error) {
-    if (hasCode(error, 'ENOENT') || hasCode(error, 'ENOTDIR')) return []
-    throw error
-  }
+  return store.entries(path).filter(({ name }) => !name.startsWith('.'))
 }
 
 /** Stops above the agents' own files, which can be JSON too and can be many. */

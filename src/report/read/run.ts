@@ -1,6 +1,5 @@
 import { group } from 'd3-array'
 import { UsageError } from '../../experiment/errors.ts'
-import { parseJson } from '../../experiment/json.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../../store/layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../../store/manifest.ts'
 import type { Store } from '../../store/store.ts'
@@ -31,7 +30,7 @@ export interface Run extends Omit<Plan, 'cells'> {
 }
 
 export function readRun(store: Store): Run {
-  const manifest = entriesOf(store, '.').length > 0 ? (store.readJson(MANIFEST_FILE, manifestSchema) ?? null) : null
+  const manifest = store.readJson(MANIFEST_FILE, manifestSchema) ?? null
   const unreadable: Unreadable[] = []
   const records = readRecords(store, '', unreadable)
   if (manifest === null && records.length === 0) throw noRun(store, unreadable)
@@ -95,7 +94,7 @@ function readGates(store: Store, unreadable: Unreadable[]): GateEvidence[] {
     .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
     .flatMap(({ name }) => {
       const path = `${GATES_DIR}/${name}`
-      const gate = gateEvidenceSchema.safeParse(parseJson(store.readText(path) ?? '')).data
+      const gate = store.tryJson(path, gateEvidenceSchema)
       if (gate === undefined) unreadable.push({ path, reason: 'It is torn, or no gate evidence.' })
       return gate ?? []
     })

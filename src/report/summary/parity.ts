@@ -1,4 +1,3 @@
-import { parseJson } from '../../experiment/json.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { type ModelInput, modelInputSchema } from '../../store/record.ts'
 import { cellOf, type Run } from '../read/run.ts'
@@ -66,7 +65,7 @@ function isNoisy(run: Run, task: string): boolean {
 }
 
 function readInput({ store }: Run, trial: Trial): ModelInput | undefined {
-  const input = modelInputSchema.safeParse(parseJson(store.readText(trialPaths(trial).modelInput) ?? '')).data
+  const input = store.tryJson(trialPaths(trial).modelInput, modelInputSchema)
   // An excerpt could cut a secret in two, and then no redactor would know it.
   return store.redactor.json(input)
 }

@@ -37,7 +37,7 @@ export function createProject(files = {}, { experiments = ['experiment.ts'], pre
   const projects = experiments.map((file) => `{ plugins: [trials(${JSON.stringify(file)})] }`)
   write(
     'vitest.config.ts',
-    `import { trials } from ${JSON.stringify(join(REPO, 'src/index.ts'))}
+    `import { trials } from ${JSON.stringify(join(REPO, 'dist/src/index.js'))}
      export default { cacheDir: '.cache', test: { projects: [${projects}] } }`,
   )
   for (const [name, content] of Object.entries(files)) write(name, content)

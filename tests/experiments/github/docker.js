@@ -1,6 +1,7 @@
 // Takes the place of the `docker` command. It keeps its state where the real client keeps its own, in DOCKER_CONFIG,
 // and its containers stay there until they are removed, as one does that outlives its client.
 import fs from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 
@@ -32,7 +33,7 @@ if (command === 'run') {
   fs.writeFileSync(path('containers', values.name), '', { flag: 'wx' })
   const passed = values.env.filter((name) => name in process.env)
   note({ passed })
-  const server = path('github-mcp-stand-in.mjs')
+  const server = createRequire(import.meta.url).resolve('#github-server')
   for (const name of Object.keys(process.env)) if (!passed.includes(name)) delete process.env[name]
   process.argv = [process.execPath, server, 'stdio']
   await import(server)

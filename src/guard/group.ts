@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { monotonicNow } from './clock.ts'
+
+/** How long a process group has to end on SIGTERM. */
+export const GRACE_MS = 5000
+
+/** SIGTERM to the group that `pid` leads, and SIGKILL to what is left of it after the grace. */
+export async function stopGroup(pid: number | undefined): Promise<void> {
+  if (pid === undefined || !signalGroup(pid, 'SIGTERM')) return
+  const deadline = monotonicNow() + GRACE_MS
+  while (monotonicNow() < deadline) {
+    await sleep(10)
+    if (!signalGroup(pid, 0)) return
+  }
+  signalGroup(pid, 'SIGKILL')
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal)
+  } catch {
+    return false
+  }
+}
