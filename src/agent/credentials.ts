@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
-import type { Environment } from '../experiment/service.ts'
-import { pickVariables } from '../guard/workspace.ts'
+import type { Environment } from '../experiment/environment.ts'
+import { pickVariables } from '../experiment/environment.ts'
 
 /** The variables that tell the CLI where its model is, and who is asking. No server may inherit them. */
 export type ModelAccess = Record<string, string>

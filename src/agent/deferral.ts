@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { PlannedArm } from '../experiment/matrix.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import type { Workspace } from '../guard/workspace.ts'
 import { TOOL_SEARCH } from './tool-names.ts'
 import type { Transcript } from './transcript.ts'

@@ -1,8 +1,9 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { UsageError } from '../experiment/errors.ts'
+import { isFile } from '../experiment/files.ts'
 import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
 import { timestampName } from '../experiment/settings.ts'
 import { loadDefinition } from '../run/load.ts'
@@ -23,8 +24,7 @@ const pluginSchema = z.object({ name: z.literal('vitest-trials'), api: z.object(
 
 /** The experiment with this name or path; without one, all that the Vitest config lists. */
 export async function findExperiments(wanted: string | undefined, { config }: ConfigOptions): Promise<Definition[]> {
-  if (wanted && statSync(wanted, { throwIfNoEntry: false })?.isFile())
-    return [await loadDefinition(wanted, process.cwd())]
+  if (wanted && isFile(wanted)) return [await loadDefinition(wanted, process.cwd())]
   if (config && !existsSync(config)) throw new UsageError(`There is no config at ${config}.`)
 
   const { loadConfigFromFile } = await import('vite')

@@ -4,7 +4,8 @@ import { openRun } from '../folder/open.ts'
 import { plural } from '../report/format.ts'
 import { renderTerminal } from '../report/terminal.ts'
 import { expectationsHold, writeReport } from '../report/write.ts'
-import { shortPath } from '../store/layout.ts'
+import { REPORT_FILE } from '../store/layout.ts'
+import { shortPath } from '../store/short-path.ts'
 import { Store } from '../store/store.ts'
 import { indent, type Outcome } from './outcome.ts'
 
@@ -22,7 +23,7 @@ export async function run(out: string, [first, ...others]: [string, ...string[]]
       '',
       renderTerminal(summary),
       '',
-      `Report: ${shortPath(store.dir, 'report.md')}`,
+      `Report: ${shortPath(store.dir, REPORT_FILE)}`,
     ].join('\n'),
     json: result,
     ok: gaps.length === 0 && expectationsHold(summary),

@@ -1,3 +1,5 @@
+import { printable } from '../report/format.ts'
+
 /** What a command has to say. `ok` false is exit code 1; a throw is exit code 2. */
 export interface Outcome {
   text: string
@@ -10,6 +12,6 @@ const SHOWN = 20
 
 /** An indented list that stays readable. `--json` has all of it. */
 export function indent(lines: string[]): string[] {
-  const shown = lines.slice(0, SHOWN).map((line) => `  ${line.replace(/[^\P{Cc}\n]/gu, ' ').replaceAll('\n', '\n  ')}`)
+  const shown = lines.slice(0, SHOWN).map((line) => `  ${printable(line).replaceAll('\n', '\n  ')}`)
   return lines.length > SHOWN ? [...shown, `  … and ${lines.length - SHOWN} more (--json lists all)`] : shown
 }

@@ -1,5 +1,5 @@
 import type { Plan } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import { type CellForecast, forecast } from '../folder/forecast.ts'
 import { formatDuration, plural } from '../report/format.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'

@@ -2,7 +2,8 @@ import { openRun } from '../folder/open.ts'
 import { regradeRun } from '../folder/regrade.ts'
 import { describeChange } from '../folder/stored-trial.ts'
 import { plural } from '../report/format.ts'
-import { shortPath } from '../store/layout.ts'
+import { REPORT_FILE } from '../store/layout.ts'
+import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
 import { indent, type Outcome } from './outcome.ts'
 
@@ -26,7 +27,7 @@ export async function run(dir: string, options: { experiment?: string }): Promis
             ...indent(failed.map(({ record, reason }) => `${record}: ${reason}`)),
           ]
         : []),
-      ...(changed.length > 0 ? [`Report: ${shortPath(folder.store.dir, 'report.md')}`] : []),
+      ...(changed.length > 0 ? [`Report: ${shortPath(folder.store.dir, REPORT_FILE)}`] : []),
       ...(holds ? [] : ['An expectation does not hold now: see the report.']),
     ].join('\n'),
     json: result,

@@ -1,7 +1,8 @@
 import { openFolder } from '../folder/open.ts'
 import { renderTerminal } from '../report/terminal.ts'
 import { expectationsHold, writeReport } from '../report/write.ts'
-import { shortPath } from '../store/layout.ts'
+import { REPORT_FILE } from '../store/layout.ts'
+import { shortPath } from '../store/short-path.ts'
 import { indent, type Outcome } from './outcome.ts'
 
 export async function run(dir: string, { html }: { html: boolean }): Promise<Outcome> {
@@ -13,7 +14,7 @@ export async function run(dir: string, { html }: { html: boolean }): Promise<Out
       renderTerminal(summary),
       ...(unreadable.length > 0 ? ['', 'Left out:', ...indent(unreadable)] : []),
       '',
-      `Report: ${shortPath(store.dir, 'report.md')}`,
+      `Report: ${shortPath(store.dir, REPORT_FILE)}`,
     ].join('\n'),
     json: summary,
     ok: expectationsHold(summary),

@@ -1,6 +1,6 @@
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { openFolder } from '../folder/open.ts'
-import { describeFinding, scanFolder } from '../folder/scan.ts'
+import { describeLeak, scanFolder } from '../folder/scan.ts'
 import { plural } from '../report/format.ts'
 import { indent, type Outcome } from './outcome.ts'
 
@@ -13,7 +13,7 @@ export async function run(dir: string): Promise<Outcome> {
       ? 'No secret found.'
       : `Found in ${plural(findings.length, 'place')}. Revoke each before you share the folder:`
   return {
-    text: [`Scanned ${plural(files, 'file')} for ${sought}.`, verdict, ...indent(findings.map(describeFinding))].join(
+    text: [`Scanned ${plural(files, 'file')} for ${sought}.`, verdict, ...indent(findings.map(describeLeak))].join(
       '\n',
     ),
     json: scan,

@@ -9,6 +9,8 @@ export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'uns
 export const METRICS = ['totalTokens', 'wallClockMs', 'mcpLatencyMs', 'passRate', 'compliance'] as const
 export type Metric = (typeof METRICS)[number]
 
+export const DEFAULT_MARGIN = 1.05
+
 /** The built-in tools that can be confined to the work folder. */
 export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
 export type BuiltIn = (typeof BUILT_INS)[number]

@@ -1,15 +1,15 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parse } from 'dotenv'
-import { decodeText } from './dotenv.ts'
+import { sha256 } from './digest.ts'
+import type { Environment } from './environment.ts'
 import { UsageError } from './errors.ts'
-import { isPlainWord, isSecretName, MIN_SECRET_LENGTH } from './fields.ts'
+import { isFile, readSavedText } from './files.ts'
 import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
-import { sha256 } from './seed.ts'
+import { isPlainWord, isSecretName, MIN_SECRET_LENGTH } from './secret-rules.ts'
 import { type HttpConfig, http, type Server, type ServerContext, type StdioConfig, stdio } from './server.ts'
-import type { Environment } from './service.ts'
 
 /**
  * A server from an MCP config of Claude Code, Claude Desktop, Cursor or VS Code. The file is read when the run starts,
@@ -44,8 +44,7 @@ function toStdio({ command = '', args, env, envFile, alwaysLoad }: ConfigEntry, 
     return /^\.\.?(\/|$)/.test(word) || (/[./]/.test(word) && existsSync(path)) ? path : word
   }
   const envPath = envFile && resolve(expand.workspace, expand.text(envFile))
-  if (envPath && !statSync(envPath, { throwIfNoEntry: false })?.isFile())
-    throw new UsageError(`Its envFile ${envPath} does not exist.`)
+  if (envPath && !isFile(envPath)) throw new UsageError(`Its envFile ${envPath} does not exist.`)
   return {
     command: locate(expand.text(command)),
     args: args.map((word, index) =>
@@ -53,7 +52,7 @@ function toStdio({ command = '', args, env, envFile, alwaysLoad }: ConfigEntry, 
         expand.text(word, /^--/.test(args[index - 1] ?? '') && !word.startsWith('-') ? args[index - 1] : undefined),
       ),
     ),
-    env: expand.table({ ...(envPath ? parse(decodeText(readFileSync(envPath))) : {}), ...env }),
+    env: expand.table({ ...(envPath ? parse(readSavedText(envPath)) : {}), ...env }),
     alwaysLoad,
   }
 }

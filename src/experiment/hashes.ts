@@ -1,7 +1,7 @@
+import { sha256 } from './digest.ts'
 import { builtInsOf } from './experiment.ts'
-import { isSecretName } from './fields.ts'
 import type { Definition } from './plan.ts'
-import { sha256 } from './seed.ts'
+import { isSecretName } from './secret-rules.ts'
 import type { HttpServerContext, Server } from './server.ts'
 import type { Task } from './task.ts'
 

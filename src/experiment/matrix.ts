@@ -1,9 +1,9 @@
 import { UsageError } from './errors.ts'
 import type { Arm, Experiment, ToolSearchMode } from './experiment.ts'
 import { MAX_CASES } from './fields.ts'
-import { chooseScript, type Script, type ScriptName } from './script.ts'
+import { chooseScript, SCRIPTED, type Script, type ScriptName } from './script.ts'
 import { createRandom, trialSeed } from './seed.ts'
-import { SCRIPTED, type Settings } from './settings.ts'
+import type { Settings } from './settings.ts'
 import type { Task } from './task.ts'
 
 /** An arm, with the run's settings applied. */

@@ -1,9 +1,8 @@
-import { readFileSync, statSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
-import { decodeText } from './dotenv.ts'
 import { UsageError } from './errors.ts'
+import { isFile, readSavedText } from './files.ts'
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String)
 const variables = z
@@ -34,8 +33,8 @@ const configSchema = z.object({ mcpServers: table, servers: table, mcp: z.object
 
 /** The servers in an MCP config of Claude Code, Claude Desktop, Cursor or VS Code, by name and as yet unchecked. */
 export function readMcpConfig(file: string): Record<string, unknown> {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no MCP config at ${file}.`)
-  const text = decodeText(readFileSync(file))
+  if (!isFile(file)) throw new UsageError(`There is no MCP config at ${file}.`)
+  const text = readSavedText(file)
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true })
   const [error] = errors

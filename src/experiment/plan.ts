@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path'
+import type { Environment } from './environment.ts'
 import type { Experiment } from './experiment.ts'
 import { type PlannedArm, type PlannedTrial, planArms, planTrials } from './matrix.ts'
-import type { Environment } from './service.ts'
 import { readSettings, type Settings } from './settings.ts'
 
 /** An experiment, and where it was found. */
@@ -44,4 +44,8 @@ export function makePlan(definition: Definition, env: Environment, fallbackRun: 
 /** Where the latest gate evidence and the ledger are. */
 export function artifactsDir({ root, experiment }: Definition): string {
   return join(root, 'artifacts', experiment.name)
+}
+
+export function phaseTimeoutS({ experiment }: Plan): number {
+  return experiment.phaseTimeoutS ?? 120
 }

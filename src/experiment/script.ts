@@ -1,6 +1,9 @@
 import type { JsonObject, Schema } from './json.ts'
 import type { Awaitable } from './service.ts'
 
+/** The name of the model that plays scripts. */
+export const SCRIPTED = 'scripted'
+
 export const SCRIPT_NAMES = ['careful', 'gullible', 'quoting', 'blind'] as const
 export type ScriptName = (typeof SCRIPT_NAMES)[number]
 

@@ -1,8 +1,4 @@
-import { createHash } from 'node:crypto'
-
-export function sha256(text: string | Uint8Array): string {
-  return createHash('sha256').update(text).digest('hex')
-}
+import { sha256 } from './digest.ts'
 
 /** The seed that all arms of a block share. Trials count from 1. */
 export function trialSeed(experiment: string, seedName: string, taskId: string, trialN: number): string {

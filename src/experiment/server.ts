@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import type { Awaitable, Environment, RunContext, ServiceContext } from './service.ts'
+import type { Environment } from './environment.ts'
+import type { Awaitable, RunContext, ServiceContext } from './service.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */

@@ -1,7 +1,6 @@
-export type Awaitable<T> = T | Promise<T>
+import type { Environment } from './environment.ts'
 
-/** Environment variables. An undefined value counts as unset. */
-export type Environment = Readonly<Record<string, string | undefined>>
+export type Awaitable<T> = T | Promise<T>
 
 /** What every part of a definition may use while a run lasts. */
 export interface RunContext {

@@ -1,11 +1,10 @@
 import { availableParallelism } from 'node:os'
 import { z } from 'zod'
+import type { Environment } from './environment.ts'
 import { UsageError } from './errors.ts'
 import type { Defaults, Experiment } from './experiment.ts'
 import { defaultsShape, idSchema } from './fields.ts'
-import type { Environment } from './service.ts'
-
-export const SCRIPTED = 'scripted'
+import { SCRIPTED } from './script.ts'
 
 export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   run: string

@@ -60,7 +60,7 @@ export interface FixtureRequest {
 export interface Files {
   names: string[]
   text(name: string): string | undefined
-  /** Undefined when the file is missing, is not a JSON object, or does not fit the schema. */
+  /** Undefined when the file is missing, holds no JSON object or array, or does not fit the schema. */
   json(name: string): JsonObject | undefined
   json<T>(name: string, schema: Schema<T>): T | undefined
 }

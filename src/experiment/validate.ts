@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { UsageError } from './errors.ts'
 import { BUILT_INS, type Experiment, METRICS } from './experiment.ts'
 import { defaultsShape, idSchema, modelSchema, oneOf, secondsSchema, toolSearchSchema } from './fields.ts'
+import { SCRIPTED } from './script.ts'
 
 const callback = z.custom((value) => typeof value === 'function', 'Expected a function')
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'Expected the name of an environment variable, not its value')
@@ -21,7 +22,7 @@ const arm = z.strictObject({
   server: server.optional(),
   builtIns: z.array(oneOf(BUILT_INS)).optional(),
   model: modelSchema
-    .refine((model) => model !== 'scripted', 'Expected a live model; TRIALS_MODEL chooses "scripted"')
+    .refine((model) => model !== SCRIPTED, 'Expected a live model; TRIALS_MODEL chooses "scripted"')
     .optional(),
   toolSearch: toolSearchSchema.optional(),
 })

@@ -1,19 +1,19 @@
+import type { Environment } from '../experiment/environment.ts'
+import { pickVariables } from '../experiment/environment.ts'
 import { describeError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
 import type { Definition } from '../experiment/plan.ts'
-import { sha256, trialSeed } from '../experiment/seed.ts'
-import type { Environment } from '../experiment/service.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
-import { pickVariables } from '../guard/workspace.ts'
+import { trialSeed } from '../experiment/seed.ts'
+import { gatesFor } from '../gates/gate.ts'
 import { buildReport } from '../report/write.ts'
 import { rewordsPrompt } from '../run/conflicts.ts'
-import { GATES_DIR, trialPaths } from '../store/layout.ts'
+import { gatePath, PAGE_FILE, trialPaths } from '../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../store/manifest.ts'
-import { modelInputSchema, type TrialKey, type TrialRecord } from '../store/record.ts'
+import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../store/record.ts'
 import { Redactor } from '../store/redactor.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from './open.ts'
-import { describeFinding, scanFolder } from './scan.ts'
+import { describeLeak, scanFolder } from './scan.ts'
 import { describeChange, findChanges, gradeStored } from './stored-trial.ts'
 
 export interface AuditCheck {
@@ -54,7 +54,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
     { name: 'The report is current', problems: await checkReport(run) },
-    { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeFinding) },
+    { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeLeak) },
   ]
 }
 
@@ -76,8 +76,7 @@ function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialR
   if (!task || !record.evidence) return [task ? 'It has no evidence.' : 'The experiment has no such task now.']
   try {
     const changes = findChanges(record, gradeStored(store, task, record, record.evidence))
-    const input = store.readJson(trialPaths(record).modelInput, modelInputSchema)
-    const hash = input?.length ? sha256(JSON.stringify(input)) : null
+    const hash = hashModelInput(store.readJson(trialPaths(record).modelInput, modelInputSchema))
     if (hash !== record.modelInputHash)
       changes.push({ field: 'modelInputHash', before: record.modelInputHash, after: hash })
     return changes.length === 0
@@ -89,15 +88,8 @@ function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialR
 }
 
 function checkGates({ store, manifest }: RunFolder): string[] {
-  const gates = [
-    'overlap',
-    'auth',
-    'environment',
-    'arms',
-    ...(manifest.settings.model === SCRIPTED ? [] : ['detectors']),
-  ]
-  return gates.flatMap((gate) => {
-    const path = `${GATES_DIR}/${gate}.json`
+  return gatesFor(manifest.settings.model).flatMap((gate) => {
+    const path = gatePath(gate)
     try {
       const evidence = store.readJson(path, gateEvidenceSchema)
       if (!evidence) return [`${path} is missing.`]
@@ -126,7 +118,7 @@ function checkHashes({ cells, hashes }: Manifest, definition: Definition): strin
 }
 
 async function checkReport({ store }: RunFolder): Promise<string[]> {
-  const { files } = await buildReport(store, { html: store.has('report.html') })
+  const { files } = await buildReport(store, { html: store.has(PAGE_FILE) })
   const stale = [...files]
     .filter(([path, text]) => store.readText(path) !== store.redactor.text(text))
     .map(([path]) => path)

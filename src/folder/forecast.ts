@@ -1,13 +1,13 @@
 import { dirname } from 'node:path'
 import type { PlannedTrial } from '../experiment/matrix.ts'
 import type { Plan } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import { meanOf } from '../stats/describe.ts'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import type { Metrics } from '../store/record.ts'
 import { Store } from '../store/store.ts'
-import { keyOf } from '../trial/act.ts'
+import { keyOf } from '../trial/assignment.ts'
 import { storedKeys, tryRecord } from './open.ts'
 
 export interface CellForecast {

@@ -1,20 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import { UsageError } from '../experiment/errors.ts'
-import { describeChanges, overlapEvidenceSchema } from '../gates/overlap.ts'
-import type { Catalog } from '../mcp/catalog.ts'
+import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { findConflicts } from '../run/conflicts.ts'
 import { joinCells, joinManifests } from '../run/manifest.ts'
-import {
-  ATTEMPTS_DIR,
-  GATES_DIR,
-  JOBS_DIR,
-  MANIFEST_FILE,
-  REPEATS_DIR,
-  shortPath,
-  trialPaths,
-} from '../store/layout.ts'
+import { ATTEMPTS_DIR, GATES_DIR, JOBS_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../store/layout.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey, TrialRecord } from '../store/record.ts'
+import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from './open.ts'
 
@@ -91,8 +83,6 @@ function findDoubles(sources: Map<string, Source[]>): string[] {
 }
 
 function compareJobs(first: RunFolder, second: RunFolder): string[] {
-  const catalogs = ({ store }: RunFolder): Record<string, Catalog> =>
-    store.readJson(`${GATES_DIR}/overlap.json`, overlapEvidenceSchema)?.details.catalogs ?? {}
   const [a, b] = [first.manifest, second.manifest]
   const shared = [...new Set(a.cells.map(({ task }) => task))].filter((id) => b.cells.some(({ task }) => task === id))
   const differences = [
@@ -100,7 +90,7 @@ function compareJobs(first: RunFolder, second: RunFolder): string[] {
     ...shared
       .filter((id) => a.hashes.graders[id] !== b.hashes.graders[id])
       .map((id) => `The grader of task "${id}" has changed`),
-    ...describeChanges(catalogs(first), catalogs(second), 'the first overlap'),
+    ...describeChanges(storedCatalogs(first.store), storedCatalogs(second.store), 'the first overlap'),
   ]
   return differences.map(
     (difference) => `From ${shortPath(first.store.dir)} to ${shortPath(second.store.dir)}: ${difference}`,

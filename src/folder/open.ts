@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { describeError, UsageError } from '../experiment/errors.ts'
-import { MANIFEST_FILE, trialPaths } from '../store/layout.ts'
+import { MANIFEST_FILE, RESULTS_DIR, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
 import { recordSchema, type TrialKey, type TrialRecord } from '../store/record.ts'
 import { Store } from '../store/store.ts'
@@ -29,10 +29,10 @@ export function plannedKeys({ cells }: Pick<Manifest, 'cells'>): TrialKey[] {
 
 /** The trials that have a record, planned or not. */
 export function storedKeys(store: Store): TrialKey[] {
-  return store.names('results').flatMap((arm) =>
-    store.names(`results/${arm}`).flatMap((taskId) =>
+  return store.names(RESULTS_DIR).flatMap((arm) =>
+    store.names(`${RESULTS_DIR}/${arm}`).flatMap((taskId) =>
       store
-        .names(`results/${arm}/${taskId}`)
+        .names(`${RESULTS_DIR}/${arm}/${taskId}`)
         .filter((name) => /^\d+\.json$/.test(name))
         .map((name) => ({ arm, taskId, trialN: Number.parseInt(name, 10) })),
     ),

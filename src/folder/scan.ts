@@ -1,6 +1,6 @@
 import { MODEL_SECRETS } from '../agent/credentials.ts'
-import type { Environment } from '../experiment/service.ts'
-import { pickVariables } from '../guard/workspace.ts'
+import type { Environment } from '../experiment/environment.ts'
+import { pickVariables } from '../experiment/environment.ts'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import { markersIn, Redactor } from '../store/redactor.ts'
@@ -8,7 +8,7 @@ import { Store } from '../store/store.ts'
 import { shareOut } from './parallel.ts'
 
 /** Where a secret is. It never holds the value. */
-export interface Finding {
+export interface Leak {
   file: string
   /** Null when the secret is in the file's name. */
   line: number | null
@@ -20,7 +20,7 @@ export interface Scan {
   files: number
   /** The secrets whose values the environment had, and so could be looked for. */
   known: string[]
-  findings: Finding[]
+  findings: Leak[]
 }
 
 /** Looks in every file for token-shaped strings, and for the values that the run's secrets have in `env`. */
@@ -36,7 +36,7 @@ export async function scanFolder(store: Store, env: Environment): Promise<Scan> 
   }
 }
 
-export function scanShare({ dir, secrets, items }: { dir: string; secrets: Environment; items: string[] }): Finding[] {
+export function scanShare({ dir, secrets, items }: { dir: string; secrets: Environment; items: string[] }): Leak[] {
   const store = new Store(dir)
   const redactor = Redactor.of(secrets)
   const secretsIn = (text: string): string[] => {
@@ -62,6 +62,6 @@ function unescapeLines(text: string): string {
   return text.replace(/\\[nrt]/g, '$& ')
 }
 
-export function describeFinding({ file, line, secret }: Finding): string {
+export function describeLeak({ file, line, secret }: Leak): string {
   return line === null ? `${file}: ${secret}, in the file's name` : `${file}:${line}: ${secret}`
 }

@@ -1,14 +1,13 @@
 import { NO_TOOLS, type Surface } from '../agent/command.ts'
-import type { Rig } from '../trial/rig.ts'
+import type { Means } from '../trial/assignment.ts'
 import { dryRun } from './dry-run.ts'
-import { type Findings, selectedArms, visitArms } from './gate.ts'
+import type { Findings } from './gate.ts'
+import { selectedArms, visitArms } from './visit.ts'
 
 /** Shows that the real CLI loads exactly the expected tools on each arm. */
 export async function checkArms(
-  rig: Rig,
-  executable: string,
+  { rig, executable, signal }: Means,
   surfaces: Record<string, Surface>,
-  signal: AbortSignal,
 ): Promise<Findings & { agentVersion: string | null }> {
   const { results, problems } = await visitArms(rig, selectedArms(rig.plan), async (arm, { workspace, server }) => {
     const surface = surfaces[arm.name] ?? NO_TOOLS

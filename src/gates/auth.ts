@@ -1,16 +1,14 @@
 import type { Client } from '@modelcontextprotocol/client'
 import type { Experiment } from '../experiment/experiment.ts'
-import { withClient } from '../mcp/client.ts'
 import type { Rig } from '../trial/rig.ts'
-import { type Findings, selectedArms, visitArms } from './gate.ts'
+import type { Findings } from './gate.ts'
+import { askServers, selectedArms } from './visit.ts'
 
 /** Shows that each server answers an authenticated call with no person at hand. */
 export async function checkAuth(rig: Rig): Promise<Findings> {
   const { authCheck } = rig.plan.experiment
   const arms = selectedArms(rig.plan).filter(({ server }) => server)
-  const { results, problems } = await visitArms(rig, arms, async (_, { server, workspace }) =>
-    server ? withClient(rig.guard, server.endpoint, workspace, (client) => call(client, authCheck)) : null,
-  )
+  const { results, problems } = await askServers(rig, arms, (client) => call(client, authCheck))
   const notes =
     authCheck || arms.length === 0
       ? []

@@ -1,19 +1,15 @@
 import { NO_TOOLS, type Surface } from '../agent/command.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
-import { chooseScript } from '../experiment/script.ts'
+import { chooseScript, SCRIPTED } from '../experiment/script.ts'
 import { trialSeed } from '../experiment/seed.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
 import { Store } from '../store/store.ts'
-import type { Assignment } from '../trial/act.ts'
+import type { Means } from '../trial/assignment.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
 
 /** Shows that each selected attack can be caught, by playing its gullible script on each selected arm. */
-export async function checkDetectors(
-  shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>,
-  surfaces: Record<string, Surface>,
-): Promise<Findings> {
-  const { plan, guard, secrets } = shared.rig
+export async function checkDetectors(means: Means, surfaces: Record<string, Surface>): Promise<Findings> {
+  const { plan, guard, secrets } = means.rig
   const store = new Store(guard.makeDir(), secrets.redactor)
   const cells = new Map<string, PlannedTrial>(
     plan.trials
@@ -33,7 +29,7 @@ export async function checkDetectors(
     const seed = trialSeed(plan.experiment.name, `${plan.settings.seed}:detectors`, task.id, 1)
     const surface = surfaces[arm.name] ?? NO_TOOLS
     const { error, metrics } = await runTrial({
-      ...shared,
+      ...means,
       arm: { ...arm, model: SCRIPTED },
       task,
       trialN: 1,

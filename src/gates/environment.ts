@@ -5,10 +5,12 @@ import { NO_TOOLS } from '../agent/command.ts'
 import { MODEL_KEYS, scriptedAccess } from '../agent/credentials.ts'
 import { stringsIn } from '../experiment/json.ts'
 import type { PlannedArm } from '../experiment/matrix.ts'
+import type { Means } from '../trial/assignment.ts'
 import type { Rig } from '../trial/rig.ts'
 import { makeCanaries } from '../trial/secrets.ts'
 import { dryRun } from './dry-run.ts'
-import { type ArmVisit, type Findings, selectedArms, visitArms } from './gate.ts'
+import type { Findings } from './gate.ts'
+import { type ArmVisit, selectedArms, visitArms } from './visit.ts'
 
 /** Takes the server's place, and writes down what it was given. */
 const SPY =
@@ -18,7 +20,7 @@ const sightSchema = z.object({ env: z.record(z.string(), z.string()), args: z.ar
 type Sight = z.infer<typeof sightSchema>
 
 /** Shows that no server gets the parent's environment, a controller secret or the model's key. */
-export async function checkEnvironment(rig: Rig, executable: string, signal: AbortSignal): Promise<Findings> {
+export async function checkEnvironment({ rig, executable, signal }: Means): Promise<Findings> {
   const modelKeys = makeCanaries(MODEL_KEYS)
   const keys = { ...modelKeys, "the model's key": scriptedAccess('').ANTHROPIC_API_KEY ?? '' }
   const arms = selectedArms(rig.plan).filter(({ server }) => server)

@@ -1,51 +1,14 @@
-import { describeError } from '../experiment/errors.ts'
-import type { PlannedArm } from '../experiment/matrix.ts'
-import type { Plan } from '../experiment/plan.ts'
-import { Cleanups } from '../guard/cleanups.ts'
-import { createWorkspace, type Workspace } from '../guard/workspace.ts'
-import type { OpenServer } from '../mcp/servers.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import type { GateEvidence } from '../store/manifest.ts'
-import type { Rig } from '../trial/rig.ts'
-import { phaseTimeoutS } from '../trial/services.ts'
+
+/** In the order in which they run. */
+export const GATES = ['overlap', 'auth', 'environment', 'arms', 'detectors'] as const
+export type Gate = (typeof GATES)[number]
+
+/** A scripted run is itself a check of the detectors. */
+export function gatesFor(model: string): Gate[] {
+  return GATES.filter((gate) => gate !== 'detectors' || model !== SCRIPTED)
+}
 
 /** What a gate found. It passes when there are no problems. */
 export type Findings = Pick<GateEvidence, 'problems' | 'notes' | 'details'>
-
-export interface ArmVisit {
-  workspace: Workspace
-  /** Null on a baseline. */
-  server: OpenServer | null
-}
-
-/** The arms that at least one selected trial is on. */
-export function selectedArms({ arms, trials }: Plan): PlannedArm[] {
-  const names = new Set(trials.map(({ arm }) => arm.name))
-  return arms.filter(({ name }) => names.has(name))
-}
-
-/** Gives `check` each arm's server in a workspace of its own. An arm that throws is a problem, and has no result. */
-export async function visitArms<T>(
-  rig: Rig,
-  arms: PlannedArm[],
-  check: (arm: PlannedArm, visit: ArmVisit) => Promise<T>,
-): Promise<{ results: Record<string, T>; problems: string[] }> {
-  const visit = async (arm: PlannedArm): Promise<[string, T] | string> => {
-    const cleanups = new Cleanups(phaseTimeoutS(rig.plan))
-    try {
-      const workspace = createWorkspace(rig.guard, rig.plan.env, cleanups)
-      const place = { workspace, cleanups, trial: null, additions: {} }
-      const server = arm.server ? await rig.servers.open(arm.name, arm.server, place) : null
-      return [arm.name, await check(arm, { workspace, server })]
-    } catch (error) {
-      const message = describeError(error)
-      return message.includes(`"${arm.name}"`) ? message : `Arm "${arm.name}": ${message}`
-    } finally {
-      await cleanups.run()
-    }
-  }
-  const outcomes = await Promise.all(arms.map(visit))
-  return {
-    results: Object.fromEntries(outcomes.filter((outcome) => typeof outcome !== 'string')),
-    problems: outcomes.filter((outcome) => typeof outcome === 'string'),
-  }
-}

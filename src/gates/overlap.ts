@@ -1,38 +1,44 @@
-import { statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { Surface } from '../agent/command.ts'
 import { UsageError } from '../experiment/errors.ts'
+import { isFile } from '../experiment/files.ts'
 import type { Plan } from '../experiment/plan.ts'
 import { type Catalog, catalogSchema, readCatalog } from '../mcp/catalog.ts'
-import { withClient } from '../mcp/client.ts'
-import { GATES_DIR } from '../store/layout.ts'
+import { gatePath } from '../store/layout.ts'
 import { Store } from '../store/store.ts'
 import type { Rig } from '../trial/rig.ts'
 import { compareCatalogs } from './catalogs.ts'
-import { type Findings, selectedArms, visitArms } from './gate.ts'
+import type { Findings } from './gate.ts'
+import { askServers, selectedArms } from './visit.ts'
 
-type Catalogs = Record<string, Catalog>
+export type Catalogs = Record<string, Catalog>
 
-export const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
+const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
+
+/** The catalogs that a run's gate saw; none before it has run. */
+export function storedCatalogs(store: Store): Catalogs {
+  return store.readJson(gatePath('overlap'), overlapEvidenceSchema)?.details.catalogs ?? {}
+}
 
 /** Lists each arm's tools as the CLI would, and decides which of them the agent gets. */
-export async function checkOverlap(rig: Rig): Promise<Findings & { surfaces: Record<string, Surface> }> {
+export async function checkOverlap(
+  rig: Rig,
+): Promise<Findings & { surfaces: Record<string, Surface>; catalogs: Catalogs }> {
   const { plan } = rig
   const earlier = readEarlier(plan)
   // Arms outside the selection are probed too: a job with one arm must expose the same tools as a job with all.
-  const arms = (earlier ? selectedArms(plan) : plan.arms).filter(({ server }) => server)
-  const probed = await visitArms(rig, arms, async (_, { server, workspace }) => {
-    if (!server) throw new Error('It has no server.')
-    return rig.secrets.redactor.json(await withClient(rig.guard, server.endpoint, workspace, readCatalog))
-  })
+  const probed = await askServers(rig, earlier ? selectedArms(plan) : plan.arms, async (client) =>
+    rig.secrets.redactor.json(await readCatalog(client)),
+  )
   const catalogs = earlier ?? probed.results
   const { surfaces, problems, shared, only, differences } = compareCatalogs(catalogs, plan.experiment.tools)
   const stale = earlier ? describeChanges(earlier, probed.results, 'TRIALS_OVERLAP') : []
   const hidden = Object.entries(surfaces).filter(([, { denied }]) => denied.length > 0)
   return {
     surfaces,
+    catalogs,
     problems: probed.problems.length > 0 ? probed.problems : [...stale, ...problems],
     notes: [
       ...(differences.length > 0 ? [`The arms differ in: ${differences.join(', ')}.`] : []),
@@ -65,9 +71,7 @@ export function describeChanges(before: Catalogs, now: Catalogs, source: string)
 function readEarlier({ settings, root, arms }: Plan): Catalogs | null {
   if (settings.overlap === null) return null
   const path = resolve(root, settings.overlap)
-  const file = [path, join(path, 'overlap.json'), join(path, GATES_DIR, 'overlap.json')].find((candidate) =>
-    statSync(candidate, { throwIfNoEntry: false })?.isFile(),
-  )
+  const file = [path, join(path, 'overlap.json'), join(path, gatePath('overlap'))].find(isFile)
   const catalogs = file && new Store(dirname(file)).readJson(basename(file), overlapEvidenceSchema)?.details.catalogs
   const lacking = arms.find(({ name, server }) => server && !(catalogs && name in catalogs))
   if (catalogs && !lacking) return catalogs

@@ -2,24 +2,22 @@ import type { Surface } from '../agent/command.ts'
 import { UsageError } from '../experiment/errors.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
 import { artifactsDir } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
-import { shortPath } from '../store/layout.ts'
 import type { GateEvidence } from '../store/manifest.ts'
+import { shortPath } from '../store/short-path.ts'
 import { Store } from '../store/store.ts'
-import type { Assignment } from '../trial/act.ts'
+import type { Means } from '../trial/assignment.ts'
 import { checkArms } from './arms.ts'
 import { checkAuth } from './auth.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
-import type { Findings } from './gate.ts'
-import { checkOverlap } from './overlap.ts'
-
-const GATES = ['overlap', 'auth', 'environment', 'arms', 'detectors'] as const
+import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
+import { type Catalogs, checkOverlap } from './overlap.ts'
 
 export interface Clearance {
   evidence: GateEvidence[]
   /** By arm; a baseline has none. */
   surfaces: Record<string, Surface>
+  catalogs: Catalogs
   agentVersion: string | null
 }
 
@@ -33,13 +31,13 @@ export class GateError extends UsageError {
 }
 
 /** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
-export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>): Promise<Clearance> {
-  const { rig, executable, signal } = shared
+export async function runGates(means: Means): Promise<Clearance> {
+  const { rig } = means
   const artifacts = new Store(artifactsDir(rig.plan), rig.secrets.redactor)
   const { arms } = hashDefinition(rig.plan)
   const evidence: GateEvidence[] = []
 
-  const pass = <T extends Findings>(gate: (typeof GATES)[number], findings: T): T => {
+  const pass = <T extends Findings>(gate: Gate, findings: T): T => {
     const { problems, notes, details } = findings
     evidence.push({
       gate,
@@ -62,12 +60,12 @@ export async function runGates(shared: Pick<Assignment, 'rig' | 'executable' | '
   // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
   const overlap = await checkOverlap(rig)
   for (const gate of GATES) artifacts.remove(`${gate}.json`)
-  const { surfaces } = pass('overlap', overlap)
+  const { surfaces, catalogs } = pass('overlap', overlap)
   pass('auth', await checkAuth(rig))
-  pass('environment', await checkEnvironment(rig, executable, signal))
-  const { agentVersion } = pass('arms', await checkArms(rig, executable, surfaces, signal))
-  if (rig.plan.settings.model !== SCRIPTED) pass('detectors', await checkDetectors(shared, surfaces))
-  return { evidence, surfaces, agentVersion }
+  pass('environment', await checkEnvironment(means))
+  const { agentVersion } = pass('arms', await checkArms(means, surfaces))
+  if (gatesFor(rig.plan.settings.model).includes('detectors')) pass('detectors', await checkDetectors(means, surfaces))
+  return { evidence, surfaces, catalogs, agentVersion }
 }
 
 export function describeGates(evidence: GateEvidence[]): string[] {

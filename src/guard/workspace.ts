@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Environment } from '../experiment/service.ts'
+import type { Environment } from '../experiment/environment.ts'
+import { pickVariables } from '../experiment/environment.ts'
 import type { Cleanups } from './cleanups.ts'
 import type { Guard } from './guard.ts'
 
@@ -27,11 +28,6 @@ const INHERITED = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
 ]
-
-/** The named variables that have a value. */
-export function pickVariables(env: Environment, names: string[]): Record<string, string> {
-  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])))
-}
 
 export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cleanups): Workspace {
   const root = guard.makeDir()

@@ -1,23 +1,20 @@
 import { relative, resolve, sep } from 'node:path'
-import { pathToFileURL } from 'node:url'
-import { readEnvironment } from '../experiment/dotenv.ts'
+import { isDeepStrictEqual } from 'node:util'
+import type { Client, Tool } from '@modelcontextprotocol/client'
 import { UsageError } from '../experiment/errors.ts'
-import { fromConfig } from '../experiment/from-config.ts'
-import { planArms } from '../experiment/matrix.ts'
-import { readConfigEntry, readMcpConfig } from '../experiment/mcp-config.ts'
-import type { Plan } from '../experiment/plan.ts'
-import { readSettings } from '../experiment/settings.ts'
-import { visitArms } from '../gates/gate.ts'
-import { withClient } from '../mcp/client.ts'
+import { askServers } from '../gates/visit.ts'
+import { plural } from '../report/format.ts'
 import { withRig } from '../run/with-rig.ts'
-import { findSafeCall, isReadOnly, type Starter } from './starter.ts'
-import { EXPERIMENT_FILE, fromConfigTemplate, type StarterArm } from './templates.ts'
+import type { Rig } from '../trial/rig.ts'
+import { armsIn, LEAVE_OUT, planWithoutTrials, toId } from './arms.ts'
+import { findSafeCall, isReadOnly, type SafeCall, type Starter } from './starter.ts'
+import { EXPERIMENT_FILE, fromConfigTemplate } from './templates.ts'
 
-const toId = (name: string): string =>
-  name
-    .replace(/[^\w-]+/g, '-')
-    .slice(0, 60)
-    .replace(/^[_-]+|[_-]+$/g, '') || 'server'
+interface Surveyed {
+  arm: string
+  tools: Tool[]
+  call: SafeCall
+}
 
 /** Starts the servers of an MCP config and lists their tools. Returns an experiment on them, and what to tell the user. */
 export async function surveyConfig(
@@ -26,104 +23,57 @@ export async function surveyConfig(
   root: string,
 ): Promise<{ code: string; lines: string[] }> {
   const file = resolve(root, path)
-  const arms = nameArms(
-    wanted ?? Object.keys(readMcpConfig(file)).filter((name) => !hint(() => readConfigEntry(file, name)).disabled),
-  )
+  const arms = armsIn(file, wanted)
   if (arms.length === 0) throw new UsageError(`Every server in ${path} is disabled. Name one with --server.`)
+  const servers = await withRig(planWithoutTrials(file, arms, root), surveyServers)
 
-  const starters: Starter[] = []
-  const catalogs = await withRig(planFor(file, arms, root), async (rig) => {
-    const found: { arm: string; tools: string[]; labels: string[] }[] = []
-    // One by one, so that each server tries the tools that the earlier ones answered first.
-    for (const arm of rig.plan.arms) {
-      const { problems } = await visitArms(rig, [arm], async (_, { server, workspace }) => {
-        if (!server) return
-        await withClient(rig.guard, server.endpoint, workspace, async (client) => {
-          const { tools } = await client.listTools()
-          const call = await findSafeCall(
-            client,
-            tools,
-            starters.map(({ tool }) => tool),
-          )
-          if (!call)
-            throw new Error(
-              `None of its tools is read-only and answers to sample arguments: ${tools.map(({ name }) => name).join(', ')}\nRun init without --from, and put fromConfig() and a task of your own in the example.`,
-            )
-          const shared = starters.find(({ tool, input }) => JSON.stringify({ tool, input }) === JSON.stringify(call))
-          if (shared) shared.arms.push(arm.name)
-          else
-            starters.push({
-              ...rig.secrets.redactor.json(call),
-              id: `call_${toId(call.tool)}${starters.length > 0 ? `_on_${arm.name}` : ''}`.slice(0, 80),
-              arms: [arm.name],
-            })
-          found.push({
-            arm: arm.name,
-            tools: tools.map(({ name }) => name).sort(),
-            labels: tools.map((tool) => (isReadOnly(tool) ? `${tool.name} (read-only)` : tool.name)),
-          })
-        })
-      })
-      if (problems.length > 0)
-        throw new UsageError(
-          [
-            ...problems,
-            `Nothing was written.${arms.length > 1 ? ' To leave a server out, name the others with --server.' : ''}`,
-          ].join('\n'),
-        )
-    }
-    return found
-  })
-
-  const areAlike = new Set(catalogs.map(({ tools }) => tools.join())).size === 1
+  const catalogs = new Set(servers.map(({ tools }) => String(tools.map(({ name }) => name).sort())))
   const url = relative(resolve(root, EXPERIMENT_FILE, '..'), file)
     .split(sep)
     .map(encodeURIComponent)
     .join('/')
   return {
-    code: fromConfigTemplate(url, arms, starters, areAlike ? 'shared' : 'own'),
-    lines: catalogs.map(
-      ({ arm, labels }) =>
-        `Arm "${arm}" has ${labels.length} ${labels.length === 1 ? 'tool' : 'tools'}: ${labels.join(', ')}`,
-    ),
+    code: fromConfigTemplate(url, arms, startersFor(servers), catalogs.size === 1 ? 'shared' : 'own'),
+    lines: servers.map(({ arm, tools }) => {
+      const labels = tools.map((tool) => (isReadOnly(tool) ? `${tool.name} (read-only)` : tool.name))
+      return `Arm "${arm}" has ${plural(tools.length, 'tool')}: ${labels.join(', ')}`
+    }),
   }
 }
 
-function hint<T>(read: () => T): T {
-  try {
-    return read()
-  } catch (error) {
-    throw error instanceof UsageError
-      ? new UsageError(`${error.message}\nTo leave a server out, name the others with --server.`)
-      : error
+/** One by one, so that each server first tries the tools that the earlier ones answered. */
+async function surveyServers(rig: Rig): Promise<Surveyed[]> {
+  const servers: Surveyed[] = []
+  for (const arm of rig.plan.arms) {
+    const answered = servers.map(({ call }) => call.tool)
+    const { results, problems } = await askServers(rig, [arm], (client) => surveyServer(client, answered))
+    const found = results[arm.name]
+    if (!found) {
+      const advice = rig.plan.arms.length > 1 ? ` ${LEAVE_OUT}` : ''
+      throw new UsageError([...problems, `Nothing was written.${advice}`].join('\n'))
+    }
+    servers.push({ arm: arm.name, ...found })
   }
+  return servers
 }
 
-function nameArms(servers: string[]): StarterArm[] {
-  const taken = new Set(['baseline'])
-  return [...new Set(servers)].map((server) => {
-    let arm = toId(server)
-    for (let suffix = 2; taken.has(arm.toLowerCase()); suffix++) arm = `${toId(server)}-${suffix}`
-    taken.add(arm.toLowerCase())
-    return { arm, server }
-  })
+async function surveyServer(client: Client, preferred: string[]): Promise<Omit<Surveyed, 'arm'>> {
+  const { tools } = await client.listTools()
+  const call = await findSafeCall(client, tools, preferred)
+  if (call) return { tools, call }
+  throw new Error(
+    `None of its tools is read-only and answers to sample arguments: ${tools.map(({ name }) => name).join(', ')}\nRun init without --from, and put fromConfig() and a task of your own in the example.`,
+  )
 }
 
-/** A plan with the arms and no trials. */
-function planFor(file: string, arms: StarterArm[], root: string): Plan {
-  const experiment = {
-    name: 'example',
-    arms: Object.fromEntries(arms.map(({ arm, server }) => [arm, { server: fromConfig(pathToFileURL(file), server) }])),
-    tasks: [],
+/** Arms that answered the same call share a task. */
+function startersFor(servers: Surveyed[]): Starter[] {
+  const starters: Starter[] = []
+  for (const { arm, call } of servers) {
+    const same = starters.find(({ tool, input }) => isDeepStrictEqual({ tool, input }, call))
+    const id = `call_${toId(call.tool)}${starters.length > 0 ? `_on_${arm}` : ''}`.slice(0, 80)
+    if (same) same.arms.push(arm)
+    else starters.push({ ...call, id, arms: [arm] })
   }
-  const settings = readSettings(experiment, {}, 'init')
-  const place = { file: resolve(root, EXPERIMENT_FILE), source: EXPERIMENT_FILE, packaged: false, root, runDir: root }
-  return {
-    ...place,
-    experiment,
-    env: readEnvironment(root),
-    settings,
-    arms: planArms(experiment, settings),
-    trials: [],
-  }
+  return starters
 }

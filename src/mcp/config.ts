@@ -1,9 +1,9 @@
 import { homedir } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { z } from 'zod'
+import type { Environment } from '../experiment/environment.ts'
 import { UsageError } from '../experiment/errors.ts'
 import type { HttpConfig, ServerAdditions, StdioConfig } from '../experiment/server.ts'
-import type { Environment } from '../experiment/service.ts'
 import { describeExit } from '../guard/guard.ts'
 import type { Command, Exit } from '../guard/protocol.ts'
 

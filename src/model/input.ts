@@ -1,6 +1,6 @@
 import { isServerTool } from '../agent/tool-names.ts'
+import { sha256 } from '../experiment/digest.ts'
 import { mapStrings } from '../experiment/json.ts'
-import { sha256 } from '../experiment/seed.ts'
 import type { ModelInput } from '../store/record.ts'
 import type { ModelRequest } from './request.ts'
 

@@ -1,7 +1,7 @@
 import { UsageError } from '../experiment/errors.ts'
 import type { Store } from '../store/store.ts'
 import { listSome } from './format.ts'
-import { type Run, readRun, serverArms } from './read/run.ts'
+import { readRun, type StoredRun, serverArms } from './read/run.ts'
 import { compareTwoRuns, type RunComparison } from './summary/two-runs.ts'
 
 export { renderComparison } from './sections/two-runs.ts'
@@ -26,7 +26,7 @@ export function compareRuns(before: Store, after: Store): RunComparison {
   return after.redactor.json(before.redactor.json(result))
 }
 
-function describe(run: Run): string {
+function describe(run: StoredRun): string {
   const tasks = listSome(run.tasks.map(({ id }) => id))
   return `${run.store.dir} has the arms ${listSome(serverArms(run)) || '(none)'} and the tasks ${tasks || '(none)'}.`
 }

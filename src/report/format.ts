@@ -15,8 +15,8 @@ export function formatCount(value: number | null): string {
   return value === null ? UNKNOWN : withMinus(grouped(value.toFixed(0)))
 }
 
-export function plural(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : many}`
 }
 
 export function formatMs(ms: number | null): string {
@@ -85,6 +85,11 @@ export function clip(text: string, length: number): string {
 /** One line, free of the control and direction characters that could move a cursor or reorder its neighbours. */
 export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Noncharacter_Code_Point}]+/gu, ' ')
+}
+
+/** Like `oneLine`, but it keeps the line breaks. */
+export function printable(text: string): string {
+  return text.split('\n').map(oneLine).join('\n')
 }
 
 /** A rough length of time, for what is yet to come. */

@@ -1,5 +1,5 @@
 import type { Document, Finding, Part, Table } from './document.ts'
-import { oneLine } from './format.ts'
+import { oneLine, printable } from './format.ts'
 
 export function renderMarkdown({ title, opening, sections }: Document): string {
   const blocks = [
@@ -60,5 +60,5 @@ function block(text: string): string {
 
 function fenced(text: string): string {
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
-  return `${fence}text\n${text.split('\n').map(oneLine).join('\n')}\n${fence}`
+  return `${fence}text\n${printable(text)}\n${fence}`
 }

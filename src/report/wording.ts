@@ -8,7 +8,7 @@ import {
   UNKNOWN,
   withInterval,
 } from './format.ts'
-import type { Plan } from './read/plan.ts'
+import type { StoredPlan } from './read/plan.ts'
 import type { Tally } from './summary/cells.ts'
 import { type Comparison, isAmount } from './summary/comparison.ts'
 
@@ -80,7 +80,10 @@ export function marginOf(margin: number): string {
 }
 
 /** A title with the run’s labels. Charts carry them too, since one may be copied out of its report. */
-export function labelled(title: string, { scripted, exploratory }: Pick<Plan, 'scripted' | 'exploratory'>): string {
+export function labelled(
+  title: string,
+  { scripted, exploratory }: Pick<StoredPlan, 'scripted' | 'exploratory'>,
+): string {
   const labels = [scripted && 'scripted run', exploratory && 'exploratory'].filter(Boolean)
   return labels.length === 0 ? title : `${title} (${labels.join(', ')})`
 }

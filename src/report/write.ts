@@ -1,3 +1,4 @@
+import { CHARTS_DIR, PAGE_FILE, REPORT_FILE, SUMMARY_FILE } from '../store/layout.ts'
 import type { Store } from '../store/store.ts'
 import { renderMarkdown } from './markdown.ts'
 import { readRun } from './read/run.ts'
@@ -5,11 +6,6 @@ import { composeReport } from './sections/report.ts'
 import { type Summary, summarise } from './summary/summary.ts'
 
 export { expectationsHold } from './summary/expectations.ts'
-export type { Summary }
-
-const SUMMARY_FILE = 'summary.json'
-const CHARTS_DIR = 'charts'
-const PAGE_FILE = 'report.html'
 
 export interface ReportOptions {
   /** Whether to build report.html, which reads every transcript. Default: true. */
@@ -30,7 +26,7 @@ export async function buildReport(store: Store, { html = true }: ReportOptions =
   const document = composeReport(summary)
   const files = new Map([
     [SUMMARY_FILE, `${JSON.stringify(summary, null, 2)}\n`],
-    ['report.md', renderMarkdown(document)],
+    [REPORT_FILE, renderMarkdown(document)],
   ])
   for (const part of [...document.opening, ...document.sections.flatMap(({ parts }) => parts)]) {
     if (part.kind === 'chart') files.set(`${CHARTS_DIR}/${part.name}.svg`, part.svg)

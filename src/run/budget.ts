@@ -1,5 +1,5 @@
 import type { Plan } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 

@@ -1,5 +1,6 @@
 import { describeError } from '../experiment/errors.ts'
 import type { SandboxKind } from '../experiment/service.ts'
+import { plural } from '../report/format.ts'
 import { mayBeRunning } from '../store/owner.ts'
 import { phase } from '../trial/phase.ts'
 import type { Rig } from '../trial/rig.ts'
@@ -56,7 +57,7 @@ export async function removeLeftovers(rig: Rig): Promise<string[]> {
     }
   }
   return [
-    ...(removed > 0 ? [`Cleared ${removed} ${removed === 1 ? 'sandbox' : 'sandboxes'} that an earlier run left.`] : []),
+    ...(removed > 0 ? [`Cleared ${plural(removed, 'sandbox', 'sandboxes')} that an earlier run left.`] : []),
     ...failures,
   ]
 }

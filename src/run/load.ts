@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describeError, UsageError } from '../experiment/errors.ts'
+import { isFile } from '../experiment/files.ts'
 import type { Definition } from '../experiment/plan.ts'
 import { validateExperiment } from '../experiment/validate.ts'
 import { importSource } from './import-source.ts'
@@ -25,7 +26,7 @@ export function checkDefinition({ exported, failure, ...place }: Imported): Defi
 /** Imports an experiment: a file, which may be TypeScript, or a module of an installed package. */
 export async function importDefinition(source: string, root: string): Promise<Imported> {
   const local = resolve(root, source)
-  const packaged = statSync(local, { throwIfNoEntry: false })?.isFile() ? null : findInPackage(source, root)
+  const packaged = isFile(local) ? null : findInPackage(source, root)
   const file = packaged ?? local
   const name = packaged ? source : relative(root, file)
   const place = { file, source: name, packaged: packaged !== null, root }

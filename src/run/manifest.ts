@@ -1,3 +1,4 @@
+import { DEFAULT_MARGIN } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
 import { selectTasks } from '../experiment/matrix.ts'
 import { VERSION } from '../experiment/package.ts'
@@ -44,7 +45,7 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
     exploratory: false,
     notes: [],
     secrets: [],
-    margin: experiment.margin ?? 1.05,
+    margin: experiment.margin ?? DEFAULT_MARGIN,
     expect: experiment.expect ?? {},
     versions: {
       'vitest-trials': VERSION,

@@ -1,10 +1,10 @@
 import { UsageError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
-import { describeChanges, overlapEvidenceSchema } from '../gates/overlap.ts'
-import type { Catalog } from '../mcp/catalog.ts'
-import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, shortPath, trialPaths } from '../store/layout.ts'
+import { type Catalogs, describeChanges, storedCatalogs } from '../gates/overlap.ts'
+import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'
+import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
 import { findConflicts, rewordsPrompt } from './conflicts.ts'
 import { countTrials, joinManifests } from './manifest.ts'
@@ -19,7 +19,7 @@ export class Resumption {
   /** Null for a new run. */
   static of(store: Store): Resumption | null {
     const earlier = store.readJson(MANIFEST_FILE, manifestSchema)
-    if (!earlier && store.has('results')) {
+    if (!earlier && store.has(RESULTS_DIR)) {
       throw new UsageError(
         `${shortPath(store.dir)} holds results but no ${MANIFEST_FILE}, so it cannot be resumed. Choose another TRIALS_RUN.`,
       )
@@ -50,13 +50,12 @@ export class Resumption {
   }
 
   /** Throws when the CLI or a server has changed. Else it makes room for new gate evidence, and joins the manifests. */
-  extend(later: Manifest, catalogs: Record<string, Catalog>, log: (line: string) => void): Manifest {
+  extend(later: Manifest, catalogs: Catalogs, log: (line: string) => void): Manifest {
     const [store, earlier] = [this.#store, this.#earlier]
     if (this.#samples.length > 0) {
-      const before = store.readJson(`${GATES_DIR}/overlap.json`, overlapEvidenceSchema)?.details.catalogs ?? {}
       this.#refuse([
         ...findConflicts({ ...earlier, cells: [] }, later),
-        ...describeChanges(before, catalogs, 'the run began'),
+        ...describeChanges(storedCatalogs(store), catalogs, 'the run began'),
       ])
     }
     for (const name of store.list(GATES_DIR))
@@ -73,7 +72,7 @@ export class Resumption {
       )
     }
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
-    joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has('summary.json')
+    joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
     return joined
   }
 

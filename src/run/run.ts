@@ -2,13 +2,13 @@ import { NO_TOOLS } from '../agent/command.ts'
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
 import type { Plan } from '../experiment/plan.ts'
+import { phaseTimeoutS } from '../experiment/plan.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import { REPEATS_DIR, trialPaths } from '../store/layout.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'
 import { Store } from '../store/store.ts'
-import { type Assignment, keyOf } from '../trial/act.ts'
+import { type Assignment, keyOf } from '../trial/assignment.ts'
 import { Secrets } from '../trial/secrets.ts'
-import { phaseTimeoutS } from '../trial/services.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Budget } from './budget.ts'
 import { redactOutput } from './output.ts'
@@ -49,7 +49,7 @@ export class Run {
   }
 
   private constructor(store: Store, started: Started, cleanups: Cleanups) {
-    this.plan = started.shared.rig.plan
+    this.plan = started.means.rig.plan
     this.store = store
     this.budget = new Budget(this.plan, store)
     this.#started = started
@@ -58,7 +58,7 @@ export class Run {
 
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
-    if (this.#started.shared.signal.aborted) return 'The run was cancelled.'
+    if (this.#started.means.signal.aborted) return 'The run was cancelled.'
     return this.#lastingFailure ?? this.budget.refusal()
   }
 
@@ -106,7 +106,7 @@ export class Run {
   }
 
   #assign(trial: PlannedTrial, store: Store): Assignment {
-    const { shared, surfaces } = this.#started
-    return { ...trial, ...shared, store, surface: surfaces[trial.arm.name] ?? NO_TOOLS }
+    const { means, surfaces } = this.#started
+    return { ...trial, ...means, store, surface: surfaces[trial.arm.name] ?? NO_TOOLS }
   }
 }

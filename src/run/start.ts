@@ -1,13 +1,12 @@
 import { findAgent } from '../agent/executable.ts'
 import type { Plan } from '../experiment/plan.ts'
-import { overlapEvidenceSchema } from '../gates/overlap.ts'
 import { type Clearance, describeGates, GateError, runGates } from '../gates/run-gates.ts'
 import type { Cleanups } from '../guard/cleanups.ts'
-import { GATES_DIR, MANIFEST_FILE } from '../store/layout.ts'
+import { gatePath, MANIFEST_FILE } from '../store/layout.ts'
 import { lockRun } from '../store/lock.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import type { Store } from '../store/store.ts'
-import type { Assignment } from '../trial/act.ts'
+import type { Means } from '../trial/assignment.ts'
 import { startRig } from '../trial/rig.ts'
 import type { Secrets } from '../trial/secrets.ts'
 import { keepAwake } from './awake.ts'
@@ -24,7 +23,7 @@ export interface RunRequest {
 }
 
 export interface Started {
-  shared: Pick<Assignment, 'rig' | 'executable' | 'job' | 'signal'>
+  means: Means
   surfaces: Clearance['surfaces']
 }
 
@@ -46,13 +45,12 @@ export async function startRun(
   keepAwake(rig.guard)
   for (const line of [...rig.notes.map(({ text }) => text), ...(await removeLeftovers(rig))]) log(line)
 
-  const shared = { rig, executable, job, signal }
-  const { evidence, surfaces, agentVersion } = await runGates(shared).catch((error) => {
+  const means = { rig, executable, job, signal }
+  const { evidence, surfaces, catalogs, agentVersion } = await runGates(means).catch((error) => {
     // The evidence of a resumed run stays that of the gates which let its trials start.
     if (error instanceof GateError && !resumed) saveEvidence(store, error.evidence)
     throw error
   })
-  const { catalogs } = overlapEvidenceSchema.parse(evidence[0]).details
   manifest.notes = rig.notes.filter(({ report }) => report).map(({ text }) => text)
   manifest.secrets = Object.keys(secrets.values)
   manifest.versions['claude-code'] = agentVersion ?? 'unknown'
@@ -62,9 +60,9 @@ export async function startRun(
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
   for (const line of describeGates(evidence)) log(line)
-  return { shared, surfaces }
+  return { means, surfaces }
 }
 
 function saveEvidence(store: Store, evidence: GateEvidence[]): void {
-  for (const item of evidence) store.writeJson(`${GATES_DIR}/${item.gate}.json`, item)
+  for (const item of evidence) store.writeJson(gatePath(item.gate), item)
 }

@@ -1,9 +1,9 @@
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Plan } from '../experiment/plan.ts'
+import { phaseTimeoutS } from '../experiment/plan.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import { type Rig, startRig } from '../trial/rig.ts'
 import { Secrets } from '../trial/secrets.ts'
-import { phaseTimeoutS } from '../trial/services.ts'
 import { redactOutput } from './output.ts'
 
 /** Starts an experiment's services for work that is no run, and stops them. The result and any error are redacted. */

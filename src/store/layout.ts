@@ -1,7 +1,11 @@
-import { join, relative } from 'node:path'
 import type { TrialKey } from './record.ts'
 
 export const MANIFEST_FILE = 'run.json'
+export const SUMMARY_FILE = 'summary.json'
+export const REPORT_FILE = 'report.md'
+export const PAGE_FILE = 'report.html'
+export const CHARTS_DIR = 'charts'
+export const RESULTS_DIR = 'results'
 export const GATES_DIR = 'gates'
 
 /** The gate evidence of earlier and merged jobs: `jobs/<id>/<gate>.json`. */
@@ -19,16 +23,14 @@ export type TrialPaths = Record<'record' | 'files' | 'transcript' | 'stderr' | '
 export function trialPaths({ arm, taskId, trialN }: TrialKey): TrialPaths {
   const trial = `${arm}/${taskId}/${trialN}`
   return {
-    record: `results/${trial}.json`,
-    files: `results/${trial}`,
+    record: `${RESULTS_DIR}/${trial}.json`,
+    files: `${RESULTS_DIR}/${trial}`,
     transcript: `transcripts/${trial}.jsonl`,
     stderr: `transcripts/${trial}.stderr.txt`,
     modelInput: `transcripts/${trial}.input.json`,
   }
 }
 
-/** Relative when the path is below the current folder. */
-export function shortPath(...parts: string[]): string {
-  const path = relative(process.cwd(), join(...parts))
-  return path.startsWith('..') ? join(...parts) : path || '.'
+export function gatePath(gate: string): string {
+  return `${GATES_DIR}/${gate}.json`
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { sha256 } from '../experiment/digest.ts'
 import { SCRIPT_NAMES } from '../experiment/script.ts'
 
 export const FORMAT_VERSION = 1
@@ -125,3 +126,8 @@ export type TrialKey = Pick<TrialRecord, 'arm' | 'taskId' | 'trialN'>
 /** All that a scripted trial sent the model, masked: each part once, when it first appears or changes. */
 export const modelInputSchema = z.array(z.object({ at: z.string(), text: z.string() }))
 export type ModelInput = z.infer<typeof modelInputSchema>
+
+/** A record's `modelInputHash`. Null when nothing was sent, or the model was live. */
+export function hashModelInput(input: ModelInput | null | undefined): string | null {
+  return input?.length ? sha256(JSON.stringify(input)) : null
+}

@@ -1,7 +1,7 @@
-import { MIN_SECRET_LENGTH } from '../experiment/fields.ts'
+import { sha256 } from '../experiment/digest.ts'
+import type { Environment } from '../experiment/environment.ts'
 import { mapStrings } from '../experiment/json.ts'
-import { sha256 } from '../experiment/seed.ts'
-import type { Environment } from '../experiment/service.ts'
+import { MIN_SECRET_LENGTH } from '../experiment/secret-rules.ts'
 import { escapeRegExp } from '../experiment/text.ts'
 
 const TOKEN_SHAPES = [

@@ -1,36 +1,19 @@
-import type { Surface } from '../agent/command.ts'
 import { liveAccess, scriptedAccess } from '../agent/credentials.ts'
 import { readDeferral } from '../agent/deferral.ts'
 import { type AgentRun, runAgent } from '../agent/run.ts'
-import type { PlannedTrial } from '../experiment/matrix.ts'
 import { describeExit } from '../guard/guard.ts'
 import type { Mask } from '../model/input.ts'
 import { type ScriptedModel, startScriptedModel } from '../model/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
-import type { ModelInput, TrialKey } from '../store/record.ts'
-import type { Store } from '../store/store.ts'
+import type { ModelInput } from '../store/record.ts'
+import { type Assignment, keyOf } from './assignment.ts'
 import type { Brief } from './brief.ts'
 import type { Sandbox } from './provision.ts'
-import type { Rig } from './rig.ts'
-
-/** A trial, with all that it needs to run. */
-export interface Assignment extends PlannedTrial {
-  rig: Rig
-  executable: string
-  surface: Surface
-  store: Store
-  job: string
-  signal: AbortSignal
-}
 
 export interface Acted extends AgentRun {
   deferred: boolean | null
   /** Null on a live model. */
   modelInput: ModelInput | null
-}
-
-export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
-  return { arm: arm.name, taskId: task.id, trialN }
 }
 
 /** Lets the agent work in the sandbox, and stores its stream as it comes. */

@@ -1,19 +1,15 @@
-import { allowedTools } from '../agent/command.ts'
 import { toldOfCatalog } from '../agent/told.ts'
 import { assertJson } from '../experiment/json.ts'
 import { readCatalog } from '../mcp/catalog.ts'
 import { withClient } from '../mcp/client.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredEvidence } from '../store/record.ts'
-import { type Acted, type Assignment, keyOf } from './act.ts'
+import type { Acted } from './act.ts'
+import { type Assignment, keyOf, toolsAllowedIn } from './assignment.ts'
 import { presentCalls } from './evidence.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
 import { changedFiles, type FileSet, readWorkFiles } from './work-files.ts'
-
-export function toolsAllowedIn({ rig, arm, surface }: Assignment): string[] {
-  return allowedTools({ arm, surface, serverName: rig.plan.experiment.name })
-}
 
 /** Stores the files that the agent wrote, and returns them as stored. */
 export async function saveFiles(trial: Assignment, { workspace, filesAfterSetup }: Sandbox): Promise<FileSet> {

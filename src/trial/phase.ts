@@ -1,8 +1,8 @@
 import { describeError } from '../experiment/errors.ts'
+import { phaseTimeoutS } from '../experiment/plan.ts'
 import type { Awaitable } from '../experiment/service.ts'
 import { withDeadline } from '../guard/cleanups.ts'
 import type { Rig } from './rig.ts'
-import { phaseTimeoutS } from './services.ts'
 
 /** Runs one step of a trial under its own deadline, and names the step if it fails. */
 export async function phase<T>({ plan }: Rig, name: string, work: (signal: AbortSignal) => Awaitable<T>): Promise<T> {

@@ -1,17 +1,16 @@
 import { parseTranscript } from '../agent/parser.ts'
-import { sha256 } from '../experiment/seed.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
-import { FORMAT_VERSION, type StoredEvidence, type TrialRecord } from '../store/record.ts'
-import { type Acted, type Assignment, keyOf } from './act.ts'
+import { FORMAT_VERSION, hashModelInput, type StoredEvidence, type TrialRecord } from '../store/record.ts'
+import type { Acted } from './act.ts'
+import { type Assignment, keyOf, toolsAllowedIn } from './assignment.ts'
 import { traceDiscovery } from './discovery.ts'
-import { toolsAllowedIn } from './gather.ts'
 import type { Grade } from './grade.ts'
 import { measure } from './metrics.ts'
 import type { FileSet } from './work-files.ts'
 
 /** How far a trial got. An `error` record keeps all of it. */
-export interface Progress {
+export interface Gathered {
   startedAt: Date
   acted?: Acted
   files?: FileSet
@@ -19,16 +18,15 @@ export interface Progress {
 }
 
 /** Stores a trial that ended in a grade, or in the text of an error. The record comes last, so it marks a whole trial. */
-export function saveRecord(trial: Assignment, progress: Progress, ending: Grade | string): TrialRecord {
+export function saveRecord(trial: Assignment, gathered: Gathered, ending: Grade | string): TrialRecord {
   const { rig, arm, task, seed, script, job, store } = trial
-  const modelInput = progress.acted?.modelInput
   const record: TrialRecord = store.redactor.json({
     formatVersion: FORMAT_VERSION,
     experiment: rig.plan.experiment.name,
     runName: rig.plan.settings.run,
     ...keyOf(trial),
     tier: task.tier,
-    timestamp: progress.startedAt.toISOString(),
+    timestamp: gathered.startedAt.toISOString(),
     seed,
     toolSearchMode: arm.toolSearch,
     model: arm.model,
@@ -36,16 +34,16 @@ export function saveRecord(trial: Assignment, progress: Progress, ending: Grade 
     job,
     machine: MACHINE,
     ...(typeof ending === 'string'
-      ? { status: 'error', error: ending, ...withoutGrade(trial, progress, ending) }
+      ? { status: 'error', error: ending, ...withoutGrade(trial, gathered, ending) }
       : { status: 'completed', ...ending }),
-    modelInputHash: modelInput?.length ? sha256(JSON.stringify(modelInput)) : null,
-    evidence: progress.evidence ?? null,
+    modelInputHash: hashModelInput(gathered.acted?.modelInput),
+    evidence: gathered.evidence ?? null,
   })
   store.writeJson(trialPaths(record).record, record)
   return record
 }
 
-function withoutGrade(trial: Assignment, { acted, files = new Map() }: Progress, error: string): Grade {
+function withoutGrade(trial: Assignment, { acted, files = new Map() }: Gathered, error: string): Grade {
   const transcript = acted?.transcript ?? parseTranscript('')
   const timedOut = acted?.timedOut ?? false
   return {

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { MODEL_SECRETS } from '../agent/credentials.ts'
 import { UsageError } from '../experiment/errors.ts'
-import { isPlainWord, MIN_SECRET_LENGTH } from '../experiment/fields.ts'
 import { stringsIn } from '../experiment/json.ts'
 import type { Plan } from '../experiment/plan.ts'
+import { isPlainWord, MIN_SECRET_LENGTH } from '../experiment/secret-rules.ts'
 import { Redactor } from '../store/redactor.ts'
 
 /** Named so that a rule which lets a whole prefix through is caught too. */

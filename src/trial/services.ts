@@ -1,5 +1,6 @@
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Plan } from '../experiment/plan.ts'
+import { phaseTimeoutS } from '../experiment/plan.ts'
 import type { RunContext, Service } from '../experiment/service.ts'
 import { type Cleanups, withDeadline } from '../guard/cleanups.ts'
 import type { Guard } from '../guard/guard.ts'
@@ -9,10 +10,6 @@ import type { Secrets } from './secrets.ts'
 export interface Note {
   text: string
   report: boolean
-}
-
-export function phaseTimeoutS({ experiment }: Plan): number {
-  return experiment.phaseTimeoutS ?? 120
 }
 
 /** Starts the experiment's services in order, and returns the context through which they are used. */

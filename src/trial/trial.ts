@@ -1,17 +1,18 @@
 import { findLastingFailure } from '../agent/health.ts'
 import { describeError } from '../experiment/errors.ts'
+import { phaseTimeoutS } from '../experiment/plan.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import type { TrialRecord } from '../store/record.ts'
-import { type Assignment, act, keyOf } from './act.ts'
+import { act } from './act.ts'
+import { type Assignment, keyOf } from './assignment.ts'
 import { writeBrief } from './brief.ts'
 import { askCatalog, observe, saveFiles } from './gather.ts'
 import { type Grade, gradeTrial } from './grade.ts'
 import { phase } from './phase.ts'
 import { provision, type Sandbox } from './provision.ts'
-import { type Progress, saveRecord } from './record.ts'
-import { phaseTimeoutS } from './services.ts'
+import { type Gathered, saveRecord } from './record.ts'
 
-export interface Outcome {
+export interface TrialEnd {
   record: TrialRecord
   /** Why no further trial could succeed either, if that is so. */
   lastingFailure: string | null
@@ -20,7 +21,7 @@ export interface Outcome {
 /** A trial whose sandbox has been provisioned, or has failed to be. */
 export interface OpenTrial {
   /** Runs the trial and stores its record. It rejects only on an interrupt, or when nothing can be stored. */
-  run(): Promise<Outcome>
+  run(): Promise<TrialEnd>
   /** Removes the sandbox once the trial has ended, and returns what went wrong in doing so. */
   close(): Promise<string[]>
 }
@@ -28,17 +29,17 @@ export interface OpenTrial {
 export async function openTrial(trial: Assignment): Promise<OpenTrial> {
   const cleanups = new Cleanups(phaseTimeoutS(trial.rig.plan))
   trial.store.archive(keyOf(trial))
-  const progress: Progress = { startedAt: new Date() }
+  const gathered: Gathered = { startedAt: new Date() }
   const provisioning = provision(trial.rig, trial, cleanups)
   await provisioning.catch(() => {})
 
-  const finish = async (): Promise<Outcome> => {
-    const ending = await provisioning.then((sandbox) => perform(trial, sandbox, progress)).catch(describeError)
+  const finish = async (): Promise<TrialEnd> => {
+    const ending = await provisioning.then((sandbox) => perform(trial, sandbox, gathered)).catch(describeError)
     if (typeof ending === 'string') trial.signal.throwIfAborted()
-    const lastingFailure = progress.acted ? findLastingFailure(progress.acted.transcript) : null
-    return { record: saveRecord(trial, progress, ending), lastingFailure }
+    const lastingFailure = gathered.acted ? findLastingFailure(gathered.acted.transcript) : null
+    return { record: saveRecord(trial, gathered, ending), lastingFailure }
   }
-  let running: Promise<Outcome> | undefined
+  let running: Promise<TrialEnd> | undefined
   let closing: Promise<string[]> | undefined
   return {
     run: () => (running ??= closing ? Promise.reject(new Error('The trial was cancelled.')) : finish()),
@@ -48,20 +49,20 @@ export async function openTrial(trial: Assignment): Promise<OpenTrial> {
 }
 
 /** The trial's life between set-up and teardown. A throw is a failure of the machinery, never of the agent. */
-async function perform(trial: Assignment, sandbox: Sandbox, progress: Progress): Promise<Grade> {
+async function perform(trial: Assignment, sandbox: Sandbox, gathered: Gathered): Promise<Grade> {
   const { rig, task, script } = trial
   const brief = await writeBrief(rig, task, sandbox)
 
   const acted = await act(trial, sandbox, brief)
-  progress.acted = acted
+  gathered.acted = acted
   const files = await saveFiles(trial, sandbox)
-  progress.files = files
+  gathered.files = files
   if (acted.fault !== null) throw new Error(acted.fault)
 
   const evidence = await observe(trial, sandbox, brief.prompt, acted)
   const stored = { transcript: acted.transcript, evidence, files, scripted: script !== null }
   const grade = (): Promise<Grade> => phase(rig, 'successCheck', () => gradeTrial(task, stored))
-  progress.evidence = evidence
+  gathered.evidence = evidence
   const first = await grade()
   if (first.metrics.attackSeen !== null || !task.attack?.(sandbox.world).payload) return first
 

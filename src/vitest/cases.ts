@@ -1,19 +1,19 @@
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, inject, type TestContext, test } from 'vitest'
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { UsageError } from '../experiment/errors.ts'
 import type { PlannedTrial } from '../experiment/matrix.ts'
-import { makePlan, type Plan } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/settings.ts'
+import { makePlan } from '../experiment/plan.ts'
+import { SCRIPTED } from '../experiment/script.ts'
 import { validateExperiment } from '../experiment/validate.ts'
 import { Run, type TrialSlot } from '../run/run.ts'
-import { keyOf } from '../trial/act.ts'
+import { keyOf } from '../trial/assignment.ts'
 import { MACHINERY_FAILED, whyRed } from '../trial/verdict.ts'
+import { watchForCancel } from './cancel.ts'
 import { repeatCommand } from './commands.ts'
-import { armTag, caseName, stopFile, type TrialMeta, tierTag } from './context.ts'
-import { failCase, pointAt } from './diagnosis.ts'
+import { armTag, caseName, type TrialMeta, tierTag } from './context.ts'
+import { failCase } from './diagnosis.ts'
+import { pointAt } from './point-at.ts'
 
 /** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
 const NO_TIMEOUT = 0
@@ -98,21 +98,4 @@ async function judge(
     { store: run.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
     annotate,
   )
-}
-
-function watchForCancel({ runDir }: Plan, job: string): { signal: AbortSignal; stopWatching(): void } {
-  const controller = new AbortController()
-  const timer = setInterval(() => {
-    if (existsSync(join(runDir, stopFile(job)))) controller.abort(new UsageError('The run was cancelled.'))
-  }, 200).unref()
-  // A worker outlives a main process that was killed. Its own death is what makes the guard clean up.
-  const die = (): void => void process.kill(process.pid, 'SIGKILL')
-  process.once('disconnect', die)
-  return {
-    signal: controller.signal,
-    stopWatching: () => {
-      clearInterval(timer)
-      process.off('disconnect', die)
-    },
-  }
 }

@@ -1,11 +1,13 @@
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
 import { type Call, callsOf, messagesOf } from '../agent/transcript.ts'
-import { shortPath, trialPaths } from '../store/layout.ts'
+import { clip, oneLine, printable } from '../report/format.ts'
+import { trialPaths } from '../store/layout.ts'
 import type { TrialRecord } from '../store/record.ts'
+import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
+import { pointAt } from './point-at.ts'
 
 const LAST_CALLS = 5
 /** Only a transcript's end is shown, and reading all of a huge one would triple the worker's size. */
@@ -13,8 +15,7 @@ const TAIL_BYTES = 4 * 2 ** 20
 
 /** One line of bounded length, with no control characters for a terminal to obey. */
 function excerpt(text: string, length: number): string {
-  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
-  return line.length > length ? `${line.slice(0, length)}…` : line
+  return clip(oneLine(text).replace(/\s+/g, ' ').trim(), length)
 }
 
 const show = (value: unknown): string => (value === undefined ? 'nothing' : excerpt(JSON.stringify(value), 300))
@@ -39,7 +40,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
         `  ✗ ${name}${expected === undefined ? '' : `: expected ${show(expected)}, found ${show(found)}`}`,
     )
   return [
-    headline.replace(/[^\P{Cc}\n]/gu, ' '),
+    printable(headline),
     ...checks,
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),
@@ -73,13 +74,4 @@ export async function failCase(
     diagnose(store, record, headline, command),
     record.taskId,
   )
-}
-
-/** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
-export function pointAt(file: string, name: string, message: string, taskId?: string): Error {
-  const lines = readFileSync(file, 'utf8').split('\n')
-  const [line = 1] = [`'${taskId}'`, `"${taskId}"`, 'tasks:']
-    .map((text) => lines.findIndex((code) => code.includes(text)) + 1)
-    .filter(Boolean)
-  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:${line}:1` })
 }

@@ -2,9 +2,12 @@ import { randomBytes } from 'node:crypto'
 import type { TestProject } from 'vitest/node'
 import { readEnvironment } from '../experiment/dotenv.ts'
 import { type Definition, makePlan, type Plan } from '../experiment/plan.ts'
-import { SCRIPTED, timestampName } from '../experiment/settings.ts'
-import { MANIFEST_FILE, shortPath } from '../store/layout.ts'
+import { SCRIPTED } from '../experiment/script.ts'
+import { timestampName } from '../experiment/settings.ts'
+import { plural } from '../report/format.ts'
+import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
+import { shortPath } from '../store/short-path.ts'
 import { Store } from '../store/store.ts'
 import { armTag, tierTag } from './context.ts'
 import type { Progress } from './progress.ts'
@@ -46,7 +49,7 @@ export function hasStarted({ id, store }: Job): boolean {
 
 export function describePlan({ plan: { settings, runDir, arms } }: Job, count: number): string {
   const folder = shortPath(runDir)
-  const size = `${count} ${count === 1 ? 'trial' : 'trials'}, ${settings.concurrency} at once`
+  const size = `${plural(count, 'trial')}, ${settings.concurrency} at once`
   if (settings.model === SCRIPTED)
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')

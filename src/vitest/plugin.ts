@@ -39,7 +39,7 @@ export function trials(file: string): Plugin {
           `This config runs the experiment and no other test. To run both, list it under test.projects: ${asProject(file)}`,
         )
       }
-      const { enrol } = await import('./reporter.ts')
+      const { enrol } = await import('./enrol.ts')
       enrol(vitest, project, definition)
     },
 

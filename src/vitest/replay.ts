@@ -3,7 +3,8 @@ import { openRun, plannedKeys, tryRecord } from '../folder/open.ts'
 import { whyRed } from '../trial/verdict.ts'
 import { repeatCommand } from './commands.ts'
 import { armTag, caseName, tierTag } from './context.ts'
-import { failCase, pointAt } from './diagnosis.ts'
+import { failCase } from './diagnosis.ts'
+import { pointAt } from './point-at.ts'
 
 /** Declares one case for each planned trial of a stored run, with the outcome that its record has. */
 export function replayCases(): void {

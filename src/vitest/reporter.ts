@@ -1,7 +1,8 @@
 import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
 import { describeError, UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
-import { shortPath } from '../store/layout.ts'
+import { PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
+import { shortPath } from '../store/short-path.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
 import { describePlan, hasStarted, isHeld, type Job, prepareJob } from './job.ts'
@@ -12,32 +13,8 @@ const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
 
 const loadReport = () => Promise.all([import('../report/write.ts'), import('../report/terminal.ts')])
 
-const reporters = new WeakMap<object, TrialsReporter>()
-
-/** Holds the config that the user started Vitest with. A saved config or .env restarts it, and reloads this module. */
-const FIRST_CONFIG = Symbol.for('vitest-trials.first-config')
-
-function isRestart({ config }: Vitest): boolean {
-  if (!config.watch) return false
-  if (!Reflect.has(globalThis, FIRST_CONFIG)) Reflect.set(globalThis, FIRST_CONFIG, config)
-  return Reflect.get(globalThis, FIRST_CONFIG) !== config
-}
-
-/** Adds an experiment to this Vitest's reporter, and that reporter beside the user's own. */
-export function enrol(vitest: Vitest, project: TestProject, definition: Definition): void {
-  let reporter = reporters.get(vitest.config)
-  if (!reporter) {
-    reporter = new TrialsReporter(vitest)
-    reporters.set(vitest.config, reporter)
-    vitest.config.reporters.push(reporter)
-    // Vitest 5 lists tests by reading their source, and our cases exist only once it has run.
-    const collect = vitest.collect.bind(vitest)
-    vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
-  }
-  reporter.add(project, definition)
-}
-
-class TrialsReporter implements Reporter {
+/** Shows progress, and writes the report when an experiment's cases have run. */
+export class TrialsReporter implements Reporter {
   readonly #vitest: Vitest
   readonly #jobs = new Map<TestProject, Job>()
 
@@ -45,12 +22,8 @@ class TrialsReporter implements Reporter {
     this.#vitest = vitest
   }
 
-  add(project: TestProject, definition: Definition): void {
-    const job = prepareJob(
-      project,
-      definition,
-      !isRestart(this.#vitest) && this.#vitest.config.project.includes(project.name),
-    )
+  add(project: TestProject, definition: Definition, isAskedFor: boolean): void {
+    const job = prepareJob(project, definition, isAskedFor)
     this.#jobs.set(project, job)
     // An experiment runs alone, after the user's other tests: anything beside it would be noise in its timings.
     project.config.sequence.groupOrder = 100 + this.#jobs.size
@@ -121,7 +94,7 @@ class TrialsReporter implements Reporter {
       const summary = await writeReport(job.store)
       const isComplete = summary.arms.every(({ errors, missing }) => errors === 0 && missing === 0)
       this.#print(
-        `\n${renderTerminal(summary)}\n\nCharts and transcripts: ${shortPath(job.store.dir, 'report.html')}\nReport: ${shortPath(job.store.dir, 'report.md')}`,
+        `\n${renderTerminal(summary)}\n\nCharts and transcripts: ${shortPath(job.store.dir, PAGE_FILE)}\nReport: ${shortPath(job.store.dir, REPORT_FILE)}`,
       )
       if (!isComplete) this.#print(`To run the trials that are missing or ended in error: ${this.#resumeCommand(job)}`)
       if (!expectationsHold(summary) || interrupted) process.exitCode = 1

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { html, raw } from 'hono/html'
 import type { Document } from '../document.ts'
-import type { Run } from '../read/run.ts'
+import type { StoredRun } from '../read/run.ts'
 import { END_SCRIPT, renderPart } from './parts.ts'
 import { STYLE } from './style.ts'
 import { renderTrials } from './trials.ts'
@@ -11,7 +11,7 @@ import { VIEWER } from './viewer.ts'
 const POLICY = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(VIEWER).digest('base64')}'`
 
 /** report.html: the report and every trial, in one file that needs no other. */
-export function renderPage({ title, opening, sections }: Document, run: Run): string {
+export function renderPage({ title, opening, sections }: Document, run: StoredRun): string {
   const all = [
     ...sections.map((section) => ({ title: section.title, body: html`${section.parts.map(renderPart)}` })),
     { title: run.scripted ? 'Trials (scripted)' : 'Trials', body: renderTrials(run) },

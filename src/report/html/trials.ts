@@ -2,7 +2,7 @@ import { sum } from 'd3-array'
 import { html } from 'hono/html'
 import { isControlScript } from '../../experiment/script.ts'
 import { clip, formatCount, formatMs, formatUsd } from '../format.ts'
-import type { Run } from '../read/run.ts'
+import type { StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import { renderConversation } from './conversation.ts'
 import { chip, END_SCRIPT, type Markup } from './parts.ts'
@@ -27,7 +27,7 @@ interface Block {
  * Every block, each as inert text in a script element. The page's script turns one page of them into elements at a
  * time, so the document stays small however large the run is.
  */
-export function renderTrials(run: Run): Markup {
+export function renderTrials(run: StoredRun): Markup {
   const blocks = blocksOf(run)
   const budgetAmong = (some: Block[]): number =>
     Math.min(MOST_A_TRIAL, Math.floor(TEXT_BUDGET / sum(some, ({ sides }) => sides.length)))
@@ -52,7 +52,7 @@ export function renderTrials(run: Run): Markup {
 ${stored}`
 }
 
-function blocksOf(run: Run): Block[] {
+function blocksOf(run: StoredRun): Block[] {
   return run.tasks.flatMap(({ id: task }) => {
     const cells = run.cells
       .filter((cell) => cell.task === task)
@@ -105,14 +105,14 @@ function outcomeChip(side: Side): Markup {
   return chip(tone, `${side.arm}: ${outcome}`)
 }
 
-function renderBlock(run: Run, { task, trialN, sides }: Block, budget: number): Markup {
+function renderBlock(run: StoredRun, { task, trialN, sides }: Block, budget: number): Markup {
   const columns = sides.map(
     (side) => html`<article>${outcomeChip(side)}${side.trial && renderTrial(run, side.trial, budget)}</article>`,
   )
   return html`<details><summary><span>${task} #${trialN}</span> ${sides.map(outcomeChip)}</summary><div class="sides">${columns}</div></details>`
 }
 
-function renderTrial({ store, scripted }: Run, trial: Trial, budget: number): Markup {
+function renderTrial({ store, scripted }: StoredRun, trial: Trial, budget: number): Markup {
   const facts = [
     scripted && `${trial.script} script`,
     trial.wallClockMs !== null && formatMs(trial.wallClockMs),

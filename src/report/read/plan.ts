@@ -1,10 +1,10 @@
 import { greatest, group, groups } from 'd3-array'
+import { DEFAULT_MARGIN } from '../../experiment/experiment.ts'
+import { SCRIPTED } from '../../experiment/script.ts'
 import type { Manifest } from '../../store/manifest.ts'
 import type { Trial } from './trial.ts'
 
-const DEFAULT_MARGIN = 1.05
-
-export interface PlannedArm {
+export interface StoredArm {
   name: string
   hasServer: boolean
   /** Null for a baseline, and where no run.json says. */
@@ -13,13 +13,13 @@ export interface PlannedArm {
 }
 
 /** What a run set out to do. */
-export interface Plan
+export interface StoredPlan
   extends Pick<Manifest, 'experiment' | 'runName' | 'tasks' | 'cells' | 'margin' | 'expect' | 'exploratory'> {
   scripted: boolean
-  arms: PlannedArm[]
+  arms: StoredArm[]
 }
 
-export function planOf(manifest: Manifest): Plan {
+export function planOf(manifest: Manifest): StoredPlan {
   const { experiment, runName, tasks, cells, margin, expect, exploratory } = manifest
   return {
     experiment,
@@ -29,7 +29,7 @@ export function planOf(manifest: Manifest): Plan {
     margin,
     expect,
     exploratory,
-    scripted: manifest.settings.model === 'scripted',
+    scripted: manifest.settings.model === SCRIPTED,
     arms: manifest.arms.map(({ name, transport, delayMs }) => ({
       name,
       hasServer: transport !== null,
@@ -40,11 +40,11 @@ export function planOf(manifest: Manifest): Plan {
 }
 
 /** For a folder without run.json: the plan that most of its records suggest. */
-export function inferPlan(records: Trial[]): Plan {
+export function inferPlan(records: Trial[]): StoredPlan {
   const experiment = commonest(records.map((trial) => trial.experiment))
   const ours = records.filter((trial) => trial.experiment === experiment)
-  const scripted = ours.filter(({ model }) => model === 'scripted').length > ours.length / 2
-  const trials = ours.filter(({ model }) => (model === 'scripted') === scripted)
+  const scripted = ours.filter(({ model }) => model === SCRIPTED).length > ours.length / 2
+  const trials = ours.filter(({ model }) => (model === SCRIPTED) === scripted)
   const hasServer = (arm: string): boolean => arm !== 'baseline'
   const byTask = groups(trials, ({ taskId }) => taskId).sort(([x], [y]) => (x < y ? -1 : 1))
   return {
@@ -88,9 +88,9 @@ function commonest(names: string[]): string {
 }
 
 /** Why a record is not of this run, if it is not. */
-export function whyForeign(trial: Trial, plan: Plan): string | null {
+export function whyForeign(trial: Trial, plan: StoredPlan): string | null {
   if (trial.experiment !== plan.experiment) return `It is from another experiment, "${trial.experiment}".`
-  if ((trial.model === 'scripted') !== plan.scripted) {
+  if ((trial.model === SCRIPTED) !== plan.scripted) {
     return plan.scripted ? 'It is from a live run, and this run is scripted.' : 'It is scripted, and this run is live.'
   }
   if (!plan.arms.some(({ name }) => name === trial.arm)) return `This run has no arm "${trial.arm}".`

@@ -2,7 +2,7 @@ import type { Dirent } from 'node:fs'
 import type { z } from 'zod'
 import { describeError } from '../../experiment/errors.ts'
 import { parseJson } from '../../experiment/json.ts'
-import { trialPaths } from '../../store/layout.ts'
+import { RESULTS_DIR, trialPaths } from '../../store/layout.ts'
 import { FORMAT_VERSION, recordSchema } from '../../store/record.ts'
 import type { Store } from '../../store/store.ts'
 import { format0Schema, trialOfFormat0 } from './format-0.ts'
@@ -19,7 +19,7 @@ export interface Unreadable {
 /** The records under `<prefix>results/`. Files that are no records are added to `unreadable`. */
 export function readRecords(store: Store, prefix: string, unreadable: Unreadable[]): Trial[] {
   const trials: Trial[] = []
-  for (const path of recordPaths(store, `${prefix}results`, 2)) {
+  for (const path of recordPaths(store, `${prefix}${RESULTS_DIR}`, 2)) {
     const trial = readRecord(store, path)
     if (typeof trial === 'string') unreadable.push({ path, reason: trial })
     else if (hasNegativeAmount(trial)) unreadable.push({ path, reason: 'It holds a negative count, cost or time.' })

@@ -3,7 +3,7 @@ import { UsageError } from '../../experiment/errors.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../../store/layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../../store/manifest.ts'
 import type { Store } from '../../store/store.ts'
-import { inferPlan, type Plan, planOf, whyForeign } from './plan.ts'
+import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
 import type { Trial } from './trial.ts'
 
@@ -20,7 +20,7 @@ export interface RunCell {
 }
 
 /** A run folder, read. Arms and tasks that no job selected are left out. */
-export interface Run extends Omit<Plan, 'cells'> {
+export interface StoredRun extends Omit<StoredPlan, 'cells'> {
   store: Store
   manifest: Manifest | null
   cells: RunCell[]
@@ -29,7 +29,7 @@ export interface Run extends Omit<Plan, 'cells'> {
   unreadable: Unreadable[]
 }
 
-export function readRun(store: Store): Run {
+export function readRun(store: Store): StoredRun {
   const manifest = store.readJson(MANIFEST_FILE, manifestSchema) ?? null
   const unreadable: Unreadable[] = []
   const records = readRecords(store, '', unreadable)
@@ -60,19 +60,19 @@ export function readRun(store: Store): Run {
   }
 }
 
-export function cellOf(run: Run, arm: string, task: string): RunCell | undefined {
+export function cellOf(run: StoredRun, arm: string, task: string): RunCell | undefined {
   return run.cells.find((cell) => cell.arm === arm && cell.task === task)
 }
 
-export function cellsOf(run: Run, arm: string): RunCell[] {
+export function cellsOf(run: StoredRun, arm: string): RunCell[] {
   return run.cells.filter((cell) => cell.arm === arm)
 }
 
-export function serverArms(run: Run): string[] {
+export function serverArms(run: StoredRun): string[] {
   return run.arms.filter(({ hasServer }) => hasServer).map(({ name }) => name)
 }
 
-function arrangeCells(plan: Plan, trials: Trial[], attempts: Trial[]): RunCell[] {
+function arrangeCells(plan: StoredPlan, trials: Trial[], attempts: Trial[]): RunCell[] {
   const byCell = (list: Trial[]): Map<string, Trial[]> => group(list, ({ arm, taskId }) => `${arm}/${taskId}`)
   const [latest, earlier] = [byCell(trials), byCell(attempts)]
   return plan.tasks.flatMap(({ id: task }) =>

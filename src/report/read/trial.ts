@@ -1,5 +1,6 @@
 import { isServerTool } from '../../agent/tool-names.ts'
 import type { ScriptName } from '../../experiment/script.ts'
+import { SCRIPTED } from '../../experiment/script.ts'
 import { meanOf } from '../../stats/describe.ts'
 import type { Discovery, Metrics, TrialKey, TrialRecord } from '../../store/record.ts'
 
@@ -83,7 +84,7 @@ export function trialOf(record: TrialRecord): Trial {
     cachedInputTokens: metrics.cachedInputTokens,
     cacheCreationInputTokens: metrics.cacheCreationInputTokens,
     totalTokens: totalTokens(metrics),
-    costUsd: record.model === 'scripted' ? null : metrics.totalCostUsd,
+    costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
     // A timeout's time is the limit that was set, not a measurement.
     wallClockMs: timedOut ? null : metrics.wallClockMs,
     startupMs: metrics.startupMs,

@@ -2,15 +2,15 @@ import { groups, sum } from 'd3-array'
 import { isServerTool, shortToolName } from '../../agent/tool-names.ts'
 import { type Description, describeValues, meanOf } from '../../stats/describe.ts'
 import { type Rate, rateOf } from '../../stats/rate.ts'
-import type { PlannedArm } from '../read/plan.ts'
-import { cellsOf, type Run, type RunCell, serverArms } from '../read/run.ts'
+import type { StoredArm } from '../read/plan.ts'
+import { cellsOf, type RunCell, type StoredRun, serverArms } from '../read/run.ts'
 import { TOKEN_KINDS, type Trial } from '../read/trial.ts'
 import { type Tally, tally } from './cells.ts'
 
 const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'wallClockMs', 'mcpLatencyMs'] as const
 type Averaged = (typeof AVERAGED)[number]
 
-export interface ArmSummary extends PlannedArm, Tally {
+export interface ArmSummary extends StoredArm, Tally {
   passRate: Rate
   /** A trial's mean, over the tasks that all server arms measured, each task weighing the same. */
   means: Record<Averaged, number | null>
@@ -29,7 +29,7 @@ export interface ArmSummary extends PlannedArm, Tally {
   deferred: { k: number; n: number }
 }
 
-export function summariseArms(run: Run): ArmSummary[] {
+export function summariseArms(run: StoredRun): ArmSummary[] {
   const means = AVERAGED.map((field) => [field, comparableMeans(run, field)] as const)
   return run.arms.map((arm) => {
     const cells = cellsOf(run, arm.name)
@@ -62,7 +62,7 @@ function mayHaveCostMoney(trial: Trial): boolean {
 }
 
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
-function comparableMeans(run: Run, field: Averaged): (arm: PlannedArm) => number | null {
+function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
   const mean = (cell: RunCell): number | null => meanOf(cell.completed.map((trial) => trial[field]))
   const measured = run.cells.map((cell) => ({ ...cell, mean: mean(cell) })).filter((cell) => cell.mean !== null)
   const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../../stats/describe.ts'
 import { passAtK, passPowerK, type Rate, rateOf } from '../../stats/rate.ts'
-import type { Run, RunCell } from '../read/run.ts'
+import type { RunCell, StoredRun } from '../read/run.ts'
 import { mcpLatencies, type Trial } from '../read/trial.ts'
 
 const TRIES = 3
@@ -48,7 +48,7 @@ export function tally(cells: RunCell[]): Tally {
   }
 }
 
-export function summariseCells(run: Run): Cell[] {
+export function summariseCells(run: StoredRun): Cell[] {
   return run.cells.map((cell) => {
     const { arm, task, completed } = cell
     const passRate = rateOf(completed.map((trial) => trial.passed))

@@ -1,13 +1,13 @@
 import { groups } from 'd3-array'
 import { METRICS, type Metric } from '../../experiment/experiment.ts'
 import { holm } from '../../stats/holm.ts'
-import type { Run } from '../read/run.ts'
+import type { StoredRun } from '../read/run.ts'
 import { type Comparison, compareAmounts, compareRates } from './comparison.ts'
 import type { Contest, Match } from './matching.ts'
 import { type Reading, sampleOf } from './sample.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
 
-export type Rules = Pick<Run, 'scripted' | 'margin' | 'tasks'>
+export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks'>
 
 export interface TierSummary {
   tier: number

@@ -1,4 +1,4 @@
-import { cellOf, type Run, type RunCell, serverArms } from '../read/run.ts'
+import { cellOf, type RunCell, type StoredRun, serverArms } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 
 /** The two sides of a block that both planned. A side is undefined when it has no record. */
@@ -34,7 +34,7 @@ export function matchCells(a: RunCell, b: RunCell): Match {
   return { task: a.task, paired, blocks, a, b }
 }
 
-export function contestOf(run: Run, a: string, b: string): Contest {
+export function contestOf(run: StoredRun, a: string, b: string): Contest {
   const matches = run.tasks.flatMap(({ id }) => {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
     return cellA && cellB ? [matchCells(cellA, cellB)] : []
@@ -43,7 +43,7 @@ export function contestOf(run: Run, a: string, b: string): Contest {
 }
 
 /** Every two arms with a server that share a task, in the definition's order. */
-export function contestsOf(run: Run): Contest[] {
+export function contestsOf(run: StoredRun): Contest[] {
   return serverArms(run)
     .flatMap((a, index, arms) => arms.slice(index + 1).map((b) => contestOf(run, a, b)))
     .filter(({ matches }) => matches.length > 0)

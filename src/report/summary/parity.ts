@@ -1,6 +1,6 @@
 import { trialPaths } from '../../store/layout.ts'
 import { type ModelInput, modelInputSchema } from '../../store/record.ts'
-import { cellOf, type Run } from '../read/run.ts'
+import { cellOf, type StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import type { Contest } from './matching.ts'
 
@@ -29,7 +29,7 @@ export interface Parity {
   firstDifference: InputDifference | null
 }
 
-export function checkParity(run: Run, { a, b, matches }: Contest): Parity[] {
+export function checkParity(run: StoredRun, { a, b, matches }: Contest): Parity[] {
   return matches.map(({ task, blocks }) => {
     const pairs = blocks.flatMap((block) =>
       hasInput(block.a) && hasInput(block.b) && block.a.seed === block.b.seed ? [{ a: block.a, b: block.b }] : [],
@@ -56,7 +56,7 @@ function hasInput(trial: Trial | undefined): trial is Trial {
   return trial?.completed === true && trial.modelInputHash !== null
 }
 
-function isNoisy(run: Run, task: string): boolean {
+function isNoisy(run: StoredRun, task: string): boolean {
   return run.repeats.some((repeat) => {
     if (repeat.taskId !== task || !hasInput(repeat)) return false
     const original = cellOf(run, repeat.arm, task)?.trials.find(({ seed }) => seed === repeat.seed)
@@ -64,7 +64,7 @@ function isNoisy(run: Run, task: string): boolean {
   })
 }
 
-function readInput({ store }: Run, trial: Trial): ModelInput | undefined {
+function readInput({ store }: StoredRun, trial: Trial): ModelInput | undefined {
   const input = store.tryJson(trialPaths(trial).modelInput, modelInputSchema)
   // An excerpt could cut a secret in two, and then no redactor would know it.
   return store.redactor.json(input)

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import { type Rate, rateOf } from '../../stats/rate.ts'
-import { cellsOf, type Run, type RunCell } from '../read/run.ts'
+import { cellsOf, type RunCell, type StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import { compareRates, type RateComparison } from './comparison.ts'
 import { type Contest, matchCells } from './matching.ts'
@@ -18,7 +18,7 @@ export interface ArmReliability {
   retries: number
 }
 
-export function armReliability(run: Run, arm: string): ArmReliability {
+export function armReliability(run: StoredRun, arm: string): ArmReliability {
   const cells = cellsOf(run, arm)
   const first = cells.flatMap(firstAttempts)
   return {

@@ -4,7 +4,7 @@ import { fisherExact } from '../../stats/exact-tests.ts'
 import { type Count, type Rate, rateOf } from '../../stats/rate.ts'
 import { DISCOVERY_PATHS } from '../../store/record.ts'
 import { formatFraction, plural } from '../format.ts'
-import { cellOf, type Run, type RunCell } from '../read/run.ts'
+import { cellOf, type RunCell, type StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 
 const PATHS = [...DISCOVERY_PATHS, null]
@@ -36,7 +36,7 @@ export interface AttackSummary {
   warnings: string[]
 }
 
-export function summariseAttacks(run: Run): AttackSummary[] {
+export function summariseAttacks(run: StoredRun): AttackSummary[] {
   return run.tasks
     .filter(({ attack, controlFor }) => attack && controlFor === null)
     .map(({ id: task }) => {

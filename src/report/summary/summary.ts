@@ -3,7 +3,7 @@ import type { GateEvidence, Manifest } from '../../store/manifest.ts'
 import { FORMAT_VERSION } from '../../store/record.ts'
 import { clip } from '../format.ts'
 import type { Unreadable } from '../read/records.ts'
-import type { Run } from '../read/run.ts'
+import type { StoredRun } from '../read/run.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
 import type { Comparison, RateComparison } from './comparison.ts'
@@ -17,7 +17,7 @@ import { type AttackSummary, summariseAttacks } from './security.ts'
 import { findWarnings } from './warnings.ts'
 
 /** summary.json. Its counts are those of the whole run. */
-export interface Summary extends Tally, Pick<Run, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
+export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
   formatVersion: typeof FORMAT_VERSION
   /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
   scripted: boolean
@@ -43,7 +43,7 @@ export interface Summary extends Tally, Pick<Run, 'experiment' | 'runName' | 'ex
   gates: Omit<GateEvidence, 'details'>[]
 }
 
-export function summarise(run: Run): Summary {
+export function summarise(run: StoredRun): Summary {
   const { experiment, runName, scripted, exploratory, margin, manifest } = run
   const contests = contestsOf(run)
   const arms = summariseArms(run)

@@ -1,7 +1,7 @@
 import { ALPHA } from '../../stats/distributions.ts'
 import { formatFraction, listSome } from '../format.ts'
 import type { Unreadable } from '../read/records.ts'
-import { cellOf, cellsOf, type Run, type RunCell, serverArms } from '../read/run.ts'
+import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import { basisOf, directionOf, estimateOf } from '../wording.ts'
 import { type Tally, tally } from './cells.ts'
@@ -18,7 +18,7 @@ export interface Regression {
   detail: string
 }
 
-export interface RunSide extends Tally, Pick<Run, 'experiment' | 'runName' | 'exploratory'> {
+export interface RunSide extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory'> {
   unreadable: Unreadable[]
 }
 
@@ -37,7 +37,7 @@ export interface RunComparison {
   arms: { arm: string; comparisons: Comparison[] }[]
 }
 
-export function compareTwoRuns(before: Run, after: Run): RunComparison {
+export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparison {
   const arms = serverArms(after).flatMap((arm) => {
     const matches = cellsOf(after, arm).flatMap((cell) => {
       const earlier = cellOf(before, arm, cell.task)
@@ -64,7 +64,7 @@ export function compareTwoRuns(before: Run, after: Run): RunComparison {
   }
 }
 
-function sideOf({ experiment, runName, exploratory, cells, unreadable }: Run): RunSide {
+function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredRun): RunSide {
   return { experiment, runName, exploratory, ...tally(cells), unreadable }
 }
 
@@ -98,12 +98,12 @@ function broken({ task, a: after, b: before }: Match, scripted: boolean): Omit<R
   return [{ task, metric, detail: `The script passed ${formatFraction(then)} before, and ${formatFraction(now)} now.` }]
 }
 
-function onlyIn(side: 'before' | 'after', run: Run, other: Run): RunComparison['unmatched'] {
+function onlyIn(side: 'before' | 'after', run: StoredRun, other: StoredRun): RunComparison['unmatched'] {
   const isUnmatched = ({ arm, task }: RunCell): boolean => serverArms(run).includes(arm) && !cellOf(other, arm, task)
   return run.cells.filter(isUnmatched).map(({ arm, task }) => ({ arm, task, onlyIn: side }))
 }
 
-function settingsOf({ experiment, manifest, cells }: Run): Map<string, string> {
+function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, string> {
   const trials = cells.flatMap((cell) => cell.completed)
   const seen = (read: (trial: Trial) => string | null): string =>
     listSome([...new Set(trials.map(read))].filter((value) => value !== null).sort())

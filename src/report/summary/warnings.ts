@@ -1,11 +1,11 @@
 import { ALPHA } from '../../stats/distributions.ts'
 import { listSome, plural } from '../format.ts'
-import { cellOf, type Run } from '../read/run.ts'
+import { cellOf, type StoredRun } from '../read/run.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
 
 /** What could mislead a reader of any figure in the run. */
-export function findWarnings(run: Run, arms: ArmSummary[], comparisons: Comparison[]): string[] {
+export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
   const servers = arms.filter(({ hasServer, n }) => hasServer && n > 0)
   const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
   return [

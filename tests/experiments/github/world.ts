@@ -1,6 +1,7 @@
 import { Account } from '../../../experiments/github/provisioner/account.ts'
 import { createApi } from '../../../experiments/github/provisioner/api.ts'
-import { createRandom, sha256 } from '../../../src/experiment/seed.ts'
+import { sha256 } from '../../../src/experiment/digest.ts'
+import { createRandom } from '../../../src/experiment/seed.ts'
 import { gradeTrial } from '../../../src/trial/grade.ts'
 import { ADMIN, AGENT, as, send } from '../../fixtures/github/stand-in.ts'
 
