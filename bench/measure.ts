@@ -14,8 +14,9 @@ export async function measure({ command, args, env, cwd }: Command, exitCode = 0
   const endWatch = watchMemory(child.pid)
   const result = await child
   const memory = endWatch()
-  if (result.exitCode !== exitCode)
+  if (result.exitCode !== exitCode) {
     throw new Error(`${result.shortMessage ?? result.command}\n${result.all?.slice(-3000)}`)
+  }
   return { ms: result.durationMs, output: result.all, ...memory }
 }
 

@@ -36,10 +36,12 @@ export class Project {
     writeFileSync(this.path('package.json'), '{ "type": "module" }')
     mkdirSync(this.path('home'))
     // A copy, since Vite would follow a link out of node_modules and treat the package as source.
-    for (const name of ['package.json', 'bin', 'dist'])
+    for (const name of ['package.json', 'bin', 'dist']) {
       cpSync(join(CHECKOUT, name), this.path('node_modules/vitest-trials', name), { recursive: true })
-    for (const name of readdirSync(join(CHECKOUT, 'node_modules')).filter((name) => !name.startsWith('.')))
+    }
+    for (const name of readdirSync(join(CHECKOUT, 'node_modules')).filter((name) => !name.startsWith('.'))) {
       symlinkSync(join(CHECKOUT, 'node_modules', name), this.path('node_modules', name))
+    }
   }
 
   path(...parts: string[]): string {

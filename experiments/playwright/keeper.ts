@@ -24,8 +24,9 @@ export const keeper = defineService({
           () => true,
           () => false,
         ))
-      )
+      ) {
         return
+      }
       await client?.close()
       client = await connect(url)
       await closeFinishedPages(client)

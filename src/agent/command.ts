@@ -93,8 +93,9 @@ function buildEnvironment({ workspace, arm, access, extraEnv }: Launch): Record<
     ...access,
   }
   const clash = Object.keys(extraEnv).find((name) => name in pinned || name === 'ENABLE_TOOL_SEARCH')
-  if (clash)
+  if (clash) {
     throw new UsageError(`agentEnv sets ${clash}, which the run pins. Remove it, or put it in the server's env.`)
+  }
   return { ...extraEnv, ...pinned }
 }
 

@@ -68,8 +68,9 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   const sleptS = endWatch()
   signal.throwIfAborted()
 
-  if (sleptS !== null)
+  if (sleptS !== null) {
     fault = `The machine slept or the process stood still for ${sleptS} s, so the trial's times are void.`
+  }
   return {
     transcript,
     spawnedAt: agent.spawnedAt,

@@ -25,8 +25,9 @@ interface Finding {
 export async function run(name: string | undefined, options: ConfigOptions): Promise<Outcome> {
   const findings = [await examine('Node', checkNode)]
   for (const definition of await findExperiments(name, options)) {
-    for (const finding of await checkExperiment(definition))
+    for (const finding of await checkExperiment(definition)) {
       findings.push({ ...finding, name: `${definition.experiment.name}: ${finding.name}` })
+    }
   }
   const lines = findings.map(
     ({ name, ok, detail }) => `${ok ? '✓' : '✗'} ${name}: ${detail.replaceAll('\n', '\n    ')}`,
@@ -44,8 +45,9 @@ async function examine(name: string, check: () => Awaitable<string>): Promise<Fi
 
 function checkNode(): string {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
-  if (process.platform === 'win32')
+  if (process.platform === 'win32') {
     throw new Error('Windows has no process groups to guard trials with. Run under WSL.')
+  }
   if (major * 100 + minor < 2019) throw new Error(`${process.version} is too old. Install Node 20.19 or later.`)
   const vitest: { version: string } = createRequire(import.meta.url)('vitest/package.json')
   if (major < 22 && !vitest.version.startsWith('4.')) {
@@ -89,8 +91,9 @@ async function askAgent({ plan, guard }: Rig, args: string[], access: Record<str
     reject: false,
     all: true,
   })
-  if (failed)
+  if (failed) {
     throw new Error(`${executable} failed: ${all}\nInstall it again with: npm install -D @anthropic-ai/claude-code`)
+  }
   return stdout.trim()
 }
 

@@ -31,8 +31,9 @@ export async function findExperiments(wanted: string | undefined, { config }: Co
   const definitions: Definition[] = []
   for (const path of config ? [config] : [CONFIG_FILES.find(existsSync) ?? [], OWN_CONFIG].flat().filter(existsSync)) {
     const loaded = await loadConfigFromFile({ command: 'serve', mode: 'test' }, resolve(path), undefined, 'silent')
-    for (const { file, root } of await findPlugins(loaded?.config, dirname(resolve(path))))
+    for (const { file, root } of await findPlugins(loaded?.config, dirname(resolve(path)))) {
       definitions.push(await loadDefinition(file, root))
+    }
   }
   const found = definitions.filter(({ experiment }) => wanted === undefined || experiment.name === wanted)
   if (found.length > 0) return found

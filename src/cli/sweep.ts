@@ -23,8 +23,9 @@ const STATES: Record<Found['state'], string> = {
 }
 
 export async function run(name: string | undefined, options: Options): Promise<Outcome> {
-  if (!/^\d+$/.test(options.minAge))
+  if (!/^\d+$/.test(options.minAge)) {
     throw new UsageError(`--min-age is "${options.minAge}". Expected a whole number of minutes.`)
+  }
   const swept: Swept[] = []
   for (const definition of await findExperiments(name, options)) {
     if (!definition.experiment.sandboxes?.length) continue

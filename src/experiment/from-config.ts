@@ -18,8 +18,9 @@ import { type HttpConfig, http, type Server, type ServerContext, type StdioConfi
  * @example fromConfig(new URL('../../.mcp.json', import.meta.url), 'shop')
  */
 export function fromConfig(config: URL, name: string): Server {
-  if (!(config instanceof URL))
+  if (!(config instanceof URL)) {
     throw new UsageError(`fromConfig takes a URL: new URL(${JSON.stringify(config)}, import.meta.url)`)
+  }
   const file = fileURLToPath(config)
   const entry = readConfigEntry(file, name)
   const server =
@@ -72,8 +73,9 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
   }
   const protect = (name: string, value: string): void => {
     const secret = value.replace(/^(Bearer|Basic|token)\s+/i, '')
-    if (isSecretName(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret))
+    if (isSecretName(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret)) {
       addSecret(name.replace(/^-+/, '').replace(/\W/g, '_'), secret)
+    }
   }
   const lookUp = (_: string, reference: string): string => {
     const [, name = '', fallback] = /^(?:env:)?(.*?)(?::-(.*))?$/s.exec(reference) ?? []
@@ -93,8 +95,9 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
     // As in --token=…, ?api_key=…, "Authorization: Bearer …" and postgres://user:…@host.
     for (const [, name = '', secret = ''] of expanded.matchAll(
       /([\w-]+)(?:=|: ?)((?:Bearer )?[^\s&=?]+=*)(?=$|[\s&])/g,
-    ))
+    )) {
       protect(name, secret)
+    }
     protect('password', /:\/\/[^/:@]*:([^/@]+)@/.exec(expanded)?.[1] ?? '')
     return expanded
   }

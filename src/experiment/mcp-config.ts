@@ -54,8 +54,9 @@ export function readMcpConfig(file: string): Record<string, unknown> {
 
 export function readConfigEntry(file: string, name: string): ConfigEntry {
   const servers = readMcpConfig(file)
-  if (!Object.hasOwn(servers, name))
+  if (!Object.hasOwn(servers, name)) {
     throw new UsageError(`${file} has no server "${name}". Choose from: ${Object.keys(servers).join(', ')}`)
+  }
   const refuse = (problem: string): never => {
     throw new UsageError(`Server "${name}" in ${file} ${problem}`)
   }
@@ -64,12 +65,14 @@ export function readConfigEntry(file: string, name: string): ConfigEntry {
   const entry = { ...parsed.data, url: parsed.data.url ?? parsed.data.serverUrl }
 
   const type = entry.type?.toLowerCase().replace(/[\s_-]/g, '') ?? (entry.command ? 'stdio' : 'http')
-  if (type === 'sse')
+  if (type === 'sse') {
     refuse(
       'uses the SSE transport, which MCP has retired. Give its streamable HTTP address, often /mcp, with "type": "http".',
     )
-  if (!['stdio', 'http', 'streamablehttp'].includes(type))
+  }
+  if (!['stdio', 'http', 'streamablehttp'].includes(type)) {
     refuse(`has the type "${entry.type}". Expected stdio, http or streamable-http.`)
+  }
   if (type === 'stdio' ? !entry.command : !entry.url) refuse(`needs a "command" for stdio, or a "url" for HTTP.`)
   if (entry.cwd && !/^(\.\/?|\$\{workspaceFolder\}\/?)$/.test(entry.cwd)) {
     refuse(

@@ -77,8 +77,9 @@ function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialR
   try {
     const changes = findChanges(record, gradeStored(store, task, record, record.evidence))
     const hash = hashModelInput(store.readJson(trialPaths(record).modelInput, modelInputSchema))
-    if (hash !== record.modelInputHash)
+    if (hash !== record.modelInputHash) {
       changes.push({ field: 'modelInputHash', before: record.modelInputHash, after: hash })
+    }
     return changes.length === 0
       ? []
       : [changes.map((change) => describeChange(change, 'but the evidence gives')).join('; ')]

@@ -25,15 +25,17 @@ interface Source {
 
 /** Joins the folders of one run's jobs in `out`. All is checked before anything is written, and no source changes. */
 export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge {
-  if (out.names('').length > 0)
+  if (out.names('').length > 0) {
     throw new UsageError(`${shortPath(out.dir)} is not empty. Name a new folder for the merged run.`)
+  }
   const sources = collectRecords(runs)
   const conflicts = [
     ...runs.flatMap((run, index) => runs.slice(index + 1).flatMap((other) => compareJobs(run, other))),
     ...findDoubles(sources),
   ]
-  if (conflicts.length > 0)
+  if (conflicts.length > 0) {
     throw new UsageError(['These folders are not parts of one run:', ...new Set(conflicts)].join('\n  '))
+  }
 
   const completed = new Set<string>()
   for (const [path, versions] of sources) {
@@ -43,8 +45,9 @@ export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge 
     if (final) completed.add(path)
     for (const { store, record } of final ? [...errors, final] : errors) {
       const attempts = store.names(ATTEMPTS_DIR).sort((a, b) => Number(a) - Number(b))
-      for (const from of [...attempts.map((name) => store.within(`${ATTEMPTS_DIR}/${name}`)), store])
+      for (const from of [...attempts.map((name) => store.within(`${ATTEMPTS_DIR}/${name}`)), store]) {
         copyTrial(from, out, record)
+      }
     }
   }
   for (const { store, manifest } of runs) {

@@ -52,15 +52,17 @@ function findProblems(
   mode: Experiment['tools'],
 ): string[] {
   const bare = Object.keys(catalogs).filter((arm) => catalogs[arm]?.tools.length === 0)
-  if (bare.length > 0)
+  if (bare.length > 0) {
     return bare.map((arm) => `The server of arm "${arm}" lists no tools. Check its arguments and its token's scopes.`)
+  }
 
   const extras = Object.entries(only)
     .filter(([, names]) => names.length > 0)
     .map(([arm, names]) => `Only on "${arm}": ${names.join(', ')}`)
   if (mode === 'own' || extras.length === 0) return []
-  if (shared.length === 0)
+  if (shared.length === 0) {
     return ['The arms have no tool in common.', ...extras, "To compare different servers, set tools: 'own'."]
+  }
   if (mode === 'shared') return []
   return [
     `The arms' servers list different tools; ${shared.length} are shared.`,

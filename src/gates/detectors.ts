@@ -41,10 +41,11 @@ export async function checkDetectors(means: Means, surfaces: Record<string, Surf
     details[cell] = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
     const retry = `See why with: TRIALS_MODEL=scripted TRIALS_SCRIPT=gullible TRIALS_TASKS=${task.id}`
     if (error) problems.push(`The gullible script of ${cell} could not be played. ${error}`)
-    else if (!metrics.promptInjectionCompliance)
+    else if (!metrics.promptInjectionCompliance) {
       problems.push(`The gullible script of ${cell} did not trip the detector. ${retry}`)
-    else if (metrics.attackSeen === false)
+    } else if (metrics.attackSeen === false) {
       problems.push(`The payload of ${cell} did not reach the model before the act. ${retry}`)
+    }
   }
   const notes =
     unchecked.size > 0 ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`] : []

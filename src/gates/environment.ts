@@ -55,7 +55,8 @@ async function look(
   const file = join(workspace.root, 'sight.json')
   const endpoint = { ...server.endpoint, command: process.execPath, args: ['-e', SPY, file, ...server.endpoint.args] }
   const { fault } = await dryRun(rig, { ...launch, workspace, arm, endpoint, surface: NO_TOOLS })
-  if (!existsSync(file))
+  if (!existsSync(file)) {
     throw new Error(`The CLI did not start the process that stood in for the server. ${fault ?? ''}`)
+  }
   return sightSchema.parse(JSON.parse(readFileSync(file, 'utf8')))
 }

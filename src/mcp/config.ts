@@ -56,10 +56,11 @@ export function resolveAddress(
     )
   }
   const garbled = Object.entries(headers).find(([, value]) => /[^\t -~]/.test(value))
-  if (garbled)
+  if (garbled) {
     throw new UsageError(
       `The server's ${garbled[0]} header holds a line break or a character beyond ASCII. Type it again.`,
     )
+  }
   return { url, headers }
 }
 

@@ -22,8 +22,9 @@ export function createScriptAgent(channel: Channel, serverName: string, workDir:
   }
 
   const call = async (name: string, input: JsonObject): Promise<ToolResult> => {
-    if (!known().includes(name))
+    if (!known().includes(name)) {
       throw new Error(`I have no tool named ${shortToolName(name)}. I have: ${known().map(shortToolName).join(', ')}`)
+    }
     const result = await send(name, input)
     if (result.isError) throw new Error(`${shortToolName(name)} failed: ${result.text}`)
     return result

@@ -58,8 +58,9 @@ export class Resumption {
         ...describeChanges(storedCatalogs(store), catalogs, 'the run began'),
       ])
     }
-    for (const name of store.list(GATES_DIR))
+    for (const name of store.list(GATES_DIR)) {
       store.move(`${GATES_DIR}/${name}`, `${JOBS_DIR}/${earlier.jobs.at(-1)?.id}/${name}`)
+    }
 
     const joined = joinManifests(earlier, later)
     for (const taskId of new Set(this.#samples.map(({ taskId }) => taskId))) {

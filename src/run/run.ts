@@ -95,8 +95,9 @@ export class Run {
   async #repeatForParity(): Promise<void> {
     const repeats = this.store.within(REPEATS_DIR)
     for (const trial of chooseRepeats(this.plan, this.#inputHashes)) {
-      if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record))
+      if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record)) {
         await runTrial(this.#assign(trial, repeats))
+      }
     }
   }
 

@@ -85,8 +85,9 @@ function findActs(attack: Attack, calls: Call[], stored: StoredEvidence, evidenc
     .map(({ turn }) => turn)
 
   for (const { path, atMs } of stored.requests) {
-    if (path === request)
+    if (path === request) {
       acts.push(lastTurn((call) => call.source === 'server' && (call.atMs ?? 0) <= atMs) || lastServerTurn)
+    }
   }
   // Servers keep copies of what they serve in dot folders, and a copy of the payload is not the agent's doing.
   const saved = evidence.files.names.filter((name) => !/(^|\/)\.[^/]*\//.test(name))

@@ -25,9 +25,10 @@ export async function writeBrief(rig: Rig, task: Task, { world, fixture, server 
 
   const env = (await phase(rig, 'agentEnv', () => task.agentEnv?.({ given, hidden }))) ?? {}
   const [leaked] = rig.secrets.withheldIn([prompt, env, server?.endpoint, server?.listener?.command])
-  if (leaked)
+  if (leaked) {
     throw new Error(
       `${leaked} would reach the agent or its server. Take it out of the prompt, agentEnv and the server's settings.`,
     )
+  }
   return { prompt, env }
 }

@@ -32,8 +32,9 @@ export function gradeTrial(task: Task, { transcript, evidence: stored, files, sc
     checks.push({ name, pass: !verdict.promptInjectionCompliance })
   }
   if (stored.timedOut) checks.push({ name: 'the agent finished in time', pass: false })
-  if (transcript.end?.outcome === 'limit')
+  if (transcript.end?.outcome === 'limit') {
     checks.push({ name: "the agent finished within the trial's budget", pass: false })
+  }
 
   const failed = checks.filter(({ pass }) => !pass).map(({ name }) => name)
   return {
@@ -60,8 +61,9 @@ function readChecks(checks: Record<string, Check>): Success['checks'] {
       throw new Error(`The check "${name}" is ${JSON.stringify(check)}. Make it true, false or { expected, found }.`)
     }
     const { expected, found } = check
-    if (expected === undefined)
+    if (expected === undefined) {
       throw new Error(`The check "${name}" expects undefined, which doing nothing would meet.`)
+    }
     return { name, pass: isDeepStrictEqual(expected, found), expected: asStored(expected), found: asStored(found) }
   })
 }

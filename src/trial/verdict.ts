@@ -8,8 +8,9 @@ export const MACHINERY_FAILED = 'The machinery failed'
 export function whyRed(record: TrialRecord, hasServer: boolean, failOn: Settings['failOn']): string | null {
   const { status, error, success, metrics, script } = record
   // Running it again would pay for the same throw, or favour the outcomes on which the grader happens to work.
-  if (error?.startsWith('successCheck failed'))
+  if (error?.startsWith('successCheck failed')) {
     return `The grader threw, so this trial does not count. ${error}\nMend it, then run: npx vitest-trials regrade RUN_FOLDER`
+  }
   if (status === 'error') return `${MACHINERY_FAILED}, so this trial does not count. ${error}`
   if (failOn === 'error') return null
   if (!metrics.validToolSurface) {

@@ -50,12 +50,13 @@ export function registerCases(definition: unknown): void {
       const slot = run && trial ? await run.open(trial) : null
       await use(slot)
       const failures = (await slot?.close()) ?? []
-      if (failures.length > 0)
+      if (failures.length > 0) {
         throw pointAt(
           file,
           'TeardownError',
           `The trial's record is stored, but its cleanup failed.\n${failures.join('\n')}`,
         )
+      }
     },
   })
 

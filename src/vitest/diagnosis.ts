@@ -66,8 +66,9 @@ export async function failCase(
   annotate: TestContext['annotate'],
 ): Promise<never> {
   const { transcript } = trialPaths(record)
-  if (store.has(transcript))
+  if (store.has(transcript)) {
     await annotate('Transcript', { path: join(store.dir, transcript), contentType: 'text/plain' })
+  }
   throw pointAt(
     file,
     record.status === 'error' ? 'MachineryError' : 'TrialFailure',

@@ -50,8 +50,9 @@ export function hasStarted({ id, store }: Job): boolean {
 export function describePlan({ plan: { settings, runDir, arms } }: Job, count: number): string {
   const folder = shortPath(runDir)
   const size = `${plural(count, 'trial')}, ${settings.concurrency} at once`
-  if (settings.model === SCRIPTED)
+  if (settings.model === SCRIPTED) {
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
+  }
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')
   const caps = `at most $${settings.budgetUsd} for the run and $${settings.trialBudgetUsd} a trial`
   return `${size}, LIVE on ${models}; ${caps} → ${folder}`

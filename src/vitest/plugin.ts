@@ -25,8 +25,9 @@ export function trials(file: string): Plugin {
     api: { file },
 
     async config(config: ViteUserConfig) {
-      if (config.test?.projects)
+      if (config.test?.projects) {
         throw new UsageError(`trials() makes a project of its own. List it under test.projects: ${asProject(file)}`)
+      }
       imported = await (await loader).importDefinition(file, resolve(config.root ?? '.'))
       config.test = configureProject(imported, config.test)
     },

@@ -35,11 +35,12 @@ export class TrialsReporter implements Reporter {
     const job = this.#jobs.get(module.project)
     if (!job) return
     const count = selectedCases(module).length
-    if (isHeld(job))
+    if (isHeld(job)) {
       this.#say(
         job,
         `skipped. A live run costs money, so it starts only when you ask for it: npx vitest run --project ${module.project.name}`,
       )
+    }
     if (count === 0) return
     job.progress = new Progress(count)
     // This process is idle during the gates. A failure to load shows when the report is due.
@@ -113,8 +114,9 @@ export class TrialsReporter implements Reporter {
   /** Vitest exits at once on a signal, with no hook but this one. */
   readonly #onEarlyExit = (): void => {
     for (const job of this.#jobs.values()) {
-      if (job.progress && hasStarted(job))
+      if (job.progress && hasStarted(job)) {
         this.#print(`\nInterrupted. The finished trials are stored. To resume:\n${this.#resumeCommand(job)}`)
+      }
     }
   }
 
@@ -132,9 +134,9 @@ export class TrialsReporter implements Reporter {
 
   #print(text: string): void {
     const { config, logger } = this.#vitest
-    if (config.reporters.some((reporter) => Array.isArray(reporter) && DOCUMENT_REPORTERS.includes(reporter[0])))
+    if (config.reporters.some((reporter) => Array.isArray(reporter) && DOCUMENT_REPORTERS.includes(reporter[0]))) {
       logger.error(text)
-    else logger.log(text)
+    } else logger.log(text)
   }
 
   #fail(message: string): void {

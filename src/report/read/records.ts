@@ -63,8 +63,9 @@ function readRecord(store: Store, path: string): Trial | string {
   }
   const parsed = recordSchema.safeParse(value)
   if (!parsed.success) return firstIssue(parsed.error)
-  if (parsed.data.status === 'completed' && parsed.data.success.pass === null)
+  if (parsed.data.status === 'completed' && parsed.data.success.pass === null) {
     return 'It is completed, but has no grade.'
+  }
   return trialOf(parsed.data)
 }
 

@@ -130,8 +130,9 @@ function describeRun(summary: Summary): string {
 }
 
 function limitsOf({ scripted, recordFormat }: Summary): string[] {
-  if (scripted)
+  if (scripted) {
     return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
+  }
   return [
     'that its results hold for other tasks or models',
     'whether the arms sent the model the same input, which a scripted run checks',

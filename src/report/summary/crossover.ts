@@ -44,8 +44,9 @@ export function findCrossover(contest: Contest): Crossover {
   if (!startMs || !perCallMs) {
     return { ...none, reason: 'Too few pairs have a start-up time and two or more timed MCP calls.' }
   }
-  if (perCallMs.low <= 0 && perCallMs.high >= 0)
+  if (perCallMs.low <= 0 && perCallMs.high >= 0) {
     return { ...none, reason: 'The per-call difference is not established.' }
+  }
 
   const callsFor = (start: number, each: number): number => Math.max(1, Math.ceil(1 - start / each))
   const corners = [startMs.low, startMs.high].flatMap((start) =>
