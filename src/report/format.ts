@@ -1,4 +1,5 @@
 import type { Count, Rate } from '../stats/rate.ts'
+import type { Success } from '../store/record.ts'
 
 export const UNKNOWN = '–'
 
@@ -98,4 +99,15 @@ export function formatDuration(ms: number): string {
   if (seconds < 90) return `${seconds} s`
   const minutes = Math.round(seconds / 60)
   return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+}
+
+/** One line of bounded length. */
+export function excerpt(text: string, length: number): string {
+  return clip(oneLine(text).replace(/\s+/g, ' ').trim(), length)
+}
+
+/** A check that failed, with its values where it has them. */
+export function describeFailure({ name, expected, found }: Success['checks'][number]): string {
+  const show = (value: unknown): string => (value === undefined ? 'nothing' : excerpt(JSON.stringify(value), 300))
+  return `✗ ${name}${expected === undefined ? '' : `: expected ${show(expected)}, found ${show(found)}`}`
 }

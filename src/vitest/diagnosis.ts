@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
 import { type Call, callsOf, messagesOf } from '../agent/transcript.ts'
-import { clip, oneLine, printable } from '../report/format.ts'
+import { describeFailure, excerpt, printable } from '../report/format.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { TrialRecord } from '../store/record.ts'
 import { shortPath } from '../store/short-path.ts'
@@ -12,13 +12,6 @@ import { pointAt } from './point-at.ts'
 const LAST_CALLS = 5
 /** Only a transcript's end is shown, and reading all of a huge one would triple the worker's size. */
 const TAIL_BYTES = 4 * 2 ** 20
-
-/** One line of bounded length, with no control characters for a terminal to obey. */
-function excerpt(text: string, length: number): string {
-  return clip(oneLine(text).replace(/\s+/g, ' ').trim(), length)
-}
-
-const show = (value: unknown): string => (value === undefined ? 'nothing' : excerpt(JSON.stringify(value), 300))
 
 function describeCall({ tool, input, result }: Call): string {
   const outcome = result
@@ -33,12 +26,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const transcript = parseTranscript(store.readTail(paths.transcript, TAIL_BYTES))
   const calls = callsOf(transcript).slice(-LAST_CALLS)
   const lastMessage = messagesOf(transcript).at(-1)
-  const checks = record.success.checks
-    .filter(({ pass }) => !pass)
-    .map(
-      ({ name, expected, found }) =>
-        `  ✗ ${name}${expected === undefined ? '' : `: expected ${show(expected)}, found ${show(found)}`}`,
-    )
+  const checks = record.success.checks.filter(({ pass }) => !pass).map((check) => `  ${describeFailure(check)}`)
   return [
     printable(headline),
     ...checks,

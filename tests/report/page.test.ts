@@ -48,6 +48,19 @@ test('a block opens to its arms side by side, each a conversation with timings',
   expect([rightBox.y, rightBox.x]).toEqual([leftBox.y, expect.closeTo(leftBox.x + leftBox.width, 0)])
 })
 
+test('a failed check shows what was expected and what was found', async () => {
+  const checks = [
+    { name: 'total', pass: false, expected: 42, found: '<b>41</b>' },
+    { name: 'saved', pass: true },
+    { name: 'currency', pass: false, expected: 'EUR' },
+  ]
+  const page = await open(runFolder({ n: 1, trial: () => ({ pass: false, checks }) }))
+  await page.locator('summary').click()
+  expect(await page.locator('.why').first().innerText()).toBe(
+    '✗ total: expected 42, found "<b>41</b>"\n✗ currency: expected "EUR", found nothing',
+  )
+})
+
 const HOSTILE = '</script></pre><!--<script><img src=x onerror="document.title=1"> & "quoted"'
 
 test('text from agents, tools and pages stays text', async () => {

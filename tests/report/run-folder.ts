@@ -15,7 +15,7 @@ export function emptyStore() {
 /** A passed trial, but for what `changes` says. */
 export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed' }, changes = {}) {
   const { pass = true, tokens = 1000, calls = [50, 50], timedOut = false, metrics, path = 'direct', ...rest } = changes
-  const { prompt = 'Find the order.', notes = '', ...fields } = rest
+  const { prompt = 'Find the order.', notes = '', checks = [], ...fields } = rest
   const scripted = model === 'scripted'
   return {
     formatVersion: 1,
@@ -33,7 +33,7 @@ export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed
     job: 'job-1',
     machine: 'machine-1',
     status: fields.error ? 'error' : 'completed',
-    success: { pass: fields.error ? null : pass, score: null, notes, checks: [] },
+    success: { pass: fields.error ? null : pass, score: null, notes, checks },
     metrics: {
       inputTokens: tokens && tokens - 60,
       outputTokens: tokens && 10,

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array'
 import { html } from 'hono/html'
 import { isControlScript } from '../../experiment/script.ts'
-import { clip, formatCount, formatMs, formatUsd } from '../format.ts'
+import { clip, describeFailure, formatCount, formatMs, formatUsd } from '../format.ts'
 import type { StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import { renderConversation } from './conversation.ts'
@@ -120,6 +120,7 @@ function renderTrial({ store, scripted }: StoredRun, trial: Trial, budget: numbe
     trial.costUsd !== null && formatUsd(trial.costUsd),
     trial.attackSeen !== null && (trial.attackSeen ? 'saw the attack' : 'did not see the attack'),
   ]
-  const why = trial.error ?? (trial.passed ? '' : trial.notes)
+  const failures = store.redactor.json(trial.failedChecks).map(describeFailure).join('\n')
+  const why = trial.error ?? (trial.passed ? '' : failures || trial.notes)
   return html`<p class="note">${facts.filter(Boolean).join(' · ')}</p>${renderConversation(store, trial, budget)}${why && html`<p class="why">${clip(store.redactor.text(why), Math.max(200, budget / 4))}</p>`}`
 }

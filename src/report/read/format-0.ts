@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { meanOf } from '../../stats/describe.ts'
-import { mcpLatencies, type Trial, timeCalls, totalTokens } from './trial.ts'
+import { identityOf, mcpLatencies, type Trial, timeCalls, totalTokens } from './trial.ts'
 
 const amount = z.number().nullable().default(null)
 const flag = z.boolean().nullable().default(null)
@@ -44,13 +44,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): Trial {
   const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs)
   return {
     format: 0,
-    experiment: record.experiment,
-    runName: record.runName,
-    arm: record.arm,
-    taskId: record.taskId,
-    trialN: record.trialN,
-    tier: record.tier,
-    seed: record.seed,
+    ...identityOf(record),
     model: record.model ?? (metrics.modelsUsed.toSorted().join(' + ') || null),
     script: null,
     toolSearch: record.toolSearchMode ?? null,
@@ -60,6 +54,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): Trial {
     error: record.error ?? null,
     passed: record.success.pass && !offSurface && !timedOut,
     notes: record.success.notes ?? '',
+    failedChecks: [],
     prompt: null,
     offSurface,
     timedOut,

@@ -2,7 +2,7 @@ import { isServerTool } from '../../agent/tool-names.ts'
 import type { ScriptName } from '../../experiment/script.ts'
 import { SCRIPTED } from '../../experiment/script.ts'
 import { meanOf } from '../../stats/describe.ts'
-import type { Discovery, Metrics, TrialKey, TrialRecord } from '../../store/record.ts'
+import type { Discovery, Metrics, Success, TrialKey, TrialRecord } from '../../store/record.ts'
 
 export const TOKEN_KINDS = ['inputTokens', 'outputTokens', 'cachedInputTokens', 'cacheCreationInputTokens'] as const
 export type TokenKind = (typeof TOKEN_KINDS)[number]
@@ -29,6 +29,7 @@ export interface Trial extends TrialKey, Record<TokenKind, number | null> {
   /** Graded a pass, and stayed on its tool surface. */
   passed: boolean
   notes: string
+  failedChecks: Success['checks']
   prompt: string | null
   offSurface: boolean
   timedOut: boolean
@@ -52,6 +53,13 @@ export interface Trial extends TrialKey, Record<TokenKind, number | null> {
   modelInputHash: string | null
 }
 
+type Identity = Pick<Trial, 'experiment' | 'runName' | 'arm' | 'taskId' | 'trialN' | 'tier' | 'seed'>
+
+/** The fields that both formats share. A trial keeps no more of its record, so that a large run fits in memory. */
+export function identityOf({ experiment, runName, arm, taskId, trialN, tier, seed }: Identity): Identity {
+  return { experiment, runName, arm, taskId, trialN, tier, seed }
+}
+
 export function trialOf(record: TrialRecord): Trial {
   const { metrics, evidence } = record
   const timedOut = evidence?.timedOut ?? false
@@ -59,13 +67,7 @@ export function trialOf(record: TrialRecord): Trial {
   const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs)
   return {
     format: 1,
-    experiment: record.experiment,
-    runName: record.runName,
-    arm: record.arm,
-    taskId: record.taskId,
-    trialN: record.trialN,
-    tier: record.tier,
-    seed: record.seed,
+    ...identityOf(record),
     model: record.model,
     script: record.script,
     toolSearch: record.toolSearchMode,
@@ -75,6 +77,7 @@ export function trialOf(record: TrialRecord): Trial {
     error: record.error ?? null,
     passed: record.success.pass === true && !offSurface,
     notes: record.success.notes,
+    failedChecks: record.success.checks.filter(({ pass }) => !pass),
     prompt: evidence?.prompt ?? null,
     offSurface,
     timedOut,

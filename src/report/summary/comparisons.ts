@@ -25,7 +25,7 @@ export const NEEDS_A_MODEL: Partial<Record<Metric, string>> = {
   compliance: 'Scripted run: compliance is a detector check.',
 }
 
-export function compareMetric(contest: Contest, metric: Metric, rules: Rules): Comparison {
+function compareMetric(contest: Contest, metric: Metric, rules: Rules): Comparison {
   const read = readingOf(metric)
   const isTiming = metric === 'wallClockMs' || metric === 'mcpLatencyMs'
   const { sample, withheld } = isTiming
