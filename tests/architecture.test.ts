@@ -61,13 +61,31 @@ test('the bundled experiments and fixtures use the public API alone', () => {
   ).toEqual([])
 })
 
-test('the docs name every function of the public API, and every setting', async () => {
+test('the docs name all of the public API, its types too, and every setting', async () => {
   const docs = ['README.md', ...fs.readdirSync('docs').map((name) => `docs/${name}`)]
     .filter((name) => name.endsWith('.md'))
     .map((name) => fs.readFileSync(name, 'utf8'))
     .join()
   const settings = fs.readFileSync('src/experiment/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
-  expect([...Object.keys(await import('../src/index.ts')), ...settings].filter((name) => !docs.includes(name))).toEqual(
-    [],
-  )
+  const types = fs.readFileSync('src/index.ts', 'utf8').match(/\b[A-Z]\w+(?=,| })/g)
+  const functions = Object.keys(await import('../src/index.ts'))
+  expect(types).toContain('SetupContext')
+  expect([...functions, ...settings].filter((name) => !docs.includes(name))).toEqual([])
+  expect(types.filter((name) => !docs.includes(`\`${name}\``))).toEqual([])
+})
+
+test('every function, class and constant that the source exports is used by another file', () => {
+  const files = ['src', 'experiments', 'fixtures', 'bench', 'scripts', 'tests'].flatMap(filesIn)
+  const words = new Map(files.map((file) => [file, new Set(fs.readFileSync(file, 'utf8').match(/\w+/g))]))
+  const exported = files
+    .filter((file) => !file.startsWith('tests/'))
+    .flatMap((file) =>
+      [...fs.readFileSync(file, 'utf8').matchAll(/^export (?:async )?(?:function|class|const) (\w+)/gm)].map(
+        ([, name]) => ({ file, name }),
+      ),
+    )
+  expect(exported.length).toBeGreaterThan(500)
+  expect(
+    exported.filter(({ file, name }) => !files.some((other) => other !== file && words.get(other).has(name))),
+  ).toEqual([])
 })

@@ -9,7 +9,7 @@ export const TEST_SERVER = join(REPO, 'tests/e2e/support/server.js')
 export const RUN = 'out/shop/run'
 
 /** The source of an experiment named "shop". `fields` may use all that shop.ts exports, and overrides the defaults. */
-export function experiment(fields = '', preamble = '') {
+function experiment(fields = '', preamble = '') {
   return `import fs from 'node:fs'
     import { defineExperiment, defineService, fromConfig, http, stdio } from 'vitest-trials'
     import { boxes, local, order, remote, SERVER, setup, solve, task } from ${JSON.stringify(join(REPO, 'tests/e2e/support/shop.ts'))}
