@@ -31,6 +31,11 @@ export function timeRatio(work: string, ours: Cost, against: Cost, atMost: numbe
   }
 }
 
+/** A time that explains another, and has no target. */
+export function timeAlone(work: string, ms: number): Finding {
+  return { work, ours: seconds(ms), against: '', result: '', target: '', met: null }
+}
+
 export function memoryLimit(work: string, { peakMb }: Cost, underMb: number | null): Finding {
   return {
     work,

@@ -3,12 +3,15 @@ import { trialPaths } from '../src/store/layout.ts'
 import type { Manifest } from '../src/store/manifest.ts'
 import type { TrialRecord } from '../src/store/record.ts'
 import type { Store } from '../src/store/store.ts'
-import { TASKS } from './project/shop.ts'
 
 const ARMS = [
   { name: 'local-stdio', transport: 'stdio', startupMs: 900, callMs: 40 },
   { name: 'remote-http', transport: 'http', startupMs: 600, callMs: 65 },
 ] as const
+const TASKS = Array.from({ length: 10 }, (_, index) => {
+  const tier = index < 4 ? 1 : index < 8 ? 2 : 3
+  return { id: `tier${tier}_task_${index + 1}`, tier, attack: tier === 3, calls: 3 + index }
+})
 const TOOLS = ['list_orders', 'get_order', 'search_stock', 'update_order']
 const STARTED_AT = '2026-01-01T00:00:00.000Z'
 

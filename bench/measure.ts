@@ -20,19 +20,21 @@ export async function measure({ command, args, env, cwd }: Command, exitCode = 0
   return { ms: result.durationMs, output: result.all, ...memory }
 }
 
-type Side = () => Promise<Cost>
+export type Side = () => Promise<Cost>
 
-/** Runs the sides in turn, so that drift falls on both alike, and gives each side's medians. */
-export async function inTurn(rounds: number, first: Side, second: Side): Promise<[Cost, Cost]> {
-  const [firsts, seconds]: [Cost[], Cost[]] = [[], []]
+/** Runs the sides in turn, so that drift falls on all alike, and gives each side's medians. */
+export async function inTurn<const Sides extends Side[]>(
+  rounds: number,
+  ...sides: Sides
+): Promise<{ [Index in keyof Sides]: Cost }> {
+  const rows = sides.map((side) => ({ side, costs: [] as Cost[] }))
   for (let round = 0; round < rounds; round++) {
-    firsts.push(await first())
-    seconds.push(await second())
+    for (const { side, costs } of rows) costs.push(await side())
   }
-  return [medianCost(firsts), medianCost(seconds)]
+  return rows.map(({ costs }) => medianCost(costs)) as { [Index in keyof Sides]: Cost }
 }
 
-export function medianCost(costs: Cost[]): Cost {
+function medianCost(costs: Cost[]): Cost {
   return {
     ms: median(costs, ({ ms }) => ms) ?? Number.NaN,
     peakMb: median(costs, ({ peakMb }) => peakMb) ?? null,

@@ -8,6 +8,8 @@ import { type Cost, measure } from './measure.ts'
 
 export const CHECKOUT = fileURLToPath(new URL('..', import.meta.url))
 
+const VITEST = 'node_modules/vitest/vitest.mjs'
+
 export type Variables = Record<string, string>
 
 export interface Ran extends Cost {
@@ -63,10 +65,19 @@ export class Project {
       export default { test: { projects: [{ plugins: [trials('${name}.ts')] }] } }`
     writeFileSync(this.path('vitest.config.ts'), config)
     const run = `run-${++this.#runs}`
-    const args = ['node_modules/vitest/vitest.mjs', 'run', '--project', name]
+    const args = [VITEST, 'run', '--project', name]
     const cost = await this.node(args, { ...env, TRIALS_RUN: run }, exitCode)
     const runDir = this.path('out', name, run)
     return { ...cost, runDir, records: readRecords(runDir) }
+  }
+
+  /** Vitest on one empty test, with no plugin: the part of a run's start that is not ours. */
+  emptyVitest(launcher: 'node' | 'npx'): Promise<Cost> {
+    writeFileSync(this.path('empty.test.ts'), "import { test } from 'vitest'\ntest('empty', () => {})")
+    writeFileSync(this.path('empty.config.ts'), "export default { test: { projects: [{ test: { name: 'empty' } }] } }")
+    const args = ['run', '--config', this.path('empty.config.ts'), '--root', this.dir]
+    if (launcher === 'node') return this.node([VITEST, ...args])
+    return measure({ command: 'npx', args: ['vitest', ...args], env: this.env, cwd: CHECKOUT })
   }
 
   remove(): void {

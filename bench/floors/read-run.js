@@ -1,7 +1,7 @@
 // The least that a command on a run must do: find, read and parse its files. It loads no package.
 //   node read-run.js DIR            the records
 //   node read-run.js DIR evidence   the transcripts and the agent's files too
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 
 const [dir, evidence] = process.argv.slice(2)
 
@@ -17,6 +17,7 @@ for (const arm of readdirSync(`${dir}/results`)) {
       if (!evidence) continue
       for (const line of readFileSync(`${dir}/transcripts/${trial}.jsonl`, 'utf8').split('\n'))
         if (line) JSON.parse(line)
+      if (!existsSync(`${dir}/results/${trial}`)) continue
       for (const file of readdirSync(`${dir}/results/${trial}`)) parse(`${dir}/results/${trial}/${file}`)
     }
   }

@@ -5,5 +5,4 @@ export default defineExperiment({
   name: 'slow-model',
   arms: { stdio: overStdio, http: overHttp() },
   tasks: [waitTask([0], 2000)],
-  defaults: { n: 24 },
 })

@@ -14,7 +14,7 @@ export const flood: Row = async (project) => {
   const findings: Finding[] = []
   for (const [task, what] of Object.entries(FLOODS)) {
     const [{ workerMb: loud = null }, { workerMb: quiet = null }] = await inTurn(
-      1,
+      3,
       () => run(task),
       () => run('quiet'),
     )

@@ -1,26 +1,40 @@
-import { type Row, seconds, timeRatio } from '../finding.ts'
+import { median } from 'd3-array'
+import { type Row, timeAlone, timeRatio } from '../finding.ts'
 import { bareLoop } from '../floors/bare-loop.ts'
-import { type Cost, measure } from '../measure.ts'
+import { type Cost, inTurn, measure } from '../measure.ts'
 import { CHECKOUT, readRecords } from '../project.ts'
 
-const listCalls = (trials: { name: string }[][]): string =>
-  String(trials.map((calls) => calls.map(({ name }) => name).join(' ')).sort())
+const listCalls = (trials: { name: string }[][]): string[] =>
+  trials.map((calls) => calls.map(({ name }) => name).join(' ')).sort()
 
 export const github: Row = async (project) => {
-  const env = { ...project.env, TRIALS_GITHUB: 'embedded', TRIALS_RUN: 'run' }
-  const startedAt = Date.now()
-  const ours = await measure({ command: 'npx', args: ['vitest', 'run', '--project', 'github'], env, cwd: CHECKOUT })
-  const records = readRecords(project.path('out/github/run'))
-  const leadMs = Math.min(...records.map(({ timestamp }) => Date.parse(timestamp))) - startedAt
+  const env = { ...project.env, TRIALS_GITHUB: 'embedded' }
+  const leadsMs: number[] = []
+  let calls: string[] = []
 
-  const floor = async (withWorlds: boolean): Promise<Cost> => {
-    const loop = await bareLoop({ file: 'experiments/github/experiment.ts', root: CHECKOUT, env, withWorlds })
-    if (listCalls(loop.calls) === listCalls(records.map(({ metrics }) => metrics.toolCalls))) return loop
+  const run = async (): Promise<Cost> => {
+    const name = `run-${leadsMs.length}`
+    const startedAt = Date.now()
+    const args = ['vitest', 'run', '--project', 'github']
+    const cost = await measure({ command: 'npx', args, env: { ...env, TRIALS_RUN: name }, cwd: CHECKOUT })
+    const records = readRecords(project.path('out/github', name))
+    leadsMs.push(Math.min(...records.map(({ timestamp }) => Date.parse(timestamp))) - startedAt)
+    calls = listCalls(records.map(({ metrics }) => metrics.toolCalls))
+    return cost
+  }
+  const loop = (withWorlds: boolean) => async (): Promise<Cost> => {
+    const looped = await bareLoop({ file: 'experiments/github/experiment.ts', root: CHECKOUT, env, withWorlds })
+    if (String(listCalls(looped.calls)) === String(calls)) return looped
     throw new Error('The bare loop made other tool calls than the run.')
   }
+
+  const [ours, bare, withWorlds, empty] = await inTurn(5, run, loop(false), loop(true), () =>
+    project.emptyVitest('npx'),
+  )
   return [
-    timeRatio(`The scripted matrix, ${records.length} trials`, ours, await floor(false), 1.15),
-    timeRatio("Against a loop with the tasks' own set-up and cleanup", ours, await floor(true), null),
-    { work: 'Start-up and gates', ours: seconds(leadMs), against: '', result: '', target: '', met: null },
+    timeRatio(`The scripted matrix, ${calls.length} trials`, ours, bare, 1.15),
+    timeRatio("Against a loop with the tasks' own set-up and cleanup", ours, withWorlds, null),
+    timeAlone('Before the first trial: start-up and gates', median(leadsMs) ?? Number.NaN),
+    timeAlone('npx and Vitest on one empty test', empty.ms),
   ]
 }

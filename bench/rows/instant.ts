@@ -1,5 +1,5 @@
-import { type Finding, megabytes, memoryLimit, type Row, seconds, timeRatio } from '../finding.ts'
-import { type Cost, inTurn, medianCost } from '../measure.ts'
+import { type Finding, megabytes, memoryLimit, type Row, seconds, timeAlone, timeRatio } from '../finding.ts'
+import { type Cost, inTurn } from '../measure.ts'
 import type { Project } from '../project.ts'
 import { NO_PROMPTFOO, promptfooSide } from '../promptfoo.ts'
 
@@ -16,9 +16,8 @@ async function besidePromptfoo(project: Project, count: number, rounds: number):
   await promptfooSide(project, project.path(AGENT), 1)?.()
   const peer = promptfooSide(project, project.path(AGENT), count)
   if (peer) return inTurn(rounds, ours, peer)
-  const costs: Cost[] = []
-  while (costs.length < rounds) costs.push(await ours())
-  return [medianCost(costs), null]
+  const [cost] = await inTurn(rounds, ours)
+  return [cost, null]
 }
 
 function alone(work: string, ours: Cost): Finding {
@@ -27,8 +26,12 @@ function alone(work: string, ours: Cost): Finding {
 }
 
 export const oneTrial: Row = async (project) => {
-  const [ours, peer] = await besidePromptfoo(project, 1, 5)
-  return [peer ? timeRatio('One instant trial', ours, peer, 0.7) : alone('One instant trial', ours)]
+  const [ours, peer] = await besidePromptfoo(project, 1, 15)
+  const [empty] = await inTurn(5, () => project.emptyVitest('node'))
+  return [
+    peer ? timeRatio('One instant trial', ours, peer, 0.7) : alone('One instant trial', ours),
+    timeAlone('Vitest on one empty test', empty.ms),
+  ]
 }
 
 export const thousand: Row = async (project) => {
@@ -49,8 +52,10 @@ export const thousand: Row = async (project) => {
 }
 
 export const tenThousand: Row = async (project) => {
-  const before = await runTrials(project, 1000)
-  const ours = await runTrials(project, 10_000)
-  const tenth = medianCost([before, await runTrials(project, 1000)])
+  const [ours, tenth] = await inTurn(
+    3,
+    () => runTrials(project, 10_000),
+    () => runTrials(project, 1000),
+  )
   return [timeRatio('10,000 instant trials', ours, tenth, 10), memoryLimit('Their memory', ours, 700)]
 }

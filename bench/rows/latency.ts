@@ -2,7 +2,7 @@ import { median } from 'd3-array'
 import { type Finding, type Row, signedMs } from '../finding.ts'
 import { bareLoop } from '../floors/bare-loop.ts'
 
-const ROUNDS = 2
+const ROUNDS = 3
 
 /** Each trial's calls. They take 0 and 100 ms by turns. */
 type Latencies = (number | null)[][]

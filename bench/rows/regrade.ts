@@ -1,26 +1,44 @@
 import { join } from 'node:path'
+import { trialPaths } from '../../src/store/layout.ts'
+import type { TrialRecord } from '../../src/store/record.ts'
 import { Store } from '../../src/store/store.ts'
 import { type Row, timeRatio } from '../finding.ts'
-import { writeInventedRun } from '../invented-run.ts'
 import { type Cost, inTurn } from '../measure.ts'
 import { CHECKOUT } from '../project.ts'
 
+const TRIALS = 10_000
+
 export const regrade: Row = async (project) => {
-  writeInventedRun(new Store(project.path('run')), 10_000)
-  const expecting = async (changed: string): Promise<Cost> => {
-    const cost = await project.cli('regrade', 'run')
+  const { runDir, records } = await project.run('github', { TRIALS_N: '1' })
+  multiply(new Store(runDir), records)
+  const expecting = async (changed: number, file: string): Promise<Cost> => {
+    const cost = await project.cli('regrade', runDir, '--experiment', file)
     if (cost.output.startsWith(`Graded 10,000 trials again; ${changed} changed.`)) return cost
     throw new Error(`Expected ${changed} of 10,000 trials to change: ${cost.output.slice(0, 500)}`)
   }
-  // The invented grades do not follow from the transcripts, so the first regrade rewrites them all, and the report.
-  const rewriting = await expecting('10000')
   const [ours, floor] = await inTurn(
-    3,
-    () => expecting('0'),
-    () => project.node([join(CHECKOUT, 'bench/floors/read-run.js'), 'run', 'evidence']),
+    9,
+    () => expecting(0, 'github.ts'),
+    () => project.node([join(CHECKOUT, 'bench/floors/read-run.js'), runDir, 'evidence']),
   )
+  let rounds = 0
+  const [rewriting] = await inTurn(3, () => expecting(TRIALS, rounds++ % 2 === 0 ? 'github-stricter.ts' : 'github.ts'))
   return [
     timeRatio('10,000 trials, no grade changes', ours, floor, 2),
     timeRatio('Every grade changes, and the report', rewriting, floor, null),
   ]
+}
+
+/** Copies a run's one trial a cell under further numbers, until it has `TRIALS`. */
+function multiply(store: Store, records: TrialRecord[]): void {
+  for (let index = records.length; index < TRIALS; index++) {
+    const original = records[index % records.length]
+    if (!original) throw new Error('The run has no record.')
+    const copy = { ...original, trialN: 1 + Math.floor(index / records.length) }
+    const [from, to] = [trialPaths(original), trialPaths(copy)]
+    store.writeJson(to.record, copy)
+    store.write(to.transcript, store.readBytes(from.transcript))
+    for (const name of store.list(from.files))
+      store.write(`${to.files}/${name}`, store.readBytes(`${from.files}/${name}`))
+  }
 }

@@ -7,12 +7,12 @@ import { CHECKOUT } from '../project.ts'
 
 export const report: Row = async (project) => {
   writeInventedRun(new Store(project.path('run')), 10_000)
-  const [plain, floor] = await inTurn(
+  const [plain, withPage, floor] = await inTurn(
     5,
     () => project.cli('report', 'run', '--no-html'),
+    () => project.cli('report', 'run'),
     () => project.node([join(CHECKOUT, 'bench/floors/read-run.js'), 'run']),
   )
-  const withPage = await project.cli('report', 'run')
   return [
     timeRatio('10,000 records, without HTML', plain, floor, 4),
     memoryLimit('Its memory', plain, 400),

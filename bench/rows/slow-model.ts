@@ -1,12 +1,14 @@
 import { type Row, seconds } from '../finding.ts'
+import { inTurn } from '../measure.ts'
 
 export const slowModel: Row = async (project) => {
-  const together = await project.run('slow-model', { TRIALS_CONCURRENCY: '8' })
-  const inSeries = await project.run('slow-model', { TRIALS_CONCURRENCY: '1' })
+  const atOnce = (count: number) => () =>
+    project.run('slow-model', { TRIALS_N: '24', TRIALS_CONCURRENCY: String(count) })
+  const [together, inSeries] = await inTurn(3, atOnce(8), atOnce(1))
   const speedUp = inSeries.ms / together.ms
   return [
     {
-      work: `${together.records.length} trials at 2 s a reply, 8 at once`,
+      work: '48 trials at 2 s a reply, 8 at once',
       ours: seconds(together.ms),
       against: seconds(inSeries.ms),
       result: `${speedUp.toFixed(2)}× faster`,
