@@ -1,6 +1,6 @@
+import { describeChange } from '../folder/change.ts'
 import { openRun } from '../folder/open.ts'
 import { regradeRun } from '../folder/regrade.ts'
-import { describeChange } from '../folder/stored-trial.ts'
 import { plural } from '../report/format.ts'
 import { REPORT_FILE } from '../store/layout.ts'
 import { shortPath } from '../store/short-path.ts'

@@ -53,7 +53,12 @@ const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true }
 
 /** For values as small as a tool's input, this is several times faster than `structuredClone`. */
 export function copyJson<T>(value: T): T {
-  return mapStrings(value, (text) => text)
+  if (!isObject(value)) return value
+  if (Array.isArray(value)) return value.map(copyJson) as T
+  // A spread, unlike an assignment to a new key, keeps `__proto__` as data.
+  const copy: Record<string, unknown> = { ...value }
+  for (const key in copy) if (isObject(copy[key])) copy[key] = copyJson(copy[key])
+  return copy as T
 }
 
 /** Whether `value` is plain data that equals `json`. A regrade asks it of every record, so it is kept cheap. */

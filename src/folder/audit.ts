@@ -12,9 +12,10 @@ import { gatePath, PAGE_FILE, trialPaths } from '../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../store/manifest.ts'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../store/record.ts'
 import { Redactor } from '../store/redactor.ts'
+import { describeChange, findChanges } from './change.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from './open.ts'
 import { describeLeak, scanFolder } from './scan.ts'
-import { describeChange, findChanges, gradeStored } from './stored-trial.ts'
+import { gradeStored } from './stored-trial.ts'
 
 export interface AuditCheck {
   name: string

@@ -1,23 +1,25 @@
 import { availableParallelism } from 'node:os'
 import { UsageError } from '../experiment/errors.ts'
 import { builtModule } from '../experiment/package.ts'
-import type { Awaitable } from '../experiment/service.ts'
 
 /** A helper takes about as long to start as this many small trials take to grade. */
 const ITEMS_A_HELPER = 2000
 const MOST_HELPERS = 4
 
-/**
- * Deals many items out to helper processes, and works through a few in this one. It gives a result for each share.
- * `work` must be an export of helper.ts, under the name given, and its input and result must be plain data.
- */
-export async function shareOut<Setup, Item, Result>(
-  name: 'regradeShare' | 'scanShare',
-  work: (share: Setup & { items: Item[] }) => Awaitable<Result>,
-  whole: Setup & { items: Item[] },
-): Promise<Result[]> {
+type Works = typeof import('./helper.ts')
+type Result<Name extends keyof Works> = Awaited<ReturnType<Works[Name]>>
+
+/** Deals many items out to helper processes, and works through a few in this one. It gives a result for each share. */
+export async function shareOut<Name extends keyof Works>(
+  name: Name,
+  whole: Parameters<Works[Name]>[0],
+): Promise<Result<Name>[]> {
   const count = Math.min(availableParallelism(), MOST_HELPERS, Math.floor(whole.items.length / ITEMS_A_HELPER))
-  if (count < 2) return [await work(whole)]
+  if (count < 2) {
+    // Loaded only here, so that helpers need not wait for code that this process would not run.
+    const work = (await import('./helper.ts'))[name] as (share: typeof whole) => Promise<Result<Name>>
+    return [await work(whole)]
+  }
 
   const { Tinypool } = await import('tinypool')
   const pool = new Tinypool({
@@ -32,7 +34,7 @@ export async function shareOut<Setup, Item, Result>(
     minThreads: count,
     maxThreads: count,
   })
-  const working = Array.from({ length: count }, (_, hand): Promise<Result> => {
+  const working = Array.from({ length: count }, (_, hand): Promise<Result<Name>> => {
     // In turn, since neighbours cost about the same.
     return pool.run({ ...whole, items: whole.items.filter((_, index) => index % count === hand) })
   })

@@ -12,6 +12,9 @@ test('a copy equals its original, and a key named __proto__ stays data', () => {
   )
   const copy = mapStrings(JSON.parse('{"__proto__":{"a":"b"}}'), (text) => text.replace('b', 'c'))
   expect(JSON.stringify(copy)).toBe('{"__proto__":{"a":"c"}}')
+  expect(JSON.stringify(copyJson(copy))).toBe('{"__proto__":{"a":"c"}}')
+  const nested = { a: [{ b: 1 }] }
+  expect(copyJson(nested).a[0]).not.toBe(nested.a[0])
   expect(stringsIn([copy, 1, null])).toEqual(['__proto__', 'a', 'c'])
 })
 
