@@ -1,9 +1,9 @@
 import type { TestProjectConfiguration } from 'vitest/config'
 import { buildIfStale } from './scripts/build/build.js'
 
-// The checkout runs the built package, as a user's project does.
+// The checkout runs the built package, as a user's project does. Vite would look for a literal name before it is built.
 await buildIfStale()
-const { trials } = await import('vitest-trials')
+const { trials }: typeof import('vitest-trials') = await import(new URL('dist/src/index.js', import.meta.url).href)
 
 export default [
   { plugins: [trials('experiments/github/experiment.ts')] },

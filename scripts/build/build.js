@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto'
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { listFiles } from './list-files.js'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
-const STAMP = join(ROOT, 'dist/.built')
+const DIST = join(ROOT, 'dist')
+const STAMP = '.built'
 const INPUTS = ['src', 'experiments', 'fixtures', 'scripts/build', 'package.json', 'package-lock.json']
 
 /** Renews dist/, unless it was built from these very files. Every command in a checkout waits for this check. */
@@ -13,17 +15,34 @@ export async function buildIfStale() {
   const inputs = createHash('sha256')
     .update(INPUTS.flatMap((path) => describe(join(ROOT, path))).join('\n'))
     .digest('hex')
-  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return
+  if (existsSync(join(DIST, STAMP)) && readFileSync(join(DIST, STAMP), 'utf8') === inputs) return
 
-  rmSync(join(ROOT, 'dist'), { recursive: true, force: true })
   const { compile } = await import('./compile.js')
-  await compile(ROOT)
-  writeFileSync(STAMP, inputs)
+  const built = mkdtempSync(join(ROOT, '.dist-'))
+  try {
+    await compile(ROOT, built)
+    writeFileSync(join(built, STAMP), inputs)
+    moveIn(built)
+  } finally {
+    rmSync(built, { recursive: true, force: true })
+  }
+}
+
+/** A file at a time, since a run under way goes on starting programs from dist/. @type {(built: string) => void} */
+function moveIn(built) {
+  const files = new Set([...listFiles(built).filter((file) => file !== STAMP), STAMP])
+  for (const file of files) {
+    mkdirSync(dirname(join(DIST, file)), { recursive: true })
+    renameSync(join(built, file), join(DIST, file))
+  }
+  for (const file of listFiles(DIST)) if (!files.has(file)) rmSync(join(DIST, file), { force: true })
 }
 
 /** A line for each file at or below a path, which changes when the file does. @type {(path: string) => string[]} */
 function describe(path) {
-  const stats = statSync(path, { throwIfNoEntry: false })
-  if (!stats?.isDirectory()) return [`${path} ${stats?.mtimeMs} ${stats?.size}`]
-  return readdirSync(path).flatMap((name) => (name === 'runs' ? [] : describe(join(path, name))))
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory()
+  return (isFolder ? listFiles(path).map((file) => join(path, file)) : [path]).map((file) => {
+    const stats = statSync(file, { throwIfNoEntry: false })
+    return `${file} ${stats?.mtimeMs} ${stats?.size}`
+  })
 }

@@ -1,9 +1,11 @@
 /** @import { BuildOptions } from 'rolldown' */
-import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { build } from 'rolldown'
+import { transformSync } from 'rolldown/utils'
 import { collectLicences } from './licences.js'
+import { listFiles } from './list-files.js'
 
 /** Each list is one bundle. Node loads a few large files much faster than the hundreds that they are made of. */
 const BUNDLES = [
@@ -15,21 +17,25 @@ const BUNDLES = [
   ['fixtures/github/mcp/main'],
 ]
 
-/** Writes dist/: the bundles with their licences, the experiments and the types. @type {(root: string) => Promise<void>} */
-export async function compile(root) {
-  const [bundles] = await Promise.all([
-    Promise.all(BUNDLES.map((entries) => build(bundleOf(root, entries)))),
-    build(experimentsOf(root)),
-    execa('tsc', ['-p', 'tsconfig.build.json'], { cwd: root, preferLocal: true }),
-  ])
-  const modules = bundles.flatMap(({ output }) =>
-    output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : [])),
-  )
-  writeFileSync(join(root, 'dist/THIRD-PARTY-LICENCES.md'), collectLicences(modules))
+/**
+ * Writes what dist/ holds: the experiments, the bundles with their licences, and the types.
+ *
+ * @type {(root: string, out: string) => Promise<void>}
+ */
+export async function compile(root, out) {
+  stripExperiments(root, out)
+  const modules = []
+  // In turn, so that none is still writing when another fails.
+  for (const entries of BUNDLES) {
+    const { output } = await build(bundleOf(root, out, entries))
+    modules.push(...output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : [])))
+  }
+  await execa('tsc', ['-p', 'tsconfig.build.json', '--outDir', out], { cwd: root, preferLocal: true, localDir: root })
+  writeFileSync(join(out, 'THIRD-PARTY-LICENCES.md'), collectLicences(modules))
 }
 
-/** @type {(root: string, entries: string[]) => BuildOptions} */
-function bundleOf(root, entries) {
+/** @type {(root: string, out: string, entries: string[]) => BuildOptions} */
+function bundleOf(root, out, entries) {
   return {
     cwd: root,
     input: Object.fromEntries(entries.map((name) => [name, `${name}.ts`])),
@@ -37,7 +43,7 @@ function bundleOf(root, entries) {
     external: /^(vite|vitest|execa|tinypool)($|\/)/,
     resolve: { mainFields: ['module', 'main'] },
     output: {
-      dir: join(root, 'dist'),
+      dir: out,
       chunkFileNames: 'src/chunks/[name]-[hash].js',
       codeSplitting: entries.length > 1,
       comments: false,
@@ -46,18 +52,19 @@ function bundleOf(root, entries) {
 }
 
 /**
- * File for file and word for word, since a run's hashes cover the text of each task's functions.
+ * File for file, by the compiler that Vite uses. A run's hashes cover the text of each task's functions, and a bundler
+ * would drop their comments.
  *
- * @type {(root: string) => BuildOptions}
+ * @type {(root: string, out: string) => void}
  */
-function experimentsOf(root) {
-  return {
-    cwd: root,
-    input: ['github', 'playwright'].map((name) => `experiments/${name}/experiment.ts`),
-    platform: 'node',
-    external: (id, importer) => importer !== undefined && !/^[./]/.test(id),
-    treeshake: false,
-    optimization: { inlineConst: false },
-    output: { dir: join(root, 'dist/experiments'), preserveModules: true, minify: false },
+function stripExperiments(root, out) {
+  for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts'))) {
+    const source = join(root, 'experiments', file)
+    const typescript = { rewriteImportExtensions: true, onlyRemoveTypeImports: true }
+    const { code, errors } = transformSync(source, readFileSync(source, 'utf8'), { typescript, tsconfig: false })
+    if (errors[0]) throw errors[0]
+    const target = join(out, 'experiments', file.replace(/\.ts$/, '.js'))
+    mkdirSync(dirname(target), { recursive: true })
+    writeFileSync(target, code)
   }
 }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { http as builtHttp, stdio as builtStdio } from 'vitest-trials'
 import { hashDefinition } from '../../src/experiment/hashes.ts'
 import { http, stdio } from '../../src/experiment/server.ts'
+import { loadDefinition } from '../../src/run/load.ts'
 import { definition } from './definition.ts'
 
 const hashOf = (server, root = '/project') =>
@@ -35,4 +36,10 @@ test('the build changes no hash, since stored runs must go on matching their def
   expect(hashOf(builtHttp({ url: 'http://a' }))).toBe(hashOf(http({ url: 'http://a' })))
   const imported = (configure) => ({ transport: 'stdio', fingerprint: 'f', configure })
   expect(hashOf(imported(() => 1))).toBe(hashOf(imported(() => 2)))
+})
+
+test.each(['github', 'playwright'])("a checkout's run of %s fits the installed package's definition", async (name) => {
+  const sources = [`experiments/${name}/experiment.ts`, `vitest-trials/experiments/${name}`]
+  const [written, built] = await Promise.all(sources.map((source) => loadDefinition(source, process.cwd())))
+  expect(hashDefinition(built)).toEqual(hashDefinition(written))
 })
