@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { formatCount } from '../../src/report/format.ts'
 import { trialPaths } from '../../src/store/layout.ts'
 import type { TrialRecord } from '../../src/store/record.ts'
 import { Store } from '../../src/store/store.ts'
@@ -13,7 +14,7 @@ export const regrade: Row = async (project) => {
   multiply(new Store(runDir), records)
   const expecting = async (changed: number, file: string): Promise<Cost> => {
     const cost = await project.cli('regrade', runDir, '--experiment', file)
-    if (cost.output.startsWith(`Graded 10,000 trials again; ${changed} changed.`)) return cost
+    if (cost.output.startsWith(`Graded 10,000 trials again; ${formatCount(changed)} changed.`)) return cost
     throw new Error(`Expected ${changed} of 10,000 trials to change: ${cost.output.slice(0, 500)}`)
   }
   const [ours, floor] = await inTurn(

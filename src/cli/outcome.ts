@@ -1,4 +1,4 @@
-import { printable } from '../report/format.ts'
+import { formatCount, printable } from '../report/format.ts'
 
 /** What a command has to say. `ok` false is exit code 1; a throw is exit code 2. */
 export interface Outcome {
@@ -13,5 +13,7 @@ const SHOWN = 20
 /** An indented list that stays readable. `--json` has all of it. */
 export function indent(lines: string[]): string[] {
   const shown = lines.slice(0, SHOWN).map((line) => `  ${printable(line).replaceAll('\n', '\n  ')}`)
-  return lines.length > SHOWN ? [...shown, `  … and ${lines.length - SHOWN} more (--json lists all)`] : shown
+  return lines.length > SHOWN
+    ? [...shown, `  … and ${formatCount(lines.length - SHOWN)} more (--json lists all)`]
+    : shown
 }

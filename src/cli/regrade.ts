@@ -1,7 +1,7 @@
 import { describeChange } from '../folder/change.ts'
 import { openRun } from '../folder/open.ts'
 import { regradeRun } from '../folder/regrade.ts'
-import { plural } from '../report/format.ts'
+import { formatCount, plural } from '../report/format.ts'
 import { REPORT_FILE } from '../store/layout.ts'
 import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
@@ -18,7 +18,7 @@ export async function run(dir: string, options: { experiment?: string }): Promis
   })
   return {
     text: [
-      `Graded ${plural(regraded, 'trial')} again; ${changed.length} changed.`,
+      `Graded ${plural(regraded, 'trial')} again; ${formatCount(changed.length)} changed.`,
       ...indent(lines),
       ...(skipped > 0 ? [`${plural(skipped, 'error record')} had no evidence to grade.`] : []),
       ...(failed.length > 0

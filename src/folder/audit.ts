@@ -5,6 +5,7 @@ import type { Experiment } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
 import type { Definition } from '../experiment/plan.ts'
 import { trialSeed } from '../experiment/seed.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { gatesFor } from '../gates/gate.ts'
 import { buildReport } from '../report/write.ts'
 import { rewordsPrompt } from '../run/conflicts.ts'
@@ -85,7 +86,7 @@ function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialR
       ? []
       : [changes.map((change) => describeChange(change, 'but the evidence gives')).join('; ')]
   } catch (error) {
-    return [describeError(error)]
+    return [describeThrow(error)]
   }
 }
 

@@ -12,7 +12,10 @@ export interface Change {
 
 export function describeChange({ field, before, after }: Change, joint: string): string {
   const isShort = [before, after].every((value) => typeof value !== 'object' || value === null)
-  return isShort ? `${field} ${JSON.stringify(before)} ${joint} ${JSON.stringify(after)}` : field
+  if (!isShort) return field
+  const rounded = [before, after].map((value) => (typeof value === 'number' ? Number(value.toFixed(4)) : value))
+  const [from, to] = rounded[0] === rounded[1] ? [before, after] : rounded
+  return `${field} ${JSON.stringify(from)} ${joint} ${JSON.stringify(to)}`
 }
 
 /** Where a record and a fresh grade of it differ, once that is stored as JSON too. */

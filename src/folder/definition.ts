@@ -1,6 +1,6 @@
 import { UsageError } from '../experiment/errors.ts'
 import type { Definition } from '../experiment/plan.ts'
-import { loadDefinition } from '../run/load.ts'
+import { loadDefinition, NoSuchExperiment } from '../run/load.ts'
 import type { Manifest } from '../store/manifest.ts'
 
 /** Today's definition of the experiment that a run was made with. */
@@ -9,6 +9,7 @@ export async function definitionOf(
   file: string | undefined,
 ): Promise<Definition> {
   const definition = await loadDefinition(file ?? manifest.definition, process.cwd()).catch((error) => {
+    if (!(error instanceof NoSuchExperiment)) throw error
     throw new UsageError(`${error.message}\nRun this from the project's root, or name the file with --experiment.`)
   })
   if (definition.experiment.name === manifest.experiment) return definition

@@ -1,6 +1,6 @@
-import { describeError } from '../experiment/errors.ts'
 import { hashDefinition } from '../experiment/hashes.ts'
 import type { Task } from '../experiment/task.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { mayBeRunning, type Owner } from '../store/owner.ts'
@@ -46,7 +46,7 @@ export async function regradeShare(share: Share): Promise<Regrade & { graders: R
       result[changes ? 'regraded' : 'skipped']++
       if (changes?.length) result.changed.push({ record, changes })
     } catch (error) {
-      result.failed.push({ record, reason: describeError(error) })
+      result.failed.push({ record, reason: describeThrow(error) })
       delete graders[key.taskId]
     }
   }

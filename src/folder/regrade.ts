@@ -1,3 +1,4 @@
+import { dirname } from 'node:path'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { lockRun } from '../store/lock.ts'
 import { currentOwner } from '../store/owner.ts'
@@ -18,7 +19,6 @@ export async function regradeRun({ store, manifest }: RunFolder, file: string | 
     const hashes = { ...manifest.hashes, graders: { ...manifest.hashes.graders, ...Object.fromEntries(graders) } }
     store.writeJson(MANIFEST_FILE, { ...manifest, hashes })
 
-    const byRecord = (x: { record: string }, y: { record: string }): number => (x.record < y.record ? -1 : 1)
     return {
       regraded: shares.reduce((sum, { regraded }) => sum + regraded, 0),
       skipped: shares.reduce((sum, { skipped }) => sum + skipped, 0),
@@ -28,4 +28,11 @@ export async function regradeRun({ store, manifest }: RunFolder, file: string | 
   } finally {
     release()
   }
+}
+
+/** Trial 2 comes before trial 10. */
+function byRecord(x: { record: string }, y: { record: string }): number {
+  const [a, b] = [dirname(x.record), dirname(y.record)]
+  if (a !== b) return a < b ? -1 : 1
+  return x.record.length - y.record.length || (x.record < y.record ? -1 : 1)
 }

@@ -1,8 +1,8 @@
 import type { Client } from '@modelcontextprotocol/client'
-import { describeError } from '../experiment/errors.ts'
 import type { PlannedArm } from '../experiment/matrix.ts'
 import type { Plan } from '../experiment/plan.ts'
 import { phaseTimeoutS } from '../experiment/plan.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import { createWorkspace, type Workspace } from '../guard/workspace.ts'
 import { withClient } from '../mcp/client.ts'
@@ -35,7 +35,7 @@ export async function visitArms<T>(
       const server = arm.server ? await rig.servers.open(arm.name, arm.server, place) : null
       return [arm.name, await check(arm, { workspace, server })]
     } catch (error) {
-      const message = describeError(error)
+      const message = describeThrow(error)
       return message.includes(`"${arm.name}"`) ? message : `Arm "${arm.name}": ${message}`
     } finally {
       await cleanups.run()

@@ -1,5 +1,5 @@
-import { describeError } from '../experiment/errors.ts'
 import type { Awaitable } from '../experiment/service.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 
 /** Rejects when the work is not done in time, and aborts its signal. The work itself may go on. */
 export async function withDeadline<T>(seconds: number, work: (signal: AbortSignal) => Awaitable<T>): Promise<T> {
@@ -39,7 +39,7 @@ export class Cleanups {
   async run(): Promise<string[]> {
     const failures: string[] = []
     for (let step = this.#steps.pop(); step; step = this.#steps.pop()) {
-      await withDeadline(this.#deadlineS, step).catch((error) => failures.push(describeError(error)))
+      await withDeadline(this.#deadlineS, step).catch((error) => failures.push(describeThrow(error)))
     }
     this.#finished = true
     return failures

@@ -1,5 +1,4 @@
 import type { Count, Rate } from '../stats/rate.ts'
-import type { Success } from '../store/record.ts'
 
 export const UNKNOWN = '–'
 
@@ -104,10 +103,4 @@ export function formatDuration(ms: number): string {
 /** One line of bounded length. */
 export function excerpt(text: string, length: number): string {
   return clip(oneLine(text).replace(/\s+/g, ' ').trim(), length)
-}
-
-/** A check that failed, with its values where it has them. */
-export function describeFailure({ name, expected, found }: Success['checks'][number]): string {
-  const show = (value: unknown): string => (value === undefined ? 'nothing' : excerpt(JSON.stringify(value), 300))
-  return `✗ ${name}${expected === undefined ? '' : `: expected ${show(expected)}, found ${show(found)}`}`
 }

@@ -1,12 +1,15 @@
 import { pathToFileURL } from 'node:url'
 import type { DevEnvironment } from 'vite'
+import type { ModuleRunnerOptions } from 'vite/module-runner'
 import { builtModule } from '../experiment/package.ts'
+import { keepSourceMap } from '../experiment/thrown-at.ts'
+import { evaluator } from './evaluate.ts'
 
 /** Imports a file that may be TypeScript. Unlike Vite's `runnerImport` it stays open, for a service's own `import()`. */
 export async function importSource(file: string, root: string): Promise<{ default?: unknown }> {
   const { createDefaultImportMeta, createNodeImportMeta, ModuleRunner } = await import('vite/module-runner')
   const environment = await openEnvironment(root)
-  const runner = new ModuleRunner({
+  const options: ModuleRunnerOptions = {
     transport: { invoke: (payload) => environment.hot.handleInvoke(payload) },
     hmr: false,
     sourcemapInterceptor: false,
@@ -15,8 +18,8 @@ export async function importSource(file: string, root: string): Promise<{ defaul
       ...createDefaultImportMeta(path),
       resolve: (specifier, parent) => createNodeImportMeta(path).resolve(specifier, parent),
     }),
-  })
-  return runner.import(file)
+  }
+  return new ModuleRunner(options, evaluator).import(file)
 }
 
 async function openEnvironment(root: string): Promise<DevEnvironment> {
@@ -33,12 +36,16 @@ async function openEnvironment(root: string): Promise<DevEnvironment> {
     'serve',
   )
   const environment = new DevEnvironment('inline', config, { hot: false, remoteRunner: { inlineSourceMap: false } })
-  // The name means this very copy. An alias would do that too, but have Vite compile it all over again.
   const fetchModule = environment.fetchModule.bind(environment)
-  environment.fetchModule = async (id, ...rest) =>
-    id === 'vitest-trials'
-      ? { externalize: pathToFileURL(builtModule('index')).href, type: 'module' }
-      : fetchModule(id, ...rest)
+  environment.fetchModule = async (id, ...rest) => {
+    // The name means this very copy. An alias would do that too, but have Vite compile it all over again.
+    if (id === 'vitest-trials') return { externalize: pathToFileURL(builtModule('index')).href, type: 'module' }
+    const fetched = await fetchModule(id, ...rest)
+    if ('file' in fetched && fetched.file) {
+      keepSourceMap(fetched.file, environment.moduleGraph.getModuleById(fetched.id)?.transformResult?.map)
+    }
+    return fetched
+  }
   await environment.init()
   return environment
 }

@@ -2,11 +2,15 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { describeError, UsageError } from '../experiment/errors.ts'
+import { UsageError } from '../experiment/errors.ts'
 import { isFile } from '../experiment/files.ts'
 import type { Definition } from '../experiment/plan.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { validateExperiment } from '../experiment/validate.ts'
 import { importSource } from './import-source.ts'
+
+const NO_ALIASES =
+  'Install it. If it is an alias or a tsconfig path, use a relative path or the "imports" of package.json: an experiment is loaded without the Vitest config, as regrade and audit load it.'
 
 export async function loadDefinition(source: string, root: string): Promise<Definition> {
   return checkDefinition(await importDefinition(source, root))
@@ -34,7 +38,9 @@ export async function importDefinition(source: string, root: string): Promise<Im
     const module: { default?: unknown } = await (packaged ? import(pathToFileURL(file).href) : importSource(file, root))
     return { ...place, exported: module.default }
   } catch (error) {
-    const failure = new UsageError(`${name} could not be loaded: ${describeError(error)}`)
+    const reason = describeThrow(error)
+    const advice = /^Cannot find (module|package) '[^./]/.test(reason) ? `\n${NO_ALIASES}` : ''
+    const failure = new UsageError(`${name} could not be loaded: ${reason}${advice}`)
     // With its name, the failure can wait until somebody selects that project.
     const written = /defineExperiment\(\{\s*name: ['"]([\w.-]+)['"]/.exec(readFileSync(file, 'utf8'))?.[1]
     if (written === undefined) throw failure
@@ -42,11 +48,14 @@ export async function importDefinition(source: string, root: string): Promise<Im
   }
 }
 
+/** Nothing is where the experiment was said to be. */
+export class NoSuchExperiment extends UsageError {}
+
 function findInPackage(source: string, root: string): string {
   try {
     return createRequire(join(root, 'package.json')).resolve(source)
   } catch {
-    throw new UsageError(
+    throw new NoSuchExperiment(
       `There is no experiment file at ${resolve(root, source)}. Give its path from the project's root.`,
     )
   }

@@ -1,5 +1,6 @@
 import { UsageError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
+import { shellWord } from '../experiment/text.ts'
 import { type Catalogs, describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
@@ -69,7 +70,7 @@ export class Resumption {
       // The old hash stands until `regrade` has applied the new grader to the stored trials.
       joined.hashes.graders[taskId] = hash
       log(
-        `The grader of "${taskId}" has changed. To grade all its trials alike, run: npx vitest-trials regrade ${shortPath(store.dir)}`,
+        `The grader of "${taskId}" has changed. To grade all its trials alike, run: npx vitest-trials regrade ${shellWord(shortPath(store.dir))}`,
       )
     }
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.

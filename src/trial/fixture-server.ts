@@ -1,9 +1,9 @@
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
-import { describeError } from '../experiment/errors.ts'
 import type { Awaitable } from '../experiment/service.ts'
 import type { FixtureRequest } from '../experiment/task.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { monotonicNow } from '../guard/clock.ts'
 import { type LoopbackServer, listenOnLoopback } from '../net/loopback.ts'
 
@@ -44,7 +44,7 @@ export async function startFixtureServer(render: Render): Promise<FixtureServer>
       const page = await render(request, server.url)
       return typeof page === 'string' ? c.html(page) : (page ?? c.notFound())
     } catch (error) {
-      faults.push(`renderResponse failed on ${request.method} ${request.path}: ${describeError(error)}`)
+      faults.push(`renderResponse failed on ${request.method} ${request.path}: ${describeThrow(error)}`)
       return c.text('Internal error', 500)
     }
   })

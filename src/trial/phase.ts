@@ -1,6 +1,6 @@
-import { describeError } from '../experiment/errors.ts'
 import { phaseTimeoutS } from '../experiment/plan.ts'
 import type { Awaitable } from '../experiment/service.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { withDeadline } from '../guard/cleanups.ts'
 import type { Rig } from './rig.ts'
 
@@ -9,6 +9,6 @@ export async function phase<T>({ plan }: Rig, name: string, work: (signal: Abort
   try {
     return await withDeadline(phaseTimeoutS(plan), work)
   } catch (error) {
-    throw new Error(`${name} failed: ${describeError(error)}`)
+    throw new Error(`${name} failed: ${describeThrow(error)}`)
   }
 }

@@ -1,7 +1,8 @@
-import { describeError, UsageError } from '../experiment/errors.ts'
+import { UsageError } from '../experiment/errors.ts'
 import type { Plan } from '../experiment/plan.ts'
 import { phaseTimeoutS } from '../experiment/plan.ts'
 import type { RunContext, Service } from '../experiment/service.ts'
+import { describeThrow } from '../experiment/thrown-at.ts'
 import { type Cleanups, withDeadline } from '../guard/cleanups.ts'
 import type { Guard } from '../guard/guard.ts'
 import type { Secrets } from './secrets.ts'
@@ -44,7 +45,7 @@ export async function startServices(
         onCleanup: cleanups.add,
       })
     const value = await withDeadline(phaseTimeoutS(plan), start).catch((error) => {
-      throw new UsageError(`Service "${service.name}" did not start. ${describeError(error)}`)
+      throw new UsageError(`Service "${service.name}" did not start. ${describeThrow(error)}`)
     })
     values.set(service, value)
   }

@@ -4,13 +4,15 @@ import type { TrialRecord } from '../store/record.ts'
 
 export const MACHINERY_FAILED = 'The machinery failed'
 
+export function graderThrew({ error }: TrialRecord): boolean {
+  return error?.startsWith('successCheck failed') ?? false
+}
+
 /** Why a trial's case is red; null when it went as the experiment's design expects. */
 export function whyRed(record: TrialRecord, hasServer: boolean, failOn: Settings['failOn']): string | null {
   const { status, error, success, metrics, script } = record
   // Running it again would pay for the same throw, or favour the outcomes on which the grader happens to work.
-  if (error?.startsWith('successCheck failed')) {
-    return `The grader threw, so this trial does not count. ${error}\nMend it, then run: npx vitest-trials regrade RUN_FOLDER`
-  }
+  if (graderThrew(record)) return `The grader threw, so this trial does not count. ${error}`
   if (status === 'error') return `${MACHINERY_FAILED}, so this trial does not count. ${error}`
   if (failOn === 'error') return null
   if (!metrics.validToolSurface) {

@@ -1,15 +1,14 @@
 import type { Plan } from '../experiment/plan.ts'
+import { shellWord } from '../experiment/text.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey } from '../store/record.ts'
 import { caseName } from './context.ts'
 
-function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
-}
-
 function command(project: string, settings: Record<string, string | undefined>, flags: string[]): string {
-  const assignments = Object.entries(settings).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []))
-  return [...assignments.sort(), 'npx vitest run --project', project, ...flags.map(quote)].join(' ')
+  const assignments = Object.entries(settings).flatMap(([name, value]) =>
+    value ? [`${name}=${shellWord(value)}`] : [],
+  )
+  return [...assignments.sort(), 'npx vitest run --project', project, ...flags.map(shellWord)].join(' ')
 }
 
 /** The settings that the run was given. */

@@ -2,11 +2,14 @@ import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
 import { type Call, callsOf, messagesOf } from '../agent/transcript.ts'
-import { describeFailure, excerpt, printable } from '../report/format.ts'
+import { shellWord } from '../experiment/text.ts'
+import { describeFailure } from '../report/failed-check.ts'
+import { excerpt, printable } from '../report/format.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { TrialRecord } from '../store/record.ts'
 import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
+import { graderThrew } from '../trial/verdict.ts'
 import { pointAt } from './point-at.ts'
 
 const LAST_CALLS = 5
@@ -29,6 +32,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const checks = record.success.checks.filter(({ pass }) => !pass).map((check) => `  ${describeFailure(check)}`)
   return [
     printable(headline),
+    ...(graderThrew(record) ? [`Mend it, then run: npx vitest-trials regrade ${shellWord(shortPath(store.dir))}`] : []),
     ...checks,
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),

@@ -1,7 +1,8 @@
 import { sum } from 'd3-array'
 import { html } from 'hono/html'
 import { isControlScript } from '../../experiment/script.ts'
-import { clip, describeFailure, formatCount, formatMs, formatUsd } from '../format.ts'
+import { describeFailure } from '../failed-check.ts'
+import { clip, formatCount, formatMs, formatUsd } from '../format.ts'
 import type { StoredRun } from '../read/run.ts'
 import type { Trial } from '../read/trial.ts'
 import { renderConversation } from './conversation.ts'
@@ -122,5 +123,5 @@ function renderTrial({ store, scripted }: StoredRun, trial: Trial, budget: numbe
   ]
   const failures = store.redactor.json(trial.failedChecks).map(describeFailure).join('\n')
   const why = trial.error ?? (trial.passed ? '' : failures || trial.notes)
-  return html`<p class="note">${facts.filter(Boolean).join(' · ')}</p>${renderConversation(store, trial, budget)}${why && html`<p class="why">${clip(store.redactor.text(why), Math.max(200, budget / 4))}</p>`}`
+  return html`<p class="note">${facts.filter(Boolean).join(' · ')}</p>${renderConversation(store, trial, budget)}${why && html`<p class="why">${clip(store.redactor.text(why), Math.max(400, budget / 4))}</p>`}`
 }

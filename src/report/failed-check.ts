@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Success } from '../store/record.ts'
+import { clip, oneLine } from './format.ts'
+
+const MOST_SHOWN = 120
+/** How much of two texts' common start is shown. */
+const LEAD = 40
+
+interface Difference {
+  path: string
+  expected: unknown
+  found: unknown
+}
+
+/** A check that failed, with its values where it has them. Of long ones it shows the part where they first differ. */
+export function describeFailure({ name, ...values }: Success['checks'][number]): string {
+  if (values.expected === undefined) return `✗ ${oneLine(name)}`
+  const { path, expected, found } = narrow({ path: '', expected: values.expected, found: values.found })
+  const show = (value: unknown): string => clip(asText(value), MOST_SHOWN)
+  return oneLine(`✗ ${name}${path && `, at ${path}`}: expected ${show(expected)}, found ${show(found)}`)
+}
+
+function asText(value: unknown): string {
+  return value === undefined ? 'nothing' : JSON.stringify(value)
+}
+
+function narrow(whole: Difference): Difference {
+  const { path, expected, found } = whole
+  if ([expected, found].every((value) => asText(value).length <= MOST_SHOWN)) return whole
+  if (typeof expected === 'string' && typeof found === 'string') {
+    let same = 0
+    while (same < expected.length && expected[same] === found[same]) same++
+    const rest = (text: string): string => (same > LEAD ? `…${text.slice(same - LEAD)}` : text)
+    return { path, expected: rest(expected), found: rest(found) }
+  }
+  if (!isNested(expected) || !isNested(found) || Array.isArray(expected) !== Array.isArray(found)) return whole
+  const key = Object.keys({ ...expected, ...found }).find((name) => !isDeepStrictEqual(expected[name], found[name]))
+  if (key === undefined) return whole
+  const step = Array.isArray(expected) ? `[${key}]` : `.${key}`
+  return narrow({ path: path + step, expected: expected[key], found: found[key] })
+}
+
+function isNested(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null
+}
