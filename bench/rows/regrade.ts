@@ -3,7 +3,7 @@ import { formatCount } from '../../src/report/format.ts'
 import { trialPaths } from '../../src/store/layout.ts'
 import type { TrialRecord } from '../../src/store/record.ts'
 import { Store } from '../../src/store/store.ts'
-import { type Row, timeRatio } from '../finding.ts'
+import { type Row, timeAlone, timeRatio } from '../finding.ts'
 import { type Cost, inTurn } from '../measure.ts'
 import { CHECKOUT } from '../project.ts'
 
@@ -11,6 +11,7 @@ const TRIALS = 10_000
 
 export const regrade: Row = async (project) => {
   const { runDir, records } = await project.run('github', { TRIALS_N: '1' })
+  const [startUp] = await inTurn(9, () => project.cli('regrade', runDir))
   multiply(new Store(runDir), records)
   const expecting = async (changed: number, file: string): Promise<Cost> => {
     const cost = await project.cli('regrade', runDir, '--experiment', file)
@@ -26,6 +27,7 @@ export const regrade: Row = async (project) => {
   const [rewriting] = await inTurn(3, () => expecting(TRIALS, rounds++ % 2 === 0 ? 'github-stricter.ts' : 'github.ts'))
   return [
     timeRatio('10,000 trials, no grade changes', ours, floor, 2),
+    timeAlone(`Start-up: the same command on ${records.length} trials`, startUp.ms),
     timeRatio('Every grade changes, and the report', rewriting, floor, null),
   ]
 }
