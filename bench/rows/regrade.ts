@@ -41,7 +41,8 @@ function multiply(store: Store, records: TrialRecord[]): void {
     const [from, to] = [trialPaths(original), trialPaths(copy)]
     store.writeJson(to.record, copy)
     store.write(to.transcript, store.readBytes(from.transcript))
-    for (const name of store.list(from.files))
+    for (const name of store.list(from.files)) {
       store.write(`${to.files}/${name}`, store.readBytes(`${from.files}/${name}`))
+    }
   }
 }

@@ -1,6 +1,5 @@
 import { homedir } from 'node:os'
-import type { Environment } from '../experiment/environment.ts'
-import { pickVariables } from '../experiment/environment.ts'
+import { type Environment, pickVariables } from '../experiment/environment.ts'
 
 /** The variables that tell the CLI where its model is, and who is asking. No server may inherit them. */
 export type ModelAccess = Record<string, string>

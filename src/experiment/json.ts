@@ -71,7 +71,7 @@ export function isSameJson(json: unknown, value: unknown): boolean {
   return true
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null
 }
 

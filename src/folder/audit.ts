@@ -1,5 +1,4 @@
-import type { Environment } from '../experiment/environment.ts'
-import { pickVariables } from '../experiment/environment.ts'
+import { type Environment, pickVariables } from '../experiment/environment.ts'
 import { describeError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
 import { hashDefinition } from '../experiment/hashes.ts'

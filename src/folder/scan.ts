@@ -1,6 +1,5 @@
 import { MODEL_SECRETS } from '../agent/credentials.ts'
-import type { Environment } from '../experiment/environment.ts'
-import { pickVariables } from '../experiment/environment.ts'
+import { type Environment, pickVariables } from '../experiment/environment.ts'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import type { Store } from '../store/store.ts'

@@ -1,7 +1,6 @@
 import type { Client } from '@modelcontextprotocol/client'
 import type { PlannedArm } from '../experiment/matrix.ts'
-import type { Plan } from '../experiment/plan.ts'
-import { phaseTimeoutS } from '../experiment/plan.ts'
+import { type Plan, phaseTimeoutS } from '../experiment/plan.ts'
 import { describeThrow } from '../experiment/thrown-at.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import { createWorkspace, type Workspace } from '../guard/workspace.ts'

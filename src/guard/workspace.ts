@@ -1,8 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Environment } from '../experiment/environment.ts'
-import { pickVariables } from '../experiment/environment.ts'
+import { type Environment, pickVariables } from '../experiment/environment.ts'
 import type { Cleanups } from './cleanups.ts'
 import type { Guard } from './guard.ts'
 

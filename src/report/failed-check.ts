@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { isObject } from '../experiment/json.ts'
 import type { Success } from '../store/record.ts'
 import { clip, oneLine } from './format.ts'
 
@@ -33,13 +34,9 @@ function narrow(whole: Difference): Difference {
     const rest = (text: string): string => (same > LEAD ? `…${text.slice(same - LEAD)}` : text)
     return { path, expected: rest(expected), found: rest(found) }
   }
-  if (!isNested(expected) || !isNested(found) || Array.isArray(expected) !== Array.isArray(found)) return whole
+  if (!isObject(expected) || !isObject(found) || Array.isArray(expected) !== Array.isArray(found)) return whole
   const key = Object.keys({ ...expected, ...found }).find((name) => !isDeepStrictEqual(expected[name], found[name]))
   if (key === undefined) return whole
   const step = Array.isArray(expected) ? `[${key}]` : `.${key}`
   return narrow({ path: path + step, expected: expected[key], found: found[key] })
-}
-
-function isNested(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null
 }

@@ -1,6 +1,5 @@
 import { UsageError } from '../experiment/errors.ts'
 import type { Experiment } from '../experiment/experiment.ts'
-import { shellWord } from '../experiment/text.ts'
 import { type Catalogs, describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
@@ -9,6 +8,7 @@ import { shortPath } from '../store/short-path.ts'
 import type { Store } from '../store/store.ts'
 import { findConflicts, rewordsPrompt } from './conflicts.ts'
 import { countTrials, joinManifests } from './manifest.ts'
+import { regradeCommand } from './regrade-command.ts'
 
 /** A run that a new job wants to go on with. Only completed trials bind it, so a broken set-up can be mended. */
 export class Resumption {
@@ -69,9 +69,7 @@ export class Resumption {
       if (hash === undefined || hash === joined.hashes.graders[taskId]) continue
       // The old hash stands until `regrade` has applied the new grader to the stored trials.
       joined.hashes.graders[taskId] = hash
-      log(
-        `The grader of "${taskId}" has changed. To grade all its trials alike, run: npx vitest-trials regrade ${shellWord(shortPath(store.dir))}`,
-      )
+      log(`The grader of "${taskId}" has changed. To grade all its trials alike, run: ${regradeCommand(store)}`)
     }
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
     joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)

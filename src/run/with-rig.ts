@@ -1,6 +1,5 @@
 import { describeError, UsageError } from '../experiment/errors.ts'
-import type { Plan } from '../experiment/plan.ts'
-import { phaseTimeoutS } from '../experiment/plan.ts'
+import { type Plan, phaseTimeoutS } from '../experiment/plan.ts'
 import { Cleanups } from '../guard/cleanups.ts'
 import { type Rig, startRig } from '../trial/rig.ts'
 import { Secrets } from '../trial/secrets.ts'

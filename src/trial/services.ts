@@ -1,6 +1,5 @@
 import { UsageError } from '../experiment/errors.ts'
-import type { Plan } from '../experiment/plan.ts'
-import { phaseTimeoutS } from '../experiment/plan.ts'
+import { type Plan, phaseTimeoutS } from '../experiment/plan.ts'
 import type { RunContext, Service } from '../experiment/service.ts'
 import { describeThrow } from '../experiment/thrown-at.ts'
 import { type Cleanups, withDeadline } from '../guard/cleanups.ts'

@@ -2,9 +2,9 @@ import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { parseTranscript } from '../agent/parser.ts'
 import { type Call, callsOf, messagesOf } from '../agent/transcript.ts'
-import { shellWord } from '../experiment/text.ts'
 import { describeFailure } from '../report/failed-check.ts'
 import { excerpt, printable } from '../report/format.ts'
+import { regradeCommand } from '../run/regrade-command.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { TrialRecord } from '../store/record.ts'
 import { shortPath } from '../store/short-path.ts'
@@ -32,7 +32,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const checks = record.success.checks.filter(({ pass }) => !pass).map((check) => `  ${describeFailure(check)}`)
   return [
     printable(headline),
-    ...(graderThrew(record) ? [`Mend it, then run: npx vitest-trials regrade ${shellWord(shortPath(store.dir))}`] : []),
+    ...(graderThrew(record) ? [`Mend it, then run: ${regradeCommand(store)}`] : []),
     ...checks,
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),

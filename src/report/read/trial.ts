@@ -1,6 +1,5 @@
 import { isServerTool } from '../../agent/tool-names.ts'
-import type { ScriptName } from '../../experiment/script.ts'
-import { SCRIPTED } from '../../experiment/script.ts'
+import { SCRIPTED, type ScriptName } from '../../experiment/script.ts'
 import { meanOf } from '../../stats/describe.ts'
 import type { Discovery, Metrics, Success, TrialKey, TrialRecord } from '../../store/record.ts'
 
