@@ -13,7 +13,9 @@ export interface Change {
 export function describeChange({ field, before, after }: Change, joint: string): string {
   const isShort = [before, after].every((value) => typeof value !== 'object' || value === null)
   if (!isShort) return field
-  const rounded = [before, after].map((value) => (typeof value === 'number' ? Number(value.toFixed(4)) : value))
+  const rounded = [before, after].map((value) =>
+    typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value,
+  )
   const [from, to] = rounded[0] === rounded[1] ? [before, after] : rounded
   return `${field} ${JSON.stringify(from)} ${joint} ${JSON.stringify(to)}`
 }
