@@ -7,7 +7,16 @@ import { listFiles } from './list-files.js'
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const DIST = join(ROOT, 'dist')
 const STAMP = '.built'
-const INPUTS = ['src', 'experiments', 'fixtures', 'scripts/build', 'package.json', 'package-lock.json']
+const INPUTS = [
+  'src',
+  'experiments',
+  'fixtures',
+  'scripts/build',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+  'tsconfig.build.json',
+]
 
 /** Renews dist/, unless it was built from these very files. Every command in a checkout waits for this check. */
 export async function buildIfStale() {

@@ -7,7 +7,7 @@ import { transformSync } from 'rolldown/utils'
 import { collectLicences } from './licences.js'
 import { listFiles } from './list-files.js'
 
-/** Each list is one bundle. Node loads a few large files much faster than the hundreds that they are made of. */
+/** Each list is one bundle. Node loads its chunks much faster than the hundreds of files that they are made of. */
 const BUNDLES = [
   ['src/index', 'src/cli/main', 'src/folder/helper', 'src/vitest/cases', 'src/vitest/replay'],
   // These start as processes, or in the worker beside the package, so each is one file.
