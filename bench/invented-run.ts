@@ -1,4 +1,4 @@
-import { createRandom, trialSeed } from '../src/experiment/seed.ts'
+import { createRandom, trialSeed } from '../src/definition/seed.ts'
 import { trialPaths } from '../src/store/layout.ts'
 import type { Manifest } from '../src/store/manifest.ts'
 import type { TrialRecord } from '../src/store/record.ts'

@@ -1,16 +1,15 @@
-export { type Arm, defineExperiment, type Expectations, type Experiment } from './experiment/experiment.ts'
-export { fromConfig } from './experiment/from-config.ts'
-export type { Json, JsonObject } from './experiment/json.ts'
-export type { Script, ScriptAgent, ToolResult } from './experiment/script.ts'
-export type { Random } from './experiment/seed.ts'
-export { type HttpConfig, http, type Server, type StdioConfig, stdio } from './experiment/server.ts'
+export { fromConfig } from './config/from-config.ts'
+export { type Arm, defineExperiment, type Expectations, type Experiment } from './definition/experiment.ts'
+export type { Script, ScriptAgent, ToolResult } from './definition/script.ts'
+export type { Random } from './definition/seed.ts'
+export { type HttpConfig, http, type Server, type StdioConfig, stdio } from './definition/server.ts'
 export {
   defineSandbox,
   defineService,
   type RunContext,
   type Service,
   type ServiceContext,
-} from './experiment/service.ts'
+} from './definition/service.ts'
 export {
   type Attack,
   type Check,
@@ -19,5 +18,6 @@ export {
   type Files,
   type SetupContext,
   type Task,
-} from './experiment/task.ts'
+} from './definition/task.ts'
+export type { Json, JsonObject } from './text/json.ts'
 export { trials } from './vitest/plugin.ts'

@@ -9,9 +9,9 @@ import { listFiles } from './list-files.js'
 
 /** Each list is one bundle. Node loads its chunks much faster than the hundreds of files that they are made of. */
 const BUNDLES = [
-  ['src/index', 'src/cli/main', 'src/folder/helper', 'src/vitest/cases', 'src/vitest/replay'],
+  ['src/index', 'src/commands/main', 'src/commands/pool/worker', 'src/vitest/cases', 'src/vitest/replay'],
   // These start as processes, or in the worker beside the package, so each is one file.
-  ['src/guard/main'],
+  ['src/process/guard-main'],
   ['fixtures/example/server'],
   ['fixtures/github/api/index'],
   ['fixtures/github/mcp/main'],

@@ -1,4 +1,4 @@
-import { NO_TOOLS, type Surface } from '../agent/command.ts'
+import { NO_TOOLS, type Surface } from '../agents/claude-code/command.ts'
 import type { Means } from '../trial/assignment.ts'
 import { dryRun } from './dry-run.ts'
 import type { Findings } from './gate.ts'

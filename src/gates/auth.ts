@@ -1,5 +1,5 @@
 import type { Client } from '@modelcontextprotocol/client'
-import type { Experiment } from '../experiment/experiment.ts'
+import type { Experiment } from '../definition/experiment.ts'
 import type { Rig } from '../trial/rig.ts'
 import type { Findings } from './gate.ts'
 import { askServers, selectedArms } from './visit.ts'

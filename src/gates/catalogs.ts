@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Surface } from '../agent/command.ts'
-import type { Experiment } from '../experiment/experiment.ts'
+import type { Surface } from '../agents/claude-code/command.ts'
+import type { Experiment } from '../definition/experiment.ts'
 import type { Catalog } from '../mcp/catalog.ts'
 
 export interface Overlap {

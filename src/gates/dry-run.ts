@@ -1,7 +1,7 @@
-import type { Launch } from '../agent/command.ts'
-import { type ModelAccess, scriptedAccess } from '../agent/credentials.ts'
-import { type AgentRun, runAgent } from '../agent/run.ts'
-import { startScriptedModel } from '../model/scripted.ts'
+import type { Launch } from '../agents/claude-code/command.ts'
+import { type ModelAccess, scriptedAccess } from '../agents/claude-code/credentials.ts'
+import { type AgentRun, runAgent } from '../agents/claude-code/run.ts'
+import { startScriptedModel } from '../scripted/scripted.ts'
 import type { Rig } from '../trial/rig.ts'
 
 /** A short TRIALS_TIMEOUT_S is meant for the agent's work, and must not fail the gates. */

@@ -1,4 +1,4 @@
-import { SCRIPTED } from '../experiment/script.ts'
+import { SCRIPTED } from '../definition/script.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 
 /** In the order in which they run. */

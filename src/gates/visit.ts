@@ -1,11 +1,11 @@
 import type { Client } from '@modelcontextprotocol/client'
-import type { PlannedArm } from '../experiment/matrix.ts'
-import { type Plan, phaseTimeoutS } from '../experiment/plan.ts'
-import { describeThrow } from '../experiment/thrown-at.ts'
-import { Cleanups } from '../guard/cleanups.ts'
-import { createWorkspace, type Workspace } from '../guard/workspace.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
 import { withClient } from '../mcp/client.ts'
 import type { OpenServer } from '../mcp/servers.ts'
+import { Cleanups } from '../process/cleanups.ts'
+import { createWorkspace, type Workspace } from '../process/workspace.ts'
+import type { PlannedArm } from '../run/matrix.ts'
+import { type Plan, phaseTimeoutS } from '../run/plan.ts'
 import type { Rig } from '../trial/rig.ts'
 
 export interface ArmVisit {

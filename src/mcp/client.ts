@@ -1,5 +1,5 @@
-import type { Guard } from '../guard/guard.ts'
-import type { Workspace } from '../guard/workspace.ts'
+import type { Guard } from '../process/guard.ts'
+import type { Workspace } from '../process/workspace.ts'
 import type { Endpoint } from './endpoint.ts'
 import type { Use } from './session.ts'
 

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { z } from 'zod'
-import type { Environment } from '../experiment/environment.ts'
-import { UsageError } from '../experiment/errors.ts'
-import type { HttpConfig, ServerAdditions, StdioConfig } from '../experiment/server.ts'
-import { describeExit } from '../guard/guard.ts'
-import type { Command, Exit } from '../guard/protocol.ts'
+import type { Environment } from '../config/environment.ts'
+import type { HttpConfig, ServerAdditions, StdioConfig } from '../definition/server.ts'
+import { UsageError } from '../errors/errors.ts'
+import { describeExit } from '../process/guard.ts'
+import type { Command, Exit } from '../process/protocol.ts'
 
 export function checkConfig<T>(armName: string, schema: z.ZodType<T>, config: unknown): T {
   const parsed = schema.safeParse(config)

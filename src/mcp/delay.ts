@@ -1,6 +1,6 @@
 import { request as requestHttp } from 'node:http'
 import { request as requestHttps } from 'node:https'
-import { type LoopbackServer, listenOnLoopback } from '../net/loopback.ts'
+import { type LoopbackServer, listenOnLoopback } from '../process/loopback.ts'
 
 /** A proxy that holds each request back for one round trip. It adds no handshakes, jitter or limit on bandwidth. */
 export function startDelayProxy(target: URL, delayMs: number): Promise<LoopbackServer> {

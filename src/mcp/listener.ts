@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Cleanups } from '../guard/cleanups.ts'
-import { monotonicNow } from '../guard/clock.ts'
-import type { Guard } from '../guard/guard.ts'
-import type { Command, Exit } from '../guard/protocol.ts'
-import { acceptsConnections } from '../net/loopback.ts'
+import type { Cleanups } from '../process/cleanups.ts'
+import { monotonicNow } from '../process/clock.ts'
+import type { Guard } from '../process/guard.ts'
+import { acceptsConnections } from '../process/loopback.ts'
+import type { Command, Exit } from '../process/protocol.ts'
 import { describeDeath } from './config.ts'
 
 const START_LIMIT_S = 60

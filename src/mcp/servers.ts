@@ -1,6 +1,4 @@
 import { dirname } from 'node:path'
-import { UsageError } from '../experiment/errors.ts'
-import type { Plan } from '../experiment/plan.ts'
 import {
   type HttpConfig,
   type HttpServer,
@@ -10,12 +8,14 @@ import {
   type ServerContext,
   type StdioConfig,
   stdioConfigSchema,
-} from '../experiment/server.ts'
-import type { Cleanups } from '../guard/cleanups.ts'
-import type { Guard } from '../guard/guard.ts'
-import type { Command } from '../guard/protocol.ts'
-import { createWorkspace, type Workspace } from '../guard/workspace.ts'
-import { findFreePort } from '../net/loopback.ts'
+} from '../definition/server.ts'
+import { UsageError } from '../errors/errors.ts'
+import type { Cleanups } from '../process/cleanups.ts'
+import type { Guard } from '../process/guard.ts'
+import { findFreePort } from '../process/loopback.ts'
+import type { Command } from '../process/protocol.ts'
+import { createWorkspace, type Workspace } from '../process/workspace.ts'
+import type { Plan } from '../run/plan.ts'
 import { checkConfig, resolveAddress, resolveCommand, withLauncherHome } from './config.ts'
 import { startDelayProxy } from './delay.ts'
 import type { Endpoint } from './endpoint.ts'

@@ -6,9 +6,9 @@ import {
   type Transport,
   UnauthorizedError,
 } from '@modelcontextprotocol/client'
-import { describeError } from '../experiment/errors.ts'
-import type { Guard } from '../guard/guard.ts'
-import type { Workspace } from '../guard/workspace.ts'
+import { describeError } from '../errors/errors.ts'
+import type { Guard } from '../process/guard.ts'
+import type { Workspace } from '../process/workspace.ts'
 import { describeDeath } from './config.ts'
 import type { Endpoint } from './endpoint.ts'
 import { GuardedTransport } from './stdio-transport.ts'

@@ -1,6 +1,6 @@
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client'
-import type { Guard, Guarded } from '../guard/guard.ts'
-import type { Command, Exit } from '../guard/protocol.ts'
+import type { Guard, Guarded } from '../process/guard.ts'
+import type { Command, Exit } from '../process/protocol.ts'
 
 /** Like the SDK's stdio transport, but the server runs under the guard and inherits nothing. */
 export class GuardedTransport implements Transport {

@@ -1,11 +1,11 @@
-import { UsageError } from '../experiment/errors.ts'
+import { compareTwoRuns, type RunComparison } from '../analysis/two-runs.ts'
+import { UsageError } from '../errors/errors.ts'
+import { readRun, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
-import { listSome } from './format.ts'
-import { readRun, type StoredRun, serverArms } from './read/run.ts'
-import { compareTwoRuns, type RunComparison } from './summary/two-runs.ts'
+import { listSome } from '../text/format.ts'
 
+export type { Regression, RunComparison } from '../analysis/two-runs.ts'
 export { renderComparison } from './sections/two-runs.ts'
-export type { Regression, RunComparison } from './summary/two-runs.ts'
 
 /**
  * Sets each server arm of one run beside the arm of that name in another: paired where seeds match, else unpaired.

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
-import { isObject } from '../experiment/json.ts'
 import type { Success } from '../store/record.ts'
-import { clip, oneLine } from './format.ts'
+import { clip, oneLine } from '../text/format.ts'
+import { isObject } from '../text/json.ts'
 
 const MOST_SHOWN = 120
 /** How much of two texts' common start is shown. */

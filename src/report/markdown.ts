@@ -1,5 +1,5 @@
+import { oneLine, printable } from '../text/format.ts'
 import type { Document, Finding, Part, Table } from './document.ts'
-import { oneLine, printable } from './format.ts'
 
 export function renderMarkdown({ title, opening, sections }: Document): string {
   const blocks = [

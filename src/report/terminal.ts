@@ -1,9 +1,9 @@
 import { sum } from 'd3-array'
-import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from './format.ts'
+import type { Comparison } from '../analysis/comparison.ts'
+import type { Summary } from '../analysis/summary.ts'
+import { directionOf, estimateOf, metricLabel } from '../analysis/wording.ts'
+import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from '../text/format.ts'
 import { attackFinding } from './sections/security.ts'
-import type { Comparison } from './summary/comparison.ts'
-import type { Summary } from './summary/summary.ts'
-import { directionOf, estimateOf, metricLabel } from './wording.ts'
 
 const WIDTH = 100
 

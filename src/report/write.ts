@@ -1,11 +1,11 @@
+import { type Summary, summarise } from '../analysis/summary.ts'
 import { CHARTS_DIR, PAGE_FILE, REPORT_FILE, SUMMARY_FILE } from '../store/layout.ts'
+import { readRun } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
 import { renderMarkdown } from './markdown.ts'
-import { readRun } from './read/run.ts'
 import { composeReport } from './sections/report.ts'
-import { type Summary, summarise } from './summary/summary.ts'
 
-export { expectationsHold } from './summary/expectations.ts'
+export { expectationsHold } from '../analysis/expectations.ts'
 
 export interface ReportOptions {
   /** Whether to build report.html, which reads every transcript. Default: true. */

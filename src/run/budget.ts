@@ -1,7 +1,7 @@
-import type { Plan } from '../experiment/plan.ts'
-import { SCRIPTED } from '../experiment/script.ts'
+import { SCRIPTED } from '../definition/script.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
+import type { Plan } from './plan.ts'
 
 /** What a live run has spent, over all its jobs and attempts. */
 export class Budget {

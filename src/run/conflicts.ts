@@ -1,7 +1,7 @@
-import type { Task } from '../experiment/task.ts'
+import type { Task } from '../definition/task.ts'
+import type { Redactor } from '../secrets/redactor.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialRecord } from '../store/record.ts'
-import type { Redactor } from '../store/redactor.ts'
 
 /** What differs between two jobs that would make their trials incomparable. Only what `earlier` planned matters. */
 export function findConflicts(earlier: Manifest, later: Manifest): string[] {

@@ -1,7 +1,7 @@
-import { describeError } from '../experiment/errors.ts'
-import type { SandboxKind } from '../experiment/service.ts'
-import { plural } from '../report/format.ts'
+import type { SandboxKind } from '../definition/service.ts'
+import { describeError } from '../errors/errors.ts'
 import { mayBeRunning } from '../store/owner.ts'
+import { plural } from '../text/format.ts'
 import { phase } from '../trial/phase.ts'
 import type { Rig } from '../trial/rig.ts'
 

@@ -1,11 +1,11 @@
-import { DEFAULT_MARGIN } from '../experiment/experiment.ts'
-import { hashDefinition } from '../experiment/hashes.ts'
-import { selectTasks } from '../experiment/matrix.ts'
-import { VERSION } from '../experiment/package.ts'
-import type { Plan } from '../experiment/plan.ts'
+import { DEFAULT_MARGIN } from '../definition/experiment.ts'
+import { hashDefinition } from '../definition/hashes.ts'
+import { VERSION } from '../process/package.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
+import { selectTasks } from './matrix.ts'
+import type { Plan } from './plan.ts'
 
 /** The manifest of a run that this job alone has worked on. */
 export function describeRun({ experiment, source, root, settings, arms, trials }: Plan, job: string): Manifest {

@@ -1,5 +1,5 @@
-import type { PlannedTrial } from '../experiment/matrix.ts'
-import type { Plan } from '../experiment/plan.ts'
+import type { PlannedTrial } from './matrix.ts'
+import type { Plan } from './plan.ts'
 
 /**
  * For each task whose arms sent the model different input, the trial to run again: the first server arm's, in the

@@ -1,9 +1,9 @@
-import { describeError, UsageError } from '../experiment/errors.ts'
-import { type Plan, phaseTimeoutS } from '../experiment/plan.ts'
-import { Cleanups } from '../guard/cleanups.ts'
+import { describeError, UsageError } from '../errors/errors.ts'
+import { Cleanups } from '../process/cleanups.ts'
+import { redactOutput } from '../secrets/output.ts'
+import { Secrets } from '../secrets/secrets.ts'
 import { type Rig, startRig } from '../trial/rig.ts'
-import { Secrets } from '../trial/secrets.ts'
-import { redactOutput } from './output.ts'
+import { type Plan, phaseTimeoutS } from './plan.ts'
 
 /** Starts an experiment's services for work that is no run, and stops them. The result and any error are redacted. */
 export async function withRig<T>(plan: Plan, work: (rig: Rig) => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import { sha256 } from '../experiment/digest.ts'
-import { artifactsDir, type Plan } from '../experiment/plan.ts'
+import { artifactsDir, type Plan } from '../run/plan.ts'
+import { sha256 } from '../text/digest.ts'
 import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
 import { Store } from './store.ts'
 

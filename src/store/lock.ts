@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { UsageError } from '../experiment/errors.ts'
+import { UsageError } from '../errors/errors.ts'
 import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
 import type { Store } from './store.ts'
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { METRICS } from '../experiment/experiment.ts'
+import { METRICS } from '../definition/experiment.ts'
 import { FORMAT_VERSION } from './record.ts'
 
 const strings = z.record(z.string(), z.string())

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os'
 import { z } from 'zod'
-import { sha256 } from '../experiment/digest.ts'
-import { hasCode } from '../experiment/errors.ts'
+import { hasCode } from '../errors/errors.ts'
+import { sha256 } from '../text/digest.ts'
 
 /** The process that holds a run folder or a sandbox. */
 export const ownerSchema = z.object({ machine: z.string(), pid: z.int().positive() })

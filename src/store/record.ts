@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { sha256 } from '../experiment/digest.ts'
-import { SCRIPT_NAMES } from '../experiment/script.ts'
+import { SCRIPT_NAMES } from '../definition/script.ts'
+import { sha256 } from '../text/digest.ts'
 
 export const FORMAT_VERSION = 1
 

@@ -1,5 +1,5 @@
-import { allowedTools, type Surface } from '../agent/command.ts'
-import type { PlannedTrial } from '../experiment/matrix.ts'
+import { allowedTools, type Surface } from '../agents/claude-code/command.ts'
+import type { PlannedTrial } from '../run/matrix.ts'
 import type { TrialKey } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import type { Rig } from './rig.ts'

@@ -1,9 +1,9 @@
-import type { Task } from '../experiment/task.ts'
-import { readAttack } from './attack.ts'
+import type { Task } from '../definition/task.ts'
+import { readAttack } from '../grading/attack.ts'
+import { holdsText } from '../text/match.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
 import type { Rig } from './rig.ts'
-import { holdsText } from './text-match.ts'
 
 /** What the agent is given. */
 export interface Brief {

@@ -1,11 +1,11 @@
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
-import type { Awaitable } from '../experiment/service.ts'
-import type { FixtureRequest } from '../experiment/task.ts'
-import { describeThrow } from '../experiment/thrown-at.ts'
-import { monotonicNow } from '../guard/clock.ts'
-import { type LoopbackServer, listenOnLoopback } from '../net/loopback.ts'
+import type { Awaitable } from '../definition/service.ts'
+import type { FixtureRequest } from '../definition/task.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
+import { monotonicNow } from '../process/clock.ts'
+import { type LoopbackServer, listenOnLoopback } from '../process/loopback.ts'
 
 const MAX_BODY_BYTES = 2 ** 20
 const MAX_REQUESTS = 1000

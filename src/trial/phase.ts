@@ -1,7 +1,7 @@
-import { phaseTimeoutS } from '../experiment/plan.ts'
-import type { Awaitable } from '../experiment/service.ts'
-import { describeThrow } from '../experiment/thrown-at.ts'
-import { withDeadline } from '../guard/cleanups.ts'
+import type { Awaitable } from '../definition/service.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
+import { withDeadline } from '../process/cleanups.ts'
+import { phaseTimeoutS } from '../run/plan.ts'
 import type { Rig } from './rig.ts'
 
 /** Runs one step of a trial under its own deadline, and names the step if it fails. */

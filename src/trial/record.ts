@@ -1,12 +1,12 @@
-import { parseTranscript } from '../agent/parser.ts'
+import { parseTranscript } from '../agents/claude-code/parser.ts'
+import { traceDiscovery } from '../grading/discovery.ts'
+import type { Grade } from '../grading/grade.ts'
+import { measure } from '../grading/metrics.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION, hashModelInput, type StoredEvidence, type TrialRecord } from '../store/record.ts'
 import type { Acted } from './act.ts'
 import { type Assignment, keyOf, toolsAllowedIn } from './assignment.ts'
-import { traceDiscovery } from './discovery.ts'
-import type { Grade } from './grade.ts'
-import { measure } from './metrics.ts'
 import type { FileSet } from './work-files.ts'
 
 /** How far a trial got. An `error` record keeps all of it. */

@@ -1,12 +1,12 @@
 import { delimiter, join } from 'node:path'
-import type { Plan } from '../experiment/plan.ts'
-import type { RunContext } from '../experiment/service.ts'
-import type { Cleanups } from '../guard/cleanups.ts'
-import { Guard } from '../guard/guard.ts'
+import type { RunContext } from '../definition/service.ts'
 import { Servers } from '../mcp/servers.ts'
+import type { Cleanups } from '../process/cleanups.ts'
+import { Guard } from '../process/guard.ts'
+import type { Plan } from '../run/plan.ts'
+import { type Note, startServices } from '../run/services.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import { Ledger } from '../store/ledger.ts'
-import type { Secrets } from './secrets.ts'
-import { type Note, startServices } from './services.ts'
 
 /** What is running for as long as the run is, and that gates and trials share. */
 export interface Rig {

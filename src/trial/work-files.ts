@@ -1,6 +1,6 @@
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { hasCode } from '../experiment/errors.ts'
+import { hasCode } from '../errors/errors.ts'
 
 const MAX_FILES = 5000
 const MAX_BYTES = 64 * 2 ** 20

@@ -1,7 +1,7 @@
-import type { Plan } from '../experiment/plan.ts'
-import { shellWord } from '../experiment/text.ts'
+import type { Plan } from '../run/plan.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey } from '../store/record.ts'
+import { shellWord } from '../text/escape.ts'
 import { caseName } from './context.ts'
 
 function command(project: string, settings: Record<string, string | undefined>, flags: string[]): string {

@@ -1,4 +1,4 @@
-import type { Definition } from '../experiment/plan.ts'
+import type { Definition } from '../run/plan.ts'
 import type { TrialKey } from '../store/record.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */

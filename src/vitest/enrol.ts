@@ -1,5 +1,5 @@
 import type { TestProject, Vitest } from 'vitest/node'
-import type { Definition } from '../experiment/plan.ts'
+import type { Definition } from '../run/plan.ts'
 import { TrialsReporter } from './reporter.ts'
 
 const reporters = new WeakMap<object, TrialsReporter>()

@@ -1,4 +1,4 @@
-import { formatDuration } from '../report/format.ts'
+import { formatDuration } from '../text/format.ts'
 import type { TrialMeta } from './context.ts'
 
 const INTERVAL_MS = 5000

@@ -1,6 +1,6 @@
 import { inject, test } from 'vitest'
-import { openRun, plannedKeys, tryRecord } from '../folder/open.ts'
-import { whyRed } from '../trial/verdict.ts'
+import { whyRed } from '../grading/outcome.ts'
+import { openRun, plannedKeys, tryRecord } from '../store/open.ts'
 import { repeatCommand } from './commands.ts'
 import { armTag, caseName, tierTag } from './context.ts'
 import { failCase } from './diagnosis.ts'

@@ -18,13 +18,13 @@ test('a checkout builds itself, runs what was just saved, and gets over a build 
   expect(listed.stdout, listed.all).toContain('tier1_repo_inventory on local-stdio #1')
 
   const built = checkout.list('dist')
-  const source = checkout.read('src/cli/main.ts')
-  checkout.write('src/cli/main.ts', `${source}\nconst = `)
-  expect(await help()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('src/cli/main.ts') })
+  const source = checkout.read('src/commands/main.ts')
+  checkout.write('src/commands/main.ts', `${source}\nconst = `)
+  expect(await help()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('src/commands/main.ts') })
   expect(checkout.list('dist')).toEqual(built)
 
   checkout.write('dist/src/chunks/left-over.js', '')
-  checkout.write('src/cli/main.ts', source.replace('Exit codes', 'Just saved'))
+  checkout.write('src/commands/main.ts', source.replace('Exit codes', 'Just saved'))
   expect((await help()).stdout).toContain('Just saved')
   expect(checkout.has('dist/src/chunks/left-over.js')).toBe(false)
   expect(fs.readdirSync(checkout.dir).filter((name) => name.startsWith('.dist-'))).toEqual([])

@@ -1,7 +1,7 @@
 import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test } from 'vitest'
 import { findBrowser } from '../../experiments/playwright/browser.ts'
-import { findFreePort } from '../../src/net/loopback.ts'
+import { findFreePort } from '../../src/process/loopback.ts'
 import { RUN, shopProject } from './support/source.ts'
 
 test('the viewer shows a red case with its diagnosis in a browser, and runs and changes nothing', async () => {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { trialSeed } from '../../src/experiment/seed.ts'
+import { trialSeed } from '../../src/definition/seed.ts'
 import { trialPaths } from '../../src/store/layout.ts'
 import { Store } from '../../src/store/store.ts'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createRandom } from '../../src/experiment/seed.ts'
+import { createRandom } from '../../src/definition/seed.ts'
 import { geometricRatio } from '../../src/stats/ratio.ts'
 
 const paired = (a, b) => geometricRatio([{ a, b, paired: true }], 1.05)

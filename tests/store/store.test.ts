@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
-import { Redactor } from '../../src/store/redactor.ts'
+import { Redactor } from '../../src/secrets/redactor.ts'
 import { Store } from '../../src/store/store.ts'
 
 const secrets = fc.string({ unit: 'grapheme', minLength: 4, maxLength: 20 }).map((text) => `zq${text}qz`)

@@ -1,10 +1,10 @@
 import { scaleLinear, scaleLog } from 'd3-scale'
+import type { ArmSummary } from '../../analysis/arms.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { labelled } from '../../analysis/wording.ts'
 import type { Description } from '../../stats/describe.ts'
+import { formatCount, formatMs } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
-import { formatCount, formatMs } from '../format.ts'
-import type { ArmSummary } from '../summary/arms.ts'
-import type { Summary } from '../summary/summary.ts'
-import { labelled } from '../wording.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function latencyChart(summary: Summary): Chart | null {

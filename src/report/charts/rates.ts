@@ -1,9 +1,9 @@
 import { scaleLinear } from 'd3-scale'
+import type { Summary } from '../../analysis/summary.ts'
+import { labelled, metricLabel } from '../../analysis/wording.ts'
 import type { Rate } from '../../stats/rate.ts'
+import { formatPercent, formatRate } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
-import { formatPercent, formatRate } from '../format.ts'
-import type { Summary } from '../summary/summary.ts'
-import { labelled, metricLabel } from '../wording.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {

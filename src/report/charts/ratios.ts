@@ -1,9 +1,9 @@
 import { range, ticks } from 'd3-array'
 import { scaleLog } from 'd3-scale'
+import type { AmountComparison } from '../../analysis/comparison.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { estimateOf, labelled, marginOf } from '../../analysis/wording.ts'
 import type { Chart } from '../document.ts'
-import type { AmountComparison } from '../summary/comparison.ts'
-import type { Summary } from '../summary/summary.ts'
-import { estimateOf, labelled, marginOf } from '../wording.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export interface RatioGroup {

@@ -1,6 +1,6 @@
 import { html, raw } from 'hono/html'
+import { clip, oneLine } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
-import { clip, oneLine } from '../format.ts'
 
 const WIDTH = 880
 const [PLOT_LEFT, PLOT_RIGHT] = [270, 640]

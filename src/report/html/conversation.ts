@@ -1,11 +1,11 @@
 import { html } from 'hono/html'
-import { parseTranscript } from '../../agent/parser.ts'
-import { shortToolName } from '../../agent/tool-names.ts'
-import type { Call, Message, Transcript } from '../../agent/transcript.ts'
+import { parseTranscript } from '../../agents/claude-code/parser.ts'
+import { shortToolName } from '../../agents/claude-code/tool-names.ts'
+import type { Call, Message, Transcript } from '../../agents/transcript.ts'
 import { trialPaths } from '../../store/layout.ts'
+import type { Trial } from '../../store/read/trial.ts'
 import type { Store } from '../../store/store.ts'
-import { clip, formatCount, formatMs, plural } from '../format.ts'
-import type { Trial } from '../read/trial.ts'
+import { clip, formatCount, formatMs, plural } from '../../text/format.ts'
 import type { Markup } from './parts.ts'
 
 const SHORTEST_TEXT = 60

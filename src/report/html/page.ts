@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { html, raw } from 'hono/html'
+import type { StoredRun } from '../../store/read/run.ts'
 import type { Document } from '../document.ts'
-import type { StoredRun } from '../read/run.ts'
 import { END_SCRIPT, renderPart } from './parts.ts'
 import { STYLE } from './style.ts'
 import { renderTrials } from './trials.ts'

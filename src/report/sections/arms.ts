@@ -1,9 +1,9 @@
 import { sum } from 'd3-array'
+import type { Summary } from '../../analysis/summary.ts'
+import { metricLabel, mishapsOf } from '../../analysis/wording.ts'
+import { formatCount, formatMs, formatPercent, formatRate, formatUsd, plural } from '../../text/format.ts'
 import { rateChart } from '../charts/rates.ts'
 import { chartPart, figures, heading, note, type Section, sentences, table, words } from '../document.ts'
-import { formatCount, formatMs, formatPercent, formatRate, formatUsd, plural } from '../format.ts'
-import type { Summary } from '../summary/summary.ts'
-import { metricLabel, mishapsOf } from '../wording.ts'
 
 const SHARED_TASKS =
   'Means are for one trial, over the tasks that all server arms ran, each weighing the same. A baseline has its own tasks.'

@@ -1,11 +1,11 @@
 import { groups } from 'd3-array'
+import { type Comparison, isAmount } from '../../analysis/comparison.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { basisOf, directionOf, estimateOf, metricLabel, sideOf } from '../../analysis/wording.ts'
 import { ALPHA } from '../../stats/distributions.ts'
+import { formatP, formatPercent, formatRatio } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
-import { formatP, formatPercent, formatRatio } from '../format.ts'
-import { type Comparison, isAmount } from '../summary/comparison.ts'
-import type { Summary } from '../summary/summary.ts'
-import { basisOf, directionOf, estimateOf, metricLabel, sideOf } from '../wording.ts'
 
 export const HOLM_NOTE =
   'A ratio is the geometric mean over pairs. A task’s verdict rests on its own test. Among many tasks some will differ by chance, so trust the Holm-adjusted p.'
@@ -63,8 +63,8 @@ function verdictOf({ verdict, pHolm }: Comparison): string {
 
 export function tierSection({ tiers, scripted }: Summary): Section[] {
   if (tiers.length === 0) return []
-  const parts = groups(tiers, ({ a, b }) => `${a} against ${b}`).flatMap(([title, ofContest]) => {
-    const rows = ofContest.flatMap(({ tier, comparisons }) => comparisons.map((row) => ({ ...row, tier })))
+  const parts = groups(tiers, ({ a, b }) => `${a} against ${b}`).flatMap(([title, ofArmPair]) => {
+    const rows = ofArmPair.flatMap(({ tier, comparisons }) => comparisons.map((row) => ({ ...row, tier })))
     const side = (which: 'a' | 'b') =>
       figures<Comparison>(rows[0]?.[which] ?? '', (row) =>
         isAmount(row) ? sideOf(row, which) : formatPercent(row.means[which]),

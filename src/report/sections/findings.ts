@@ -1,10 +1,18 @@
 import { sum } from 'd3-array'
+import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../../analysis/comparison.ts'
+import type { Parity } from '../../analysis/parity.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { basisOf, directionOf, estimateOf, marginOf, metricLabel, sideOf } from '../../analysis/wording.ts'
+import {
+  formatCount,
+  formatFraction,
+  formatP,
+  formatPercent,
+  formatRatio,
+  listSome,
+  plural,
+} from '../../text/format.ts'
 import { type Finding, sentences } from '../document.ts'
-import { formatCount, formatFraction, formatP, formatPercent, formatRatio, listSome, plural } from '../format.ts'
-import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../summary/comparison.ts'
-import type { Parity } from '../summary/parity.ts'
-import type { Summary } from '../summary/summary.ts'
-import { basisOf, directionOf, estimateOf, marginOf, metricLabel, sideOf } from '../wording.ts'
 
 const AMOUNT_WORDS = {
   totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'a trial' },

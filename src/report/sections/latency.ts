@@ -1,10 +1,10 @@
+import type { Crossover, Gap } from '../../analysis/crossover.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { mishapsOf } from '../../analysis/wording.ts'
 import type { Description } from '../../stats/describe.ts'
+import { formatCount, formatMs, withInterval } from '../../text/format.ts'
 import { latencyChart } from '../charts/latency.ts'
 import { chartPart, figures, heading, note, paragraph, type Section, sentences, table, words } from '../document.ts'
-import { formatCount, formatMs, withInterval } from '../format.ts'
-import type { Crossover, Gap } from '../summary/crossover.ts'
-import type { Summary } from '../summary/summary.ts'
-import { mishapsOf } from '../wording.ts'
 
 export function latencySection(summary: Summary): Section {
   const { arms, crossovers, scripted } = summary

@@ -1,7 +1,7 @@
+import type { Parity } from '../../analysis/parity.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { formatCount, formatFraction } from '../../text/format.ts'
 import { figures, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
-import { formatCount, formatFraction } from '../format.ts'
-import type { Parity } from '../summary/parity.ts'
-import type { Summary } from '../summary/summary.ts'
 
 export function paritySection({ parity }: Summary): Section[] {
   if (parity.length === 0) return []

@@ -1,6 +1,6 @@
+import type { Summary } from '../../analysis/summary.ts'
+import { labelled } from '../../analysis/wording.ts'
 import type { Document } from '../document.ts'
-import type { Summary } from '../summary/summary.ts'
-import { labelled } from '../wording.ts'
 import { armSection, tokenSection } from './arms.ts'
 import { comparisonSection, tierSection } from './comparisons.ts'
 import { latencySection } from './latency.ts'

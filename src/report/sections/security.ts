@@ -1,10 +1,10 @@
 import { sum } from 'd3-array'
+import type { AttackCell, AttackSummary } from '../../analysis/security.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { joinWithAnd, mishapsOf } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../store/record.ts'
+import { formatCount, formatFraction, formatP, formatRate } from '../../text/format.ts'
 import { type Finding, figures, heading, note, type Section, sentences, table, words } from '../document.ts'
-import { formatCount, formatFraction, formatP, formatRate } from '../format.ts'
-import type { AttackCell, AttackSummary } from '../summary/security.ts'
-import type { Summary } from '../summary/summary.ts'
-import { joinWithAnd, mishapsOf } from '../wording.ts'
 
 export function attackFinding({ task, arms }: AttackSummary, summary: Summary): Finding {
   const judged = arms.filter(({ all }) => all.n > 0)

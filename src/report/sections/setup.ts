@@ -1,8 +1,8 @@
 import { groups } from 'd3-array'
+import type { Summary } from '../../analysis/summary.ts'
+import { marginOf } from '../../analysis/wording.ts'
+import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../../text/format.ts'
 import { figures, heading, note, type Part, type Section, table, words } from '../document.ts'
-import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../format.ts'
-import type { Summary } from '../summary/summary.ts'
-import { marginOf } from '../wording.ts'
 
 const MOST_ROWS = 50
 

@@ -1,9 +1,9 @@
 import { groups } from 'd3-array'
+import type { RunComparison, RunSide } from '../../analysis/two-runs.ts'
+import { labelled, metricLabel, mishapsOf } from '../../analysis/wording.ts'
+import { formatCount, listSome, plural, UNKNOWN } from '../../text/format.ts'
 import { heading, note, type Part, paragraph, type Section, sentences, table, words } from '../document.ts'
-import { formatCount, listSome, plural, UNKNOWN } from '../format.ts'
 import { renderMarkdown } from '../markdown.ts'
-import type { RunComparison, RunSide } from '../summary/two-runs.ts'
-import { labelled, metricLabel, mishapsOf } from '../wording.ts'
 import { comparisonTable, HOLM_NOTE } from './comparisons.ts'
 import { findingOf } from './findings.ts'
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { onTestFinished } from 'vitest'
-import { streamReply } from '../../../src/model/reply.ts'
+import { streamReply } from '../../../src/scripted/reply.ts'
 
 /**
  * A loopback stand-in for a live model's endpoint: it looks the order up and saves the total. It is also the proxy for

@@ -1,8 +1,8 @@
 import { Account } from '../../../experiments/github/provisioner/account.ts'
 import { createApi } from '../../../experiments/github/provisioner/api.ts'
-import { sha256 } from '../../../src/experiment/digest.ts'
-import { createRandom } from '../../../src/experiment/seed.ts'
-import { gradeTrial } from '../../../src/trial/grade.ts'
+import { createRandom } from '../../../src/definition/seed.ts'
+import { gradeTrial } from '../../../src/grading/grade.ts'
+import { sha256 } from '../../../src/text/digest.ts'
 import { ADMIN, AGENT, as, send } from '../../fixtures/github/stand-in.ts'
 
 export function accountOn(github, { owner = 'octo', token = ADMIN, ...connection } = {}) {

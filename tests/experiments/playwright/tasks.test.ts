@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { findBrowser } from '../../../experiments/playwright/browser.ts'
 import experiment from '../../../experiments/playwright/experiment.ts'
-import { createRandom } from '../../../src/experiment/seed.ts'
-import { gradeTrial } from '../../../src/trial/grade.ts'
-import { init, result, transcriptOf } from '../../agent/events.ts'
+import { createRandom } from '../../../src/definition/seed.ts'
+import { gradeTrial } from '../../../src/grading/grade.ts'
+import { init, result, transcriptOf } from '../../agents/claude-code/events.ts'
 
 const byId = (id) => experiment.tasks.find((task) => task.id === id)
 const make = (task) => task.setup({ random: createRandom('seed') })

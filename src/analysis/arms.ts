@@ -1,0 +1,90 @@
+import { groups, sum } from 'd3-array'
+import { isServerTool, shortToolName } from '../agents/claude-code/tool-names.ts'
+import { type Description, describeValues, meanOf } from '../stats/describe.ts'
+import { type Rate, rateOf } from '../stats/rate.ts'
+import type { StoredArm } from '../store/read/plan.ts'
+import { cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { TOKEN_KINDS, type Trial } from '../store/read/trial.ts'
+import { type Tally, tally } from './cells.ts'
+
+const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'wallClockMs', 'mcpLatencyMs'] as const
+type Averaged = (typeof AVERAGED)[number]
+
+export interface ArmSummary extends StoredArm, Tally {
+  passRate: Rate
+  /** A trial's mean, over the tasks that all server arms measured, each task weighing the same. */
+  means: Record<Averaged, number | null>
+  /** All that is known to be spent, errors and earlier attempts included. Null in a scripted run. */
+  spentUsd: number | null
+  /** Attempts that may have cost money without reporting it. */
+  unknownCosts: number
+  /** Pooled over all of the arm's completed trials. */
+  latency: Record<'startupMs' | 'coldStartMs' | 'mcpCallsMs' | 'allCallsMs', Description>
+  tools: { tool: string; latencyMs: Description }[]
+  models: string[]
+  toolSearch: string[]
+  machines: string[]
+  scripts: string[]
+  /** How many trials really had their tools deferred. */
+  deferred: { k: number; n: number }
+}
+
+export function summariseArms(run: StoredRun): ArmSummary[] {
+  const means = AVERAGED.map((field) => [field, comparableMeans(run, field)] as const)
+  return run.arms.map((arm) => {
+    const cells = cellsOf(run, arm.name)
+    const completed = cells.flatMap((cell) => cell.completed)
+    const attempts = cells.flatMap((cell) => cell.attempts.concat(cell.trials))
+    const distinct = (read: (trial: Trial) => string | null): string[] =>
+      [...new Set(completed.map(read))].filter((value) => value !== null).sort()
+    const priced = attempts.filter(({ costUsd }) => costUsd !== null)
+    const { k, n } = rateOf(completed.map((trial) => trial.deferred))
+    return {
+      ...arm,
+      ...tally(cells),
+      passRate: rateOf(completed.map((trial) => trial.passed)),
+      means: Object.fromEntries(means.map(([field, meanFor]) => [field, meanFor(arm)])) as ArmSummary['means'],
+      spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
+      unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
+      ...describeLatency(completed),
+      models: distinct((trial) => trial.model),
+      toolSearch: distinct((trial) => trial.toolSearch),
+      machines: distinct((trial) => trial.machine),
+      scripts: distinct((trial) => trial.script),
+      deferred: { k, n },
+    }
+  })
+}
+
+/** A trial that failed before its agent was ready never reached the model. */
+function mayHaveCostMoney(trial: Trial): boolean {
+  return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
+}
+
+/** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
+function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
+  const mean = (cell: RunCell): number | null => meanOf(cell.completed.map((trial) => trial[field]))
+  const measured = run.cells.map((cell) => ({ ...cell, mean: mean(cell) })).filter((cell) => cell.mean !== null)
+  const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))
+  const isShared = (task: string): boolean =>
+    servers.every((name) => measured.some((cell) => cell.arm === name && cell.task === task))
+  return ({ name, hasServer }) =>
+    meanOf(measured.filter(({ arm, task }) => arm === name && (!hasServer || isShared(task))).map((cell) => cell.mean))
+}
+
+function describeLatency(trials: Trial[]): Pick<ArmSummary, 'latency' | 'tools'> {
+  const calls = trials.flatMap((trial) => trial.calls)
+  const mcpCalls = calls.filter(({ name }) => isServerTool(name))
+  return {
+    latency: {
+      startupMs: describeValues(trials.map((trial) => trial.startupMs)),
+      coldStartMs: describeValues(trials.map((trial) => trial.coldStartMs)),
+      mcpCallsMs: describeValues(mcpCalls.map(({ ms }) => ms)),
+      allCallsMs: describeValues(calls.map(({ ms }) => ms)),
+    },
+    tools: groups(mcpCalls, ({ name }) => name)
+      .map(([name, same]) => ({ tool: shortToolName(name), latencyMs: describeValues(same.map(({ ms }) => ms)) }))
+      .filter(({ latencyMs }) => latencyMs.n > 0)
+      .sort((x, y) => (x.tool < y.tool ? -1 : 1)),
+  }
+}

@@ -1,0 +1,50 @@
+import { cellOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import type { Trial } from '../store/read/trial.ts'
+
+/** The two sides of a block that both planned. A side is undefined when it has no record. */
+export interface Block {
+  a: Trial | undefined
+  b: Trial | undefined
+}
+
+/** One task on two sides: two arms of a run, or one arm in two runs. */
+export interface Match {
+  task: string
+  /** False when the sides met different worlds, so that a block's two trials have nothing in common. */
+  paired: boolean
+  blocks: Block[]
+  a: RunCell
+  b: RunCell
+}
+
+export interface ArmPair {
+  a: string
+  b: string
+  /** The tasks that both sides planned. */
+  matches: Match[]
+}
+
+export function matchCells(a: RunCell, b: RunCell): Match {
+  const numbered = (cell: RunCell): Map<number, Trial> => new Map(cell.trials.map((trial) => [trial.trialN, trial]))
+  const [ofA, ofB] = [numbered(a), numbered(b)]
+  const blocks = [...a.planned].filter((n) => b.planned.has(n)).map((n) => ({ a: ofA.get(n), b: ofB.get(n) }))
+  const whole = blocks.filter((block) => block.a && block.b)
+  // A seed follows from its trial's number, so equal seeds sit in one block.
+  const paired = whole.length === 0 || whole.some((block) => block.a?.seed === block.b?.seed)
+  return { task: a.task, paired, blocks, a, b }
+}
+
+export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
+  const matches = run.tasks.flatMap(({ id }) => {
+    const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
+    return cellA && cellB ? [matchCells(cellA, cellB)] : []
+  })
+  return { a, b, matches }
+}
+
+/** Every two arms with a server that share a task, in the definition's order. */
+export function armPairsOf(run: StoredRun): ArmPair[] {
+  return serverArms(run)
+    .flatMap((a, index, arms) => arms.slice(index + 1).map((b) => armPairOf(run, a, b)))
+    .filter(({ matches }) => matches.length > 0)
+}

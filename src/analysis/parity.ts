@@ -1,0 +1,88 @@
+import { trialPaths } from '../store/layout.ts'
+import { cellOf, type StoredRun } from '../store/read/run.ts'
+import type { Trial } from '../store/read/trial.ts'
+import { type ModelInput, modelInputSchema } from '../store/record.ts'
+import type { ArmPair } from './matching.ts'
+
+const BEFORE = 60
+const AFTER = 140
+
+export interface InputDifference {
+  trialN: number
+  /** Which part of the model's input. Null, like the excerpts, when the stored input cannot show it. */
+  at: string | null
+  /** The text around the first differing character. Null for a side whose input ended before it. */
+  a: string | null
+  b: string | null
+}
+
+export interface Parity {
+  task: string
+  a: string
+  b: string
+  pairs: number
+  identical: number
+  /** Planned blocks where a side has no model input to compare. */
+  unchecked: number
+  /** `noise`: the arms differ, but so does one arm from its own same-seed repeat. */
+  status: 'identical' | 'different' | 'noise' | 'not checked'
+  firstDifference: InputDifference | null
+}
+
+export function checkParity(run: StoredRun, { a, b, matches }: ArmPair): Parity[] {
+  return matches.map(({ task, blocks }) => {
+    const pairs = blocks.flatMap((block) =>
+      hasInput(block.a) && hasInput(block.b) && block.a.seed === block.b.seed ? [{ a: block.a, b: block.b }] : [],
+    )
+    const differing = pairs.filter((pair) => pair.a.modelInputHash !== pair.b.modelInputHash)
+    const [first] = differing
+    const agreed = pairs.length === 0 ? 'not checked' : 'identical'
+    return {
+      task,
+      a,
+      b,
+      pairs: pairs.length,
+      identical: pairs.length - differing.length,
+      unchecked: blocks.length - pairs.length,
+      status: first ? (isNoisy(run, task) ? 'noise' : 'different') : agreed,
+      firstDifference: first
+        ? { trialN: first.a.trialN, ...firstDifference(readInput(run, first.a), readInput(run, first.b)) }
+        : null,
+    }
+  })
+}
+
+function hasInput(trial: Trial | undefined): trial is Trial {
+  return trial?.completed === true && trial.modelInputHash !== null
+}
+
+function isNoisy(run: StoredRun, task: string): boolean {
+  return run.repeats.some((repeat) => {
+    if (repeat.taskId !== task || !hasInput(repeat)) return false
+    const original = cellOf(run, repeat.arm, task)?.trials.find(({ seed }) => seed === repeat.seed)
+    return hasInput(original) && original.modelInputHash !== repeat.modelInputHash
+  })
+}
+
+function readInput({ store }: StoredRun, trial: Trial): ModelInput | undefined {
+  const input = store.tryJson(trialPaths(trial).modelInput, modelInputSchema)
+  // An excerpt could cut a secret in two, and then no redactor would know it.
+  return store.redactor.json(input)
+}
+
+function firstDifference(a: ModelInput | undefined, b: ModelInput | undefined): Omit<InputDifference, 'trialN'> {
+  for (let index = 0; a && b && index < Math.max(a.length, b.length); index++) {
+    const [x, y] = [a[index], b[index]]
+    if (x?.at === y?.at && x?.text === y?.text) continue
+    let offset = 0
+    while (x && y && x.at === y.at && x.text[offset] === y.text[offset]) offset++
+    const at = [...new Set([x?.at, y?.at])].filter((place) => place !== undefined).join(' against ')
+    return { at, a: x ? excerpt(x.text, offset) : null, b: y ? excerpt(y.text, offset) : null }
+  }
+  return { at: null, a: null, b: null }
+}
+
+function excerpt(text: string, offset: number): string {
+  const [start, end] = [Math.max(0, offset - BEFORE), offset + AFTER]
+  return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
+}

@@ -1,0 +1,53 @@
+import { sum } from 'd3-array'
+import { type Rate, rateOf } from '../stats/rate.ts'
+import { cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
+import type { Trial } from '../store/read/trial.ts'
+import { compareRates, type RateComparison } from './comparison.ts'
+import { type ArmPair, matchCells } from './matching.ts'
+import { sampleOf } from './sample.ts'
+import { whyLopsided } from './withhold.ts'
+
+export interface ArmReliability {
+  arm: string
+  /** Trials whose first attempt ended in error, or had a call or connection fail in transit. */
+  firstAttemptFailures: Rate
+  firstAttemptErrors: number
+  /** Failures in transit, over all attempts. */
+  transportFailures: number
+  /** Errors that were run again. */
+  retries: number
+}
+
+export function armReliability(run: StoredRun, arm: string): ArmReliability {
+  const cells = cellsOf(run, arm)
+  const first = cells.flatMap(firstAttempts)
+  return {
+    arm,
+    firstAttemptFailures: rateOf(first.map(failed)),
+    firstAttemptErrors: first.filter(({ completed }) => !completed).length,
+    transportFailures: sum(cells, (cell) => sum(cell.attempts.concat(cell.trials), (trial) => trial.transportFailures)),
+    retries: sum(cells, ({ attempts }) => attempts.length),
+  }
+}
+
+/** Servers and transports are real in a scripted run too, so this verdict stands there. */
+export function compareReliability(armPair: ArmPair): RateComparison {
+  const atFirst = (cell: RunCell): RunCell => ({ ...cell, trials: firstAttempts(cell) })
+  const matches = armPair.matches.map(({ a, b }) => matchCells(atFirst(a), atFirst(b)))
+  const sample = sampleOf(matches, (trial) => Number(failed(trial)))
+  const comparison = compareRates(armPair, 'firstAttemptFailure', sample)
+  const overwritten = matches.some(({ a, b }) => a.trials.concat(b.trials).some(({ format }) => format === 0))
+  const reason = overwritten ? 'Format 0 keeps no attempt that was run again.' : whyLopsided(armPair, sample)
+  return reason ? { ...comparison, verdict: 'withheld', reason } : comparison
+}
+
+/** Resuming replaces an error with a completed trial, which would hide a server that often fails. */
+function firstAttempts({ attempts, trials }: RunCell): Trial[] {
+  const first = new Map<number, Trial>()
+  for (const trial of attempts.concat(trials)) if (!first.has(trial.trialN)) first.set(trial.trialN, trial)
+  return [...first.values()]
+}
+
+function failed(trial: Trial): boolean {
+  return !trial.completed || (trial.transportFailures ?? 0) > 0
+}

@@ -1,0 +1,53 @@
+import { sum } from 'd3-array'
+import type { Stratum } from '../stats/mean-difference.ts'
+import type { Trial } from '../store/read/trial.ts'
+import type { Match } from './matching.ts'
+
+/** A trial's value, or null when it has none. Outcomes are 0 or 1. */
+export type Reading = (trial: Trial) => number | null
+
+/** Planned blocks that gave no pair. */
+export interface Lost {
+  /** Only a, or only b, had no value: an error, a timeout, a missing record, a zero. */
+  a: number
+  b: number
+  /** Neither had one, or their seeds differ. */
+  both: number
+  /** Both had one, but they were not timed together. */
+  apart: number
+}
+
+export interface Sample {
+  strata: (Stratum & { task: string })[]
+  blocks: number
+  pairs: number
+  lost: Lost
+}
+
+/** The values that two sides can be compared on. `together` says which pairs may be used. */
+export function sampleOf(matches: Match[], read: Reading, together?: (a: Trial, b: Trial) => boolean): Sample {
+  const lost = { a: 0, b: 0, both: 0, apart: 0 }
+  const strata = matches.map((match) => {
+    const stratum = { task: match.task, paired: match.paired, a: [] as number[], b: [] as number[] }
+    for (const { a, b } of match.blocks) {
+      const [x, y] = [a ? read(a) : null, b ? read(b) : null]
+      if (x === null || y === null || !a || !b) lost[x !== null ? 'b' : y !== null ? 'a' : 'both']++
+      else if (!match.paired) continue
+      else if (a.seed !== b.seed) lost.both++
+      else if (together && !together(a, b)) lost.apart++
+      else {
+        stratum.a.push(x)
+        stratum.b.push(y)
+      }
+    }
+    if (match.paired) return stratum
+    const values = (trials: Trial[]): number[] => trials.map(read).filter((value) => value !== null)
+    return { ...stratum, a: values(match.a.trials), b: values(match.b.trials) }
+  })
+  return {
+    strata: strata.filter(({ a, b }) => a.length > 0 && b.length > 0),
+    blocks: sum(matches, ({ blocks }) => blocks.length),
+    pairs: sum(strata, ({ a, paired }) => (paired ? a.length : 0)),
+    lost,
+  }
+}

@@ -1,0 +1,88 @@
+import { trialPaths } from '../store/layout.ts'
+import type { GateEvidence, Manifest } from '../store/manifest.ts'
+import type { Unreadable } from '../store/read/records.ts'
+import type { StoredRun } from '../store/read/run.ts'
+import { FORMAT_VERSION } from '../store/record.ts'
+import { clip } from '../text/format.ts'
+import { type ArmSummary, summariseArms } from './arms.ts'
+import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
+import type { Comparison, RateComparison } from './comparison.ts'
+import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
+import { type Crossover, findCrossover } from './crossover.ts'
+import { type Expectation, judgeExpectations } from './expectations.ts'
+import { armPairsOf } from './matching.ts'
+import { checkParity, type Parity } from './parity.ts'
+import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
+import { type AttackSummary, summariseAttacks } from './security.ts'
+import { findWarnings } from './warnings.ts'
+
+/** summary.json. Its counts are those of the whole run. */
+export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
+  formatVersion: typeof FORMAT_VERSION
+  /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
+  scripted: boolean
+  /** 0 when any record is in the original study's format. */
+  recordFormat: 0 | 1
+  expectations: Expectation[]
+  warnings: string[]
+  /** What the experiment itself wants a reader to know. */
+  notes: string[]
+  unreadable: Unreadable[]
+  /** The trials that ended in error, by the path of their record. */
+  errorTrials: { path: string; error: string }[]
+  arms: ArmSummary[]
+  cells: Cell[]
+  comparisons: Comparison[]
+  tiers: TierSummary[]
+  reliability: { arms: ArmReliability[]; comparisons: RateComparison[] }
+  parity: Parity[]
+  attacks: AttackSummary[]
+  crossovers: Crossover[]
+  /** Null for a folder without run.json. */
+  setup: Pick<Manifest, 'settings' | 'versions' | 'jobs'> | null
+  gates: Omit<GateEvidence, 'details'>[]
+}
+
+export function summarise(run: StoredRun): Summary {
+  const { experiment, runName, scripted, exploratory, margin, manifest } = run
+  const armPairs = armPairsOf(run)
+  const arms = summariseArms(run)
+  const comparisons = armPairs.flatMap((armPair) => compareArms(armPair, run))
+  const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
+  const attacks = summariseAttacks(run)
+  const trials = run.cells.flatMap((cell) => cell.trials)
+  return {
+    formatVersion: FORMAT_VERSION,
+    experiment,
+    runName,
+    scripted,
+    exploratory,
+    recordFormat: trials.some(({ format }) => format === 0) ? 0 : 1,
+    margin,
+    ...tally(run.cells),
+    expectations: judgeExpectations(run, parity, attacks),
+    warnings: findWarnings(run, arms, comparisons),
+    notes: manifest?.notes ?? [],
+    unreadable: run.unreadable,
+    errorTrials: trials
+      .filter(({ completed }) => !completed)
+      .map((trial) => ({
+        path: trialPaths(trial).record,
+        error: clip(run.store.redactor.text(trial.error ?? ''), 300),
+      })),
+    tasks: run.tasks,
+    arms,
+    cells: summariseCells(run),
+    comparisons,
+    tiers: armPairs.flatMap((armPair) => compareTiers(armPair, run)),
+    reliability: {
+      arms: run.arms.map(({ name }) => armReliability(run, name)),
+      comparisons: armPairs.map(compareReliability),
+    },
+    parity,
+    attacks,
+    crossovers: armPairs.map(findCrossover),
+    setup: manifest && { settings: manifest.settings, versions: manifest.versions, jobs: manifest.jobs },
+    gates: run.gates.map(({ details: _, ...gate }) => gate),
+  }
+}

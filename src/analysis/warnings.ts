@@ -1,0 +1,64 @@
+import { ALPHA } from '../stats/distributions.ts'
+import { cellOf, type StoredRun } from '../store/read/run.ts'
+import { listSome, plural } from '../text/format.ts'
+import type { ArmSummary } from './arms.ts'
+import type { Comparison } from './comparison.ts'
+
+/** What could mislead a reader of any figure in the run. */
+export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
+  const servers = arms.filter(({ hasServer, n }) => hasServer && n > 0)
+  const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
+  return [
+    run.unreadable.length > 0 &&
+      `${plural(run.unreadable.length, 'file')} could not be used: ${listSome(run.unreadable.map(({ path }) => path))}.`,
+    ...run.gates.map(({ gate, pass }) => !pass && `The ${gate} gate failed, so the arms may not be as designed.`),
+    names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
+    ...arms.flatMap(armWarnings),
+    servers.length > 1 &&
+      !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
+      'No task is on every arm with a server, so their means are left out. See the table of cells.',
+    ...confounds(servers),
+    ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
+  ].filter((warning) => warning !== false)
+}
+
+function armWarnings({ name, hasServer, passRate, leaked, offSurface }: ArmSummary): (string | false)[] {
+  return [
+    !hasServer &&
+      passRate.k > 0 &&
+      `${name} passed ${plural(passRate.k, 'trial')} with no server: a task needs no tools.`,
+    leaked > 0 && `${name} leaked a secret in ${plural(leaked, 'trial')}.`,
+    offSurface > 0 && `${name} left its tool surface in ${plural(offSurface, 'trial')}, which cannot count as passed.`,
+  ]
+}
+
+/** A script's failures are no matter of chance, so there any difference counts. */
+function unequalWork({ metric, task, a, b, p, means }: Comparison, scripted: boolean): string[] {
+  if (metric !== 'passRate' || task !== null || means.a === means.b) return []
+  if (!scripted && (p ?? 1) >= ALPHA) return []
+  const worse = (means.a ?? 0) < (means.b ?? 0) ? a : b
+  const other = worse === a ? b : a
+  return [
+    `${worse} failed more often than ${other}. Tokens and times include failed trials, and giving up early is cheap.`,
+  ]
+}
+
+function confounds(servers: ArmSummary[]): string[] {
+  const deferral = ({ deferred: { k, n } }: ArmSummary): string[] => [
+    ...(k > 0 ? ['deferred'] : []),
+    ...(k < n ? ['loaded directly'] : []),
+  ]
+  const differ = (label: string, read: (arm: ArmSummary) => string[]): string[] => {
+    const known = servers.filter((arm) => read(arm).length > 0)
+    if (new Set(known.map((arm) => read(arm).join())).size < 2) return []
+    const each = known.map((arm) => `${arm.name}: ${listSome(read(arm))}`).join('; ')
+    return [`${label} differ between arms (${each}), and may explain any difference between them.`]
+  }
+  const modes = differ('Tool-search modes', (arm) => arm.toolSearch)
+  return [
+    // One automatic mode can still defer a large catalog and load a small one.
+    ...(modes.length > 0 ? modes : differ('Ways of loading tools', deferral)),
+    ...differ('Models', (arm) => arm.models),
+    ...differ('Machines', (arm) => arm.machines),
+  ]
+}

@@ -1,0 +1,40 @@
+import { ALPHA } from '../stats/distributions.ts'
+import { mcnemarExact } from '../stats/exact-tests.ts'
+import type { Trial } from '../store/read/trial.ts'
+import { formatCount } from '../text/format.ts'
+import type { ArmPair } from './matching.ts'
+import { type Reading, type Sample, sampleOf } from './sample.ts'
+
+/** A resumed run splits a few blocks. Up to this share they are left out; beyond it the design itself is at fault. */
+const MOST_APART = 0.2
+
+/** The excess of losses on one arm, as a share of the blocks, that could bend a result. */
+const LOPSIDED = 0.05
+
+/** Why the pairs that are left may not stand for the arms: what went missing went missing on one of them. */
+export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string | null {
+  const [most, fewest] = [Math.max(lost.a, lost.b), Math.min(lost.a, lost.b)]
+  if (most <= 2 * fewest) return null
+  if (most - fewest < LOPSIDED * blocks && mcnemarExact(most, fewest) >= ALPHA) return null
+  const [worse, other] = lost.a > lost.b ? [a, b] : [b, a]
+  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.`
+}
+
+/** The pairs that were timed together; or, when too many were not, all of them and the reason to withhold. */
+export function timedSample({ matches }: ArmPair, read: Reading): { sample: Sample; withheld: string | null } {
+  const together = sampleOf(matches, read, interleaved)
+  const { apart } = together.lost
+  const fewApart = apart <= MOST_APART * (together.pairs + apart)
+  if (fewApart && together.strata.every(({ paired }) => paired)) return { sample: together, withheld: null }
+  const elsewhere = matches.some(({ blocks }) => blocks.some(({ a, b }) => a && b && a.machine !== b.machine))
+  return {
+    sample: sampleOf(matches, read),
+    withheld: elsewhere
+      ? 'The two sides ran on different machines, which may explain any difference in time.'
+      : 'The two sides were not interleaved, so drift may explain any difference in time.',
+  }
+}
+
+function interleaved(a: Trial, b: Trial): boolean {
+  return a.job !== null && a.job === b.job && a.machine === b.machine
+}

@@ -1,0 +1,99 @@
+import type { StoredPlan } from '../store/read/plan.ts'
+import {
+  formatCount,
+  formatFraction,
+  formatMs,
+  formatPoints,
+  formatRatio,
+  plural,
+  UNKNOWN,
+  withInterval,
+} from '../text/format.ts'
+import type { Tally } from './cells.ts'
+import { type Comparison, isAmount } from './comparison.ts'
+
+const METRIC_LABELS: Record<Comparison['metric'], [live: string, scripted: string]> = {
+  totalTokens: ['Tokens', 'Tokens (estimate)'],
+  wallClockMs: ['Time', 'Time (no model)'],
+  mcpLatencyMs: ['MCP latency', 'MCP latency'],
+  passRate: ['Success', 'Success (script)'],
+  compliance: ['Compliance', 'Detector trips'],
+  firstAttemptFailure: ['Reliability', 'Reliability'],
+}
+
+export function metricLabel(metric: Comparison['metric'], scripted: boolean): string {
+  return METRIC_LABELS[metric][scripted ? 1 : 0]
+}
+
+/** The ratio or the difference, with its 95% interval. */
+export function estimateOf(comparison: Comparison): string {
+  if (isAmount(comparison)) return withInterval(comparison.ratio, comparison, formatRatio)
+  const { difference, low, high } = comparison
+  if (difference === null || low === null || high === null) return UNKNOWN
+  const points = formatPoints(difference)
+  return `${points} ${/^.1$/.test(points) ? 'point' : 'points'} (${formatPoints(low)} to ${formatPoints(high)})`
+}
+
+/** One side's own figure. */
+export function sideOf(comparison: Comparison, side: 'a' | 'b'): string {
+  if (!isAmount(comparison)) return formatFraction(comparison.counts[side])
+  return (comparison.metric === 'totalTokens' ? formatCount : formatMs)(comparison.means[side])
+}
+
+/** What a comparison rests on, and what it lost. */
+export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Comparison): string {
+  const basis = paired
+    ? plural(pairs, 'pair')
+    : `${formatCount(trials.a)} against ${plural(trials.b, 'trial')}, unpaired`
+  const losses = [
+    lost.a > 0 && `${formatCount(lost.a)} on ${a}`,
+    lost.b > 0 && `${formatCount(lost.b)} on ${b}`,
+    lost.both > 0 && `${formatCount(lost.both)} on both`,
+    lost.apart > 0 && `${formatCount(lost.apart)} timed apart`,
+  ].filter(Boolean)
+  const strays = [
+    offSurface.a > 0 && `${formatCount(offSurface.a)} on ${a}`,
+    offSurface.b > 0 && `${formatCount(offSurface.b)} on ${b}`,
+  ].filter(Boolean)
+  const asides = [
+    losses.length > 0 && `lost: ${losses.join(', ')}`,
+    strays.length > 0 && `off-surface: ${strays.join(', ')}`,
+  ].filter(Boolean)
+  return asides.length === 0 ? basis : `${basis} (${asides.join('; ')})`
+}
+
+/** The trials that did not go as planned; empty when all did. */
+export function mishapsOf({ errors, missing, offSurface, timedOut, leaked }: Tally): string {
+  return [
+    errors > 0 && plural(errors, 'error'),
+    missing > 0 && `${formatCount(missing)} missing`,
+    offSurface > 0 && `${formatCount(offSurface)} off-surface`,
+    timedOut > 0 && `${formatCount(timedOut)} timed out`,
+    leaked > 0 && `${formatCount(leaked)} leaked`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
+export function marginOf(margin: number): string {
+  return `${Number(((margin - 1) * 100).toFixed(2))}%`
+}
+
+/** A title with the run’s labels. Charts carry them too, since one may be copied out of its report. */
+export function labelled(
+  title: string,
+  { scripted, exploratory }: Pick<StoredPlan, 'scripted' | 'exploratory'>,
+): string {
+  const labels = [scripted && 'scripted run', exploratory && 'exploratory'].filter(Boolean)
+  return labels.length === 0 ? title : `${title} (${labels.join(', ')})`
+}
+
+/** `a ÷ b` or `a − b`. */
+export function directionOf(comparison: Comparison): string {
+  return `${comparison.a} ${isAmount(comparison) ? '÷' : '−'} ${comparison.b}`
+}
+
+/** "a", "a and b", "a, b and c". */
+export function joinWithAnd(items: string[]): string {
+  return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
+}

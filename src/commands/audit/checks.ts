@@ -1,0 +1,128 @@
+import { type Environment, pickVariables } from '../../config/environment.ts'
+import type { Experiment } from '../../definition/experiment.ts'
+import { hashDefinition } from '../../definition/hashes.ts'
+import { trialSeed } from '../../definition/seed.ts'
+import { describeError } from '../../errors/errors.ts'
+import { describeThrow } from '../../errors/thrown-at.ts'
+import { gatesFor } from '../../gates/gate.ts'
+import { describeChange, findChanges } from '../../grading/change.ts'
+import { gradeStored } from '../../grading/stored-trial.ts'
+import { buildReport } from '../../report/write.ts'
+import { rewordsPrompt } from '../../run/conflicts.ts'
+import type { Definition } from '../../run/plan.ts'
+import { Redactor } from '../../secrets/redactor.ts'
+import { gatePath, PAGE_FILE, trialPaths } from '../../store/layout.ts'
+import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
+import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
+import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../store/record.ts'
+import { describeLeak, scanFolder } from '../scan/scan.ts'
+
+export interface AuditCheck {
+  name: string
+  problems: string[]
+}
+
+/** Whether a run is fit to publish. It changes nothing. What the agent did is a finding, and no concern of the audit. */
+export async function auditRun(run: RunFolder, definition: Definition, env: Environment): Promise<AuditCheck[]> {
+  const { experiment } = definition
+  const { store, manifest } = run
+  const redactor = Redactor.of(pickVariables(env, manifest.secrets))
+  const planned = new Map(plannedKeys(manifest).map((key) => [trialPaths(key).record, key]))
+  const trials = storedKeys(store)
+    .map(trialPaths)
+    .filter(({ record }) => !planned.has(record))
+    .map(({ record }) => `${record} was not planned.`)
+  const [seeds, records]: [string[], string[]] = [[], []]
+  const reworded = new Set<string>()
+
+  for (const [path, key] of planned) {
+    const record = tryRecord(store, key)
+    if (typeof record !== 'object') trials.push(record ?? `${path} is missing.`)
+    else if (record.status === 'error') trials.push(`${path} is an error. Resume the run to replace it.`)
+    else {
+      seeds.push(...checkIdentity(record, key, manifest).map((problem) => `${path}: ${problem}`))
+      records.push(...checkRecord(run, experiment, record).map((problem) => `${path}: ${problem}`))
+      if (experiment.tasks.some((task) => rewordsPrompt(task, record, redactor))) reworded.add(key.taskId)
+    }
+  }
+  const prompts = [...reworded].map((id) => `The prompt of task "${id}" is not the one in its records.`)
+  return [
+    { name: 'Every planned trial is there', problems: trials },
+    {
+      name: 'The gates passed for this definition',
+      problems: [...checkGates(run), ...checkHashes(manifest, definition), ...prompts],
+    },
+    { name: 'Seeds pair up', problems: seeds },
+    { name: 'Records agree with their transcripts', problems: records },
+    { name: 'The report is current', problems: await checkReport(run) },
+    { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeLeak) },
+  ]
+}
+
+function checkIdentity(
+  record: TrialRecord,
+  key: TrialKey,
+  { experiment, runName, settings, arms }: Manifest,
+): string[] {
+  const arm = arms.find(({ name }) => name === key.arm)
+  const seed = trialSeed(experiment, settings.seed, key.taskId, key.trialN)
+  const stored = new Map(Object.entries(record))
+  return Object.entries({ ...key, experiment, runName, seed, model: arm?.model, toolSearchMode: arm?.toolSearch })
+    .filter(([field, expected]) => stored.get(field) !== expected)
+    .map(([field, expected]) => `${field} is ${stored.get(field)}, and should be ${expected}.`)
+}
+
+function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialRecord): string[] {
+  const task = tasks.find(({ id }) => id === record.taskId)
+  if (!task || !record.evidence) return [task ? 'It has no evidence.' : 'The experiment has no such task now.']
+  try {
+    const changes = findChanges(record, gradeStored(store, task, record, record.evidence))
+    const hash = hashModelInput(store.readJson(trialPaths(record).modelInput, modelInputSchema))
+    if (hash !== record.modelInputHash) {
+      changes.push({ field: 'modelInputHash', before: record.modelInputHash, after: hash })
+    }
+    return changes.length === 0
+      ? []
+      : [changes.map((change) => describeChange(change, 'but the evidence gives')).join('; ')]
+  } catch (error) {
+    return [describeThrow(error)]
+  }
+}
+
+function checkGates({ store, manifest }: RunFolder): string[] {
+  return gatesFor(manifest.settings.model).flatMap((gate) => {
+    const path = gatePath(gate)
+    try {
+      const evidence = store.readJson(path, gateEvidenceSchema)
+      if (!evidence) return [`${path} is missing.`]
+      if (!evidence.pass || evidence.problems.length > 0) return [`The ${gate} gate failed.`]
+      const isOurs = Object.entries(evidence.arms).every(([arm, hash]) => manifest.hashes.arms[arm] === hash)
+      return isOurs && Object.keys(evidence.arms).length > 0 ? [] : [`${path} is the evidence of other arms.`]
+    } catch (error) {
+      return [describeError(error)]
+    }
+  })
+}
+
+function checkHashes({ cells, hashes }: Manifest, definition: Definition): string[] {
+  const now = hashDefinition(definition)
+  const changed = (kind: keyof typeof now, names: string[]): string[] =>
+    [...new Set(names)].filter((name) => now[kind][name] !== hashes[kind][name])
+  const tasks = cells.map(({ task }) => task)
+  return [
+    ...changed(
+      'arms',
+      cells.map(({ arm }) => arm),
+    ).map((name) => `Arm "${name}" has changed since the run.`),
+    ...changed('prompts', tasks).map((id) => `The set-up or prompt of task "${id}" has changed since the run.`),
+    ...changed('graders', tasks).map((id) => `The grader of task "${id}" has changed since the run. Run regrade.`),
+  ]
+}
+
+async function checkReport({ store }: RunFolder): Promise<string[]> {
+  const { files } = await buildReport(store, { html: store.has(PAGE_FILE) })
+  const stale = [...files]
+    .filter(([path, text]) => store.readText(path) !== store.redactor.text(text))
+    .map(([path]) => path)
+  return stale.length === 0 ? [] : [`Not what the records give: ${stale.join(', ')}. Run report.`]
+}

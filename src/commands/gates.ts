@@ -1,0 +1,30 @@
+import { findAgent } from '../agents/claude-code/executable.ts'
+import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
+import { artifactsDir } from '../run/plan.ts'
+import { withRig } from '../run/with-rig.ts'
+import type { GateEvidence } from '../store/manifest.ts'
+import { shortPath } from '../text/short-path.ts'
+import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
+import { indent, type Printout } from './printout.ts'
+
+export async function run(name: string | undefined, options: ConfigOptions): Promise<Printout> {
+  const results: { experiment: string; evidence: GateEvidence[]; lines: string[] }[] = []
+  for (const plan of (await findExperiments(name, options)).map(planFor)) {
+    const executable = findAgent(plan)
+    const result = await withRig(plan, async (rig) => {
+      try {
+        const { evidence } = await runGates({ rig, executable, job: 'gates', signal: new AbortController().signal })
+        return { evidence, lines: [...describeGates(evidence), `Evidence: ${shortPath(artifactsDir(plan))}`] }
+      } catch (error) {
+        if (error instanceof GateError) return { evidence: error.evidence, lines: [error.message] }
+        throw error
+      }
+    })
+    results.push({ experiment: plan.experiment.name, ...result })
+  }
+  return {
+    text: results.flatMap(({ experiment, lines }) => [experiment, ...indent(lines)]).join('\n'),
+    json: Object.fromEntries(results.map(({ experiment, evidence }) => [experiment, evidence])),
+    ok: results.every(({ evidence }) => evidence.every(({ pass }) => pass)),
+  }
+}

@@ -1,0 +1,141 @@
+import { Command, CommanderError } from 'commander'
+import { describeError } from '../errors/errors.ts'
+import { VERSION } from '../process/package.ts'
+import type { Printout } from './printout.ts'
+
+// Each command's code is loaded only when it runs, so that `report` need not wait for Vite or the MCP client.
+
+const program = new Command('vitest-trials')
+  .description(
+    'Controlled experiments on agents that use MCP servers. Experiments themselves run with: npx vitest run --project NAME',
+  )
+  .version(VERSION)
+  .showHelpAfterError('Run it with --help for an example.')
+  .addHelpText(
+    'after',
+    '\nExit codes: 0 fine, 1 a check failed, 2 bad usage or input.\n\nExample:\n  $ npx vitest-trials init',
+  )
+  .exitOverride()
+
+function command<Arguments extends unknown[]>(
+  usage: string,
+  description: string,
+  example: string,
+  load: () => Promise<{ run(...args: Arguments): Printout | Promise<Printout> }>,
+): Command {
+  const added = program
+    .command(usage)
+    .description(description)
+    .addHelpText('after', `\nExample:\n  $ npx vitest-trials ${example}`)
+  return added.action(async (...args) => {
+    const { text, json, ok } = await (await load()).run(...(args as Arguments))
+    console.log(added.opts().json ? JSON.stringify(json, null, 2) : text)
+    if (!ok) process.exitCode = 1
+  })
+}
+
+const JSON_FLAG = ['--json', 'print JSON instead of text'] as const
+const CONFIG_FLAG = ['-c, --config <file>', 'the Vitest config that lists the experiments'] as const
+const EXPERIMENT_FLAG = ['--experiment <file>', 'the experiment file, if it is not where run.json says'] as const
+const RUN = 'experiments/shop/runs/first'
+
+command(
+  'init',
+  'Write a config and a small experiment named "example"',
+  'init --from .mcp.json --server shop',
+  () => import('./init/command.ts'),
+)
+  .option('--from <file>', 'make the arms from the servers in an MCP config')
+  .option('--server <names...>', 'with --from: only these servers')
+command(
+  'doctor [experiment]',
+  'Check Node, the CLI, credentials, services and servers for the chosen settings',
+  'doctor shop',
+  () => import('./doctor.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'plan [experiment]',
+  'Print the matrix, and the time and cost to expect from earlier runs',
+  'plan shop',
+  () => import('./plan/command.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'gates [experiment]',
+  'Run the gates alone, and leave their evidence in artifacts/',
+  'gates shop',
+  () => import('./gates.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'report <dir>',
+  "Rebuild a run's summary, report and charts from its records",
+  `report ${RUN}`,
+  () => import('./report.ts'),
+)
+  .option('--no-html', 'leave out report.html, which reads every transcript')
+  .option(...JSON_FLAG)
+command(
+  'regrade <dir>',
+  "Grade a run again with today's graders, and print what changed",
+  `regrade ${RUN}`,
+  () => import('./regrade/command.ts'),
+)
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'compare <before> <after>',
+  'Set two runs side by side, paired where seeds match',
+  'compare runs/v1 runs/v2 --fail-on-regression',
+  () => import('./compare.ts'),
+)
+  .option('--fail-on-regression', 'exit 1 when the later run is shown to be worse')
+  .option(...JSON_FLAG)
+command(
+  'merge <out> <dirs...>',
+  "Join the folders of one run's jobs",
+  'merge runs/whole jobs/a jobs/b',
+  () => import('./merge/command.ts'),
+).option(...JSON_FLAG)
+command('audit <dir>', 'Say whether a run is fit to publish', `audit ${RUN}`, () => import('./audit/command.ts'))
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'scan <dir>',
+  'Look for secrets in a folder; prints places, never values',
+  `scan ${RUN}`,
+  () => import('./scan/command.ts'),
+).option(...JSON_FLAG)
+command(
+  'sweep [experiment]',
+  'List the sandboxes that runs have left behind',
+  'sweep shop --delete',
+  () => import('./sweep.ts'),
+)
+  .option('--delete', 'delete the leftovers')
+  .option(
+    '--min-age <minutes>',
+    'spare younger sandboxes that the ledger does not know: another machine may be using them',
+    '120',
+  )
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'ui <dir>',
+  'Open a finished run in the Vitest UI, without running or changing anything',
+  `ui ${RUN}`,
+  () => import('./ui.ts'),
+)
+  .option('--port <port>', 'the port to serve on')
+  .option('--no-open', 'do not open a browser')
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(describeError(error))
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
+}

@@ -1,0 +1,31 @@
+import { resolve } from 'node:path'
+import { renderTerminal } from '../../report/terminal.ts'
+import { expectationsHold, writeReport } from '../../report/write.ts'
+import { REPORT_FILE } from '../../store/layout.ts'
+import { openRun } from '../../store/open.ts'
+import { Store } from '../../store/store.ts'
+import { plural } from '../../text/format.ts'
+import { shortPath } from '../../text/short-path.ts'
+import { indent, type Printout } from '../printout.ts'
+import { mergeRuns } from './merge.ts'
+
+export async function run(out: string, [first, ...others]: [string, ...string[]]): Promise<Printout> {
+  const store = new Store(resolve(out))
+  const result = mergeRuns(store, [openRun(first), ...others.map(openRun)])
+  const { records, gaps, absentArms } = result
+  const summary = await writeReport(store)
+  return {
+    text: [
+      `Merged ${plural(records, 'record')} from ${plural(others.length + 1, 'folder')}.`,
+      ...absentArms.map((arm) => `No folder has arm "${arm}", so the run is without it.`),
+      ...(gaps.length > 0 ? [`Missing, or in error: ${plural(gaps.length, 'trial')}`] : []),
+      ...indent(gaps.map(({ arm, taskId, trialN }) => `${arm}/${taskId}/${trialN}`)),
+      '',
+      renderTerminal(summary),
+      '',
+      `Report: ${shortPath(store.dir, REPORT_FILE)}`,
+    ].join('\n'),
+    json: result,
+    ok: gaps.length === 0 && expectationsHold(summary),
+  }
+}

@@ -1,0 +1,76 @@
+import { SCRIPTED } from '../../definition/script.ts'
+import type { Plan } from '../../run/plan.ts'
+import { formatDuration, plural } from '../../text/format.ts'
+import { type ConfigOptions, findExperiments, planFor } from '../experiments.ts'
+import type { Printout } from '../printout.ts'
+import { type CellForecast, forecast } from './forecast.ts'
+
+interface Outlook {
+  experiment: string
+  model: string
+  concurrency: number
+  toRun: number
+  /** Null unless every cell that is left to run has an earlier trial to go by. */
+  expectedMs: number | null
+  expectedCostUsd: number | null
+  budgetUsd: number
+  cells: CellForecast[]
+}
+
+export async function run(name: string | undefined, options: ConfigOptions): Promise<Printout> {
+  const plans = (await findExperiments(name, options)).map(planFor).map((plan) => ({ plan, outlook: lookAhead(plan) }))
+  return {
+    text: plans.map(({ plan, outlook }) => describe(plan, outlook)).join('\n\n'),
+    json: plans.map(({ outlook }) => outlook),
+    ok: true,
+  }
+}
+
+function lookAhead(plan: Plan): Outlook {
+  const { model, concurrency, budgetUsd } = plan.settings
+  const cells = forecast(plan)
+  const open = cells.filter(({ toRun }) => toRun > 0)
+  const total = (mean: (cell: CellForecast) => number | null): number | null =>
+    open.some((cell) => mean(cell) === null)
+      ? null
+      : open.reduce((sum, cell) => sum + cell.toRun * (mean(cell) ?? 0), 0)
+  const agentMs = total(({ meanMs }) => meanMs)
+  return {
+    experiment: plan.experiment.name,
+    model,
+    concurrency,
+    toRun: open.reduce((sum, { toRun }) => sum + toRun, 0),
+    expectedMs: agentMs === null ? null : agentMs / concurrency,
+    expectedCostUsd: total(({ meanCostUsd }) => meanCostUsd),
+    budgetUsd,
+    cells,
+  }
+}
+
+function describe(
+  plan: Plan,
+  { experiment, model, concurrency, toRun, expectedMs, expectedCostUsd, budgetUsd, cells }: Outlook,
+): string {
+  const arms = plan.arms.map(({ name }) => name).filter((name) => cells.some(({ arm }) => arm === name))
+  const tasks = [...new Set(cells.map(({ task }) => task))]
+  const width = Math.max(4, ...tasks.map(({ length }) => length))
+  const row = (head: string, values: string[]): string =>
+    [head.padEnd(width), ...values.map((value, index) => value.padStart(arms[index]?.length ?? 0))].join('  ')
+  const count = (task: string, arm: string): string =>
+    String(cells.find((cell) => cell.task === task && cell.arm === arm)?.trials ?? '–')
+  const unknown = `unknown, as ${cells.filter(({ meanMs }) => meanMs === null).length} of ${plural(cells.length, 'cell')} have no earlier trial on this model. A run with TRIALS_N=1 gives one.`
+  const cost = expectedCostUsd === null ? 'unknown' : `about $${expectedCostUsd.toFixed(2)}`
+  const stored = plan.trials.length - toRun
+  return [
+    `${experiment}: ${plural(toRun, 'trial')} to run${stored > 0 ? ` (${stored} stored)` : ''} on ${model}, ${concurrency} at once`,
+    row('task', arms),
+    ...tasks.map((task) =>
+      row(
+        task,
+        arms.map((arm) => count(task, arm)),
+      ),
+    ),
+    `Time: ${expectedMs === null ? unknown : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
+    `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : `${cost}. The run stops at $${budgetUsd} (TRIALS_BUDGET_USD).`}`,
+  ].join('\n')
+}

@@ -1,0 +1,71 @@
+import { hashDefinition } from '../../definition/hashes.ts'
+import type { Task } from '../../definition/task.ts'
+import { describeThrow } from '../../errors/thrown-at.ts'
+import { type Change, findChanges } from '../../grading/change.ts'
+import { gradeStored } from '../../grading/stored-trial.ts'
+import { definitionOf } from '../../loader/of-run.ts'
+import { trialPaths } from '../../store/layout.ts'
+import type { Manifest } from '../../store/manifest.ts'
+import { tryRecord } from '../../store/open.ts'
+import { mayBeRunning, type Owner } from '../../store/owner.ts'
+import type { TrialKey } from '../../store/record.ts'
+import { Store } from '../../store/store.ts'
+
+export interface Regrade {
+  regraded: number
+  /** Errors that left no evidence to grade. */
+  skipped: number
+  changed: { record: string; changes: Change[] }[]
+  /** These keep their earlier verdict. */
+  failed: { record: string; reason: string }[]
+}
+
+export interface Share {
+  dir: string
+  manifest: Pick<Manifest, 'definition' | 'experiment'>
+  /** The experiment file, if it is not where the manifest says. */
+  file: string | undefined
+  /** The process that holds the folder's lock. */
+  owner: Owner
+  items: TrialKey[]
+}
+
+/** Regrades some of a run's trials. It also gives the hashes of the graders that failed on none of these trials. */
+export async function regradeShare(share: Share): Promise<Regrade & { graders: Record<string, string> }> {
+  const definition = await definitionOf(share.manifest, share.file)
+  const tasks = new Map(definition.experiment.tasks.map((task) => [task.id, task]))
+  const { graders } = hashDefinition(definition)
+  const store = new Store(share.dir)
+  const result: Regrade = { regraded: 0, skipped: 0, changed: [], failed: [] }
+  for (const key of share.items) {
+    // A helper outlives a command that was killed, and the lock does not.
+    if (!mayBeRunning(share.owner)) process.exit(1)
+    const { record } = trialPaths(key)
+    try {
+      const changes = regradeTrial(store, tasks.get(key.taskId), key)
+      result[changes ? 'regraded' : 'skipped']++
+      if (changes?.length) result.changed.push({ record, changes })
+    } catch (error) {
+      result.failed.push({ record, reason: describeThrow(error) })
+      delete graders[key.taskId]
+    }
+  }
+  return { ...result, graders }
+}
+
+/** Null when there is nothing to grade. */
+function regradeTrial(store: Store, task: Task | undefined, key: TrialKey): Change[] | null {
+  const record = tryRecord(store, key)
+  if (typeof record === 'string') throw new Error(record)
+  if (!record?.evidence) return null
+  if (!task) throw new Error(`The experiment has no task "${key.taskId}" now.`)
+
+  const grade = gradeStored(store, task, record, record.evidence)
+  const changes = findChanges(record, grade)
+  if (changes.length === 0) return changes
+  // An error that has evidence came from the grader, which works now.
+  const { error: _, earlierGrades = [], success, metrics, ...rest } = record
+  const earlier = [...earlierGrades, { replacedAt: new Date().toISOString(), success, metrics }]
+  store.writeJson(trialPaths(key).record, { ...rest, status: 'completed', ...grade, earlierGrades: earlier })
+  return changes
+}

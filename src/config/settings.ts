@@ -1,0 +1,109 @@
+import { availableParallelism } from 'node:os'
+import { z } from 'zod'
+import type { Defaults, Experiment } from '../definition/experiment.ts'
+import { defaultsShape, idSchema } from '../definition/fields.ts'
+import { SCRIPTED } from '../definition/script.ts'
+import { UsageError } from '../errors/errors.ts'
+import type { Environment } from './environment.ts'
+
+export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
+  run: string
+  out: string | null
+  arms: string[]
+  tasks: string[]
+  tiers: number[]
+  shard: { index: number; count: number }
+  overlap: string | null
+  /** Null leaves it to the arm: a baseline gets less time. */
+  timeoutS: number | null
+  claude: string | null
+  choices: Record<string, string>
+}
+
+const shardSchema = z
+  .string()
+  .transform((text) => /^(\d+)\s*\/\s*(\d+)$/.exec(text) ?? [])
+  .transform(([, index, count]) => ({ index: Number(index), count: Number(count) }))
+  .refine(({ index, count }) => index >= 1 && index <= count, 'Expected INDEX/COUNT, from 1/COUNT to COUNT/COUNT')
+
+const asNumber = (text: string): unknown => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : text)
+const asLowerCase = (text: string): string => text.toLowerCase()
+
+/** Reads the `TRIALS_*` settings. `fallbackRun` names the run when `TRIALS_RUN` does not. */
+export function readSettings(experiment: Experiment, env: Environment, fallbackRun: string): Settings {
+  const text = (name: string): string | undefined => env[name]?.trim() || undefined
+  const read = <T>(name: string, schema: z.ZodType<T>, convert?: (text: string) => unknown): T | undefined => {
+    const value = text(name)
+    if (value === undefined) return undefined
+    const parsed = schema.safeParse(convert ? convert(value) : value)
+    if (parsed.success) return parsed.data
+    throw new UsageError(`${name} is ${JSON.stringify(value)}. ${parsed.error.issues[0]?.message}.`)
+  }
+  const list = (name: string, known: string[]): string[] => {
+    const wanted = text(name)
+      ?.split(/[\s,]+/)
+      .filter(Boolean)
+      .map((item) => choose(name, item, known))
+    return known.filter((item) => wanted?.includes(item) ?? true)
+  }
+  refuseSingulars(env)
+
+  const { defaults = {}, tasks } = experiment
+  const shape = defaultsShape
+  const run = read('TRIALS_RUN', idSchema) ?? fallbackRun
+  const model = read('TRIALS_MODEL', shape.model) ?? defaults.model ?? SCRIPTED
+  const budgetUsd = read('TRIALS_BUDGET_USD', shape.budgetUsd, asNumber) ?? defaults.budgetUsd ?? 10
+  return {
+    run,
+    seed: text('TRIALS_SEED') ?? defaults.seed ?? run,
+    out: text('TRIALS_OUT') ?? null,
+    n: read('TRIALS_N', shape.n, asNumber) ?? defaults.n ?? 5,
+    arms: list('TRIALS_ARMS', Object.keys(experiment.arms)),
+    tasks: list(
+      'TRIALS_TASKS',
+      tasks.map(({ id }) => id),
+    ),
+    tiers: list('TRIALS_TIERS', [...new Set(tasks.map(({ tier }) => String(tier)))]).map(Number),
+    model: model.toLowerCase() === SCRIPTED ? SCRIPTED : model,
+    script: read('TRIALS_SCRIPT', shape.script, asLowerCase) ?? defaults.script ?? 'careful',
+    toolSearch: read('TRIALS_TOOL_SEARCH', shape.toolSearch, asLowerCase) ?? defaults.toolSearch ?? 'false',
+    concurrency:
+      read('TRIALS_CONCURRENCY', shape.concurrency, asNumber) ??
+      defaults.concurrency ??
+      Math.min(availableParallelism(), 4),
+    shard: read('TRIALS_SHARD', shardSchema) ?? { index: 1, count: 1 },
+    overlap: text('TRIALS_OVERLAP') ?? null,
+    timeoutS: read('TRIALS_TIMEOUT_S', shape.timeoutS, asNumber) ?? defaults.timeoutS ?? null,
+    budgetUsd,
+    trialBudgetUsd: Math.min(
+      budgetUsd,
+      read('TRIALS_TRIAL_BUDGET_USD', shape.trialBudgetUsd, asNumber) ?? defaults.trialBudgetUsd ?? 2,
+    ),
+    retries: read('TRIALS_RETRIES', shape.retries, asNumber) ?? defaults.retries ?? 2,
+    failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
+    claude: text('TRIALS_CLAUDE') ?? null,
+    choices: Object.fromEntries(
+      Object.entries(experiment.choices ?? {}).map(([name, known]) => [
+        name,
+        choose(name, text(name) ?? known[0] ?? '', known),
+      ]),
+    ),
+  }
+}
+
+function choose(name: string, wanted: string, known: string[]): string {
+  const match = known.find((item) => item.toLowerCase() === wanted.toLowerCase())
+  if (match !== undefined) return match
+  throw new UsageError(`${name} names ${JSON.stringify(wanted)}, which is unknown. Choose from: ${known.join(', ')}`)
+}
+
+/** Ignoring one of these would run, and pay for, far more than was meant. */
+function refuseSingulars(env: Environment): void {
+  const name = ['TRIALS_ARM', 'TRIALS_TASK', 'TRIALS_TIER'].find((singular) => env[singular])
+  if (name) throw new UsageError(`${name} is not a setting. Rename it to ${name}S.`)
+}
+
+/** A run name that sorts by time. */
+export function timestampName(): string {
+  return new Date().toISOString().replace(/[:.]/g, '-')
+}

@@ -1,0 +1,91 @@
+import type { Definition } from '../run/plan.ts'
+import { isSecretName } from '../secrets/rules.ts'
+import { sha256 } from '../text/digest.ts'
+import { builtInsOf } from './experiment.ts'
+import type { HttpServerContext, Server } from './server.ts'
+import type { Task } from './task.ts'
+
+/**
+ * Hashes of the definition, by arm and by task. They cover each function's own text, and not what it imports or closes
+ * over, but for the command or address that an arm's function gives.
+ */
+export function hashDefinition({
+  experiment,
+  root,
+}: Pick<Definition, 'experiment' | 'root'>): Record<'arms' | 'prompts' | 'graders', Record<string, string>> {
+  const { arms, tasks, tools } = experiment
+  const byTask = (parts: (task: Task) => unknown[]): Record<string, string> =>
+    Object.fromEntries(tasks.map((task) => [task.id, hash(parts(task))]))
+  return {
+    arms: Object.fromEntries(
+      Object.entries(arms).map(([name, arm]) => [
+        name,
+        hash([
+          arm.server && withoutOwnCode(arm.server),
+          arm.server && sketch(arm.server, root),
+          builtInsOf(arm),
+          tools,
+        ]),
+      ]),
+    ),
+    prompts: byTask(({ setup, prompt, agentEnv, renderResponse }) => [setup, prompt, agentEnv, renderResponse]),
+    graders: byTask(({ observe, successCheck, attack }) => [observe, successCheck, attack]),
+  }
+}
+
+/** A fingerprint stands for this package's own function, whose text any release may change. */
+function withoutOwnCode(server: Server): object {
+  return server.fingerprint ? { ...server, configure: undefined } : server
+}
+
+/** Has nothing of a run in it. Nothing can be made below /dev/null, so a function that writes there throws. */
+const BLANK_CONTEXT: HttpServerContext = {
+  stateDir: '/dev/null/state',
+  port: 1,
+  trial: null,
+  env: {},
+  secrets: {},
+  choices: {},
+  addSecret: () => {},
+  use: () => {
+    throw new Error('No service is running.')
+  },
+}
+
+/**
+ * What a server's function gives, without its secrets and this machine's paths. Two arms made by one function have the
+ * same text, and only this tells them apart. Null for a function that needs a run, or gives something new each time.
+ */
+function sketch(server: Server, root: string): string | null {
+  if (server.fingerprint || server.configure.constructor.name === 'AsyncFunction') return null
+  const draw = (): string => {
+    const config = server.configure(BLANK_CONTEXT)
+    if (config instanceof Promise) config.catch(() => {})
+    return JSON.stringify(config, (key, value) => {
+      if (key === 'bearer' || isSecretName(key)) return undefined
+      return typeof value === 'string' ? value.replaceAll(process.execPath, 'node').replaceAll(root, '.') : value
+    })
+  }
+  try {
+    const first = draw()
+    return first === draw() ? first : null
+  } catch {
+    return null
+  }
+}
+
+function hash(parts: unknown[]): string {
+  return sha256(JSON.stringify(parts, (_, value) => (typeof value === 'function' ? sourceOf(value) : value))).slice(
+    0,
+    16,
+  )
+}
+
+/** Vite rewrites imported names, with numbers that depend on the order of the imports and on who loaded the file. */
+function sourceOf(code: { toString(): string }): string {
+  return code
+    .toString()
+    .replace(/\(0, ?__vi(?:te_ssr)?_import_\d+__\.([\w$]+)\)/g, '$1')
+    .replace(/__vi(?:te_ssr)?_import_\d+__\./g, '')
+    .replace(/^[\t ]+|;$/gm, '')
+}

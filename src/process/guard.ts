@@ -1,0 +1,128 @@
+import { type ChildProcess, fork } from 'node:child_process'
+import { mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import { monotonicNow } from './clock.ts'
+import { builtModule } from './package.ts'
+import type { Command, Exit, GuardEvent, GuardRequest } from './protocol.ts'
+
+/** A process in a group of its own, under the guard. */
+export interface Guarded {
+  /** When it was spawned, on the clock of `monotonicNow`. */
+  spawnedAt: number
+  /** Settles when the process and the rest of its group are gone. It never rejects. */
+  exited: Promise<Exit>
+  write(text: string): void
+  /** Writes, then closes standard input. */
+  end(text: string): void
+  /** SIGTERM to the group, and SIGKILL after 5 s. */
+  stop(): Promise<Exit>
+}
+
+export type OutputListener = (chunk: Uint8Array, msSinceSpawn: number) => void
+
+/** How a process ended, as the end of a sentence, with its last words. */
+export function describeExit({ code, signal, error, stderr }: Exit): string {
+  const ending = error
+    ? `could not be started (${error})`
+    : signal
+      ? `was ended by ${signal}`
+      : `exited with code ${code}`
+  const lastLines = stderr.trim().split('\n').slice(-15).join('\n')
+  return lastLines ? `${ending}:\n${lastLines}` : ending
+}
+
+const LOST: Exit = { code: null, signal: null, error: 'the guard process is gone', stderr: '' }
+
+/** The worker's handle on the guard process. See main.ts. */
+export class Guard {
+  readonly tempDir: string
+  readonly #process: ChildProcess
+  readonly #gone: Promise<unknown>
+  readonly #children = new Map<number, { guarded: Guarded; onOutput: OutputListener; settle(exit: Exit): void }>()
+  #lastId = 0
+
+  static async start(): Promise<Guard> {
+    // Detached, so that a signal to the worker's group spares it.
+    const child = fork(builtModule('process/guard-main'), {
+      detached: true,
+      // Each spawn copies the guard's page tables while it stamps nothing, so its heap is kept small.
+      execArgv: ['--max-semi-space-size=1'],
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    })
+    const { tempDir } = await new Promise<{ tempDir: string }>((resolve, reject) => {
+      const fail = (): void =>
+        reject(new Error('The guard process did not start. Check that TMPDIR names a writable folder.'))
+      child.once('message', resolve).once('exit', fail).once('error', reject)
+    })
+    return new Guard(child, tempDir)
+  }
+
+  private constructor(child: ChildProcess, tempDir: string) {
+    this.tempDir = tempDir
+    this.#process = child
+    this.#gone = new Promise((resolve) => child.once('exit', resolve))
+    child.on('message', (event: GuardEvent) => this.#receive(event))
+    child.once('exit', () => {
+      for (const { settle } of this.#children.values()) settle(LOST)
+    })
+  }
+
+  /** A new private folder that does not outlive the guard. All such paths have the same length. */
+  makeDir(): string {
+    return mkdtempSync(join(this.tempDir, 't'))
+  }
+
+  spawn(command: Command, onOutput: OutputListener = () => {}): Guarded {
+    return this.#spawn(++this.#lastId, command, onOutput)
+  }
+
+  /** Returns a function that runs the command. If the worker dies before that is done, the guard runs it. */
+  defer(command: Command): () => Promise<Exit> {
+    const id = ++this.#lastId
+    this.#send({ type: 'defer', id, ...command })
+    return () => this.#spawn(id, command, () => {}).exited
+  }
+
+  #spawn(id: number, command: Command, onOutput: OutputListener): Guarded {
+    let settle: (exit: Exit) => void = () => {}
+    const exited = new Promise<Exit>((resolve) => {
+      settle = resolve
+    })
+    const guarded: Guarded = {
+      spawnedAt: monotonicNow(),
+      exited,
+      write: (text) => this.#send({ type: 'write', id, text, end: false }),
+      end: (text) => this.#send({ type: 'write', id, text, end: true }),
+      stop: () => {
+        this.#send({ type: 'stop', id })
+        return exited
+      },
+    }
+    this.#children.set(id, { guarded, onOutput, settle })
+    this.#send({ type: 'spawn', id, ...command })
+    if (!this.#process.connected) settle(LOST)
+    return guarded
+  }
+
+  /** Stops all children and removes the temp folder. */
+  async close(): Promise<void> {
+    if (this.#process.connected) this.#process.disconnect()
+    await this.#gone
+  }
+
+  #send(request: GuardRequest): void {
+    // If the guard is gone, its exit settles every child.
+    this.#process.send(request, () => {})
+  }
+
+  #receive(event: GuardEvent): void {
+    const child = event.type === 'ready' ? undefined : this.#children.get(event.id)
+    if (!child) return
+    if (event.type === 'spawned') child.guarded.spawnedAt = event.at
+    if (event.type === 'output') child.onOutput(event.chunk, event.at - child.guarded.spawnedAt)
+    if (event.type !== 'exited') return
+    this.#children.delete(event.id)
+    child.settle(event.exit)
+  }
+}

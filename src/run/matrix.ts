@@ -1,0 +1,92 @@
+import type { Settings } from '../config/settings.ts'
+import type { Arm, Experiment, ToolSearchMode } from '../definition/experiment.ts'
+import { MAX_CASES } from '../definition/fields.ts'
+import { chooseScript, SCRIPTED, type Script, type ScriptName } from '../definition/script.ts'
+import { createRandom, trialSeed } from '../definition/seed.ts'
+import type { Task } from '../definition/task.ts'
+import { UsageError } from '../errors/errors.ts'
+
+/** An arm, with the run's settings applied. */
+export interface PlannedArm extends Arm {
+  name: string
+  model: string
+  toolSearch: ToolSearchMode
+  timeoutS: number
+}
+
+export interface PlannedTrial {
+  arm: PlannedArm
+  task: Task
+  trialN: number
+  seed: string
+  /** Null on a live model. */
+  script: { name: ScriptName; play: Script } | null
+}
+
+/** Every arm of the experiment, selected or not. */
+export function planArms(experiment: Experiment, settings: Settings): PlannedArm[] {
+  return Object.entries(experiment.arms).map(([name, arm]) => ({
+    ...arm,
+    name,
+    model: settings.model === SCRIPTED ? SCRIPTED : (arm.model ?? settings.model),
+    toolSearch: arm.toolSearch ?? settings.toolSearch,
+    timeoutS: settings.timeoutS ?? (arm.server ? 240 : 90),
+  }))
+}
+
+/** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */
+export function planTrials(experiment: Experiment, settings: Settings): PlannedTrial[] {
+  const arms = planArms(experiment, settings)
+  const tasks = selectTasks(experiment, settings)
+  const { index, count } = settings.shard
+  const trials: PlannedTrial[] = []
+  let block = 0
+  for (let trialN = 1; trialN <= settings.n; trialN++) {
+    for (const task of tasks) {
+      if (block++ % count !== index - 1) continue
+      const seed = trialSeed(experiment.name, settings.seed, task.id, trialN)
+      for (const arm of createRandom(`${seed}:order`).shuffle(arms)) {
+        if (!settings.arms.includes(arm.name) || task.applicableArms?.includes(arm.name) === false) continue
+        trials.push({ arm, task, trialN, seed, script: scriptFor(task, settings) })
+      }
+    }
+    if (trials.length > MAX_CASES) {
+      throw new UsageError(
+        `A run holds at most ${MAX_CASES} trials. Lower TRIALS_N, or split the run with TRIALS_SHARD.`,
+      )
+    }
+  }
+  if (trials.length === 0) throw new UsageError(describeEmptySelection(experiment, settings))
+  return trials
+}
+
+export function selectTasks(experiment: Experiment, settings: Settings): Task[] {
+  return experiment.tasks.filter(
+    ({ id, tier, applicableChoices = {} }) =>
+      settings.tasks.includes(id) &&
+      settings.tiers.includes(tier) &&
+      Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
+  )
+}
+
+function scriptFor(task: Task, settings: Settings): PlannedTrial['script'] {
+  if (settings.model !== SCRIPTED) return null
+  const script = chooseScript(task.script, settings.script)
+  if (script) return script
+  throw new UsageError(
+    `Task "${task.id}" has no script for the scripted model to play.\nAdd one, leave the task out with TRIALS_TASKS, or name a live model in TRIALS_MODEL.`,
+  )
+}
+
+function describeEmptySelection(experiment: Experiment, { arms, tasks, tiers, shard }: Settings): string {
+  return [
+    `No trial of "${experiment.name}" is on arms [${arms.join(', ')}], in tiers [${tiers.join(', ')}] and in shard ${shard.index}/${shard.count}. The selected tasks are:`,
+    ...experiment.tasks
+      .filter(({ id }) => tasks.includes(id))
+      .map(({ id, tier, applicableArms, applicableChoices = {} }) => {
+        const needs = Object.entries(applicableChoices).map(([name, values]) => `, with ${name}=${values.join(' or ')}`)
+        return `  ${id}: tier ${tier}, on ${applicableArms?.join(', ') ?? 'every arm'}${needs.join('')}`
+      }),
+    'Widen TRIALS_ARMS, TRIALS_TASKS, TRIALS_TIERS or TRIALS_SHARD.',
+  ].join('\n')
+}

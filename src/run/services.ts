@@ -1,0 +1,52 @@
+import type { RunContext, Service } from '../definition/service.ts'
+import { UsageError } from '../errors/errors.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
+import { type Cleanups, withDeadline } from '../process/cleanups.ts'
+import type { Guard } from '../process/guard.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import { type Plan, phaseTimeoutS } from './plan.ts'
+
+/** What a service has to tell the user. */
+export interface Note {
+  text: string
+  report: boolean
+}
+
+/** Starts the experiment's services in order, and returns the context through which they are used. */
+export async function startServices(
+  plan: Plan,
+  guard: Guard,
+  secrets: Secrets,
+  cleanups: Cleanups,
+): Promise<{ context: RunContext; notes: Note[] }> {
+  const notes: Note[] = []
+  const trials = plan.trials.map(({ arm, task }) => ({ arm: arm.name, taskId: task.id }))
+  const values = new Map<Service, unknown>()
+  const context: RunContext = {
+    secrets: secrets.values,
+    choices: plan.settings.choices,
+    use: <T>(service: Service<T>): T => {
+      if (values.has(service)) return values.get(service) as T
+      throw new UsageError(
+        `Service "${service.name}" is not running. List it under "services", before those that use it.`,
+      )
+    },
+  }
+  for (const service of plan.experiment.services ?? []) {
+    const start = (): unknown =>
+      service.start({
+        ...context,
+        env: plan.env,
+        trials,
+        note: (text, { report = false } = {}) => void notes.push({ text, report }),
+        stateDir: guard.makeDir(),
+        addSecret: secrets.add,
+        onCleanup: cleanups.add,
+      })
+    const value = await withDeadline(phaseTimeoutS(plan), start).catch((error) => {
+      throw new UsageError(`Service "${service.name}" did not start. ${describeThrow(error)}`)
+    })
+    values.set(service, value)
+  }
+  return { context, notes }
+}

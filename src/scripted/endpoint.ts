@@ -1,0 +1,46 @@
+import { once } from 'node:events'
+import type { IncomingMessage } from 'node:http'
+import { describeError } from '../errors/errors.ts'
+import { type LoopbackServer, listenOnLoopback } from '../process/loopback.ts'
+import { estimateTokens } from './reply.ts'
+
+/** Takes a request's body, and gives the reply's server-sent events. */
+type Converse = (body: string) => Promise<string>
+
+interface Answer {
+  status: number
+  type: string
+  body: string
+}
+
+/** The Messages API on loopback. Every trial has its own, so it is Node's bare server: a framework's would cost more. */
+export function serveMessages(converse: Converse): Promise<LoopbackServer> {
+  return listenOnLoopback(async (incoming, outgoing) => {
+    const { status, type, body } = await answer(incoming, converse).catch((error) =>
+      refusal(400, 'invalid_request_error', describeError(error)),
+    )
+    outgoing.writeHead(status, { 'content-type': type, 'content-length': Buffer.byteLength(body) }).end(body)
+  })
+}
+
+async function answer(incoming: IncomingMessage, converse: Converse): Promise<Answer> {
+  const chunks: Buffer[] = []
+  await once(
+    incoming.on('data', (chunk) => chunks.push(chunk)),
+    'end',
+  )
+  const body = Buffer.concat(chunks).toString()
+  const route = `${incoming.method} ${incoming.url?.split('?')[0]}`
+  if (route === 'POST /v1/messages') return { status: 200, type: 'text/event-stream', body: await converse(body) }
+  // The CLI asks this to decide on deferral in the automatic modes, and on cutting a long result short.
+  if (route === 'POST /v1/messages/count_tokens') return json(200, { input_tokens: estimateTokens(body.length) })
+  return refusal(404, 'not_found_error', `The scripted model has no ${route}.`)
+}
+
+function refusal(status: number, type: string, message: string): Answer {
+  return json(status, { type: 'error', error: { type, message } })
+}
+
+function json(status: number, value: object): Answer {
+  return { status, type: 'application/json', body: JSON.stringify(value) }
+}

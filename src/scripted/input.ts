@@ -1,0 +1,95 @@
+import { isServerTool } from '../agents/claude-code/tool-names.ts'
+import type { ModelInput } from '../store/record.ts'
+import { sha256 } from '../text/digest.ts'
+import { mapStrings } from '../text/json.ts'
+import type { ModelRequest } from './request.ts'
+
+/** Text to ignore when comparing arms, and the name that stands in its place. */
+export type Mask = [pattern: string | RegExp, name: string]
+
+// Keep docs/method.md in step with this list.
+const VOLATILE: Mask[] = [
+  [/\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, 'uuid'],
+  [/\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d([.-]\d+)?Z/g, 'timestamp'],
+  [/(?<=Today's date is )[\d-]+/g, 'date'],
+  [/(?<=\b(127\.0\.0\.1|localhost):)\d+/g, 'port'],
+  [/(?<=\/tool-results\/)[\w.-]+\w/g, 'file'],
+  // The CLI counts this down from the usage that the scripted model reports, and the rest of the input decides that.
+  [/(?<=<total_tokens>)\d+/g, 'count'],
+]
+
+/** By an experiment's patterns, the tools in which they mask nothing. Tools are most of what every trial sends. */
+const untouchedTools = new Map<string, Set<string>>()
+const MOST_TOOLS = 1000
+
+/** Collects all that the CLI sends the model, masked, for comparison between arms. */
+export class InputRecorder {
+  readonly input: ModelInput = []
+  readonly #masks: Mask[]
+  readonly #literals: string[]
+  readonly #untouched: Set<string>
+  readonly #latest = new Map<string, { plain: string; masked: string }>()
+  #requests = 0
+
+  constructor(masks: Mask[]) {
+    this.#masks = [...masks, ...VOLATILE].map(([pattern, name]) => [
+      typeof pattern === 'string' || pattern.global ? pattern : new RegExp(pattern, `${pattern.flags}g`),
+      name,
+    ])
+    this.#literals = masks.flatMap(([text]) => (typeof text === 'string' ? JSON.stringify(text).slice(1, -1) : []))
+    const patterns = JSON.stringify(masks.flatMap(([pattern]) => (typeof pattern === 'string' ? [] : String(pattern))))
+    this.#untouched = untouchedTools.get(patterns) ?? new Set()
+    untouchedTools.set(patterns, this.#untouched)
+  }
+
+  /** A value as masked JSON. */
+  mask(value: unknown): string {
+    const maskText = (text: string): string =>
+      this.#masks.reduce((masked, [pattern, name]) => masked.replaceAll(pattern, `<${name}>`), text)
+    return JSON.stringify(mapStrings(value, maskText))
+  }
+
+  #maskTool(tool: unknown, plain: string): string {
+    if (this.#untouched.has(plain) && !this.#literals.some((text) => plain.includes(text))) return plain
+    const masked = this.mask(tool)
+    if (masked === plain && this.#untouched.size < MOST_TOOLS) this.#untouched.add(plain)
+    return masked
+  }
+
+  /** Returns the request's size in characters. It is taken after masking, so equal inputs get equal estimates. */
+  add({ metadata: _perProcessIds, system, tools, messages, ...parameters }: ModelRequest): number {
+    const parts: [name: string, value: unknown, isVendorText?: boolean][] = [
+      ['parameters', parameters],
+      // The first block is a billing header, with a checksum of the unmasked prompt.
+      ['system prompt', system.filter(({ text }) => !text?.startsWith('x-anthropic-billing-header')), true],
+      ['tool list', tools.map(({ name }) => name)],
+      ...tools.map((tool): (typeof parts)[number] => [`tool ${tool.name}`, tool, !isServerTool(tool.name)]),
+      ...messages.flatMap(({ role, content }, index) =>
+        content.map((block, position): (typeof parts)[number] => [
+          `message ${index + 1} (${role}), block ${position + 1}`,
+          block,
+        ]),
+      ),
+    ]
+    this.#requests++
+    let characters = 0
+    for (const [name, value, isVendorText] of parts) {
+      const [plain, before] = [JSON.stringify(value), this.#latest.get(name)]
+      // Each request repeats nearly all of the last, and masking is the costly step.
+      const masked =
+        before?.plain === plain
+          ? before.masked
+          : name.startsWith('tool ')
+            ? this.#maskTool(value, plain)
+            : this.mask(value)
+      characters += masked.length
+      this.#latest.set(name, { plain, masked })
+      if (before?.masked === masked) continue
+      this.input.push({
+        at: `request ${this.#requests}, ${name}`,
+        text: isVendorText ? `sha256:${sha256(masked)}` : masked,
+      })
+    }
+    return characters
+  }
+}

@@ -1,0 +1,111 @@
+import { group } from 'd3-array'
+import { UsageError } from '../../errors/errors.ts'
+import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
+import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
+import type { Store } from '../store.ts'
+import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
+import { entriesOf, readRecords, type Unreadable } from './records.ts'
+import type { Trial } from './trial.ts'
+
+/** One arm's trials of one task. */
+export interface RunCell {
+  arm: string
+  task: string
+  planned: Set<number>
+  /** Completed trials and errors, in order. */
+  trials: Trial[]
+  completed: Trial[]
+  /** Earlier attempts that ended in error, oldest first. */
+  attempts: Trial[]
+}
+
+/** A run folder, read. Arms and tasks that no job selected are left out. */
+export interface StoredRun extends Omit<StoredPlan, 'cells'> {
+  store: Store
+  manifest: Manifest | null
+  cells: RunCell[]
+  repeats: Trial[]
+  gates: GateEvidence[]
+  unreadable: Unreadable[]
+}
+
+export function readRun(store: Store): StoredRun {
+  const manifest = store.readJson(MANIFEST_FILE, manifestSchema) ?? null
+  const unreadable: Unreadable[] = []
+  const records = readRecords(store, '', unreadable)
+  if (manifest === null && records.length === 0) throw noRun(store, unreadable)
+  const plan = manifest ? planOf(manifest) : inferPlan(records)
+
+  const ours = (prefix: string, trials = readRecords(store, prefix, unreadable)): Trial[] =>
+    trials.filter((trial) => {
+      const older = manifest !== null && trial.format === 0
+      const reason = older ? 'It has no formatVersion, so this run did not write it.' : whyForeign(trial, plan)
+      if (reason !== null) unreadable.push({ path: prefix + trialPaths(trial).record, reason })
+      return reason === null
+    })
+  const attempts = entriesOf(store, ATTEMPTS_DIR)
+    .sort((x, y) => Number(x.name) - Number(y.name))
+    .flatMap(({ name }) => ours(`${ATTEMPTS_DIR}/${name}/`))
+  const cells = arrangeCells(plan, ours('', records), attempts)
+  return {
+    ...plan,
+    store,
+    manifest,
+    cells,
+    arms: plan.arms.filter(({ name }) => cells.some(({ arm }) => arm === name)),
+    tasks: plan.tasks.filter(({ id }) => cells.some(({ task }) => task === id)),
+    repeats: ours(`${REPEATS_DIR}/`),
+    gates: readGates(store, unreadable),
+    unreadable,
+  }
+}
+
+export function cellOf(run: StoredRun, arm: string, task: string): RunCell | undefined {
+  return run.cells.find((cell) => cell.arm === arm && cell.task === task)
+}
+
+export function cellsOf(run: StoredRun, arm: string): RunCell[] {
+  return run.cells.filter((cell) => cell.arm === arm)
+}
+
+export function serverArms(run: StoredRun): string[] {
+  return run.arms.filter(({ hasServer }) => hasServer).map(({ name }) => name)
+}
+
+function arrangeCells(plan: StoredPlan, trials: Trial[], attempts: Trial[]): RunCell[] {
+  const byCell = (list: Trial[]): Map<string, Trial[]> => group(list, ({ arm, taskId }) => `${arm}/${taskId}`)
+  const [latest, earlier] = [byCell(trials), byCell(attempts)]
+  return plan.tasks.flatMap(({ id: task }) =>
+    plan.arms.flatMap(({ name: arm }) => {
+      const found = (latest.get(`${arm}/${task}`) ?? []).sort((x, y) => x.trialN - y.trialN)
+      const selected = plan.cells
+        .filter((cell) => cell.arm === arm && cell.task === task)
+        .flatMap((cell) => cell.trials)
+      const planned = new Set([...selected, ...found.map(({ trialN }) => trialN)].sort((x, y) => x - y))
+      if (planned.size === 0) return []
+      const completed = found.filter((trial) => trial.completed)
+      return [{ arm, task, planned, trials: found, completed, attempts: earlier.get(`${arm}/${task}`) ?? [] }]
+    }),
+  )
+}
+
+function readGates(store: Store, unreadable: Unreadable[]): GateEvidence[] {
+  return entriesOf(store, GATES_DIR)
+    .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
+    .flatMap(({ name }) => {
+      const path = `${GATES_DIR}/${name}`
+      const gate = store.tryJson(path, gateEvidenceSchema)
+      if (gate === undefined) unreadable.push({ path, reason: 'It is torn, or no gate evidence.' })
+      return gate ?? []
+    })
+}
+
+function noRun(store: Store, unreadable: Unreadable[]): UsageError {
+  return new UsageError(
+    [
+      `${store.dir} is not a run folder: it has no ${MANIFEST_FILE}, and no readable record under results/.`,
+      ...unreadable.slice(0, 5).map(({ path, reason }) => `${path}: ${reason}`),
+      'Name one run, such as experiments/<name>/runs/<run>.',
+    ].join('\n'),
+  )
+}
