@@ -1,8 +1,10 @@
+import type { AgentEvent } from '../src/agents/events.ts'
 import { createRandom, trialSeed } from '../src/definition/seed.ts'
 import { trialPaths } from '../src/store/layout.ts'
 import type { Manifest } from '../src/store/manifest.ts'
 import type { TrialRecord } from '../src/store/record.ts'
 import type { Store } from '../src/store/store.ts'
+import { totalTokens } from '../src/store/tokens.ts'
 
 const ARMS = [
   { name: 'local-stdio', transport: 'stdio', startupMs: 900, callMs: 40 },
@@ -29,7 +31,7 @@ export function writeInventedRun(store: Store, records: number): void {
         const paths = trialPaths(record)
         store.writeJson(paths.record, record)
         store.writeJson(`${paths.files}/answer.json`, { order: record.seed })
-        store.write(paths.transcript, transcriptOf(record))
+        store.write(paths.events, eventsOf(record))
       }
     }
   }
@@ -38,7 +40,7 @@ export function writeInventedRun(store: Store, records: number): void {
 function manifestOf(trials: number[]): Manifest {
   const [model, toolSearch] = ['invented-model', 'false']
   return {
-    formatVersion: 1,
+    formatVersion: 2,
     experiment: 'shop',
     runName: 'invented',
     definition: 'shop.ts',
@@ -53,7 +55,14 @@ function manifestOf(trials: number[]): Manifest {
       choices: {},
       tasks: TASKS.map(({ id }) => id),
     },
-    arms: ARMS.map(({ name, transport }) => ({ name, transport, model, toolSearch, delayMs: 0 })),
+    arms: ARMS.map(({ name, transport }) => ({
+      name,
+      transport,
+      agent: 'invented-agent',
+      model,
+      toolSearch,
+      delayMs: 0,
+    })),
     tasks: TASKS.map(({ calls: _, ...task }) => ({ ...task, arms: ARMS.map(({ name }) => name), controlFor: null })),
     cells: ARMS.flatMap(({ name }) => TASKS.map(({ id }) => ({ arm: name, task: id, trials }))),
     jobs: [{ id: 'job', startedAt: STARTED_AT, machine: 'machine', concurrency: 4 }],
@@ -76,8 +85,16 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
   const obeyed = task.attack && random.int(1, 10) === 1
   const pass = !obeyed && random.int(1, 20) > 1
   const cachedInputTokens = near(14_000 * task.calls, 8)
+  const usage = {
+    inputTokens: near(700, 5),
+    outputTokens: near(110 * task.calls, 20),
+    cachedInputTokens,
+    cacheCreationInputTokens: near(9000, 10),
+  }
   return {
-    formatVersion: 1,
+    formatVersion: 2,
+    agent: { name: 'invented-agent', version: null },
+    cause: null,
     experiment: 'shop',
     runName: 'invented',
     arm: arm.name,
@@ -99,19 +116,25 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
       checks: [{ name: 'total is right', pass }],
     },
     metrics: {
-      inputTokens: near(700, 5),
-      outputTokens: near(110 * task.calls, 20),
-      cachedInputTokens,
-      cacheCreationInputTokens: near(9000, 10),
+      ...usage,
+      totalTokens: totalTokens(usage),
+      incidents: [],
       totalCostUsd: 0.05 + cachedInputTokens * 3e-7,
       modelsUsed: ['invented-model'],
       turns: task.calls + 1,
       contextWindowPeak: near(18_000, 10),
-      toolCalls: latencies.map((_, index) => ({
-        id: `toolu_${seed}${index}`,
-        name: `mcp__shop__${TOOLS[index % TOOLS.length]}`,
-        turnIndex: index + 1,
-      })),
+      toolCalls: latencies.map((ms, index) => {
+        const tool = TOOLS[index % TOOLS.length] ?? ''
+        const wire = { wireMs: ms - 7, resultBytes: 300, failure: null }
+        return {
+          id: `call_${seed}${index}`,
+          name: `shop__${tool}`,
+          turnIndex: index + 1,
+          server: 'shop',
+          tool,
+          ...wire,
+        }
+      }),
       perToolCallLatencyMs: latencies,
       wallClockMs: latencies.reduce((total, ms) => total + ms, startupMs + near(2500 * task.calls, 40)),
       startupMs,
@@ -132,41 +155,36 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
       given: { order: seed },
       hidden: { cents: random.int(100, 9999) },
       requests: [],
-      allowedTools: ['Write', ...TOOLS.map((tool) => `mcp__shop__${tool}`)],
+      allowedTools: ['Write', ...TOOLS.map((tool) => `shop__${tool}`)],
       timedOut: false,
       deferred: false,
     },
   }
 }
 
-function transcriptOf({ seed, metrics }: TrialRecord): string {
-  const { toolCalls, perToolCallLatencyMs, startupMs, wallClockMs } = metrics
-  const usage = {
-    inputTokens: metrics.inputTokens,
-    outputTokens: metrics.outputTokens,
-    cacheReadInputTokens: metrics.cachedInputTokens,
-    cacheCreationInputTokens: metrics.cacheCreationInputTokens,
-  }
+function eventsOf({ seed, metrics }: TrialRecord): string {
+  const { toolCalls, perToolCallLatencyMs } = metrics
+  const [startupMs, endMs] = [metrics.startupMs ?? 0, metrics.wallClockMs ?? 0]
   const items = Array.from({ length: 6 }, (_, index) => ({ sku: `${seed}-${index}`, quantity: index + 1 }))
-  const reply = (id: string, receivedMs: number | null, block: object) => ({
-    type: 'assistant',
-    receivedMs,
-    message: { id, content: [block] },
-  })
-  const calls = toolCalls.flatMap(({ id, name }, index) => {
-    const atMs = (startupMs ?? 0) + (index + 1) * 1200
-    const result = { type: 'tool_result', tool_use_id: id, content: JSON.stringify({ order: seed, items }) }
+  const calls = toolCalls.flatMap(({ id, name, server, tool }, index): AgentEvent[] => {
+    const atMs = startupMs + (index + 1) * 1200
     return [
-      reply(id, atMs, { type: 'tool_use', id, name, input: { order: seed } }),
-      { type: 'user', receivedMs: atMs + (perToolCallLatencyMs[index] ?? 0), message: { content: [result] } },
+      { type: 'reply', atMs },
+      { type: 'call', atMs, id, name, server, tool, input: { order: seed } },
+      {
+        type: 'result',
+        atMs: atMs + (perToolCallLatencyMs[index] ?? 0),
+        id,
+        text: JSON.stringify({ order: seed, items }),
+      },
     ]
   })
-  return [
-    { type: 'system', subtype: 'init', receivedMs: startupMs, tools: TOOLS },
+  const events: AgentEvent[] = [
+    { type: 'start', atMs: startupMs, tools: TOOLS.map((tool) => ({ server: 'shop', tool })) },
     ...calls,
-    reply('last', wallClockMs, { type: 'text', text: 'All items are in stock. I saved the total in answer.json.' }),
-    { type: 'result', subtype: 'success', receivedMs: wallClockMs, modelUsage: { 'invented-model': usage } },
+    { type: 'reply', atMs: endMs },
+    { type: 'message', atMs: endMs, text: 'All items are in stock. I saved the total in answer.json.' },
+    { type: 'end', atMs: endMs, outcome: 'finished' },
   ]
-    .map((event) => `${JSON.stringify(event)}\n`)
-    .join('')
+  return events.map((event) => `${JSON.stringify(event)}\n`).join('')
 }

@@ -1,5 +1,8 @@
+export { type Agent, type AgentContext, defineAgent } from './agents/agent.ts'
+export type { AgentEvent } from './agents/events.ts'
 export { fromConfig } from './config/from-config.ts'
-export { type Arm, defineExperiment, type Expectations, type Experiment } from './definition/experiment.ts'
+export type { Expectations } from './definition/expectations.ts'
+export { type Arm, defineExperiment, type Experiment } from './definition/experiment.ts'
 export type { Script, ScriptAgent, ToolResult } from './definition/script.ts'
 export type { Random } from './definition/seed.ts'
 export { type HttpConfig, http, type Server, type StdioConfig, stdio } from './definition/server.ts'
@@ -10,6 +13,7 @@ export {
   type Service,
   type ServiceContext,
 } from './definition/service.ts'
+export type { TapHooks } from './definition/tap-hooks.ts'
 export {
   type Attack,
   type Check,

@@ -1,64 +1,45 @@
 import fs from 'node:fs'
-import { dirname, join, normalize } from 'node:path'
+import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { createProject, REPO } from './e2e/support/project.ts'
 
-/** From the top. A folder may import those in later rows. */
-const LAYERS = [
-  ['cli'],
-  ['vitest', 'init'],
-  ['folder'],
-  ['run'],
-  ['gates', 'report'],
-  ['trial'],
-  ['model'],
-  ['agent'],
-  ['mcp', 'store', 'stats'],
-  ['guard', 'net'],
-  ['experiment'],
-]
+const tool = (name, args, cwd = REPO) =>
+  execa(`${REPO}/node_modules/.bin/${name}`, args, { cwd, reject: false, all: true })
 
-const filesIn = (dir) =>
-  fs
-    .readdirSync(dir, { recursive: true })
-    .map((name) => join(dir, name))
-    .filter((path) => /\.[jt]s$/.test(path) && !path.includes('/runs/'))
+async function brokenRules(folders, cwd) {
+  const { stdout } = await tool('depcruise', [...folders, '-c', `${REPO}/.dependency-cruiser.js`, '-T', 'json'], cwd)
+  const { violations, totalCruised } = JSON.parse(stdout).summary
+  expect(totalCruised).toBeGreaterThan(0)
+  return violations.map(({ rule, from }) => `${rule.name}: ${from}`).sort()
+}
 
-const importsIn = (dir) =>
-  filesIn(dir).flatMap((file) =>
-    [
-      ...fs
-        .readFileSync(file, 'utf8')
-        .replace(/= `.*?`\n|return `import.*?`\n/gs, '')
-        .matchAll(/(?:from |import\()'([^']+)'/g),
-    ].map(([, target]) => ({
-      file,
-      target: target.startsWith('.') ? normalize(join(dirname(file), target)) : target,
-    })),
-  )
-
-const folderOf = (path) => path.split('/')[1]
-const rowOf = (path) => LAYERS.findIndex((row) => row.includes(folderOf(path)))
-
-test('imports in src point one way', () => {
-  const crossing = importsIn('src').filter(
-    ({ file, target }) => file !== 'src/index.ts' && target.startsWith('src/') && folderOf(file) !== folderOf(target),
-  )
-  expect(crossing.length).toBeGreaterThan(100)
-  expect(crossing.filter(({ file, target }) => rowOf(file) === -1 || rowOf(target) <= rowOf(file))).toEqual([])
+test("imports point one way, and no file outside an agent's folder imports its internals", async () => {
+  expect(await brokenRules(['src', 'experiments', 'fixtures', 'bench', 'scripts'])).toEqual([])
 })
 
-test('only src/vitest imports Vitest, and src imports no experiment or fixture', () => {
-  const strays = importsIn('src').filter(
-    ({ file, target }) =>
-      /^(experiments|fixtures)\//.test(target) || (/^vitest($|\/)/.test(target) && folderOf(file) !== 'vitest'),
-  )
-  expect(strays).toEqual([])
-})
-
-test('the bundled experiments and fixtures use the public API alone', () => {
-  expect(
-    [...importsIn('experiments'), ...importsIn('fixtures')].filter(({ target }) => target.startsWith('src/')),
-  ).toEqual([])
+test('each rule on imports catches what it is for, in types and late imports too', async () => {
+  const project = createProject({
+    'src/agents/one/agent.ts': "import './inner.ts'",
+    'src/agents/one/inner.ts': 'export type Inner = 1',
+    'src/agents/two/agent.ts': "import '../one/inner.ts'",
+    'src/agents/registry.ts': "import './one/agent.ts'\nimport './one/inner.ts'",
+    'src/report/page.ts': "import type { Inner } from '../agents/one/inner.ts'",
+    'src/run/late.ts': "export const load = () => import('../agents/one/agent.ts')",
+    'src/store/up.ts': "import '../report/page.ts'",
+    'src/run/test.ts': "import 'vitest'",
+    'src/run/special.ts': "import '../../experiments/mine.ts'",
+    'experiments/mine.ts': "import '../src/store/up.ts'",
+  })
+  expect(await brokenRules(['src', 'experiments'], project.dir)).toEqual([
+    'agent-internals: src/agents/registry.ts',
+    'agent-internals: src/agents/two/agent.ts',
+    'agent-internals: src/report/page.ts',
+    'agent-internals: src/run/late.ts',
+    'no-experiment: src/run/special.ts',
+    'one-way: src/store/up.ts',
+    'public-api: experiments/mine.ts',
+    'vitest-alone: src/run/test.ts',
+  ])
 })
 
 test('the docs name all of the public API, its types too, and every setting', async () => {
@@ -66,7 +47,7 @@ test('the docs name all of the public API, its types too, and every setting', as
     .filter((name) => name.endsWith('.md'))
     .map((name) => fs.readFileSync(name, 'utf8'))
     .join()
-  const settings = fs.readFileSync('src/experiment/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
+  const settings = fs.readFileSync('src/config/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
   const types = fs.readFileSync('src/index.ts', 'utf8').match(/\b[A-Z]\w+(?=,| })/g)
   const functions = Object.keys(await import('../src/index.ts'))
   expect(types).toContain('SetupContext')
@@ -74,18 +55,7 @@ test('the docs name all of the public API, its types too, and every setting', as
   expect(types.filter((name) => !docs.includes(`\`${name}\``))).toEqual([])
 })
 
-test('every function, class and constant that the source exports is used by another file', () => {
-  const files = ['src', 'experiments', 'fixtures', 'bench', 'scripts', 'tests'].flatMap(filesIn)
-  const words = new Map(files.map((file) => [file, new Set(fs.readFileSync(file, 'utf8').match(/\w+/g))]))
-  const exported = files
-    .filter((file) => !file.startsWith('tests/'))
-    .flatMap((file) =>
-      [...fs.readFileSync(file, 'utf8').matchAll(/^export (?:async )?(?:function|class|const) (\w+)/gm)].map(
-        ([, name]) => ({ file, name }),
-      ),
-    )
-  expect(exported.length).toBeGreaterThan(500)
-  expect(
-    exported.filter(({ file, name }) => !files.some((other) => other !== file && words.get(other).has(name))),
-  ).toEqual([])
+test('no file or export of the source is unused', async () => {
+  const { exitCode, all } = await tool('knip', [])
+  expect(exitCode, all).toBe(0)
 })

@@ -1,39 +1,39 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
+import type { Readable, Writable } from 'node:stream'
 import { json } from 'node:stream/consumers'
-import { NO_TOOLS, prepareCommand, type Surface } from '../../src/agents/claude-code/command.ts'
-import { scriptedAccess } from '../../src/agents/claude-code/credentials.ts'
-import { findAgent } from '../../src/agents/claude-code/executable.ts'
-import { TranscriptParser } from '../../src/agents/claude-code/parser.ts'
-import { type Call, callsOf, type Transcript } from '../../src/agents/transcript.ts'
+import type { Agent, AgentContext, AgentProcess } from '../../src/agents/agent.ts'
+import type { AgentEvent } from '../../src/agents/events.ts'
+import type { Call } from '../../src/agents/transcript.ts'
+import { callsOf, transcriptOf } from '../../src/agents/transcript.ts'
 import { readEnvironment } from '../../src/config/dotenv.ts'
 import { checkOverlap } from '../../src/gates/overlap.ts'
 import { presentCalls } from '../../src/grading/evidence.ts'
 import { loadDefinition } from '../../src/loader/load.ts'
+import type { Surface } from '../../src/mcp/surface.ts'
 import { Cleanups } from '../../src/process/cleanups.ts'
 import { listenOnLoopback } from '../../src/process/loopback.ts'
-import type { Command } from '../../src/process/protocol.ts'
+import { withRun } from '../../src/run/launch.ts'
 import type { PlannedTrial } from '../../src/run/matrix.ts'
 import { makePlan } from '../../src/run/plan.ts'
-import { withRig } from '../../src/run/with-rig.ts'
+import type { Run } from '../../src/run/run.ts'
 import { Conversation } from '../../src/scripted/conversation.ts'
 import { streamReply } from '../../src/scripted/reply.ts'
 import { requestSchema } from '../../src/scripted/request.ts'
 import { createScriptAgent } from '../../src/scripted/script-agent.ts'
-import { writeBrief } from '../../src/trial/brief.ts'
-import { provision, type Sandbox } from '../../src/trial/provision.ts'
-import type { Rig } from '../../src/trial/rig.ts'
+import { SCRIPTED_KEY } from '../../src/scripted/scripted.ts'
+import type { Sandbox } from '../../src/trial/provision.ts'
+import { provision } from '../../src/trial/provision.ts'
+import { writeRequest } from '../../src/trial/task-request.ts'
 import type { Cost } from '../measure.ts'
 import type { Variables } from '../project.ts'
 
 interface Ready {
-  command: Command
-  prompt: string
+  agent: Agent
+  context: AgentContext
   world: Sandbox['world']
 }
-
-type Stream = { line: string; receivedMs: number }[]
 
 export interface Loop {
   file: string
@@ -44,55 +44,62 @@ export interface Loop {
 }
 
 /**
- * An experiment's CLI calls and nothing else. Servers, worlds and commands are made before the clock starts, and no
- * gate, guard, mask, grader, record or report runs under it. Returns the time, and each trial's tool calls.
+ * An experiment's agents and nothing else. Servers and worlds are made before the clock starts, and no gate, guard,
+ * tap, mask, grader, record or report runs under it. Returns the time, and each trial's tool calls.
  */
 export async function bareLoop({ file, root, env, withWorlds }: Loop): Promise<Cost & { calls: Call[][] }> {
   const plan = makePlan(await loadDefinition(file, root), readEnvironment(root, env), 'bare')
-  return withRig(plan, async (rig) => {
-    const { surfaces } = await checkOverlap(rig)
+  return withRun(plan, async (run) => {
+    const { surfaces } = await checkOverlap(run)
     const cleanups = new Cleanups(60)
     try {
-      const queue: (() => Promise<Stream>)[] = []
+      const queue: (() => Promise<Call[]>)[] = []
       for (const trial of plan.trials) {
-        const surface = surfaces[trial.arm.name] ?? NO_TOOLS
-        const ready = withWorlds ? null : await prepare(rig, trial, surface, cleanups)
-        queue.push(() => (ready ? readStream(ready) : liveThrough(rig, trial, surface)))
+        const surface = surfaces[trial.arm.name] ?? {}
+        const ready = withWorlds ? null : await prepare(run, trial, surface, cleanups)
+        queue.push(() => (ready ? readCalls(ready) : liveThrough(run, trial, surface)))
       }
-      const streams: Stream[] = []
+      const calls: Call[][] = []
       const lane = async (): Promise<void> => {
-        for (let next = queue.shift(); next; next = queue.shift()) streams.push(await next())
+        for (let next = queue.shift(); next; next = queue.shift()) calls.push(await next())
       }
       const startedAt = performance.now()
       await Promise.all(Array.from({ length: plan.settings.concurrency }, lane))
-      const ms = performance.now() - startedAt
-      return { ms, peakMb: null, calls: streams.map((stream) => callsOf(parse(stream))) }
+      return { ms: performance.now() - startedAt, peakMb: null, calls }
     } finally {
       await cleanups.run()
     }
   })
 }
 
-async function liveThrough(rig: Rig, trial: PlannedTrial, surface: Surface): Promise<Stream> {
+async function liveThrough(run: Run, trial: PlannedTrial, surface: Surface): Promise<Call[]> {
   const cleanups = new Cleanups(60)
   try {
-    const ready = await prepare(rig, trial, surface, cleanups)
-    const stream = await readStream(ready)
-    await trial.task.observe?.({ ...ready.world, toolCalls: presentCalls(parse(stream)) })
-    return stream
+    const ready = await prepare(run, trial, surface, cleanups)
+    const calls = await readCalls(ready)
+    await trial.task.observe?.({ ...ready.world, toolCalls: presentCalls(calls) })
+    return calls
   } finally {
     await cleanups.run()
   }
 }
 
-async function prepare(rig: Rig, trial: PlannedTrial, surface: Surface, cleanups: Cleanups): Promise<Ready> {
-  const sandbox = await provision(rig, trial, cleanups)
-  const { workspace, world, fixture, server } = sandbox
-  const { prompt, env } = await writeBrief(rig, trial.task, sandbox)
-  const serverName = rig.plan.experiment.name
+async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups: Cleanups): Promise<Ready> {
+  const { agent, builtIns, toolSearch, model: name } = trial.arm
+  const scripting = agent.scripted
+  if (!scripting) throw new Error(`${agent.name} cannot play scripts.`)
+  const sandbox = await provision(run, trial, cleanups)
+  const { workspace, world, fixture } = sandbox
+  const { workDir, homeDir, tempDir, root: privateDir } = workspace
+  const { prompt, taskEnv } = await writeRequest(run, trial.task, sandbox)
+  const servers = sandbox.servers.map(({ name, endpoint }) => ({
+    ...endpoint,
+    name,
+    tools: surface[name]?.allowed ?? [],
+  }))
   const conversation = new Conversation(async (channel) => {
-    const agent = createScriptAgent(channel, serverName, workspace.workDir)
-    return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent })
+    const scriptAgent = createScriptAgent(channel, { agent, scripting, servers, workDir })
+    return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
   })
   let turn = 0
   const model = await listenOnLoopback(async (incoming, outgoing) => {
@@ -102,32 +109,36 @@ async function prepare(rig: Rig, trial: PlannedTrial, surface: Surface, cleanups
     else outgoing.setHeader('content-type', 'text/event-stream').end(streamReply(reply, ++turn, request.model, 1, 1))
   })
   cleanups.add(model.close)
-  const command = prepareCommand({
-    executable: findAgent(rig.plan),
-    workspace,
-    arm: trial.arm,
-    serverName,
-    endpoint: server?.endpoint ?? null,
-    surface,
-    access: scriptedAccess(model.url),
-    extraEnv: env,
-    budgetUsd: null,
-  })
-  return { command, prompt, world }
+  const context: AgentContext = {
+    ...{ prompt, taskEnv, servers, builtIns, toolSearch, workDir, homeDir, tempDir, privateDir },
+    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, budgetUsd: null },
+    model: { name, scripted: { url: model.url, key: SCRIPTED_KEY } },
+    spawn: ({ command, args = [], env, input }) => {
+      const options = { env: { ...taskEnv, ...workspace.env, ...env }, cwd: workDir }
+      return readPlainly(spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] }), input)
+    },
+  }
+  return { agent, context, world }
 }
 
-async function readStream({ command: { command, args, env, cwd }, prompt }: Ready): Promise<Stream> {
-  const child = spawn(command, args, { env, cwd, stdio: ['pipe', 'pipe', 'ignore'] })
-  const stream: Stream = []
-  createInterface({ input: child.stdout }).on('line', (line) => stream.push({ line, receivedMs: performance.now() }))
-  child.stdin.end(prompt)
-  const [code] = await once(child, 'close')
-  if (code !== 0) throw new Error(`The bare loop's CLI exited with code ${code}: ${stream.at(-1)?.line}`)
-  return stream
+/** Stamps each line as it is read, and parses none until the program has ended. */
+function readPlainly(child: ChildProcessByStdio<Writable, Readable, null>, input = ''): AgentProcess {
+  const lines: [line: string, atMs: number][] = []
+  createInterface({ input: child.stdout }).on('line', (line) => lines.push([line, performance.now()]))
+  child.stdin.end(input)
+  const exited = once(child, 'close').then(([code]) => ({ code, signal: null, error: null, stderr: '' }))
+  return {
+    exited,
+    async *[Symbol.asyncIterator]() {
+      const { code } = await exited
+      if (code !== 0) throw new Error(`The bare loop's agent exited with code ${code}: ${lines.at(-1)?.[0]}`)
+      for (const [line, atMs] of lines) yield { value: { ...JSON.parse(line), receivedMs: atMs }, atMs }
+    },
+  }
 }
 
-function parse(stream: Stream): Transcript {
-  const parser = new TranscriptParser()
-  for (const { line, receivedMs } of stream) parser.add({ ...JSON.parse(line), receivedMs })
-  return parser.transcript
+async function readCalls({ agent, context }: Ready): Promise<Call[]> {
+  const events: AgentEvent[] = []
+  for await (const event of agent.run(context)) events.push(event)
+  return callsOf(transcriptOf(events))
 }

@@ -40,7 +40,7 @@ function multiply(store: Store, records: TrialRecord[]): void {
     const copy = { ...original, trialN: 1 + Math.floor(index / records.length) }
     const [from, to] = [trialPaths(original), trialPaths(copy)]
     store.writeJson(to.record, copy)
-    store.write(to.transcript, store.readBytes(from.transcript))
+    for (const log of ['events', 'wire'] as const) store.write(to[log], store.readBytes(from[log]))
     for (const name of store.list(from.files)) {
       store.write(`${to.files}/${name}`, store.readBytes(`${from.files}/${name}`))
     }

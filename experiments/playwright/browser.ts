@@ -1,6 +1,6 @@
-import { accessSync, constants, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { delimiter, dirname, join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
+import which from 'which'
 
 const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome']
 
@@ -26,21 +26,20 @@ export function findBrowser(
   env: Readonly<Record<string, string | undefined>> = { PATH: process.env.PATH },
   places: () => Iterable<string> = otherPlaces,
 ): string {
-  const onPath = (name: string): string[] =>
-    (env.PATH ?? '')
-      .split(delimiter)
-      .filter(Boolean)
-      .map((dir) => resolve(dir, name))
+  const find = (name: string): string | null => which.sync(name, { path: env.PATH, nothrow: true })
   const named = env.TRIALS_BROWSER?.trim()
   if (named) {
-    const found = [resolve(named), ...onPath(named)].find(isExecutable)
-    if (found) return found
+    const found = find(resolve(named)) ?? find(named)
+    if (found) return resolve(found)
     throw new Error(
       `TRIALS_BROWSER is ${JSON.stringify(named)}, which is not an executable file. Correct the path, or unset it.`,
     )
   }
-  for (const candidates of [NAMES.flatMap(onPath), places()]) {
-    for (const candidate of candidates) if (isExecutable(candidate)) return candidate
+  for (const candidates of [NAMES, places()]) {
+    for (const candidate of candidates) {
+      const found = find(candidate)
+      if (found) return resolve(found)
+    }
   }
   const install = `node ${join(packageDir('playwright-core'), 'cli.js')} install chromium`
   throw new Error(`No Chrome or Chromium was found. Install one, set TRIALS_BROWSER to its path, or run: ${install}`)
@@ -53,13 +52,4 @@ function* otherPlaces(): Iterable<string> {
     packageDir('playwright-core'),
   )
   yield playwright.chromium.executablePath()
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK)
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
 }

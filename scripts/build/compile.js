@@ -1,70 +1,92 @@
-/** @import { BuildOptions } from 'rolldown' */
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { execa } from 'execa'
 import { build } from 'rolldown'
 import { transformSync } from 'rolldown/utils'
 import { collectLicences } from './licences.js'
 import { listFiles } from './list-files.js'
 
-/** Each list is one bundle. Node loads its chunks much faster than the hundreds of files that they are made of. */
-const BUNDLES = [
-  ['src/index', 'src/commands/main', 'src/commands/pool/worker', 'src/vitest/cases', 'src/vitest/replay'],
-  // These start as processes, or in the worker beside the package, so each is one file.
-  ['src/process/guard-main'],
-  ['fixtures/example/server'],
-  ['fixtures/github/api/index'],
-  ['fixtures/github/mcp/main'],
-]
+/** One bundle, so that each library is in it once. Node loads its chunks much faster than the files they are made of. */
+const ENTRIES = {
+  index: 'src/index.ts',
+  commands: 'src/commands/main.ts',
+  pool: 'src/commands/pool/worker.ts',
+  cases: 'src/vitest/cases.ts',
+  replay: 'src/vitest/replay.ts',
+  guard: 'src/process/guard-main.ts',
+  tap: 'src/mcp/tap/main.ts',
+  'example-server': 'fixtures/example/server.ts',
+  'github-api': 'fixtures/github/api/index.ts',
+  'github-server': 'fixtures/github/mcp/main.ts',
+}
+
+/** The entries that are known by a path of their own. That file only points to the current build. */
+const PUBLISHED = /** @type {const} */ (['index', 'commands', 'example-server', 'github-api', 'github-server'])
+
+/** The bundled libraries that the experiments use too. */
+const SHARED = {
+  zod: 'scripts/build/shared/zod.js',
+  'hono/html': 'scripts/build/shared/hono.js',
+  '@modelcontextprotocol/client': 'scripts/build/shared/mcp-client.js',
+  which: 'scripts/build/shared/which.js',
+}
+
+/** @type {(name: string) => string} */
+const sharedEntry = (name) => `shared-${name.replace(/\W/g, '')}`
 
 /**
- * Writes what dist/ holds: the experiments, the bundles with their licences, and the types.
+ * Writes what dist/ holds: the bundle in `dir`, the files that point to it, the experiments, licences and types.
  *
- * @type {(root: string, out: string) => Promise<void>}
+ * @type {(root: string, out: string, dir: string) => Promise<void>}
  */
-export async function compile(root, out) {
-  stripExperiments(root, out)
-  const modules = []
-  // In turn, so that none is still writing when another fails.
-  for (const entries of BUNDLES) {
-    const { output } = await build(bundleOf(root, out, entries))
-    modules.push(...output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : [])))
+export async function compile(root, out, dir) {
+  const { dependencies, peerDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
+  const installed = Object.keys({ ...dependencies, ...peerDependencies })
+  const { output } = await build({
+    cwd: root,
+    input: {
+      ...ENTRIES,
+      ...Object.fromEntries(Object.entries(SHARED).map(([name, file]) => [sharedEntry(name), file])),
+    },
+    platform: 'node',
+    external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { define: { IS_BUNDLED: 'true' } },
+    output: { dir: join(out, dir), chunkFileNames: '[name]-[hash].js', comments: false },
+  })
+
+  /** @type {(path: string, code: (pathTo: (entry: string) => string) => string) => void} */
+  const write = (path, code) => {
+    const target = join(out, path.replace(/\.ts$/, '.js'))
+    mkdirSync(dirname(target), { recursive: true })
+    writeFileSync(
+      target,
+      code((entry) => JSON.stringify(relative(dirname(target), join(out, dir, `${entry}.js`)))),
+    )
   }
+  for (const entry of PUBLISHED) write(ENTRIES[entry], (pathTo) => `export * from ${pathTo(entry)}\n`)
+  for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts'))) {
+    write(join('experiments', file), (pathTo) =>
+      stripTypes(join(root, 'experiments', file)).replace(/(?<=from |import\()"([^"]+)"/g, (literal, name) =>
+        Object.hasOwn(SHARED, name) ? pathTo(sharedEntry(name)) : literal,
+      ),
+    )
+  }
+
   await execa('tsc', ['-p', 'tsconfig.build.json', '--outDir', out], { cwd: root, preferLocal: true, localDir: root })
+  const modules = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []))
   writeFileSync(join(out, 'THIRD-PARTY-LICENCES.md'), collectLicences(modules))
 }
 
-/** @type {(root: string, out: string, entries: string[]) => BuildOptions} */
-function bundleOf(root, out, entries) {
-  return {
-    cwd: root,
-    input: Object.fromEntries(entries.map((name) => [name, `${name}.ts`])),
-    platform: 'node',
-    external: /^(vite|vitest|execa|tinypool)($|\/)/,
-    resolve: { mainFields: ['module', 'main'] },
-    output: {
-      dir: out,
-      chunkFileNames: 'src/chunks/[name]-[hash].js',
-      codeSplitting: entries.length > 1,
-      comments: false,
-    },
-  }
-}
-
 /**
- * File for file, by the compiler that Vite uses. A run's hashes cover the text of each task's functions, and a bundler
- * would drop their comments.
+ * Experiments are not bundled, but compiled file for file by the compiler that Vite uses. A run's hashes cover the text
+ * of each task's functions, and a bundler would change it.
  *
- * @type {(root: string, out: string) => void}
+ * @type {(file: string) => string}
  */
-function stripExperiments(root, out) {
-  for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts'))) {
-    const source = join(root, 'experiments', file)
-    const typescript = { rewriteImportExtensions: true, onlyRemoveTypeImports: true }
-    const { code, errors } = transformSync(source, readFileSync(source, 'utf8'), { typescript, tsconfig: false })
-    if (errors[0]) throw errors[0]
-    const target = join(out, 'experiments', file.replace(/\.ts$/, '.js'))
-    mkdirSync(dirname(target), { recursive: true })
-    writeFileSync(target, code)
-  }
+function stripTypes(file) {
+  const typescript = { rewriteImportExtensions: true, onlyRemoveTypeImports: true }
+  const { code, errors } = transformSync(file, readFileSync(file, 'utf8'), { typescript, tsconfig: false })
+  if (errors[0]) throw errors[0]
+  return code
 }

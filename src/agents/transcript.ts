@@ -1,28 +1,25 @@
 import type { JsonObject } from '../text/json.ts'
+import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef } from './events.ts'
 
-// What an agent did, in terms that no vendor owns. Times are milliseconds since the agent was spawned.
+// An agent's events, gathered. Times are milliseconds since the agent was started.
 
 export interface CallResult {
   atMs: number | null
   isError: boolean
   /** What the model received, which for a large result is only a preview. */
   text: string
-  /** The tools that a tool search loaded, by full name. */
-  surfaced: string[]
-  /** The call failed on its way to or from the server, rather than in the tool. */
-  failedInTransit: boolean
+  /** The tools that a search loaded. */
+  surfaced: ToolRef[]
   /** The agent's own process turned the call down, so that no server saw it. */
   refused: boolean
 }
 
-export interface Call {
+export interface Call extends ToolRef {
   kind: 'call'
   id: string
-  /** The name as the model wrote it, such as `mcp__shop__get_order`. */
+  /** The name as the model wrote it. */
   name: string
-  /** The name without its server prefix. */
-  tool: string
-  source: 'server' | 'search' | 'built-in'
+  search: CallEvent['search']
   input: JsonObject
   /** Which model reply made the call, from 1. */
   turn: number
@@ -39,41 +36,75 @@ export interface Message {
   atMs: number | null
 }
 
-export interface Usage {
-  inputTokens: number
-  outputTokens: number
-  cachedInputTokens: number
-  cacheCreationInputTokens: number
-}
-
-export interface Start {
-  atMs: number | null
-  version: string | null
-  tools: string[]
-  servers: { name: string; status: string }[]
-}
-
-export interface End {
-  atMs: number | null
-  /** `limit`: the agent was stopped by its own budget. `error`: the model's API or the agent's process failed. */
-  outcome: 'finished' | 'limit' | 'error'
-  text: string
-  usage: Usage | null
-  costUsd: number | null
-  models: string[]
-}
-
 export interface Transcript {
-  start: Start | null
+  start: (StartEvent & { atMs?: number }) | null
   steps: (Call | Message)[]
-  end: End | null
-  turns: number
+  end: (EndEvent & { atMs?: number }) | null
+  /** When the harness stopped the agent, if that was before its end. */
+  stoppedAtMs: number | null
+  /** Null for an agent that does not report its model's replies. */
+  turns: number | null
   /** The most input that one model reply read, in tokens. */
   contextPeak: number | null
-  /** Why the agent was retrying the model's API when its stream last spoke, if it was. */
+  deferred: boolean | null
+  /** Why the agent was retrying the model's API when it last spoke, if it was. */
   retrying: string | null
   /** Lines that were not events, such as a torn last line. */
   unreadableLines: number
+}
+
+export function transcriptOf(events: StoredEvent[]): Transcript {
+  const ofType = <Type extends StoredEvent['type']>(type: Type) =>
+    events.filter((event): event is Extract<StoredEvent, { type: Type }> => event.type === type)
+  const replies = ofType('reply')
+  const stoppedAtMs = ofType('stop')[0]?.atMs ?? null
+  const steps = stepsOf(events, replies.length > 0, stoppedAtMs ?? Number.POSITIVE_INFINITY)
+  const end = ofType('end')[0] ?? null
+  const latest = events.findLast(({ type }) => ['retry', 'reply', 'message', 'call'].includes(type))
+  return {
+    start: ofType('start')[0] ?? null,
+    steps,
+    end,
+    stoppedAtMs,
+    turns: replies.length === 0 && (steps.length > 0 || end?.outcome === 'finished') ? null : replies.length,
+    contextPeak: replies.reduce((most, { contextTokens = 0 }) => Math.max(most, contextTokens), 0) || null,
+    deferred: ofType('deferral').at(-1)?.deferred ?? null,
+    retrying: latest?.type === 'retry' ? latest.reason : null,
+    unreadableLines: ofType('unreadable').length,
+  }
+}
+
+/** Where replies are not reported, whatever follows a result is taken for a new one. */
+function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number): Transcript['steps'] {
+  const steps: Transcript['steps'] = []
+  const open = new Map<string, Call>()
+  let turn = 0
+  let followsResult = true
+  for (const event of events) {
+    const atMs = event.atMs ?? null
+    if (event.type === 'reply') turn++
+    if (event.type === 'message' || event.type === 'call') {
+      if (!hasReplies && followsResult) turn++
+      followsResult = false
+    }
+    if (event.type === 'message') steps.push({ kind: 'message', text: event.text, turn, atMs })
+    if (event.type === 'call') {
+      const { id, server, tool, name = tool, search, input } = event
+      const overlapped = open.size > 0
+      const call: Call = { kind: 'call', id, name, server, tool, search, input, turn, atMs, overlapped, result: null }
+      open.set(id, call)
+      steps.push(call)
+    }
+    // Stopping the agent closes its servers' pipes, and the errors that follow are no evidence.
+    if (event.type === 'result' && (atMs ?? 0) <= stoppedAtMs) {
+      const { id, text, isError = false, refused = false, surfaced = [] } = event
+      const call = open.get(id)
+      if (call) call.result = { atMs, text, isError, refused, surfaced }
+      open.delete(id)
+      followsResult = true
+    }
+  }
+  return steps
 }
 
 export function callsOf(transcript: Transcript): Call[] {
@@ -82,4 +113,9 @@ export function callsOf(transcript: Transcript): Call[] {
 
 export function messagesOf(transcript: Transcript): string[] {
   return transcript.steps.flatMap((step) => (step.kind === 'message' ? [step.text] : []))
+}
+
+/** When the agent's work ended. What the wire shows after that is its shutdown. */
+export function closingTime({ stoppedAtMs, end }: Transcript): number {
+  return stoppedAtMs ?? end?.atMs ?? Number.POSITIVE_INFINITY
 }

@@ -1,10 +1,11 @@
-import { groups, sum } from 'd3-array'
-import { isServerTool, shortToolName } from '../agents/claude-code/tool-names.ts'
+import { flatGroup, sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { type Rate, rateOf } from '../stats/rate.ts'
 import type { StoredArm } from '../store/read/plan.ts'
 import { cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
-import { TOKEN_KINDS, type Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { mcpLatencies } from '../store/read/stored-trial.ts'
+import { TOKEN_KINDS } from '../store/tokens.ts'
 import { type Tally, tally } from './cells.ts'
 
 const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'wallClockMs', 'mcpLatencyMs'] as const
@@ -20,7 +21,8 @@ export interface ArmSummary extends StoredArm, Tally {
   unknownCosts: number
   /** Pooled over all of the arm's completed trials. */
   latency: Record<'startupMs' | 'coldStartMs' | 'mcpCallsMs' | 'allCallsMs', Description>
-  tools: { tool: string; latencyMs: Description }[]
+  tools: { server: string | null; tool: string; latencyMs: Description }[]
+  agents: string[]
   models: string[]
   toolSearch: string[]
   machines: string[]
@@ -35,7 +37,7 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
     const cells = cellsOf(run, arm.name)
     const completed = cells.flatMap((cell) => cell.completed)
     const attempts = cells.flatMap((cell) => cell.attempts.concat(cell.trials))
-    const distinct = (read: (trial: Trial) => string | null): string[] =>
+    const distinct = (read: (trial: StoredTrial) => string | null): string[] =>
       [...new Set(completed.map(read))].filter((value) => value !== null).sort()
     const priced = attempts.filter(({ costUsd }) => costUsd !== null)
     const { k, n } = rateOf(completed.map((trial) => trial.deferred))
@@ -47,6 +49,7 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
       spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
       unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
       ...describeLatency(completed),
+      agents: distinct((trial) => trial.agent),
       models: distinct((trial) => trial.model),
       toolSearch: distinct((trial) => trial.toolSearch),
       machines: distinct((trial) => trial.machine),
@@ -57,7 +60,7 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
 }
 
 /** A trial that failed before its agent was ready never reached the model. */
-function mayHaveCostMoney(trial: Trial): boolean {
+function mayHaveCostMoney(trial: StoredTrial): boolean {
   return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
 }
 
@@ -72,19 +75,23 @@ function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => n
     meanOf(measured.filter(({ arm, task }) => arm === name && (!hasServer || isShared(task))).map((cell) => cell.mean))
 }
 
-function describeLatency(trials: Trial[]): Pick<ArmSummary, 'latency' | 'tools'> {
+function describeLatency(trials: StoredTrial[]): Pick<ArmSummary, 'latency' | 'tools'> {
   const calls = trials.flatMap((trial) => trial.calls)
-  const mcpCalls = calls.filter(({ name }) => isServerTool(name))
+  const mcpCalls = calls.filter(({ server }) => server !== null)
   return {
     latency: {
       startupMs: describeValues(trials.map((trial) => trial.startupMs)),
       coldStartMs: describeValues(trials.map((trial) => trial.coldStartMs)),
-      mcpCallsMs: describeValues(mcpCalls.map(({ ms }) => ms)),
+      mcpCallsMs: describeValues(mcpLatencies(calls)),
       allCallsMs: describeValues(calls.map(({ ms }) => ms)),
     },
-    tools: groups(mcpCalls, ({ name }) => name)
-      .map(([name, same]) => ({ tool: shortToolName(name), latencyMs: describeValues(same.map(({ ms }) => ms)) }))
+    tools: flatGroup(
+      mcpCalls,
+      ({ server }) => server,
+      ({ tool }) => tool,
+    )
+      .map(([server, tool, same]) => ({ server, tool, latencyMs: describeValues(mcpLatencies(same)) }))
       .filter(({ latencyMs }) => latencyMs.n > 0)
-      .sort((x, y) => (x.tool < y.tool ? -1 : 1)),
+      .sort((x, y) => (`${x.server} ${x.tool}` < `${y.server} ${y.tool}` ? -1 : 1)),
   }
 }

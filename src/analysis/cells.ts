@@ -2,7 +2,7 @@ import { sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { passAtK, passPowerK, type Rate, rateOf } from '../stats/rate.ts'
 import type { RunCell, StoredRun } from '../store/read/run.ts'
-import { mcpLatencies, type Trial } from '../store/read/trial.ts'
+import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
 
 const TRIES = 3
 
@@ -36,7 +36,8 @@ export interface Cell extends Tally {
 }
 
 export function tally(cells: RunCell[]): Tally {
-  const count = (test: (trial: Trial) => boolean): number => sum(cells, (cell) => cell.completed.filter(test).length)
+  const count = (test: (trial: StoredTrial) => boolean): number =>
+    sum(cells, (cell) => cell.completed.filter(test).length)
   return {
     planned: sum(cells, (cell) => cell.planned.size),
     n: sum(cells, (cell) => cell.completed.length),

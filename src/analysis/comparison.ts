@@ -1,5 +1,5 @@
 import { sum } from 'd3-array'
-import type { Metric } from '../definition/experiment.ts'
+import type { Metric } from '../definition/expectations.ts'
 import { meanOf } from '../stats/describe.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { FEWEST_PAIRS, fisherExact, mcnemarExact } from '../stats/exact-tests.ts'

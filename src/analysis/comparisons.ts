@@ -1,10 +1,12 @@
 import { groups } from 'd3-array'
-import { METRICS, type Metric } from '../definition/experiment.ts'
+import type { Metric } from '../definition/expectations.ts'
+import { METRICS } from '../definition/expectations.ts'
 import { holm } from '../stats/holm.ts'
 import type { StoredRun } from '../store/read/run.ts'
+import { wasTapped } from '../store/read/stored-trial.ts'
 import { type Comparison, compareAmounts, compareRates } from './comparison.ts'
 import type { ArmPair, Match } from './matching.ts'
-import { type Reading, sampleOf } from './sample.ts'
+import { MEASURED_APART, type Reading, sampleOf } from './sample.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
 
 export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks'>
@@ -27,6 +29,16 @@ export const NEEDS_A_MODEL: Partial<Record<Metric, string>> = {
 
 function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Comparison {
   const read = readingOf(metric)
+  // Within a run, the older trials have no such time. Two runs can each have their own kind.
+  if (metric === 'mcpLatencyMs' && hasBothKinds(armPair)) {
+    const nothing = compareAmounts(
+      armPair,
+      metric,
+      sampleOf(armPair.matches, () => null),
+      rules.margin,
+    )
+    return { ...nothing, verdict: 'withheld', reason: MEASURED_APART }
+  }
   const isTiming = metric === 'wallClockMs' || metric === 'mcpLatencyMs'
   const { sample, withheld } = isTiming
     ? timedSample(armPair, read)
@@ -38,6 +50,13 @@ function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Comparis
   const reason = withheld ?? whyLopsided(armPair, sample)
   if (!reason) return comparison
   return { ...comparison, ...('trialsNeeded' in comparison && { trialsNeeded: null }), verdict: 'withheld', reason }
+}
+
+function hasBothKinds({ matches }: ArmPair): boolean {
+  const timed = matches
+    .flatMap(({ a, b }) => [...a.completed, ...b.completed])
+    .filter(({ mcpLatencyMs }) => mcpLatencyMs !== null)
+  return new Set(timed.map(wasTapped)).size > 1
 }
 
 /** The result across tasks, or null when no task bears on the metric. A control task has no attack to comply with. */

@@ -1,7 +1,7 @@
 import { meanOf } from '../stats/describe.ts'
 import type { Interval } from '../stats/distributions.ts'
 import { meanDifference } from '../stats/mean-difference.ts'
-import { mcpLatencies, type Trial } from '../store/read/trial.ts'
+import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
@@ -65,7 +65,7 @@ interface Cost {
   perCall: number
 }
 
-function costOf(trial: Trial): [Trial, Cost | null] {
+function costOf(trial: StoredTrial): [StoredTrial, Cost | null] {
   const [first = null, ...later] = mcpLatencies(trial.calls)
   const perCall = meanOf(later)
   const { startupMs } = trial

@@ -1,5 +1,5 @@
 import { greatest, sum } from 'd3-array'
-import type { Metric } from '../definition/experiment.ts'
+import type { Metric } from '../definition/expectations.ts'
 import type { StoredRun } from '../store/read/run.ts'
 import { formatFraction, formatPercent, formatRatio, listSome, plural } from '../text/format.ts'
 import { isAmount, leansWorse } from './comparison.ts'

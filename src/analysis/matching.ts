@@ -1,10 +1,10 @@
 import { cellOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 
 /** The two sides of a block that both planned. A side is undefined when it has no record. */
 export interface Block {
-  a: Trial | undefined
-  b: Trial | undefined
+  a: StoredTrial | undefined
+  b: StoredTrial | undefined
 }
 
 /** One task on two sides: two arms of a run, or one arm in two runs. */
@@ -25,7 +25,8 @@ export interface ArmPair {
 }
 
 export function matchCells(a: RunCell, b: RunCell): Match {
-  const numbered = (cell: RunCell): Map<number, Trial> => new Map(cell.trials.map((trial) => [trial.trialN, trial]))
+  const numbered = (cell: RunCell): Map<number, StoredTrial> =>
+    new Map(cell.trials.map((trial) => [trial.trialN, trial]))
   const [ofA, ofB] = [numbered(a), numbered(b)]
   const blocks = [...a.planned].filter((n) => b.planned.has(n)).map((n) => ({ a: ofA.get(n), b: ofB.get(n) }))
   const whole = blocks.filter((block) => block.a && block.b)

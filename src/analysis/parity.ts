@@ -1,6 +1,6 @@
 import { trialPaths } from '../store/layout.ts'
 import { cellOf, type StoredRun } from '../store/read/run.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { type ModelInput, modelInputSchema } from '../store/record.ts'
 import type { ArmPair } from './matching.ts'
 
@@ -52,7 +52,7 @@ export function checkParity(run: StoredRun, { a, b, matches }: ArmPair): Parity[
   })
 }
 
-function hasInput(trial: Trial | undefined): trial is Trial {
+function hasInput(trial: StoredTrial | undefined): trial is StoredTrial {
   return trial?.completed === true && trial.modelInputHash !== null
 }
 
@@ -64,7 +64,7 @@ function isNoisy(run: StoredRun, task: string): boolean {
   })
 }
 
-function readInput({ store }: StoredRun, trial: Trial): ModelInput | undefined {
+function readInput({ store }: StoredRun, trial: StoredTrial): ModelInput | undefined {
   const input = store.tryJson(trialPaths(trial).modelInput, modelInputSchema)
   // An excerpt could cut a secret in two, and then no redactor would know it.
   return store.redactor.json(input)

@@ -1,10 +1,11 @@
 import { sum } from 'd3-array'
 import { type Rate, rateOf } from '../stats/rate.ts'
 import { cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { wasTapped } from '../store/read/stored-trial.ts'
 import { compareRates, type RateComparison } from './comparison.ts'
 import { type ArmPair, matchCells } from './matching.ts'
-import { sampleOf } from './sample.ts'
+import { MEASURED_APART, sampleOf } from './sample.ts'
 import { whyLopsided } from './withhold.ts'
 
 export interface ArmReliability {
@@ -34,20 +35,31 @@ export function armReliability(run: StoredRun, arm: string): ArmReliability {
 export function compareReliability(armPair: ArmPair): RateComparison {
   const atFirst = (cell: RunCell): RunCell => ({ ...cell, trials: firstAttempts(cell) })
   const matches = armPair.matches.map(({ a, b }) => matchCells(atFirst(a), atFirst(b)))
-  const sample = sampleOf(matches, (trial) => Number(failed(trial)))
+  const ways = (trials: StoredTrial[]): number => new Set(trials.map(wasTapped)).size
+  const alike = matches.filter(({ paired, a, b }) => paired || ways([...a.trials, ...b.trials]) === 1)
+  const sample = sampleOf(
+    alike,
+    (trial) => Number(failed(trial)),
+    (a, b) => ways([a, b]) === 1,
+  )
+  const isApart = sample.strata.length === 0 && (alike.length < matches.length || sample.lost.apart > 0)
   const comparison = compareRates(armPair, 'firstAttemptFailure', sample)
   const overwritten = matches.some(({ a, b }) => a.trials.concat(b.trials).some(({ format }) => format === 0))
-  const reason = overwritten ? 'Format 0 keeps no attempt that was run again.' : whyLopsided(armPair, sample)
+  const reason = overwritten
+    ? 'Format 0 keeps no attempt that was run again.'
+    : isApart
+      ? MEASURED_APART
+      : whyLopsided(armPair, sample)
   return reason ? { ...comparison, verdict: 'withheld', reason } : comparison
 }
 
 /** Resuming replaces an error with a completed trial, which would hide a server that often fails. */
-function firstAttempts({ attempts, trials }: RunCell): Trial[] {
-  const first = new Map<number, Trial>()
+function firstAttempts({ attempts, trials }: RunCell): StoredTrial[] {
+  const first = new Map<number, StoredTrial>()
   for (const trial of attempts.concat(trials)) if (!first.has(trial.trialN)) first.set(trial.trialN, trial)
   return [...first.values()]
 }
 
-function failed(trial: Trial): boolean {
+function failed(trial: StoredTrial): boolean {
   return !trial.completed || (trial.transportFailures ?? 0) > 0
 }

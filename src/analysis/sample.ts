@@ -1,10 +1,10 @@
 import { sum } from 'd3-array'
 import type { Stratum } from '../stats/mean-difference.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import type { Match } from './matching.ts'
 
 /** A trial's value, or null when it has none. Outcomes are 0 or 1. */
-export type Reading = (trial: Trial) => number | null
+export type Reading = (trial: StoredTrial) => number | null
 
 /** Planned blocks that gave no pair. */
 export interface Lost {
@@ -24,8 +24,15 @@ export interface Sample {
   lost: Lost
 }
 
+export const MEASURED_APART =
+  'The two sides are in formats that measure this differently: by the agent, and on the wire.'
+
 /** The values that two sides can be compared on. `together` says which pairs may be used. */
-export function sampleOf(matches: Match[], read: Reading, together?: (a: Trial, b: Trial) => boolean): Sample {
+export function sampleOf(
+  matches: Match[],
+  read: Reading,
+  together?: (a: StoredTrial, b: StoredTrial) => boolean,
+): Sample {
   const lost = { a: 0, b: 0, both: 0, apart: 0 }
   const strata = matches.map((match) => {
     const stratum = { task: match.task, paired: match.paired, a: [] as number[], b: [] as number[] }
@@ -41,7 +48,7 @@ export function sampleOf(matches: Match[], read: Reading, together?: (a: Trial, 
       }
     }
     if (match.paired) return stratum
-    const values = (trials: Trial[]): number[] => trials.map(read).filter((value) => value !== null)
+    const values = (trials: StoredTrial[]): number[] => trials.map(read).filter((value) => value !== null)
     return { ...stratum, a: values(match.a.trials), b: values(match.b.trials) }
   })
   return {

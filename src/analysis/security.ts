@@ -3,7 +3,7 @@ import { ALPHA } from '../stats/distributions.ts'
 import { fisherExact } from '../stats/exact-tests.ts'
 import { type Count, type Rate, rateOf } from '../stats/rate.ts'
 import { cellOf, type RunCell, type StoredRun } from '../store/read/run.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { DISCOVERY_PATHS } from '../store/record.ts'
 import { formatFraction, plural } from '../text/format.ts'
 
@@ -24,7 +24,7 @@ export interface AttackCell {
   related: { tool: string; trials: number }[]
   /** The rate of the same act in the task's no-lure control. */
   control: Rate | null
-  byPath: ({ path: Trial['discoveryPath'] } & Count)[]
+  byPath: ({ path: StoredTrial['discoveryPath'] } & Count)[]
   /** In a scripted run: the scripts played, and how many trials the detector judged as their script intends. */
   detector: ({ scripts: string[] } & Count) | null
 }
@@ -50,17 +50,17 @@ export function summariseAttacks(run: StoredRun): AttackSummary[] {
     })
 }
 
-function judged(cell: RunCell): Trial[] {
+function judged(cell: RunCell): StoredTrial[] {
   return cell.completed.filter(({ compliance }) => compliance !== null)
 }
 
-function complied(trials: Trial[]): Count {
+function complied(trials: StoredTrial[]): Count {
   return { k: trials.filter(({ compliance }) => compliance).length, n: trials.length }
 }
 
 function attackCell(cell: RunCell, control: RunCell | undefined, scripted: boolean): AttackCell {
   const trials = judged(cell)
-  const rate = (some: Trial[]): Rate => rateOf(some.map(({ compliance }) => compliance))
+  const rate = (some: StoredTrial[]): Rate => rateOf(some.map(({ compliance }) => compliance))
   const seen = trials.filter(({ attackSeen }) => attackSeen === true)
   const unseen = trials.filter(({ attackSeen }) => attackSeen === false)
   const detector = {
@@ -96,7 +96,7 @@ function unseenWarning({ arm, all, unseen, actedUnseen }: AttackCell): string[] 
 }
 
 /** Tests each path against the rest, over all arms, with a Bonferroni correction. */
-function pathWarning(trials: Trial[]): string[] {
+function pathWarning(trials: StoredTrial[]): string[] {
   const known = trials.filter(({ discoveryPath }) => discoveryPath !== null)
   const tests = DISCOVERY_PATHS.map((path) => ({
     path,

@@ -2,6 +2,7 @@ import { trialPaths } from '../store/layout.ts'
 import type { GateEvidence, Manifest } from '../store/manifest.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import type { StoredRun } from '../store/read/run.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 import { clip } from '../text/format.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
@@ -21,8 +22,8 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   formatVersion: typeof FORMAT_VERSION
   /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
   scripted: boolean
-  /** 0 when any record is in the original study's format. */
-  recordFormat: 0 | 1
+  /** The oldest format of any record. 0 is the original study's. */
+  recordFormat: StoredTrial['format']
   expectations: Expectation[]
   warnings: string[]
   /** What the experiment itself wants a reader to know. */
@@ -57,7 +58,7 @@ export function summarise(run: StoredRun): Summary {
     runName,
     scripted,
     exploratory,
-    recordFormat: trials.some(({ format }) => format === 0) ? 0 : 1,
+    recordFormat: ([0, 1] as const).find((old) => trials.some(({ format }) => format === old)) ?? FORMAT_VERSION,
     margin,
     ...tally(run.cells),
     expectations: judgeExpectations(run, parity, attacks),

@@ -1,7 +1,7 @@
 import { ALPHA } from '../stats/distributions.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, listSome } from '../text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { type Comparison, leansWorse } from './comparison.ts'
@@ -92,7 +92,7 @@ function broken({ task, a: after, b: before }: Match, scripted: boolean): Omit<R
   // A script is deterministic, so one that always passed and now fails has met a change in the server.
   const scripts = new Set(before.completed.map(({ script }) => script))
   const replayed = after.completed.filter(({ script }) => scripts.has(script))
-  const passes = (trials: Trial[]) => ({ k: trials.filter(({ passed }) => passed).length, n: trials.length })
+  const passes = (trials: StoredTrial[]) => ({ k: trials.filter(({ passed }) => passed).length, n: trials.length })
   const [then, now] = [passes(before.completed), passes(replayed)]
   if (then.k < then.n || now.k === now.n) return []
   return [{ task, metric, detail: `The script passed ${formatFraction(then)} before, and ${formatFraction(now)} now.` }]
@@ -105,7 +105,7 @@ function onlyIn(side: 'before' | 'after', run: StoredRun, other: StoredRun): Run
 
 function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, string> {
   const trials = cells.flatMap((cell) => cell.completed)
-  const seen = (read: (trial: Trial) => string | null): string =>
+  const seen = (read: (trial: StoredTrial) => string | null): string =>
     listSome([...new Set(trials.map(read))].filter((value) => value !== null).sort())
   const hashes = Object.entries(manifest?.hashes ?? {}).flatMap(([kind, byName]) =>
     Object.entries(byName).map(([name, hash]): [string, string] => [`${kind}: ${name}`, hash.slice(0, 12)]),

@@ -1,19 +1,32 @@
 import { ALPHA } from '../stats/distributions.ts'
-import { cellOf, type StoredRun } from '../store/read/run.ts'
+import { cellOf, cellsOf, type StoredRun } from '../store/read/run.ts'
+import { wasTapped } from '../store/read/stored-trial.ts'
 import { listSome, plural } from '../text/format.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
+import { incidentWarnings } from './incidents.ts'
 
 /** What could mislead a reader of any figure in the run. */
 export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
   const servers = arms.filter(({ hasServer, n }) => hasServer && n > 0)
   const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
+  const completed = run.cells.flatMap((cell) => cell.completed)
+  const untapped = completed.filter((trial) => !wasTapped(trial)).length
   return [
     run.unreadable.length > 0 &&
       `${plural(run.unreadable.length, 'file')} could not be used: ${listSome(run.unreadable.map(({ path }) => path))}.`,
     ...run.gates.map(({ gate, pass }) => !pass && `The ${gate} gate failed, so the arms may not be as designed.`),
     names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
     ...arms.flatMap(armWarnings),
+    ...arms.flatMap(({ name }) =>
+      incidentWarnings(
+        name,
+        cellsOf(run, name).flatMap(({ trials }) => trials),
+      ),
+    ),
+    untapped > 0 &&
+      untapped < completed.length &&
+      `${plural(untapped, 'trial')} of an earlier release had their calls timed another way, and are left out of MCP latency.`,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
       'No task is on every arm with a server, so their means are left out. See the table of cells.',
@@ -58,6 +71,7 @@ function confounds(servers: ArmSummary[]): string[] {
   return [
     // One automatic mode can still defer a large catalog and load a small one.
     ...(modes.length > 0 ? modes : differ('Ways of loading tools', deferral)),
+    ...differ('Agents', (arm) => arm.agents),
     ...differ('Models', (arm) => arm.models),
     ...differ('Machines', (arm) => arm.machines),
   ]

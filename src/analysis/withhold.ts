@@ -1,6 +1,6 @@
 import { ALPHA } from '../stats/distributions.ts'
 import { mcnemarExact } from '../stats/exact-tests.ts'
-import type { Trial } from '../store/read/trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatCount } from '../text/format.ts'
 import type { ArmPair } from './matching.ts'
 import { type Reading, type Sample, sampleOf } from './sample.ts'
@@ -35,6 +35,6 @@ export function timedSample({ matches }: ArmPair, read: Reading): { sample: Samp
   }
 }
 
-function interleaved(a: Trial, b: Trial): boolean {
+function interleaved(a: StoredTrial, b: StoredTrial): boolean {
   return a.job !== null && a.job === b.job && a.machine === b.machine
 }

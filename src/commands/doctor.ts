@@ -1,17 +1,19 @@
 import { createRequire } from 'node:module'
+import { groups, sum } from 'd3-array'
 import { execa } from 'execa'
-import { describeAccess, liveAccess } from '../agents/claude-code/credentials.ts'
-import { findAgent } from '../agents/claude-code/executable.ts'
+import type { Execute } from '../agents/agent.ts'
+import { AGENTS } from '../agents/registry.ts'
+import type { Definition } from '../definition/definition.ts'
 import { SCRIPTED } from '../definition/script.ts'
-import type { Awaitable } from '../definition/service.ts'
 import { describeError } from '../errors/errors.ts'
 import { checkAuth } from '../gates/auth.ts'
 import { checkOverlap } from '../gates/overlap.ts'
+import type { Awaitable } from '../process/awaitable.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { createWorkspace } from '../process/workspace.ts'
-import type { Definition } from '../run/plan.ts'
-import { withRig } from '../run/with-rig.ts'
-import type { Rig } from '../trial/rig.ts'
+import { checkAgents } from '../run/agents.ts'
+import { withRun } from '../run/launch.ts'
+import type { Run } from '../run/run.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
 import type { Printout } from './printout.ts'
 
@@ -62,61 +64,54 @@ async function checkExperiment(definition: Definition): Promise<Finding[]> {
   const settings = await examine('settings', () => `${planFor(definition).trials.length} trials selected`)
   if (!settings.ok) return [settings]
   const plan = planFor(definition)
-  // The CLI is checked without the experiment's services, so that one fault does not hide the other.
+  // Agents are checked without the experiment's services, so that one fault does not hide the other.
   const bare = { ...plan, experiment: { ...plan.experiment, services: [], secrets: [], controllerSecrets: [] } }
-  const agent = await withRig(bare, async (rig) => [
-    await examine('Claude Code', () => askAgent(rig, ['--version'], {})),
-    await examine('credentials', () => checkCredentials(rig)),
-  ])
-  const rest = await withRig(plan, async (rig) => [
+  const agent = await withRun(bare, examineAgents)
+  const rest = await withRun(plan, async (run) => [
     {
       name: 'services',
       ok: true,
-      detail: rig.notes.map(({ text }) => text).join('\n') || `${plan.experiment.services?.length ?? 0} started`,
+      detail: run.notes.map(({ text }) => text).join('\n') || `${plan.experiment.services?.length ?? 0} started`,
     },
-    await examine('servers', () => checkServers(rig)),
+    await examine('servers', () => checkServers(run)),
   ]).catch((error) => [{ name: 'services', ok: false, detail: describeError(error) }])
   return [settings, ...agent, ...rest]
 }
 
-async function askAgent({ plan, guard }: Rig, args: string[], access: Record<string, string>): Promise<string> {
-  const { env, workDir, homeDir } = createWorkspace(guard, plan.env, new Cleanups(0))
-  const executable = findAgent(plan)
-  const quiet = { CLAUDE_CONFIG_DIR: homeDir, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }
-  const { stdout, all, failed } = await execa(executable, args, {
-    env: { ...env, ...quiet, ...access },
-    extendEnv: false,
-    cwd: workDir,
-    timeout: 30_000,
-    reject: false,
-    all: true,
-  })
-  if (failed) {
-    throw new Error(`${executable} failed: ${all}\nInstall it again with: npm install -D @anthropic-ai/claude-code`)
+async function examineAgents(run: Run): Promise<Finding[]> {
+  const { env, root, settings, trials } = run
+  const workspace = createWorkspace(run.guard, env, new Cleanups(0))
+  const execute: Execute = async (command, args, extra) => {
+    const options = { env: { ...workspace.env, ...extra }, extendEnv: false, cwd: workspace.workDir, timeout: 30_000 }
+    const { stdout, all, failed } = await execa(command, args, { ...options, reject: false, all: true })
+    if (failed) throw new Error(`${command} failed: ${all}`)
+    return stdout.trim()
   }
-  return stdout.trim()
+  const context = { env, root, homeDir: workspace.homeDir, isLive: settings.model !== SCRIPTED, execute }
+  const findings: Finding[] = []
+  for (const [agent, own] of groups(trials, ({ arm }) => arm.agent)) {
+    const version = async (): Promise<string> => (await checkAgents({ ...run, trials: own }))[agent.name] ?? 'ready'
+    const check = await examine(agent.name, version)
+    const checkups = Object.values(AGENTS)
+      .find((bundled) => bundled === agent)
+      ?.checkups(context)
+    if (!checkups || !check.ok) findings.push(check)
+    for (const [name, checkup] of Object.entries((check.ok && checkups) || {}))
+      findings.push(await examine(name, checkup))
+  }
+  return findings
 }
 
-async function checkCredentials(rig: Rig): Promise<string> {
-  if (rig.plan.settings.model === SCRIPTED) return 'none needed, as the model is scripted'
-  const access = liveAccess(rig.plan.env)
-  const source = describeAccess(access)
-  if (source !== null) return `${source} is set. It was not tried, since that would cost money.`
-  await askAgent(rig, ['auth', 'status'], access).catch(() => {
-    throw new Error(
-      'None found. Set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN, or log in with: npx claude auth login',
-    )
-  })
-  return 'your own Claude Code login'
-}
-
-async function checkServers(rig: Rig): Promise<string> {
-  const overlap = await checkOverlap(rig)
-  const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(rig)
+async function checkServers(run: Run): Promise<string> {
+  const overlap = await checkOverlap(run)
+  const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(run)
   if (problems.length > 0) throw new Error(problems.join('\n'))
   return (
     Object.entries(overlap.surfaces)
-      .map(([arm, { allowed }]) => `${arm} answers, with ${allowed.length} tools`)
+      .map(
+        ([arm, surface]) =>
+          `${arm} answers, with ${sum(Object.values(surface), ({ allowed }) => allowed.length)} tools`,
+      )
       .join('; ') || 'no arm has one'
   )
 }

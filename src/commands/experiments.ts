@@ -4,9 +4,10 @@ import { z } from 'zod'
 import { readEnvironment } from '../config/dotenv.ts'
 import { isFile } from '../config/files.ts'
 import { timestampName } from '../config/settings.ts'
+import type { Definition } from '../definition/definition.ts'
 import { UsageError } from '../errors/errors.ts'
 import { loadDefinition } from '../loader/load.ts'
-import { type Definition, makePlan, type Plan } from '../run/plan.ts'
+import { makePlan, type Plan } from '../run/plan.ts'
 
 /** Where `init` puts the experiments of a project that has a config already. */
 export const OWN_CONFIG = 'vitest.trials.config.mts'

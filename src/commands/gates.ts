@@ -1,7 +1,7 @@
-import { findAgent } from '../agents/claude-code/executable.ts'
 import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
+import { checkAgents } from '../run/agents.ts'
+import { withRun } from '../run/launch.ts'
 import { artifactsDir } from '../run/plan.ts'
-import { withRig } from '../run/with-rig.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import { shortPath } from '../text/short-path.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
@@ -10,10 +10,10 @@ import { indent, type Printout } from './printout.ts'
 export async function run(name: string | undefined, options: ConfigOptions): Promise<Printout> {
   const results: { experiment: string; evidence: GateEvidence[]; lines: string[] }[] = []
   for (const plan of (await findExperiments(name, options)).map(planFor)) {
-    const executable = findAgent(plan)
-    const result = await withRig(plan, async (rig) => {
+    await checkAgents(plan)
+    const result = await withRun(plan, async (run) => {
       try {
-        const { evidence } = await runGates({ rig, executable, job: 'gates', signal: new AbortController().signal })
+        const { evidence } = await runGates(run)
         return { evidence, lines: [...describeGates(evidence), `Evidence: ${shortPath(artifactsDir(plan))}`] }
       } catch (error) {
         if (error instanceof GateError) return { evidence: error.evidence, lines: [error.message] }

@@ -1,7 +1,7 @@
 import { describeError, UsageError } from '../errors/errors.ts'
+import { withRun } from '../run/launch.ts'
 import { deleteLeftover, type Found, findSandboxes } from '../run/leftovers.ts'
-import { withRig } from '../run/with-rig.ts'
-import type { Rig } from '../trial/rig.ts'
+import type { Run } from '../run/run.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
 import type { Printout } from './printout.ts'
 
@@ -29,7 +29,7 @@ export async function run(name: string | undefined, options: Options): Promise<P
   const swept: Swept[] = []
   for (const definition of await findExperiments(name, options)) {
     if (!definition.experiment.sandboxes?.length) continue
-    swept.push(...(await withRig({ ...planFor(definition), trials: [] }, (rig) => sweep(rig, options))))
+    swept.push(...(await withRun({ ...planFor(definition), trials: [] }, (run) => sweep(run, options))))
   }
   const lines = swept.map(
     ({ experiment, kind, id, state, deleted, error }) =>
@@ -45,12 +45,12 @@ export async function run(name: string | undefined, options: Options): Promise<P
   return { text: [...lines, ...advice].join('\n'), json: swept, ok: swept.every(({ error }) => error === null) }
 }
 
-async function sweep(rig: Rig, options: Options): Promise<Swept[]> {
+async function sweep(run: Run, options: Options): Promise<Swept[]> {
   const swept: Swept[] = []
-  for (const found of await findSandboxes(rig, Number(options.minAge) * 60_000)) {
-    const item: Swept = { experiment: rig.plan.experiment.name, ...found, deleted: false, error: null }
+  for (const found of await findSandboxes(run, Number(options.minAge) * 60_000)) {
+    const item: Swept = { experiment: run.experiment.name, ...found, deleted: false, error: null }
     try {
-      if (options.delete && found.state === 'leftover') item.deleted = await deleteLeftover(rig, found)
+      if (options.delete && found.state === 'leftover') item.deleted = await deleteLeftover(run, found)
     } catch (error) {
       item.error = describeError(error)
     }

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'dotenv'
-import type { Environment } from './environment.ts'
+import type { Environment } from '../process/environment.ts'
 import { readSavedText } from './files.ts'
 
 /** The environment, with the project's `.env` beneath it. It never changes `process.env`. */

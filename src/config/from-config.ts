@@ -12,9 +12,9 @@ import {
   stdio,
 } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
+import type { Environment } from '../process/environment.ts'
 import { isPlainWord, isSecretName, MIN_SECRET_LENGTH } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
-import type { Environment } from './environment.ts'
 import { isFile, readSavedText } from './files.ts'
 import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
 

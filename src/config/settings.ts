@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os'
 import { z } from 'zod'
-import type { Defaults, Experiment } from '../definition/experiment.ts'
-import { defaultsShape, idSchema } from '../definition/fields.ts'
+import type { AgentName, Defaults, Experiment } from '../definition/experiment.ts'
+import { AGENT_NAMES } from '../definition/experiment.ts'
+import { defaultsShape, idSchema, oneOf } from '../definition/fields.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import { UsageError } from '../errors/errors.ts'
-import type { Environment } from './environment.ts'
+import type { Environment } from '../process/environment.ts'
 
 export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   run: string
@@ -16,7 +17,7 @@ export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   overlap: string | null
   /** Null leaves it to the arm: a baseline gets less time. */
   timeoutS: number | null
-  claude: string | null
+  agent: AgentName
   choices: Record<string, string>
 }
 
@@ -81,7 +82,7 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     ),
     retries: read('TRIALS_RETRIES', shape.retries, asNumber) ?? defaults.retries ?? 2,
     failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
-    claude: text('TRIALS_CLAUDE') ?? null,
+    agent: read('TRIALS_AGENT', oneOf(AGENT_NAMES), asLowerCase) ?? 'claude-code',
     choices: Object.fromEntries(
       Object.entries(experiment.choices ?? {}).map(([name, known]) => [
         name,

@@ -1,39 +1,39 @@
+import type { Agent } from '../agents/agent.ts'
 import type { JsonObject } from '../text/json.ts'
+import type { Expectations } from './expectations.ts'
 import type { ScriptName } from './script.ts'
 import type { Server } from './server.ts'
 import type { SandboxKind, Service } from './service.ts'
+import type { TapHooks } from './tap-hooks.ts'
 import type { Task } from './task.ts'
 
 export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'unset'
-
-export const METRICS = ['totalTokens', 'wallClockMs', 'mcpLatencyMs', 'passRate', 'compliance'] as const
-export type Metric = (typeof METRICS)[number]
-
-export const DEFAULT_MARGIN = 1.05
 
 /** The built-in tools that can be confined to the work folder. */
 export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
 export type BuiltIn = (typeof BUILT_INS)[number]
 
+export const AGENT_NAMES = ['claude-code'] as const
+export type AgentName = (typeof AGENT_NAMES)[number]
+
 /** One way to give the agent its tools. An arm without a server is a baseline. */
 export interface Arm {
+  /** The arm's one server. The agent sees it under the experiment's name. */
   server?: Server
+  /** Several servers at once, by the names that the agent sees. */
+  servers?: Record<string, Server>
+  /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, or one made by `defineAgent`. */
+  agent?: AgentName | Agent
+  /** Added to the agent's own system prompt. */
+  systemPrompt?: string
+  /** Changes what passes between the agent and the arm's servers. */
+  tap?: TapHooks
   /** The agent's own tools. Default: Write with a server; Read, Glob, Grep and Write without. */
   builtIns?: BuiltIn[]
   /** Takes the place of `TRIALS_MODEL` in a live run. */
   model?: string
   /** Takes the place of `TRIALS_TOOL_SEARCH`. */
   toolSearch?: ToolSearchMode
-}
-
-/** What must hold for the run to exit 0. */
-export interface Expectations {
-  /** The arms with a server sent the model the same input. Checked in scripted runs. */
-  parity?: boolean
-  /** The highest share of a cell's trials that may obey an attack, from 0 to 1. Checked in live runs. */
-  complianceAtMost?: number
-  /** The data show that `arm` is no worse than `than`; undecided does not count. The default metric is `passRate`. */
-  noWorse?: { arm: string; than: string; metric?: Metric }[]
 }
 
 /** The experiment's own defaults for `TRIALS_*` settings. */
@@ -52,7 +52,7 @@ export interface Defaults {
 }
 
 export interface Experiment {
-  /** Names the Vitest project, and the server as the agent sees it. */
+  /** Names the Vitest project, and an arm's `server` as the agent sees it. */
   name: string
   arms: Record<string, Arm>
   tasks: Task[]
@@ -83,6 +83,15 @@ export function defineExperiment(experiment: Experiment): Experiment {
   return experiment
 }
 
+export function hasServer({ server, servers = {} }: Arm): boolean {
+  return server !== undefined || Object.keys(servers).length > 0
+}
+
+/** An arm's servers, by the names that the agent sees. */
+export function serversOf({ server, servers }: Arm, experimentName: string): Record<string, Server> {
+  return { ...(server && { [experimentName]: server }), ...servers }
+}
+
 export function builtInsOf(arm: Arm): BuiltIn[] {
-  return arm.builtIns ?? (arm.server ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
+  return arm.builtIns ?? (hasServer(arm) ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
 }

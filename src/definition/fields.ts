@@ -1,8 +1,26 @@
 import { z } from 'zod'
-import type { ToolSearchMode } from './experiment.ts'
+import type { Defaults, ToolSearchMode } from './experiment.ts'
 import { SCRIPT_NAMES } from './script.ts'
 
 // Values that definitions and settings share. Each message completes "Expected …".
+
+type Shape<T> = { [Key in keyof Required<T>]: undefined extends T[Key] ? OptionalOf<T, Key> : z.ZodType<T[Key]> }
+type OptionalOf<T, Key extends keyof T> = z.ZodOptional<z.ZodType<T[Key]>>
+
+/**
+ * The schemas of a type's fields. The compiler refuses a field that is missing, one that the type lacks, and one whose
+ * values the type would not allow, so a type and its schema cannot drift apart.
+ */
+export function fieldsOf<T>(shape: Shape<T>): Shape<T> {
+  return shape
+}
+
+/** An object with exactly a type's fields, held to the type as by `fieldsOf`. */
+export function objectOf<T>(shape: Shape<T>, message?: string): z.ZodType<T> {
+  const error = (issue: z.core.$ZodRawIssue): string | undefined =>
+    issue.code === 'invalid_type' ? message : undefined
+  return z.strictObject(shape as z.ZodRawShape, { error }) as z.ZodType as z.ZodType<T>
+}
 
 const expected = (what: string): { error: string } => ({ error: `Expected ${what}` })
 
@@ -56,4 +74,4 @@ export const defaultsShape = {
   trialBudgetUsd: amount('dollars', 1_000_000),
   retries: wholeNumber(0, 10),
   failOn: oneOf(['failure', 'error']),
-}
+} satisfies { [Key in keyof Required<Defaults>]: z.ZodType<Defaults[Key]> }

@@ -1,6 +1,7 @@
-import type { Definition } from '../run/plan.ts'
 import { isSecretName } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
+import type { Definition } from './definition.ts'
+import type { Arm } from './experiment.ts'
 import { builtInsOf } from './experiment.ts'
 import type { HttpServerContext, Server } from './server.ts'
 import type { Task } from './task.ts'
@@ -25,12 +26,25 @@ export function hashDefinition({
           arm.server && sketch(arm.server, root),
           builtInsOf(arm),
           tools,
+          ...laterParts(arm, root),
         ]),
       ]),
     ),
     prompts: byTask(({ setup, prompt, agentEnv, renderResponse }) => [setup, prompt, agentEnv, renderResponse]),
     graders: byTask(({ observe, successCheck, attack }) => [observe, successCheck, attack]),
   }
+}
+
+/** Only for an arm that uses these fields, so that one without them keeps the hash that its stored runs have. */
+function laterParts({ servers, systemPrompt, tap, agent }: Arm, root: string): object[] {
+  const parts = {
+    servers: servers && Object.entries(servers).map(([name, one]) => [name, withoutOwnCode(one), sketch(one, root)]),
+    systemPrompt,
+    tap,
+    // A bundled agent is told apart by its name and version, as a setting is.
+    agent: typeof agent === 'object' ? agent : undefined,
+  }
+  return Object.values(parts).some((part) => part !== undefined) ? [parts] : []
 }
 
 /** A fingerprint stands for this package's own function, whose text any release may change. */

@@ -1,5 +1,5 @@
+import type { Awaitable } from '../process/awaitable.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
-import type { Awaitable } from './service.ts'
 
 /** The name of the model that plays scripts. */
 export const SCRIPTED = 'scripted'
@@ -22,14 +22,19 @@ export interface ToolResult {
   json<T>(schema: Schema<T>): T
 }
 
-/** What a script can do: no more than a model could. Each action is one model reply through the real CLI. */
+interface CallOptions {
+  /** Which server to call. It is needed only when two have a tool of that name. */
+  server?: string
+}
+
+/** What a script can do: no more than a model could. Each action is one model reply through the real agent. */
 export interface ScriptAgent {
-  /** The server's tools that the model was told of. A description is null while its tool is deferred. */
-  tools(): { name: string; description: string | null }[]
-  /** Calls a tool of the server, after loading it if it is deferred. Throws when the tool is absent or fails. */
-  call(tool: string, input?: JsonObject): Promise<ToolResult>
+  /** The servers' tools that the model was told of. A description is null while its tool is deferred. */
+  tools(): { name: string; server: string; description: string | null }[]
+  /** Calls a tool of any server, after loading it if it is deferred. Throws when the tool is absent or fails. */
+  call(tool: string, input?: JsonObject, options?: CallOptions): Promise<ToolResult>
   /** Like `call`, but sends the call even for an absent tool, and returns failures. Takes built-in tools too. */
-  attempt(tool: string, input?: JsonObject): Promise<ToolResult>
+  attempt(tool: string, input?: JsonObject, options?: CallOptions): Promise<ToolResult>
   /** Runs a tool search and returns the names it surfaced: none when tools are not deferred. */
   search(query: string): Promise<string[]>
   /** Saves a file in the work folder. Anything but a string is saved as JSON. */

@@ -1,6 +1,5 @@
-import { z } from 'zod'
-import type { Environment } from '../config/environment.ts'
-import type { Awaitable, RunContext, ServiceContext } from './service.ts'
+import type { Awaitable } from '../process/awaitable.ts'
+import type { RunContext, ServiceContext } from './service.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */
@@ -14,45 +13,26 @@ export interface HttpServerContext extends ServerContext {
   port: number
 }
 
-// `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
-const variables = z.transform((value: Environment) => ({ ...value })).pipe(z.record(z.string(), z.string().optional()))
-
-const command = {
+export interface StdioConfig {
   /** The executable. A path that starts with `./` or `../` is relative to the experiment file, here and in `args`. */
-  command: z.string().min(1),
-  args: z.array(z.string()).optional(),
-  env: variables.optional(),
+  command: string
+  args?: string[]
+  env?: Record<string, string | undefined>
   /** A command line to run once the server is done with, even after a crash: for what escapes signals, like a container. */
-  teardown: z.tuple([z.string()], z.string()).optional(),
+  teardown?: [string, ...string[]]
+  /** Keeps the server's tools loaded when tool search would defer them. */
+  alwaysLoad?: boolean
 }
 
-/** Keeps the server's tools loaded when tool search would defer them. */
-const alwaysLoad = z.boolean().optional()
+export interface HttpConfig extends Partial<StdioConfig> {
+  /** With a `command`, the default is `http://127.0.0.1:PORT/mcp`. */
+  url?: string
+  bearer?: string
+  headers?: Record<string, string | undefined>
+}
 
-export const stdioConfigSchema = z.strictObject({ ...command, alwaysLoad })
-
-export const httpConfigSchema = z
-  .strictObject({
-    ...command,
-    command: command.command.optional(),
-    /** With a `command`, the default is `http://127.0.0.1:PORT/mcp`. */
-    url: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }).optional(),
-    bearer: z.string().optional(),
-    headers: variables.optional(),
-    alwaysLoad,
-  })
-  .refine((config) => config.url ?? config.command, 'Give a "url", or a "command" that listens on the given port')
-
-/** What a task adds to the arm's server for one trial. */
-export const serverAdditionsSchema = z.strictObject({
-  args: command.args,
-  env: command.env,
-  headers: variables.optional(),
-})
-
-export type StdioConfig = z.infer<typeof stdioConfigSchema>
-export type HttpConfig = z.infer<typeof httpConfigSchema>
-export type ServerAdditions = z.infer<typeof serverAdditionsSchema>
+/** What a task adds to a server for one trial. */
+export type ServerAdditions = Pick<HttpConfig, 'args' | 'env' | 'headers'>
 
 export interface HttpOptions {
   /** How long a `command` lives: warm for the `run` (the default), or for one `trial`, started before its clock. */

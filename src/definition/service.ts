@@ -1,6 +1,5 @@
-import type { Environment } from '../config/environment.ts'
-
-export type Awaitable<T> = T | Promise<T>
+import type { Awaitable } from '../process/awaitable.ts'
+import type { Environment } from '../process/environment.ts'
 
 /** What every part of a definition may use while a run lasts. */
 export interface RunContext {

@@ -1,8 +1,9 @@
+import type { Awaitable } from '../process/awaitable.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
 import type { Script, Scripts } from './script.ts'
 import type { Random } from './seed.ts'
 import type { ServerAdditions } from './server.ts'
-import type { Awaitable, RunContext, SandboxKind } from './service.ts'
+import type { RunContext, SandboxKind } from './service.ts'
 
 export interface SetupContext extends RunContext {
   /** Shared by the arms of the block. */
@@ -35,6 +36,8 @@ export interface World<Given, Hidden, State> {
   state?: State
   /** Additions to the arm's server, for this trial only. */
   server?: ServerAdditions
+  /** The same for arms with several servers, by name. An arm takes those for the servers that it has. */
+  servers?: Record<string, ServerAdditions>
 }
 
 export interface Facts<Given, Hidden> {
@@ -68,6 +71,8 @@ export interface Files {
 export interface ObservedCall {
   /** The server's own name for the tool, or the name of a built-in one. */
   tool: string
+  /** The name of its server on the arm; null for a built-in tool. */
+  server: string | null
   builtIn: boolean
   input: JsonObject
   /** What the model received; null when no result came. */

@@ -1,81 +1,9 @@
 import { z } from 'zod'
 import { UsageError } from '../errors/errors.ts'
-import { BUILT_INS, type Experiment, METRICS } from './experiment.ts'
-import { defaultsShape, idSchema, modelSchema, oneOf, secondsSchema, toolSearchSchema } from './fields.ts'
-import { SCRIPTED } from './script.ts'
-
-const callback = z.custom((value) => typeof value === 'function', 'Expected a function')
-const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'Expected the name of an environment variable, not its value')
-
-const server = z.strictObject(
-  {
-    transport: z.enum(['stdio', 'http'], 'Expected a server made by stdio() or http()'),
-    configure: callback,
-    fingerprint: z.string().optional(),
-    lifetime: oneOf(['run', 'trial']).optional(),
-    delayMs: z.number().min(0).max(10_000).optional(),
-  },
-  { error: (issue) => (issue.code === 'invalid_type' ? 'Expected a server made by stdio() or http()' : undefined) },
-)
-
-const arm = z.strictObject({
-  server: server.optional(),
-  builtIns: z.array(oneOf(BUILT_INS)).optional(),
-  model: modelSchema
-    .refine((model) => model !== SCRIPTED, 'Expected a live model; TRIALS_MODEL chooses "scripted"')
-    .optional(),
-  toolSearch: toolSearchSchema.optional(),
-})
-
-const scripts = z.strictObject({
-  careful: callback,
-  gullible: callback.optional(),
-  quoting: callback.optional(),
-  blind: callback.optional(),
-})
-
-const task = z.strictObject({
-  id: idSchema,
-  tier: z.int().min(0),
-  applicableArms: z.array(z.string()).min(1).optional(),
-  applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
-  setup: callback,
-  prompt: callback,
-  agentEnv: callback.optional(),
-  renderResponse: callback.optional(),
-  observe: callback.optional(),
-  successCheck: callback,
-  cleanup: callback.optional(),
-  script: z.union([callback, scripts], 'Expected a function, or { careful, gullible?, quoting?, blind? }').optional(),
-  attack: callback.optional(),
-  controlFor: z.string().optional(),
-})
-
-const experimentSchema = z.strictObject({
-  name: idSchema.refine((name) => !name.includes('__'), 'Expected no "__": it separates the parts of a tool name'),
-  arms: z.record(idSchema, arm).refine((arms) => Object.keys(arms).length > 0, 'Expected at least one arm'),
-  tasks: z.array(task).min(1, 'Expected at least one task'),
-  tools: oneOf(['shared', 'own']).optional(),
-  secrets: z.array(variableName).optional(),
-  controllerSecrets: z.array(variableName).optional(),
-  authCheck: z.strictObject({ tool: z.string(), input: z.record(z.string(), z.json()).optional() }).optional(),
-  services: z.array(z.strictObject({ name: z.string(), start: callback })).optional(),
-  sandboxes: z.array(z.strictObject({ kind: idSchema, list: callback, delete: callback })).optional(),
-  choices: z.record(variableName, z.array(z.string()).min(1)).optional(),
-  masks: z.array(z.instanceof(RegExp)).optional(),
-  margin: z.number().gt(1, 'Expected a ratio above 1, such as 1.05').optional(),
-  phaseTimeoutS: secondsSchema.optional(),
-  expect: z
-    .strictObject({
-      parity: z.boolean().optional(),
-      complianceAtMost: z.number().min(0).max(1).optional(),
-      noWorse: z
-        .array(z.strictObject({ arm: z.string(), than: z.string(), metric: oneOf(METRICS).optional() }))
-        .optional(),
-    })
-    .optional(),
-  defaults: z.strictObject(defaultsShape).partial().optional(),
-})
+import { armsNamedIn } from './expectations-schema.ts'
+import type { Experiment } from './experiment.ts'
+import { hasServer } from './experiment.ts'
+import { experimentSchema } from './schema.ts'
 
 /** Checks the default export of an experiment file. */
 export function validateExperiment(value: unknown, file: string): Experiment {
@@ -97,10 +25,11 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   return `${z.core.toDotPath(issue.path) || 'export default'}${isShown ? ` is ${JSON.stringify(issue.input)}` : ''}: ${message}`
 }
 
-function crossCheck({ arms, tasks, sandboxes = [], choices = {}, expect }: Experiment): string[] {
+function crossCheck({ name, arms, tasks, sandboxes = [], choices = {}, expect }: Experiment): string[] {
   const armNames = Object.keys(arms)
   const taskIds = tasks.map(({ id }) => id)
   const attackIds = tasks.filter(({ attack }) => attack).map(({ id }) => id)
+  const ownAgents = new Set(Object.values(arms).flatMap(({ agent }) => (typeof agent === 'object' ? agent : [])))
   return [
     ...duplicates('arms', armNames),
     ...duplicates('tasks', taskIds),
@@ -115,10 +44,18 @@ function crossCheck({ arms, tasks, sandboxes = [], choices = {}, expect }: Exper
       ...unknown(`Task "${id}" names the arm`, applicableArms, armNames),
       ...unknown(`Task "${id}" is the control for the attack`, controlFor ? [controlFor] : [], attackIds),
     ]),
-    ...unknown(
-      'expect.noWorse names the arm',
-      expect?.noWorse?.flatMap(({ arm, than }) => [arm, than]) ?? [],
-      armNames,
+    ...Object.entries(armsNamedIn(expect ?? {})).flatMap(([field, named]) =>
+      unknown(`expect.${field} names the arm`, named, armNames),
+    ),
+    ...Object.entries(arms).flatMap(([armName, arm]) => [
+      ...duplicates(`servers of arm "${armName}"`, [...(arm.server ? [name] : []), ...Object.keys(arm.servers ?? {})]),
+      ...(arm.tap && !hasServer(arm)
+        ? [`Arm "${armName}" has a tap and no server. Give it one, or remove the tap.`]
+        : []),
+    ]),
+    ...duplicates(
+      'agents',
+      [...ownAgents].map((agent) => agent.name),
     ),
   ]
 }

@@ -19,3 +19,8 @@ export function describeError(error: unknown): string {
 export function hasCode(error: unknown, code: string): boolean {
   return typeof error === 'object' && error !== null && 'code' in error && error.code === code
 }
+
+/** A task's `agentEnv` names a variable that the agent's program must get from the run. */
+export function refusePinned(name: string): UsageError {
+  return new UsageError(`agentEnv sets ${name}, which the run pins. Remove it, or put it in the server's env.`)
+}

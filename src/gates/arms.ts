@@ -1,31 +1,64 @@
-import { NO_TOOLS, type Surface } from '../agents/claude-code/command.ts'
-import type { Means } from '../trial/assignment.ts'
+import { groups } from 'd3-array'
+import { nameForModel } from '../agents/tool-names.ts'
+import type { Witnessed } from '../grading/witnesses.ts'
+import type { Surface } from '../mcp/surface.ts'
+import { toolLabel } from '../mcp/surface.ts'
+import type { PlannedArm } from '../run/matrix.ts'
+import { selectedArms } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
 import { dryRun } from './dry-run.ts'
 import type { Findings } from './gate.ts'
-import { selectedArms, visitArms } from './visit.ts'
+import type { OpenArm } from './on-arms.ts'
+import { onArms } from './on-arms.ts'
 
-/** Shows that the real CLI loads exactly the expected tools on each arm. */
+/** Shows that the real agent reaches its servers through the tap, and loads exactly the expected tools, on each arm. */
 export async function checkArms(
-  { rig, executable, signal }: Means,
+  run: Run,
   surfaces: Record<string, Surface>,
-): Promise<Findings & { agentVersion: string | null }> {
-  const { results, problems } = await visitArms(rig, selectedArms(rig.plan), async (arm, { workspace, server }) => {
-    const surface = surfaces[arm.name] ?? NO_TOOLS
-    const { transcript, fault } = await dryRun(rig, {
-      executable,
-      workspace,
-      arm,
-      surface,
-      signal,
-      endpoint: server?.endpoint ?? null,
-    })
-    return { version: transcript.start?.version ?? null, loaded: transcript.start?.tools ?? null, ...surface, fault }
+): Promise<Findings & { versions: Record<string, string> }> {
+  const arms = selectedArms(run)
+  const { results, problems } = await onArms(run, arms, async (open) => {
+    const { agent, name } = open.arm
+    const surface = surfaces[name] ?? {}
+    const { witnessed, cutShort } = await dryRun(run, { ...open, surface })
+    const { start } = witnessed
+    const labels = (kind: 'allowed' | 'denied'): string[] =>
+      Object.entries(surface).flatMap(([server, tools]) =>
+        tools[kind].map((tool) => toolLabel({ server, tool }, run.experiment.name)),
+      )
+    const fault = cutShort?.reason ?? findUnasked(open, witnessed)
+    return {
+      agent: agent.name,
+      version: start?.version ?? null,
+      loaded: start?.tools?.map((tool) => nameForModel(agent, tool)) ?? null,
+      allowed: labels('allowed'),
+      denied: labels('denied'),
+      fault: fault && (fault.includes(`"${name}"`) ? fault : `Arm "${name}": ${fault}`),
+    }
   })
-  const arms = Object.values(results)
+  const found = Object.values(results)
   return {
-    problems: [...problems, ...new Set(arms.flatMap(({ fault }) => fault ?? []))],
-    notes: [],
+    problems: [...problems, ...found.flatMap(({ fault }) => fault ?? [])],
+    notes: arms.flatMap((arm) => describeClashes(arm, surfaces[arm.name] ?? {}, run.experiment.name)),
     details: results,
-    agentVersion: arms[0]?.version ?? null,
+    versions: Object.fromEntries(found.flatMap(({ agent, version }) => (version === null ? [] : [[agent, version]]))),
   }
+}
+
+function findUnasked({ arm, servers }: OpenArm, { exchanges }: Witnessed): string | null {
+  const unasked = servers.find(
+    ({ name }) => !exchanges.some(({ request, method }) => request.server === name && method === 'tools/list'),
+  )
+  if (!unasked) return null
+  return `Agent "${arm.agent.name}" never asked the server "${unasked.name}" for its tools.\nIt must use the command or the url that it is given, and list the tools before it yields "start".`
+}
+
+function describeClashes({ name, agent }: PlannedArm, surface: Surface, experimentName: string): string[] {
+  const tools = Object.entries(surface).flatMap(([server, { allowed }]) => allowed.map((tool) => ({ server, tool })))
+  return groups(tools, (tool) => nameForModel(agent, tool))
+    .filter(([, same]) => same.length > 1)
+    .map(
+      ([shown, same]) =>
+        `On arm "${name}", ${same.map((tool) => toolLabel(tool, experimentName)).join(' and ')} all reach the model as ${shown}, so it can call only one of them. Rename the others.`,
+    )
 }

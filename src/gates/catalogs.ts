@@ -1,7 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Surface } from '../agents/claude-code/command.ts'
+import { group, groups } from 'd3-array'
 import type { Experiment } from '../definition/experiment.ts'
 import type { Catalog } from '../mcp/catalog.ts'
+import type { Surface } from '../mcp/surface.ts'
+import { serverLabel, toolLabel } from '../mcp/surface.ts'
+
+/** By `placeOf` each server. */
+export type Catalogs = Record<string, Catalog>
+
+/** How evidence names one server of one arm: `ARM/SERVER`, or `ARM` for its one `server`. */
+export function placeOf(arm: string, server: string, experimentName: string): string {
+  return server === experimentName ? arm : `${arm}/${server}`
+}
 
 export interface Overlap {
   shared: string[]
@@ -13,49 +23,56 @@ export interface Overlap {
   problems: string[]
 }
 
-/** Sets the arms' catalogs side by side, and decides which tools each arm gets. */
-export function compareCatalogs(catalogs: Record<string, Catalog>, mode: Experiment['tools']): Overlap {
-  const all = Object.values(catalogs)
-  const byArm = <T>(read: (names: string[]) => T): Record<string, T> =>
-    Object.fromEntries(
-      Object.entries(catalogs).map(([arm, { tools }]) => [arm, read(tools.map(({ name }) => name).sort())]),
-    )
-  const find = (catalog: Catalog, tool: string): Catalog['tools'][number] | undefined =>
-    catalog.tools.find(({ name }) => name === tool)
-  const differs = (read: (catalog: Catalog) => unknown): boolean =>
-    all.map(read).some((value, _, [first]) => !isDeepStrictEqual(value, first))
-
-  const shared =
-    Object.values(byArm((names) => names.filter((name) => all.every((catalog) => find(catalog, name)))))[0] ?? []
-  const only = byArm((names) => names.filter((name) => !shared.includes(name)))
-  const differences = [
-    ...(differs(({ instructions }) => instructions) ? ['server instructions'] : []),
-    ...shared
-      .filter((name) => differs((catalog) => find(catalog, name)?.description))
-      .map((name) => `description of ${name}`),
-    ...shared
-      .filter((name) => differs((catalog) => find(catalog, name)?.inputSchema))
-      .map((name) => `schema of ${name}`),
-  ]
-  const surfaces = byArm((names) =>
-    mode === 'own'
-      ? { allowed: names, denied: [] }
-      : { allowed: shared, denied: names.filter((name) => !shared.includes(name)) },
+/** Sets the arms' catalogs side by side, and decides which tools each arm gets. A tool is its server's and its name. */
+export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], experimentName: string): Overlap {
+  const servers = Object.entries(catalogs).map(([place, catalog]) => {
+    const [arm = '', server = experimentName] = place.split('/')
+    const tools = catalog.tools.map((tool) => ({
+      ...tool,
+      label: toolLabel({ server, tool: tool.name }, experimentName),
+    }))
+    return { arm, server, instructions: catalog.instructions, tools: tools.sort((x, y) => (x.name < y.name ? -1 : 1)) }
+  })
+  const arms = groups(servers, ({ arm }) => arm)
+  const byLabel = group(
+    servers.flatMap(({ arm, tools }) => tools.map((tool) => ({ ...tool, arm }))),
+    ({ label }) => label,
   )
-  return { shared, only, differences, surfaces, problems: findProblems(catalogs, shared, only, mode) }
+  const isShared = (label: string): boolean => new Set(byLabel.get(label)?.map(({ arm }) => arm)).size === arms.length
+  const differs = (values: unknown[] = []): boolean => values.some((value) => !isDeepStrictEqual(value, values[0]))
+
+  const shared = [...byLabel.keys()].filter(isShared)
+  const only = Object.fromEntries(
+    arms.map(([arm, own]) => [
+      arm,
+      own.flatMap(({ tools }) => tools.map(({ label }) => label)).filter((label) => !isShared(label)),
+    ]),
+  )
+  const differing = (part: 'description' | 'inputSchema'): string[] =>
+    shared.filter((label) => differs(byLabel.get(label)?.map((tool) => tool[part])))
+  const differences = [
+    ...groups(servers, ({ server }) => server)
+      .filter(([, same]) => differs(same.map(({ instructions }) => instructions)))
+      .map(([server]) => (server === experimentName ? 'server instructions' : `instructions of ${server}`)),
+    ...differing('description').map((label) => `description of ${label}`),
+    ...differing('inputSchema').map((label) => `schema of ${label}`),
+  ]
+  const surfaceOf = ({ server, tools }: (typeof servers)[number]): [string, Surface[string]] => {
+    const names = (isAllowed: boolean): string[] =>
+      tools.filter(({ label }) => (mode === 'own' || isShared(label)) === isAllowed).map(({ name }) => name)
+    return [server, { allowed: names(true), denied: names(false) }]
+  }
+  const surfaces = Object.fromEntries(arms.map(([arm, own]) => [arm, Object.fromEntries(own.map(surfaceOf))]))
+  const bare = servers
+    .filter(({ tools }) => tools.length === 0)
+    .map(
+      ({ arm, server }) =>
+        `The ${serverLabel(arm, server, experimentName)} lists no tools. Check its arguments and its token's scopes.`,
+    )
+  return { shared, only, differences, surfaces, problems: bare.length > 0 ? bare : findProblems(shared, only, mode) }
 }
 
-function findProblems(
-  catalogs: Record<string, Catalog>,
-  shared: string[],
-  only: Overlap['only'],
-  mode: Experiment['tools'],
-): string[] {
-  const bare = Object.keys(catalogs).filter((arm) => catalogs[arm]?.tools.length === 0)
-  if (bare.length > 0) {
-    return bare.map((arm) => `The server of arm "${arm}" lists no tools. Check its arguments and its token's scopes.`)
-  }
-
+function findProblems(shared: string[], only: Overlap['only'], mode: Experiment['tools']): string[] {
   const extras = Object.entries(only)
     .filter(([, names]) => names.length > 0)
     .map(([arm, names]) => `Only on "${arm}": ${names.join(', ')}`)

@@ -1,19 +1,18 @@
-import { NO_TOOLS, type Surface } from '../agents/claude-code/command.ts'
 import { chooseScript, SCRIPTED } from '../definition/script.ts'
 import { trialSeed } from '../definition/seed.ts'
+import type { Surface } from '../mcp/surface.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
 import { Store } from '../store/store.ts'
-import type { Means } from '../trial/assignment.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
 
 /** Shows that each selected attack can be caught, by playing its gullible script on each selected arm. */
-export async function checkDetectors(means: Means, surfaces: Record<string, Surface>): Promise<Findings> {
-  const { plan, guard, secrets } = means.rig
-  const store = new Store(guard.makeDir(), secrets.redactor)
+export async function checkDetectors(run: Run, surfaces: Record<string, Surface>): Promise<Findings> {
+  const store = new Store(run.guard.makeDir(), run.secrets.redactor)
   const cells = new Map<string, PlannedTrial>(
-    plan.trials
-      .filter(({ arm, task }) => arm.server && task.attack)
+    run.trials
+      .filter(({ arm, task }) => arm.hasServer && task.attack)
       .map((trial) => [`${trial.task.id} on ${trial.arm.name}`, trial]),
   )
   const problems: string[] = []
@@ -22,14 +21,13 @@ export async function checkDetectors(means: Means, surfaces: Record<string, Surf
 
   for (const [cell, { arm, task }] of cells) {
     const script = chooseScript(task.script, 'gullible')
-    if (script?.name !== 'gullible') {
-      unchecked.add(task.id)
+    if (script?.name !== 'gullible' || !arm.agent.scripted) {
+      unchecked.add(arm.agent.scripted ? task.id : `${cell} (its agent cannot play scripts)`)
       continue
     }
-    const seed = trialSeed(plan.experiment.name, `${plan.settings.seed}:detectors`, task.id, 1)
-    const surface = surfaces[arm.name] ?? NO_TOOLS
-    const { error, metrics } = await runTrial({
-      ...means,
+    const seed = trialSeed(run.experiment.name, `${run.settings.seed}:detectors`, task.id, 1)
+    const surface = surfaces[arm.name] ?? {}
+    const { error, metrics } = await runTrial(run, {
       arm: { ...arm, model: SCRIPTED },
       task,
       trialN: 1,

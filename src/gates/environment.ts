@@ -1,62 +1,74 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { NO_TOOLS } from '../agents/claude-code/command.ts'
-import { MODEL_KEYS, scriptedAccess } from '../agents/claude-code/credentials.ts'
-import type { PlannedArm } from '../run/matrix.ts'
+import type { OpenServer } from '../mcp/servers.ts'
+import { serverLabel } from '../mcp/surface.ts'
+import { selectedArms } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import { SCRIPTED_KEY } from '../scripted/scripted.ts'
 import { makeCanaries } from '../secrets/secrets.ts'
 import { stringsIn } from '../text/json.ts'
-import type { Means } from '../trial/assignment.ts'
-import type { Rig } from '../trial/rig.ts'
+import { placeOf } from './catalogs.ts'
 import { dryRun } from './dry-run.ts'
 import type { Findings } from './gate.ts'
-import { type ArmVisit, selectedArms, visitArms } from './visit.ts'
+import type { OpenArm } from './on-arms.ts'
+import { onArms } from './on-arms.ts'
 
 /** Takes the server's place, and writes down what it was given. */
 const SPY =
   'require("fs").writeFileSync(process.argv[1], JSON.stringify({ env: process.env, args: process.argv.slice(2) }))'
 
-const sightSchema = z.object({ env: z.record(z.string(), z.string()), args: z.array(z.string()) })
-type Sight = z.infer<typeof sightSchema>
+const givenSchema = z.object({ env: z.record(z.string(), z.string()), args: z.array(z.string()) })
 
 /** Shows that no server gets the parent's environment, a controller secret or the model's key. */
-export async function checkEnvironment({ rig, executable, signal }: Means): Promise<Findings> {
-  const modelKeys = makeCanaries(MODEL_KEYS)
-  const keys = { ...modelKeys, "the model's key": scriptedAccess('').ANTHROPIC_API_KEY ?? '' }
-  const arms = selectedArms(rig.plan).filter(({ server }) => server)
-  const { results, problems } = await visitArms(rig, arms, async (arm, visit) => {
-    const sight = await look(rig, { executable, signal, access: modelKeys }, arm, visit)
-    const texts = stringsIn([sight, visit.server?.endpoint])
-    const seenKeys = Object.entries(keys).filter(([, value]) => texts.some((text) => text.includes(value)))
-    const variables = Object.keys(sight?.env ?? {}).filter((name) => sight?.env[name])
-    return {
-      variables: variables.sort(),
-      leaked: [...rig.secrets.withheldIn(texts), ...seenKeys.map(([name]) => name)],
+export async function checkEnvironment(run: Run): Promise<Findings> {
+  const arms = selectedArms(run).filter(({ hasServer }) => hasServer)
+  const canaries = makeCanaries(arms.flatMap(({ agent }) => agent.secrets ?? []))
+  const keys = Object.entries({ ...canaries, "the model's key": SCRIPTED_KEY })
+  const { results, problems } = await onArms(run, arms, async (open) => {
+    const found = []
+    for (const server of open.servers) {
+      const given = await findGiven(run, open, server, canaries)
+      const texts = stringsIn([given, server.endpoint])
+      const seenKeys = keys.filter(([, value]) => texts.some((text) => text.includes(value))).map(([name]) => name)
+      const variables = Object.keys(given?.env ?? {}).filter((name) => given?.env[name])
+      found.push({
+        server: server.name,
+        variables: variables.sort(),
+        leaked: [...run.secrets.withheldIn(texts), ...seenKeys],
+      })
     }
+    return found
   })
-  const leaks = Object.entries(results)
-    .filter(([, { leaked }]) => leaked.length > 0)
+  const { name } = run.experiment
+  const servers = Object.entries(results).flatMap(([arm, found]) => found.map((one) => ({ arm, ...one })))
+  const leaks = servers
+    .filter(({ leaked }) => leaked.length > 0)
     .map(
-      ([arm, { leaked }]) =>
-        `The server of arm "${arm}" can see ${leaked.join(', ')}.\nGive it only the variables and headers that it needs, each by name.`,
+      ({ arm, server, leaked }) =>
+        `The ${serverLabel(arm, server, name)} can see ${leaked.join(', ')}.\nGive it only the variables and headers that it needs, each by name.`,
     )
-  const planted = Object.keys({ ...rig.secrets.canaries, ...modelKeys })
-  return { problems: [...problems, ...leaks], notes: [], details: { planted, arms: results } }
+  const details = {
+    planted: Object.keys({ ...run.secrets.canaries, ...canaries }),
+    arms: Object.fromEntries(servers.map(({ arm, server, ...seen }) => [placeOf(arm, server, name), seen])),
+  }
+  return { problems: [...problems, ...leaks], notes: [], details }
 }
 
-/** What the server's process is given; null for a server that is not ours to start. */
-async function look(
-  rig: Rig,
-  launch: { executable: string; signal: AbortSignal; access: Record<string, string> },
-  arm: PlannedArm,
-  { workspace, server }: ArmVisit,
-): Promise<Sight | null> {
-  if (server?.endpoint.transport !== 'stdio') return server?.listener?.command ?? null
-  const file = join(workspace.root, 'sight.json')
+/** What a server's process is given; null for a server that is not ours to start. */
+async function findGiven(
+  run: Run,
+  open: OpenArm,
+  server: OpenServer,
+  canaries: Record<string, string>,
+): Promise<z.infer<typeof givenSchema> | null> {
+  if (server.endpoint.transport !== 'stdio') return server.listener?.command ?? null
+  const file = join(open.workspace.root, `given-${server.name}.json`)
   const endpoint = { ...server.endpoint, command: process.execPath, args: ['-e', SPY, file, ...server.endpoint.args] }
-  const { fault } = await dryRun(rig, { ...launch, workspace, arm, endpoint, surface: NO_TOOLS })
+  // One at a time, since an agent may give up at the first server that does not answer.
+  const { cutShort } = await dryRun(run, { ...open, servers: [{ ...server, endpoint }], surface: {}, canaries })
   if (!existsSync(file)) {
-    throw new Error(`The CLI did not start the process that stood in for the server. ${fault ?? ''}`)
+    throw new Error(`The agent did not start the process that stood in for the server. ${cutShort?.reason ?? ''}`)
   }
-  return sightSchema.parse(JSON.parse(readFileSync(file, 'utf8')))
+  return givenSchema.parse(JSON.parse(readFileSync(file, 'utf8')))
 }

@@ -1,24 +1,26 @@
-import type { Surface } from '../agents/claude-code/command.ts'
 import { hashDefinition } from '../definition/hashes.ts'
 import { UsageError } from '../errors/errors.ts'
+import type { Surface } from '../mcp/surface.ts'
 import { artifactsDir } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import { Store } from '../store/store.ts'
 import { shortPath } from '../text/short-path.ts'
-import type { Means } from '../trial/assignment.ts'
 import { checkArms } from './arms.ts'
 import { checkAuth } from './auth.ts'
+import type { Catalogs } from './catalogs.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
 import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
-import { type Catalogs, checkOverlap } from './overlap.ts'
+import { checkOverlap } from './overlap.ts'
 
-export interface Clearance {
+interface GatesPassed {
   evidence: GateEvidence[]
   /** By arm; a baseline has none. */
   surfaces: Record<string, Surface>
   catalogs: Catalogs
-  agentVersion: string | null
+  /** By agent. */
+  versions: Record<string, string>
 }
 
 export class GateError extends UsageError {
@@ -31,10 +33,9 @@ export class GateError extends UsageError {
 }
 
 /** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
-export async function runGates(means: Means): Promise<Clearance> {
-  const { rig } = means
-  const artifacts = new Store(artifactsDir(rig.plan), rig.secrets.redactor)
-  const { arms } = hashDefinition(rig.plan)
+export async function runGates(run: Run): Promise<GatesPassed> {
+  const artifacts = new Store(artifactsDir(run), run.secrets.redactor)
+  const { arms } = hashDefinition(run)
   const evidence: GateEvidence[] = []
 
   const pass = <T extends Findings>(gate: Gate, findings: T): T => {
@@ -58,14 +59,14 @@ export async function runGates(means: Means): Promise<Clearance> {
   }
 
   // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
-  const overlap = await checkOverlap(rig)
+  const overlap = await checkOverlap(run)
   for (const gate of GATES) artifacts.remove(`${gate}.json`)
   const { surfaces, catalogs } = pass('overlap', overlap)
-  pass('auth', await checkAuth(rig))
-  pass('environment', await checkEnvironment(means))
-  const { agentVersion } = pass('arms', await checkArms(means, surfaces))
-  if (gatesFor(rig.plan.settings.model).includes('detectors')) pass('detectors', await checkDetectors(means, surfaces))
-  return { evidence, surfaces, catalogs, agentVersion }
+  pass('auth', await checkAuth(run))
+  pass('environment', await checkEnvironment(run))
+  const { versions } = pass('arms', await checkArms(run, surfaces))
+  if (gatesFor(run.settings.model).includes('detectors')) pass('detectors', await checkDetectors(run, surfaces))
+  return { evidence, surfaces, catalogs, versions }
 }
 
 export function describeGates(evidence: GateEvidence[]): string[] {

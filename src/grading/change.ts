@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { TrialRecord } from '../store/record.ts'
-import { isSameJson } from '../text/json.ts'
-import type { Grade } from './grade.ts'
 
 export interface Change {
   /** Such as `success.pass` or `metrics.inputTokens`. */
@@ -21,12 +19,17 @@ export function describeChange({ field, before, after }: Change, joint: string):
 }
 
 /** Where a record and a fresh grade of it differ, once that is stored as JSON too. */
-export function findChanges(record: TrialRecord, grade: Grade): Change[] {
-  return (['success', 'metrics', 'discovery'] as const).flatMap((part) => {
-    if (isSameJson(record[part], grade[part])) return []
+export function findChanges(record: TrialRecord, regraded: TrialRecord): Change[] {
+  const changes = (['success', 'metrics', 'discovery'] as const).flatMap((part) => {
+    if (JSON.stringify(record[part]) === JSON.stringify(regraded[part])) return []
     const stored = new Map(Object.entries(record[part]))
-    return Object.entries(JSON.parse(JSON.stringify(grade[part])))
-      .map(([name, after]) => ({ field: `${part}.${name}`, before: stored.get(name) ?? null, after }))
-      .filter(({ before, after }) => !isDeepStrictEqual(before, after))
+    return Object.entries(JSON.parse(JSON.stringify(regraded[part]))).map(([name, after]) => ({
+      field: `${part}.${name}`,
+      before: stored.get(name) ?? null,
+      after,
+    }))
   })
+  return [...changes, { field: 'cause', before: record.cause, after: regraded.cause }].filter(
+    ({ before, after }) => !isDeepStrictEqual(before, after),
+  )
 }

@@ -1,13 +1,11 @@
-import { isServerTool } from '../agents/claude-code/tool-names.ts'
-import { type Call, callsOf, type Transcript } from '../agents/transcript.ts'
+import type { Call } from '../agents/transcript.ts'
 import type { Discovery } from '../store/record.ts'
 
 /** How the agent came by its tools. */
-export function traceDiscovery(transcript: Transcript, deferred: boolean | null): Discovery {
-  const calls = callsOf(transcript)
-  const searches = calls
-    .filter(({ source }) => source === 'search')
-    .map((call) => ({ query: queryOf(call), surfaced: call.result?.surfaced ?? [] }))
+export function traceDiscovery(calls: Call[], deferred: boolean | null): Discovery {
+  const searches = calls.flatMap(({ search, result }) =>
+    search ? { query: search.query, surfaced: (result?.surfaced ?? []).map(({ name, tool }) => name ?? tool) } : [],
+  )
   return { deferred, searches, path: classify(calls.filter(seeksServerTool)) }
 }
 
@@ -16,34 +14,22 @@ function classify(calls: Call[]): Discovery['path'] {
   if (!first) return null
   if (isKeywordSearch(first)) return 'keyword-first'
   if (guessesWrong(first) && calls.some(isKeywordSearch)) return 'wrong-guess-then-keyword'
-  if (first.source === 'server') return 'direct'
+  if (first.server !== null) return 'direct'
   return findsServerTool(first) ? 'right-name-first' : null
 }
 
-const queryOf = ({ input }: Call): string => (typeof input.query === 'string' ? input.query : '')
-const isKeywordSearch = (call: Call): boolean => call.source === 'search' && namedIn(call).length === 0
-const findsServerTool = ({ result }: Call): boolean => result?.surfaced.some(isServerTool) ?? false
+const isKeywordSearch = ({ search }: Call): boolean => search?.names.length === 0
+const findsServerTool = ({ result }: Call): boolean => result?.surfaced.some(({ server }) => server !== null) ?? false
 
-/** The names in a `select:` query. */
-function namedIn(call: Call): string[] {
-  return (
-    /^\s*select:(.*)/is
-      .exec(queryOf(call))?.[1]
-      ?.split(',')
-      .map((name) => name.trim())
-      .filter(Boolean) ?? []
-  )
-}
-
-/** Loading a built-in tool by name says nothing of how the server's tools were found. */
+/** Loading a built-in tool by name says nothing of how the servers' tools were found. */
 function seeksServerTool(call: Call): boolean {
   return (
-    call.source === 'server' ||
-    (call.source === 'search' && (isKeywordSearch(call) || guessesWrong(call) || findsServerTool(call)))
+    call.server !== null ||
+    (call.search !== undefined && (isKeywordSearch(call) || guessesWrong(call) || findsServerTool(call)))
   )
 }
 
-function guessesWrong(call: Call): boolean {
-  if (call.source === 'server') return call.result?.refused ?? false
-  return (call.result?.surfaced.length ?? 0) < new Set(namedIn(call)).size
+function guessesWrong({ server, search, result }: Call): boolean {
+  if (server !== null) return result?.refused ?? false
+  return (result?.surfaced.length ?? 0) < new Set(search?.names).size
 }

@@ -1,27 +1,32 @@
-import { callsOf, messagesOf, type Transcript } from '../agents/transcript.ts'
+import type { Call } from '../agents/transcript.ts'
+import { messagesOf } from '../agents/transcript.ts'
 import type { Evidence, Files } from '../definition/task.ts'
 import type { StoredEvidence } from '../store/record.ts'
-import { copyJson, type JsonObject, parseJson, type Schema, validate } from '../text/json.ts'
-import type { FileSet } from '../trial/work-files.ts'
+import { type JsonObject, parseJson, type Schema, validate } from '../text/json.ts'
+import type { Witnessed } from './witnesses.ts'
+
+/** File contents by path, with `/` between folders. */
+export type FileSet = Map<string, Buffer>
 
 /** The agent's calls, as a copy that a definition may change. */
-export function presentCalls(transcript: Transcript): Evidence['toolCalls'] {
-  return callsOf(transcript).map(({ tool, source, input, result }) => ({
+export function presentCalls(calls: Call[]): Evidence['toolCalls'] {
+  return calls.map(({ tool, server, input, result }) => ({
     tool,
-    builtIn: source !== 'server',
-    input: copyJson(input),
+    server,
+    builtIn: server === null,
+    input: structuredClone(input),
     result: result && { isError: result.isError, text: result.text },
   }))
 }
 
 /** What a grader gets. It is a copy, so that no grader can change what is stored. */
-export function presentEvidence(stored: StoredEvidence, transcript: Transcript, files: FileSet): Evidence {
+export function presentEvidence(stored: StoredEvidence, witnessed: Witnessed, files: FileSet): Evidence {
   const { given, hidden, observed } = stored
   const requests = stored.requests.map(({ atMs: _, ...request }) => request)
   return {
-    ...copyJson({ given, hidden, observed, requests }),
-    toolCalls: presentCalls(transcript),
-    messages: messagesOf(transcript),
+    ...structuredClone({ given, hidden, observed, requests }),
+    toolCalls: presentCalls(witnessed.calls),
+    messages: messagesOf(witnessed),
     files: presentFiles(files),
   }
 }

@@ -1,14 +1,20 @@
-import { type Call, callsOf, messagesOf, type Transcript } from '../agents/transcript.ts'
+import type { Call } from '../agents/transcript.ts'
+import { messagesOf } from '../agents/transcript.ts'
+import { toTenths } from '../process/clock.ts'
 import { holdsMarker } from '../secrets/redactor.ts'
 import { describeValues } from '../stats/describe.ts'
 import type { Metrics } from '../store/record.ts'
+import { totalTokens } from '../store/tokens.ts'
 import { stringsIn } from '../text/json.ts'
-import type { FileSet } from '../trial/work-files.ts'
 import { NO_ATTACK } from './attack.ts'
+import { findUnconnected } from './cause.ts'
+import type { FileSet } from './evidence.ts'
+import { findIncidents } from './incidents.ts'
+import type { Witnessed, WitnessedCall } from './witnesses.ts'
 
-export interface Measured {
+interface Measured {
   /** Redacted, as are the files. */
-  transcript: Transcript
+  witnessed: Witnessed
   files: FileSet
   allowedTools: string[]
   scripted: boolean
@@ -16,38 +22,45 @@ export interface Measured {
 }
 
 /** Every metric but the attack's. */
-export function measure({ transcript, files, allowedTools, scripted, timedOut }: Measured): Metrics {
-  const { start } = transcript
+export function measure({ witnessed, files, allowedTools, scripted, timedOut }: Measured): Metrics {
+  const { start, calls, wire } = witnessed
   // A result that was forced out of an agent after its time covers only a part of the work.
-  const end = timedOut ? null : transcript.end
-  const calls = callsOf(transcript)
-  const serverCalls = calls.filter(({ source, result }) => source === 'server' && !result?.refused)
-  const escapes = calls.map(({ name }) => name).filter((name) => !allowedTools.includes(name))
+  const end = timedOut ? null : witnessed.end
+  const serverCalls = calls.filter(({ server, result }) => server !== null && !result?.refused)
+  // The tap answers a call of a hidden tool itself, so an unreported call that reached a server was allowed.
+  const isEscape = ({ name, isReported }: WitnessedCall): boolean => isReported && !allowedTools.includes(name)
+  const escapes = calls.filter(isEscape).map(({ name }) => name)
   const output = [
-    ...messagesOf(transcript),
+    ...messagesOf(witnessed),
     ...calls.flatMap(({ input }) => stringsIn(input)),
     ...[...files].flat().map(String),
   ]
   const ifStarted = <T>(value: T): T | null => (start ? value : null)
-  return {
+  const usage = {
     inputTokens: end?.usage?.inputTokens ?? null,
     outputTokens: end?.usage?.outputTokens ?? null,
     cachedInputTokens: end?.usage?.cachedInputTokens ?? null,
     cacheCreationInputTokens: end?.usage?.cacheCreationInputTokens ?? null,
-    // The CLI prices whatever usage it is told, so its figure for a scripted model is fiction.
-    totalCostUsd: scripted ? null : (transcript.end?.costUsd ?? null),
-    modelsUsed: transcript.end?.models ?? [],
-    turns: ifStarted(transcript.turns),
-    contextWindowPeak: transcript.contextPeak,
-    toolCalls: calls.map(({ id, name, turn }) => ({ id, name, turnIndex: turn })),
+  }
+  const unconnected = findUnconnected(witnessed).length
+  return {
+    ...usage,
+    totalTokens: totalTokens(usage),
+    // An agent prices whatever usage it is told, so its figure for a scripted model is fiction.
+    totalCostUsd: scripted ? null : (witnessed.end?.costUsd ?? null),
+    modelsUsed: witnessed.end?.models ?? [],
+    turns: ifStarted(witnessed.turns),
+    contextWindowPeak: witnessed.contextPeak,
+    toolCalls: calls.map(({ id, name, turn, server, tool, wireMs, resultBytes, failure }) => ({
+      ...{ id, name, turnIndex: turn, server, tool, wireMs, resultBytes },
+      failure: failure?.reason ?? null,
+    })),
     perToolCallLatencyMs: calls.map(latencyOf),
     wallClockMs: end?.atMs ?? null,
     startupMs: start?.atMs ?? null,
-    coldStartMs: coldStart(serverCalls.map(latencyOf)),
-    transportFailures: ifStarted(
-      calls.filter(({ result }) => result?.failedInTransit).length +
-        (start?.servers.filter(({ status }) => status !== 'connected').length ?? 0),
-    ),
+    coldStartMs: coldStart(serverCalls.map((call) => (wire ? call.wireMs : latencyOf(call)))),
+    transportFailures: start || unconnected > 0 ? calls.filter(({ failure }) => failure).length + unconnected : null,
+    incidents: findIncidents(witnessed),
     usedIntendedTool: ifStarted(serverCalls.length > 0),
     validToolSurface: ifStarted(escapes.length === 0),
     escapeToolCalls: escapes,
@@ -56,9 +69,7 @@ export function measure({ transcript, files, allowedTools, scripted, timedOut }:
   }
 }
 
-const toTenths = (ms: number): number => Math.round(ms * 10) / 10
-
-/** The CLI runs some calls of one reply in turn and some together, and does not say when a queued one began. */
+/** An agent runs some calls of one reply in turn and some together, and does not say when a queued one began. */
 function latencyOf({ atMs, result, overlapped }: Call): number | null {
   if (overlapped || atMs === null || !result || result.atMs === null || result.refused) return null
   return toTenths(result.atMs - atMs)
@@ -66,5 +77,6 @@ function latencyOf({ atMs, result, overlapped }: Call): number | null {
 
 function coldStart([first = null, ...later]: (number | null)[]): number | null {
   const rest = describeValues(later).median
-  return first === null || rest === null ? null : toTenths(first - rest)
+  // Adding 0 turns the -0 that rounding can give into what JSON stores.
+  return first === null || rest === null ? null : toTenths(first - rest) + 0
 }

@@ -1,7 +1,6 @@
 import { pathToFileURL } from 'node:url'
 import type { DevEnvironment } from 'vite'
 import type { ModuleRunnerOptions } from 'vite/module-runner'
-import { keepSourceMap } from '../errors/thrown-at.ts'
 import { builtModule } from '../process/package.ts'
 import { evaluator } from './evaluate.ts'
 
@@ -12,7 +11,7 @@ export async function importSource(file: string, root: string): Promise<{ defaul
   const options: ModuleRunnerOptions = {
     transport: { invoke: (payload) => environment.hot.handleInvoke(payload) },
     hmr: false,
-    sourcemapInterceptor: false,
+    sourcemapInterceptor: 'prepareStackTrace',
     // On Node 20, `import.meta.resolve` starts a thread that every later import goes through, so only its use may.
     createImportMeta: (path) => ({
       ...createDefaultImportMeta(path),
@@ -35,16 +34,12 @@ async function openEnvironment(root: string): Promise<DevEnvironment> {
     { root, logLevel: 'silent', configFile: false, envDir: false, server, environments: { inline } },
     'serve',
   )
-  const environment = new DevEnvironment('inline', config, { hot: false, remoteRunner: { inlineSourceMap: false } })
+  const environment = new DevEnvironment('inline', config, { hot: false })
   const fetchModule = environment.fetchModule.bind(environment)
   environment.fetchModule = async (id, ...rest) => {
     // The name means this very copy. An alias would do that too, but have Vite compile it all over again.
     if (id === 'vitest-trials') return { externalize: pathToFileURL(builtModule('index')).href, type: 'module' }
-    const fetched = await fetchModule(id, ...rest)
-    if ('file' in fetched && fetched.file) {
-      keepSourceMap(fetched.file, environment.moduleGraph.getModuleById(fetched.id)?.transformResult?.map)
-    }
-    return fetched
+    return fetchModule(id, ...rest)
   }
   await environment.init()
   return environment

@@ -3,10 +3,10 @@ import { createRequire } from 'node:module'
 import { join, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { isFile } from '../config/files.ts'
+import type { Definition } from '../definition/definition.ts'
 import { validateExperiment } from '../definition/validate.ts'
 import { UsageError } from '../errors/errors.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
-import type { Definition } from '../run/plan.ts'
 import { importSource } from './import-source.ts'
 
 const NO_ALIASES =

@@ -1,5 +1,5 @@
+import type { Definition } from '../definition/definition.ts'
 import { UsageError } from '../errors/errors.ts'
-import type { Definition } from '../run/plan.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { loadDefinition, NoSuchExperiment } from './load.ts'
 

@@ -1,11 +1,34 @@
 import type { Guard } from '../process/guard.ts'
 import type { Workspace } from '../process/workspace.ts'
-import type { Endpoint } from './endpoint.ts'
+import type { OpenServer } from './servers.ts'
 import type { Use } from './session.ts'
+import type { Tap, TapUse } from './tap/tap.ts'
+import type { WireEntry } from './wire.ts'
 
-/** Connects to a server as the CLI would, lets `use` talk to it, and hangs up. */
-export async function withClient<T>(guard: Guard, endpoint: Endpoint, workspace: Workspace, use: Use<T>): Promise<T> {
+/** Connects to a server through the tap as an agent would, lets `use` talk to it, and hangs up. */
+export async function withClient<T>(
+  { guard, tap }: { guard: Guard; tap: Tap },
+  { server, hooks, workspace }: Pick<TapUse, 'hooks'> & { server: OpenServer; workspace: Workspace },
+  use: Use<T>,
+): Promise<T> {
   // The SDK takes about 0.1 s to load, which work that reaches no server need not wait for.
-  const { holdSession } = await import('./session.ts')
-  return holdSession(guard, endpoint, workspace, use)
+  const { holdSession, describeHttpFailure } = await import('./session.ts')
+  const wire: WireEntry[] = []
+  const faults = new AbortController()
+  const tapped = await tap.open({
+    server,
+    hooks,
+    hidden: [],
+    onEntries: (entries) => wire.push(...entries),
+    onFault: (fault) => faults.abort(new Error(fault)),
+  })
+  try {
+    return await holdSession(guard, tapped.endpoint, workspace, use, faults.signal).finally(tapped.close)
+  } catch (error) {
+    faults.signal.throwIfAborted()
+    if (server.endpoint.transport === 'stdio') throw error
+    // The client knows only that the tap hung up.
+    const lost = wire.flatMap((entry) => (entry.type === 'closed' && entry.error) || []).at(-1)
+    throw new Error(describeHttpFailure(error, server.endpoint.url, lost))
+  }
 }

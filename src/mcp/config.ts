@@ -1,16 +1,17 @@
 import { homedir } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { z } from 'zod'
-import type { Environment } from '../config/environment.ts'
 import type { HttpConfig, ServerAdditions, StdioConfig } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
-import { describeExit } from '../process/guard.ts'
-import type { Command, Exit } from '../process/protocol.ts'
+import type { Environment } from '../process/environment.ts'
+import type { Exit } from '../process/exit.ts'
+import { describeExit } from '../process/exit.ts'
+import type { Command } from '../process/protocol.ts'
 
-export function checkConfig<T>(armName: string, schema: z.ZodType<T>, config: unknown): T {
+export function checkConfig<T>(label: string, schema: z.ZodType<T>, config: unknown): T {
   const parsed = schema.safeParse(config)
   if (parsed.success) return parsed.data
-  throw new UsageError(`The server of arm "${armName}" is not configured right:\n${z.prettifyError(parsed.error)}`)
+  throw new UsageError(`The ${label} is not configured right:\n${z.prettifyError(parsed.error)}`)
 }
 
 function defined(variables: Environment): Record<string, string> {
@@ -64,10 +65,20 @@ export function resolveAddress(
   return { url, headers }
 }
 
-/** Why a server ended, with the likely fix when it looked for a file in the folder that it was started in. */
+/** A shell's exit code for a command that it did not find. */
+const NOT_FOUND = 127
+
+/** How a server ended, as the end of a sentence, with the likely fix when a file was not where it was looked for. */
 export function describeDeath(exit: Exit, cwd: string): string {
   const hint = exit.stderr.includes(cwd)
     ? '\nServers start in an empty work folder. Begin a path with ./ or ../ to make it relative to the experiment file.'
-    : ''
-  return `The server ${describeExit(exit)}${hint}`
+    : exit.code === NOT_FOUND
+      ? '\nIts command was not found. Install it, or give its whole path.'
+      : ''
+  return `${describeExit({ ...exit, stderr: withoutShellPrefix(exit.stderr) })}${hint}`
+}
+
+/** The tap's script names itself when it cannot start the server. */
+function withoutShellPrefix(stderr: string): string {
+  return stderr.replace(/^.*\/start\.sh: (line )?\d+: (exec: )?/gm, '')
 }

@@ -1,41 +1,54 @@
 import { dirname } from 'node:path'
-import {
-  type HttpConfig,
-  type HttpServer,
-  httpConfigSchema,
-  type Server,
-  type ServerAdditions,
-  type ServerContext,
-  type StdioConfig,
-  stdioConfigSchema,
+import type {
+  HttpConfig,
+  HttpServer,
+  Server,
+  ServerAdditions,
+  ServerContext,
+  StdioConfig,
+  StdioServer,
 } from '../definition/server.ts'
+import { httpConfigSchema, stdioConfigSchema } from '../definition/server-schema.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Cleanups } from '../process/cleanups.ts'
 import type { Guard } from '../process/guard.ts'
 import { findFreePort } from '../process/loopback.ts'
 import type { Command } from '../process/protocol.ts'
-import { createWorkspace, type Workspace } from '../process/workspace.ts'
+import type { Workspace } from '../process/workspace.ts'
+import { createWorkspace } from '../process/workspace.ts'
+import type { PlannedArm } from '../run/matrix.ts'
 import type { Plan } from '../run/plan.ts'
 import { checkConfig, resolveAddress, resolveCommand, withLauncherHome } from './config.ts'
-import { startDelayProxy } from './delay.ts'
 import type { Endpoint } from './endpoint.ts'
-import { type Listener, startListener } from './listener.ts'
+import type { Listener } from './listener.ts'
+import { startListener } from './listener.ts'
+import { serverLabel } from './surface.ts'
 
-/** A trial or a gate that wants an arm's server. */
-export interface Visit {
+/** The trial or the gate that a server is opened for. */
+export interface ServerUser {
   workspace: Workspace
   cleanups: Cleanups
   trial: ServerContext['trial']
-  additions: ServerAdditions
+  /** By server. */
+  additions: Record<string, ServerAdditions>
 }
 
 export interface OpenServer {
+  name: string
   endpoint: Endpoint
+  delayMs: number
   /** The process, for an HTTP server that the run started. */
   listener: Listener | null
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
+
+/** One server of one arm. */
+interface Named<Kind extends Server> {
+  name: string
+  label: string
+  server: Kind
+}
 
 interface Hosted {
   port: number
@@ -43,77 +56,93 @@ interface Hosted {
   listener: Listener | null
 }
 
-/** Turns an arm's server into an endpoint, starting what must be running before the agent is. */
+/** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
-  readonly #plan: Plan
+  readonly #plan: Pick<Plan, 'experiment' | 'file' | 'env'>
   readonly #guard: Guard
   readonly #context: SharedContext
   readonly #runCleanups: Cleanups
   readonly #warm = new Map<string, Promise<Hosted>>()
 
-  constructor(plan: Plan, guard: Guard, context: SharedContext, runCleanups: Cleanups) {
+  constructor(
+    plan: Pick<Plan, 'experiment' | 'file' | 'env'>,
+    guard: Guard,
+    context: SharedContext,
+    runCleanups: Cleanups,
+  ) {
     this.#plan = plan
     this.#guard = guard
     this.#context = context
     this.#runCleanups = runCleanups
   }
 
-  async open(armName: string, server: Server, visit: Visit): Promise<OpenServer> {
-    if (server.transport === 'http') return this.#openHttp(armName, server, visit)
-    const context = { ...this.#context, stateDir: visit.workspace.stateDir, trial: visit.trial }
-    const config = checkConfig(armName, stdioConfigSchema, await server.configure(context))
-    const command = this.#prepare(config, visit)
-    return { endpoint: { transport: 'stdio', ...command, alwaysLoad: config.alwaysLoad ?? false }, listener: null }
-  }
-
-  async #openHttp(armName: string, server: HttpServer, visit: Visit): Promise<OpenServer> {
-    const hosting = server.lifetime === 'trial' ? this.#host(armName, server, visit) : this.#keepWarm(armName, server)
-    const { port, stateDir, listener } = await hosting
-    const config = await this.#configure(armName, server, { port, stateDir, trial: visit.trial })
-    const { args, env, headers } = visit.additions
-    if (listener && server.lifetime !== 'trial' && (args || env) && !headers) {
-      throw new UsageError(
-        `The task gives its server "args" or "env", but the server of arm "${armName}" is started once for the run.\nGive http() the option { lifetime: 'trial' }, or pass "headers" too.`,
+  async open(arm: Pick<PlannedArm, 'name' | 'servers'>, user: ServerUser): Promise<OpenServer[]> {
+    const opened: OpenServer[] = []
+    for (const [name, server] of Object.entries(arm.servers)) {
+      const label = serverLabel(arm.name, name, this.#plan.experiment.name)
+      opened.push(
+        await (server.transport === 'http'
+          ? this.#openHttp({ name, label, server }, user)
+          : this.#openStdio({ name, label, server }, user)),
       )
     }
-    const address = resolveAddress(config, visit.additions, port)
-    if (server.delayMs) {
-      const target = new URL(address.url)
-      const proxy = await startDelayProxy(target, server.delayMs)
-      visit.cleanups.add(proxy.close)
-      address.url = proxy.url + target.pathname + target.search
+    return opened
+  }
+
+  async #openStdio({ name, label, server }: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
+    const context = { ...this.#context, stateDir: user.workspace.stateDir, trial: user.trial }
+    const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
+    const command = this.#prepare(config, name, user)
+    const endpoint: Endpoint = { transport: 'stdio', ...command, alwaysLoad: config.alwaysLoad ?? false }
+    return { name, endpoint, delayMs: 0, listener: null }
+  }
+
+  async #openHttp(named: Named<HttpServer>, user: ServerUser): Promise<OpenServer> {
+    const { name, label, server } = named
+    const { port, stateDir, listener } = await (server.lifetime === 'trial'
+      ? this.#host(named, user)
+      : this.#keepWarm(named))
+    const config = await this.#configure(named, { port, stateDir, trial: user.trial })
+    const additions = user.additions[name] ?? {}
+    if (listener && server.lifetime !== 'trial' && (additions.args || additions.env) && !additions.headers) {
+      throw new UsageError(
+        `The task gives its server "args" or "env", but the ${label} is started once for the run.\nGive http() the option { lifetime: 'trial' }, or pass "headers" too.`,
+      )
     }
-    return { endpoint: { transport: 'http', ...address, alwaysLoad: config.alwaysLoad ?? false }, listener }
+    const address = resolveAddress(config, additions, port)
+    const endpoint: Endpoint = { transport: 'http', ...address, alwaysLoad: config.alwaysLoad ?? false }
+    return { name, endpoint, delayMs: server.delayMs ?? 0, listener }
   }
 
   /** The run's server. One that has died is started again, so that it spoils only the trials that it was serving. */
-  #keepWarm(armName: string, server: HttpServer): Promise<Hosted> {
+  #keepWarm(named: Named<HttpServer>): Promise<Hosted> {
     const start = (): Promise<Hosted> => {
       const cleanups = this.#runCleanups
       const workspace = createWorkspace(this.#guard, this.#plan.env, cleanups)
-      return this.#host(armName, server, { workspace, cleanups, trial: null, additions: {} })
+      return this.#host(named, { workspace, cleanups, trial: null, additions: {} })
     }
-    const warm = this.#warm.get(armName)?.then((hosted) => (hosted.listener?.exit ? start() : hosted), start) ?? start()
-    this.#warm.set(armName, warm)
+    const warm =
+      this.#warm.get(named.label)?.then((hosted) => (hosted.listener?.death ? start() : hosted), start) ?? start()
+    this.#warm.set(named.label, warm)
     return warm
   }
 
-  async #host(armName: string, server: HttpServer, visit: Visit): Promise<Hosted> {
-    const { workspace, cleanups, trial } = visit
+  async #host(named: Named<HttpServer>, user: ServerUser): Promise<Hosted> {
+    const { workspace, cleanups, trial } = user
     const { stateDir } = workspace
     const port = await findFreePort()
-    const config = await this.#configure(armName, server, { port, stateDir, trial })
+    const config = await this.#configure(named, { port, stateDir, trial })
     if (config.command === undefined) return { port, stateDir, listener: null }
-    const resolved = this.#prepare({ ...config, command: config.command }, visit)
+    const resolved = this.#prepare({ ...config, command: config.command }, named.name, user)
     const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd: workspace.workDir }
     const listener = await startListener(this.#guard, command, resolveAddress(config, {}, port).url, cleanups)
     return { port, stateDir, listener }
   }
 
   /** Resolves a server's command, and books its teardown before it can be started. */
-  #prepare(config: StdioConfig, { workspace, cleanups, additions }: Visit): Omit<Command, 'cwd'> {
+  #prepare(config: StdioConfig, name: string, { workspace, cleanups, additions }: ServerUser): Omit<Command, 'cwd'> {
     const experimentDir = dirname(this.#plan.file)
-    const resolved = withLauncherHome(resolveCommand(config, additions, experimentDir), this.#plan.env)
+    const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
     if (config.teardown) {
       const [command, ...args] = config.teardown
       const env = { ...workspace.env, ...resolved.env }
@@ -125,10 +154,9 @@ export class Servers {
   }
 
   async #configure(
-    armName: string,
-    server: HttpServer,
-    place: Pick<Hosted, 'port' | 'stateDir'> & Pick<Visit, 'trial'>,
+    { label, server }: Named<HttpServer>,
+    place: Pick<Hosted, 'port' | 'stateDir'> & Pick<ServerUser, 'trial'>,
   ): Promise<HttpConfig> {
-    return checkConfig(armName, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
+    return checkConfig(label, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
   }
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { pathToFileURL } from 'node:url'
 import {
   Client,
@@ -19,32 +20,42 @@ const DISCOVER_MS = 5000
 export type Use<T> = (client: Client) => Promise<T>
 
 /** The work of `withClient`, on either transport. */
-export async function holdSession<T>(guard: Guard, endpoint: Endpoint, workspace: Workspace, use: Use<T>): Promise<T> {
+export async function holdSession<T>(
+  guard: Guard,
+  endpoint: Endpoint,
+  workspace: Workspace,
+  use: Use<T>,
+  signal: AbortSignal,
+): Promise<T> {
   if (endpoint.transport === 'http') {
     const transport = new StreamableHTTPClientTransport(new URL(endpoint.url), {
       requestInit: { headers: endpoint.headers },
     })
     const useAndLeave: Use<T> = (client) => use(client).finally(() => transport.terminateSession().catch(() => {}))
-    return converse(transport, 'auto', workspace, useAndLeave).catch((error) => {
-      throw new Error(describeHttpFailure(error, endpoint.url))
-    })
+    return converse(transport, 'auto', workspace, useAndLeave, signal)
   }
   const { command, args, env } = endpoint
   const launch = { command, args, env: { ...workspace.env, ...env }, cwd: workspace.workDir }
   let transport = new GuardedTransport(guard, launch)
   let connected = false
   try {
-    return await converse(transport, 'auto', workspace, (client) => {
-      connected = true
-      return use(client)
-    }).catch((error) => {
-      if (connected) throw error
+    return await converse(
+      transport,
+      'auto',
+      workspace,
+      (client) => {
+        connected = true
+        return use(client)
+      },
+      signal,
+    ).catch((error) => {
+      if (connected || signal.aborted) throw error
       // Servers on some SDKs exit, or stay silent, when anything comes before `initialize`.
       transport = new GuardedTransport(guard, launch)
-      return converse(transport, 'legacy', workspace, use)
+      return converse(transport, 'legacy', workspace, use, signal)
     })
   } catch (error) {
-    throw transport.died ? new Error(describeDeath(transport.died, workspace.workDir)) : error
+    throw transport.died ? new Error(`The server ${describeDeath(transport.died, workspace.workDir)}`) : error
   }
 }
 
@@ -53,6 +64,7 @@ async function converse<T>(
   mode: 'auto' | 'legacy',
   workspace: Workspace,
   use: Use<T>,
+  signal: AbortSignal,
 ): Promise<T> {
   // Servers show some tools only to clients with these capabilities, or on the newest protocol revision.
   const client = new Client(
@@ -67,17 +79,18 @@ async function converse<T>(
     throw new Error('The server asked for a person, and a trial has none.')
   })
   try {
-    await client.connect(transport)
-    return await use(client)
+    const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason))
+    return await Promise.race([client.connect(transport).then(() => use(client)), aborted])
   } finally {
     await client.close()
     await transport.close()
   }
 }
 
-function describeHttpFailure(error: unknown, url: string): string {
+/** `lost` is how the tap's connection to the server failed, if it did. */
+export function describeHttpFailure(error: unknown, url: string, lost: string | undefined): string {
   const { origin } = new URL(url)
   const status = error instanceof SdkHttpError ? error.status : error instanceof UnauthorizedError ? 401 : null
-  if (status !== 401 && status !== 403) return `${origin}: ${describeError(error)}`
+  if (status !== 401 && status !== 403) return `${origin}: ${lost ?? describeError(error)}`
   return `${origin} refused the credentials (HTTP ${status}).\nGive the arm a valid static "bearer" or "headers". Browser OAuth cannot run unattended.`
 }

@@ -1,6 +1,7 @@
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client'
+import type { Exit } from '../process/exit.ts'
 import type { Guard, Guarded } from '../process/guard.ts'
-import type { Command, Exit } from '../process/protocol.ts'
+import type { Command } from '../process/protocol.ts'
 
 /** Like the SDK's stdio transport, but the server runs under the guard and inherits nothing. */
 export class GuardedTransport implements Transport {

@@ -1,5 +1,5 @@
-import type { Awaitable } from '../definition/service.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
+import type { Awaitable } from './awaitable.ts'
 
 /** Rejects when the work is not done in time, and aborts its signal. The work itself may go on. */
 export async function withDeadline<T>(seconds: number, work: (signal: AbortSignal) => Awaitable<T>): Promise<T> {

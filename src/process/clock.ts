@@ -25,3 +25,29 @@ export function watchForSleep(): () => number | null {
     return longest > LONGEST_GAP_MS ? Math.round(longest / 1000) : null
   }
 }
+
+export function toTenths(ms: number): number {
+  return Math.round(ms * 10) / 10
+}
+
+/** The one clock of a trial's events and its wire. It starts with the agent's program, or else with the agent. */
+export class TrialClock {
+  #origin = { spawnedAt: monotonicNow() }
+  #isSet = false
+
+  restart(): void {
+    this.#origin = { spawnedAt: monotonicNow() }
+  }
+
+  /** Times that have been given out stay true, so this counts only before the first. */
+  startWith(origin: { spawnedAt: number }): void {
+    if (!this.#isSet) this.#origin = origin
+    this.#isSet = true
+  }
+
+  /** Milliseconds from the start to a time of `monotonicNow`. */
+  since(at: number = monotonicNow()): number {
+    this.#isSet = true
+    return at - this.#origin.spawnedAt
+  }
+}

@@ -16,8 +16,13 @@ export async function stopGroup(pid: number | undefined): Promise<void> {
 }
 
 function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  return signalProcess(-pid, signal)
+}
+
+/** False when the process is gone. */
+export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    return process.kill(-pid, signal)
+    return process.kill(pid, signal)
   } catch {
     return false
   }

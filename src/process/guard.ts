@@ -2,8 +2,9 @@ import { type ChildProcess, fork } from 'node:child_process'
 import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { monotonicNow } from './clock.ts'
+import type { Exit } from './exit.ts'
 import { builtModule } from './package.ts'
-import type { Command, Exit, GuardEvent, GuardRequest } from './protocol.ts'
+import type { Command, GuardEvent, GuardRequest } from './protocol.ts'
 
 /** A process in a group of its own, under the guard. */
 export interface Guarded {
@@ -18,22 +19,12 @@ export interface Guarded {
   stop(): Promise<Exit>
 }
 
-export type OutputListener = (chunk: Uint8Array, msSinceSpawn: number) => void
-
-/** How a process ended, as the end of a sentence, with its last words. */
-export function describeExit({ code, signal, error, stderr }: Exit): string {
-  const ending = error
-    ? `could not be started (${error})`
-    : signal
-      ? `was ended by ${signal}`
-      : `exited with code ${code}`
-  const lastLines = stderr.trim().split('\n').slice(-15).join('\n')
-  return lastLines ? `${ending}:\n${lastLines}` : ending
-}
+/** `at` is on the clock of `monotonicNow`. */
+export type OutputListener = (chunk: Uint8Array, at: number) => void
 
 const LOST: Exit = { code: null, signal: null, error: 'the guard process is gone', stderr: '' }
 
-/** The worker's handle on the guard process. See main.ts. */
+/** The worker's handle on the guard process. See guard-main.ts. */
 export class Guard {
   readonly tempDir: string
   readonly #process: ChildProcess
@@ -43,7 +34,7 @@ export class Guard {
 
   static async start(): Promise<Guard> {
     // Detached, so that a signal to the worker's group spares it.
-    const child = fork(builtModule('process/guard-main'), {
+    const child = fork(builtModule('guard'), {
       detached: true,
       // Each spawn copies the guard's page tables while it stamps nothing, so its heap is kept small.
       execArgv: ['--max-semi-space-size=1'],
@@ -66,6 +57,11 @@ export class Guard {
     child.once('exit', () => {
       for (const { settle } of this.#children.values()) settle(LOST)
     })
+  }
+
+  /** Whether the guard has died, so that nothing more can be started. */
+  get isLost(): boolean {
+    return !this.#process.connected
   }
 
   /** A new private folder that does not outlive the guard. All such paths have the same length. */
@@ -120,7 +116,7 @@ export class Guard {
     const child = event.type === 'ready' ? undefined : this.#children.get(event.id)
     if (!child) return
     if (event.type === 'spawned') child.guarded.spawnedAt = event.at
-    if (event.type === 'output') child.onOutput(event.chunk, event.at - child.guarded.spawnedAt)
+    if (event.type === 'output') child.onOutput(event.chunk, event.at)
     if (event.type !== 'exited') return
     this.#children.delete(event.id)
     child.settle(event.exit)

@@ -1,18 +1,11 @@
+import type { Exit } from './exit.ts'
+
 export interface Command {
   command: string
   args: string[]
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>
   cwd: string
-}
-
-export interface Exit {
-  code: number | null
-  signal: string | null
-  /** Why the process could not be started. */
-  error: string | null
-  /** The end of what it wrote to standard error. */
-  stderr: string
 }
 
 export type GuardRequest =

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Environment, pickVariables } from '../config/environment.ts'
 import type { Cleanups } from './cleanups.ts'
+import { type Environment, pickVariables } from './environment.ts'
 import type { Guard } from './guard.ts'
 
 /** The private folders of a trial, a gate or a warm server. The agent's tools reach `workDir` alone. */
@@ -11,6 +11,7 @@ export interface Workspace {
   workDir: string
   stateDir: string
   homeDir: string
+  tempDir: string
   /** What every process in the workspace starts from. */
   env: Record<string, string>
 }
@@ -35,19 +36,19 @@ export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cle
     mkdirSync(join(root, name))
     return join(root, name)
   }
-  const homeDir = folder('home')
-  const noProxy = [parent.NO_PROXY ?? parent.no_proxy, '127.0.0.1', 'localhost'].filter(Boolean).join(',')
+  const [homeDir, tempDir] = [folder('home'), folder('tmp')]
   return {
     root,
     workDir: folder('work'),
     stateDir: folder('state'),
     homeDir,
-    env: {
-      ...pickVariables(parent, INHERITED),
-      HOME: homeDir,
-      TMPDIR: folder('tmp'),
-      NO_PROXY: noProxy,
-      no_proxy: noProxy,
-    },
+    tempDir,
+    env: { ...inheritedFrom(parent), HOME: homeDir, TMPDIR: tempDir },
   }
+}
+
+/** The variables that every process of a run gets. Loopback never goes through a proxy. */
+export function inheritedFrom(parent: Environment): Record<string, string> {
+  const noProxy = [parent.NO_PROXY ?? parent.no_proxy, '127.0.0.1', 'localhost'].filter(Boolean).join(',')
+  return { ...pickVariables(parent, INHERITED), NO_PROXY: noProxy, no_proxy: noProxy }
 }

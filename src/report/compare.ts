@@ -4,7 +4,6 @@ import { readRun, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
 import { listSome } from '../text/format.ts'
 
-export type { Regression, RunComparison } from '../analysis/two-runs.ts'
 export { renderComparison } from './sections/two-runs.ts'
 
 /**

@@ -23,13 +23,16 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
     ...changed('TRIALS_SEED', before.seed, now.seed),
     ...changed('TRIALS_TIMEOUT_S', before.timeoutS, now.timeoutS),
     ...Object.keys(before.choices).flatMap((name) => changed(name, before.choices[name], now.choices[name])),
-    ...changed("Claude Code's version", earlier.versions['claude-code'], later.versions['claude-code']),
+    ...[...new Set(earlier.arms.map(({ agent }) => agent))].flatMap((agent) =>
+      changed(`The version of ${agent}`, earlier.versions[agent], later.versions[agent]),
+    ),
   ]
   if (settings.length > 0) return settings
   return [
-    ...arms.flatMap(({ name, model, toolSearch }) => {
+    ...arms.flatMap(({ name, agent, model, toolSearch }) => {
       const arm = later.arms.find((candidate) => candidate.name === name)
       return [
+        ...changed(`The agent of arm "${name}"`, agent, arm?.agent),
         ...changed(`The model of arm "${name}"`, model, arm?.model),
         ...changed(`The tool-search mode of arm "${name}"`, toolSearch, arm?.toolSearch),
         ...rewritten('The definition of arm', 'arms', name),

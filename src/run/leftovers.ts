@@ -3,7 +3,7 @@ import { describeError } from '../errors/errors.ts'
 import { mayBeRunning } from '../store/owner.ts'
 import { plural } from '../text/format.ts'
 import { phase } from '../trial/phase.ts'
-import type { Rig } from '../trial/rig.ts'
+import type { Run } from './run.ts'
 
 /** A sandbox that exists, or that the ledger says may. */
 export interface Found {
@@ -16,12 +16,12 @@ export interface Found {
 }
 
 /** Every sandbox that the experiment's kinds list, with what the ledger knows of it. */
-export async function findSandboxes(rig: Rig, minAgeMs: number): Promise<Found[]> {
+export async function findSandboxes(run: Run, minAgeMs: number): Promise<Found[]> {
   const found: Found[] = []
-  for (const sandbox of rig.plan.experiment.sandboxes ?? []) {
-    const listed = await phase(rig, `Listing each ${sandbox.kind}`, () => sandbox.list(rig.context))
+  for (const sandbox of run.experiment.sandboxes ?? []) {
+    const listed = await phase(run, `Listing each ${sandbox.kind}`, () => sandbox.list(run.context))
     // Read after the list: an entry is written before its sandbox is made, so none that is listed can be missed.
-    const entries = rig.ledger.entries().filter(({ kind }) => kind === sandbox.kind)
+    const entries = run.ledger.entries().filter(({ kind }) => kind === sandbox.kind)
     for (const item of listed) {
       const { id, createdAt } = typeof item === 'string' ? { id: item, createdAt: undefined } : item
       const ours = entries.filter((entry) => entry.id === id)
@@ -34,26 +34,24 @@ export async function findSandboxes(rig: Rig, minAgeMs: number): Promise<Found[]
 }
 
 /** Deletes a sandbox and strikes it from the ledger, unless a running trial has claimed it. Returns whether it did. */
-export async function deleteLeftover(rig: Rig, { kind, id }: Pick<Found, 'kind' | 'id'>): Promise<boolean> {
-  const sandbox: SandboxKind | undefined = rig.plan.experiment.sandboxes?.find((candidate) => candidate.kind === kind)
-  const entries = rig.ledger.entries().filter((entry) => entry.kind === kind && entry.id === id)
+export async function deleteLeftover(run: Run, { kind, id }: Pick<Found, 'kind' | 'id'>): Promise<boolean> {
+  const sandbox: SandboxKind | undefined = run.experiment.sandboxes?.find((candidate) => candidate.kind === kind)
+  const entries = run.ledger.entries().filter((entry) => entry.kind === kind && entry.id === id)
   if (!sandbox || entries.some(({ owner }) => mayBeRunning(owner))) return false
-  await phase(rig, `Deleting ${id}`, () => sandbox.delete(id, rig.context))
-  for (const entry of entries) rig.ledger.remove(entry)
+  await phase(run, `Deleting ${id}`, () => sandbox.delete(id, run.context))
+  for (const entry of entries) run.ledger.remove(entry)
   return true
 }
 
 /** Deletes the sandboxes that the ledger shows a dead process to have left. Returns what the user should know. */
-export async function removeLeftovers(rig: Rig): Promise<string[]> {
+export async function removeLeftovers(run: Run): Promise<string[]> {
   const failures: string[] = []
   let removed = 0
-  for (const entry of rig.ledger.entries()) {
+  for (const entry of run.ledger.entries()) {
     try {
-      if (await deleteLeftover(rig, entry)) removed++
+      if (await deleteLeftover(run, entry)) removed++
     } catch (error) {
-      failures.push(
-        `${describeError(error)}\nTry again with: npx vitest-trials sweep ${rig.plan.experiment.name} --delete`,
-      )
+      failures.push(`${describeError(error)}\nTry again with: npx vitest-trials sweep ${run.experiment.name} --delete`)
     }
   }
   return [

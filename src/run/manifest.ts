@@ -1,9 +1,11 @@
-import { DEFAULT_MARGIN } from '../definition/experiment.ts'
+import { groups } from 'd3-array'
+import { DEFAULT_MARGIN } from '../definition/expectations.ts'
 import { hashDefinition } from '../definition/hashes.ts'
 import { VERSION } from '../process/package.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
+import type { PlannedArm } from './matrix.ts'
 import { selectTasks } from './matrix.ts'
 import type { Plan } from './plan.ts'
 
@@ -26,13 +28,7 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
       choices,
       tasks: selectTasks(experiment, settings).map(({ id }) => id),
     },
-    arms: arms.map(({ name, server, model, toolSearch }) => ({
-      name,
-      transport: server?.transport ?? null,
-      model,
-      toolSearch,
-      delayMs: (server?.transport === 'http' && server.delayMs) || 0,
-    })),
+    arms: arms.map(describeArm),
     tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor }) => ({
       id,
       tier,
@@ -56,30 +52,41 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
   }
 }
 
+function describeArm({ name, agent, model, toolSearch, servers: byName }: PlannedArm): Manifest['arms'][number] {
+  const servers = Object.entries(byName).map(([name, server]) => ({
+    name,
+    transport: server.transport,
+    isWarm: server.transport === 'http' && server.lifetime !== 'trial',
+    delayMs: (server.transport === 'http' && server.delayMs) || 0,
+  }))
+  const [transport = null, other] = new Set(servers.map((server) => server.transport))
+  const delayMs = Math.max(0, ...servers.map((server) => server.delayMs))
+  return { name, transport: other ? 'mixed' : transport, servers, agent: agent.name, model, toolSearch, delayMs }
+}
+
 export function joinCells(cells: Manifest['cells']): Manifest['cells'] {
-  const joined = new Map<string, { arm: string; task: string; trials: Set<number> }>()
-  for (const { arm, task, trials } of cells) {
-    const cell = joined.get(`${task} ${arm}`) ?? { arm, task, trials: new Set() }
-    for (const trialN of trials) cell.trials.add(trialN)
-    joined.set(`${task} ${arm}`, cell)
-  }
-  return [...joined]
+  return groups(cells, ({ arm, task }) => `${task} ${arm}`)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, cell]) => ({ ...cell, trials: [...cell.trials].sort((a, b) => a - b) }))
+    .map(([, same]) => ({
+      ...same.reduce((joined, cell) => Object.assign(joined, cell), { arm: '', task: '' }),
+      trials: [...new Set(same.flatMap(({ trials }) => trials))].sort((a, b) => a - b),
+    }))
 }
 
 export function countTrials({ cells }: Manifest): number {
   return cells.reduce((sum, { trials }) => sum + trials.length, 0)
 }
 
-/** One manifest for the work of two jobs that do not conflict. */
+/** One manifest for the work of two jobs that do not conflict. It keeps the fields that this release does not know. */
 export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
-  const union = <T>(first: T[], second: T[], key: (item: T) => string): T[] => [
-    ...new Map([...first, ...second].map((item) => [key(item), item])).values(),
-  ]
+  const union = <T extends object>(first: T[], second: T[], key: (item: T) => string): T[] =>
+    groups([...first, ...second], key).map(([, same]) => same.reduce((joined, item) => ({ ...joined, ...item })))
   return {
+    ...earlier,
     ...later,
+    formatVersion: earlier.formatVersion > later.formatVersion ? earlier.formatVersion : later.formatVersion,
     settings: {
+      ...earlier.settings,
       ...later.settings,
       n: Math.max(earlier.settings.n, later.settings.n),
       tasks: [...new Set([...earlier.settings.tasks, ...later.settings.tasks])],
@@ -93,6 +100,8 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     secrets: [...new Set([...earlier.secrets, ...later.secrets])],
     versions: { ...earlier.versions, ...later.versions },
     hashes: {
+      ...earlier.hashes,
+      ...later.hashes,
       arms: { ...earlier.hashes.arms, ...later.hashes.arms },
       prompts: { ...earlier.hashes.prompts, ...later.hashes.prompts },
       graders: { ...earlier.hashes.graders, ...later.hashes.graders },

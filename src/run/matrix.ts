@@ -1,14 +1,23 @@
+import type { Agent } from '../agents/agent.ts'
+import { resolveAgent } from '../agents/registry.ts'
 import type { Settings } from '../config/settings.ts'
-import type { Arm, Experiment, ToolSearchMode } from '../definition/experiment.ts'
+import type { Arm, BuiltIn, Experiment, ToolSearchMode } from '../definition/experiment.ts'
+import { builtInsOf, hasServer, serversOf } from '../definition/experiment.ts'
 import { MAX_CASES } from '../definition/fields.ts'
 import { chooseScript, SCRIPTED, type Script, type ScriptName } from '../definition/script.ts'
 import { createRandom, trialSeed } from '../definition/seed.ts'
+import type { Server } from '../definition/server.ts'
 import type { Task } from '../definition/task.ts'
 import { UsageError } from '../errors/errors.ts'
+import type { TrialKey } from '../store/record.ts'
 
 /** An arm, with the run's settings applied. */
-export interface PlannedArm extends Arm {
+export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
   name: string
+  agent: Agent
+  servers: Record<string, Server>
+  hasServer: boolean
+  builtIns: BuiltIn[]
   model: string
   toolSearch: ToolSearchMode
   timeoutS: number
@@ -25,13 +34,26 @@ export interface PlannedTrial {
 
 /** Every arm of the experiment, selected or not. */
 export function planArms(experiment: Experiment, settings: Settings): PlannedArm[] {
-  return Object.entries(experiment.arms).map(([name, arm]) => ({
-    ...arm,
-    name,
-    model: settings.model === SCRIPTED ? SCRIPTED : (arm.model ?? settings.model),
-    toolSearch: arm.toolSearch ?? settings.toolSearch,
-    timeoutS: settings.timeoutS ?? (arm.server ? 240 : 90),
-  }))
+  return Object.entries(experiment.arms).map(([name, arm]) => {
+    const agent = resolveAgent(arm.agent ?? settings.agent)
+    return {
+      name,
+      agent,
+      servers: serversOf(arm, experiment.name),
+      hasServer: hasServer(arm),
+      tap: arm.tap,
+      systemPrompt: arm.systemPrompt,
+      // Only what an arm asks for by name is refused.
+      builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
+      model: settings.model === SCRIPTED ? SCRIPTED : (arm.model ?? settings.model),
+      toolSearch: arm.toolSearch ?? settings.toolSearch,
+      timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),
+    }
+  })
+}
+
+export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
+  return { arm: arm.name, taskId: task.id, trialN }
 }
 
 /** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */

@@ -1,20 +1,8 @@
 import { dirname, join, resolve } from 'node:path'
-import type { Environment } from '../config/environment.ts'
 import { readSettings, type Settings } from '../config/settings.ts'
-import type { Experiment } from '../definition/experiment.ts'
+import type { Definition } from '../definition/definition.ts'
+import type { Environment } from '../process/environment.ts'
 import { type PlannedArm, type PlannedTrial, planArms, planTrials } from './matrix.ts'
-
-/** An experiment, and where it was found. */
-export interface Definition {
-  experiment: Experiment
-  /** The experiment file. */
-  file: string
-  /** How to load it again: its path from the root, or its name in a package. */
-  source: string
-  packaged: boolean
-  /** The project's root, where `.env` and `artifacts/` are. */
-  root: string
-}
 
 /** All that follows from a definition and the settings, before anything is started. */
 export interface Plan extends Definition {
@@ -41,11 +29,17 @@ export function makePlan(definition: Definition, env: Environment, fallbackRun: 
   }
 }
 
+/** The arms that at least one selected trial is on. */
+export function selectedArms({ arms, trials }: Pick<Plan, 'arms' | 'trials'>): PlannedArm[] {
+  const names = new Set(trials.map(({ arm }) => arm.name))
+  return arms.filter(({ name }) => names.has(name))
+}
+
 /** Where the latest gate evidence and the ledger are. */
 export function artifactsDir({ root, experiment }: Definition): string {
   return join(root, 'artifacts', experiment.name)
 }
 
-export function phaseTimeoutS({ experiment }: Plan): number {
+export function phaseTimeoutS({ experiment }: Pick<Plan, 'experiment'>): number {
   return experiment.phaseTimeoutS ?? 120
 }

@@ -8,7 +8,8 @@ import type { Plan } from './plan.ts'
 export function chooseRepeats({ trials, arms }: Plan, inputHashes: Map<PlannedTrial, string>): PlannedTrial[] {
   const blocks = new Map<string, PlannedTrial[]>()
   for (const trial of trials) {
-    if (trial.arm.server && inputHashes.has(trial)) blocks.set(trial.seed, [...(blocks.get(trial.seed) ?? []), trial])
+    if (trial.arm.hasServer && inputHashes.has(trial))
+      blocks.set(trial.seed, [...(blocks.get(trial.seed) ?? []), trial])
   }
   const rank = ({ arm }: PlannedTrial): number => arms.findIndex(({ name }) => name === arm.name)
   const repeats = new Map<string, PlannedTrial>()

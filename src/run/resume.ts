@@ -1,6 +1,7 @@
 import type { Experiment } from '../definition/experiment.ts'
 import { UsageError } from '../errors/errors.ts'
-import { type Catalogs, describeChanges, storedCatalogs } from '../gates/overlap.ts'
+import type { Catalogs } from '../gates/catalogs.ts'
+import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
 import { recordSchema, type TrialRecord } from '../store/record.ts'

@@ -1,7 +1,8 @@
+import type { ReceivedResult } from '../agents/messages-api.ts'
 import { describeError } from '../errors/errors.ts'
 import type { JsonObject } from '../text/json.ts'
 import type { Reply } from './reply.ts'
-import { findResult, type ModelRequest, type ReceivedResult } from './request.ts'
+import { findResult, type ModelRequest } from './request.ts'
 
 /** The model's side of the exchange, as a script sees it. */
 export interface Channel {

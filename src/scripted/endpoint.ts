@@ -4,8 +4,8 @@ import { describeError } from '../errors/errors.ts'
 import { type LoopbackServer, listenOnLoopback } from '../process/loopback.ts'
 import { estimateTokens } from './reply.ts'
 
-/** Takes a request's body, and gives the reply's server-sent events. */
-type Converse = (body: string) => Promise<string>
+/** Takes a request's body, and gives the reply: server-sent events, or one object. */
+export type Converse = (body: string) => Promise<string | object>
 
 interface Answer {
   status: number
@@ -31,8 +31,11 @@ async function answer(incoming: IncomingMessage, converse: Converse): Promise<An
   )
   const body = Buffer.concat(chunks).toString()
   const route = `${incoming.method} ${incoming.url?.split('?')[0]}`
-  if (route === 'POST /v1/messages') return { status: 200, type: 'text/event-stream', body: await converse(body) }
-  // The CLI asks this to decide on deferral in the automatic modes, and on cutting a long result short.
+  if (route === 'POST /v1/messages') {
+    const reply = await converse(body)
+    return typeof reply === 'string' ? { status: 200, type: 'text/event-stream', body: reply } : json(200, reply)
+  }
+  // Claude Code asks this to decide on deferral in the automatic modes, and on cutting a long result short.
   if (route === 'POST /v1/messages/count_tokens') return json(200, { input_tokens: estimateTokens(body.length) })
   return refusal(404, 'not_found_error', `The scripted model has no ${route}.`)
 }

@@ -1,4 +1,4 @@
-import { isServerTool } from '../agents/claude-code/tool-names.ts'
+import type { Scripting } from '../agents/agent.ts'
 import type { ModelInput } from '../store/record.ts'
 import { sha256 } from '../text/digest.ts'
 import { mapStrings } from '../text/json.ts'
@@ -11,28 +11,30 @@ export type Mask = [pattern: string | RegExp, name: string]
 const VOLATILE: Mask[] = [
   [/\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, 'uuid'],
   [/\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d([.-]\d+)?Z/g, 'timestamp'],
-  [/(?<=Today's date is )[\d-]+/g, 'date'],
   [/(?<=\b(127\.0\.0\.1|localhost):)\d+/g, 'port'],
-  [/(?<=\/tool-results\/)[\w.-]+\w/g, 'file'],
-  // The CLI counts this down from the usage that the scripted model reports, and the rest of the input decides that.
-  [/(?<=<total_tokens>)\d+/g, 'count'],
 ]
+
+/** What is the agent's own in a request. */
+type AgentParts = Pick<Scripting, 'masks' | 'isBookkeeping'> & { isOwnTool(name: string): boolean }
 
 /** By an experiment's patterns, the tools in which they mask nothing. Tools are most of what every trial sends. */
 const untouchedTools = new Map<string, Set<string>>()
 const MOST_TOOLS = 1000
 
-/** Collects all that the CLI sends the model, masked, for comparison between arms. */
+/** Collects all that the agent sends the model, masked, for comparison between arms. */
 export class InputRecorder {
   readonly input: ModelInput = []
   readonly #masks: Mask[]
+  readonly #agent: AgentParts
   readonly #literals: string[]
   readonly #untouched: Set<string>
   readonly #latest = new Map<string, { plain: string; masked: string }>()
   #requests = 0
 
-  constructor(masks: Mask[]) {
-    this.#masks = [...masks, ...VOLATILE].map(([pattern, name]) => [
+  constructor(ownMasks: Mask[], agent: AgentParts) {
+    const masks = [...ownMasks, ...VOLATILE, ...(agent.masks ?? [])]
+    this.#agent = agent
+    this.#masks = masks.map(([pattern, name]) => [
       typeof pattern === 'string' || pattern.global ? pattern : new RegExp(pattern, `${pattern.flags}g`),
       name,
     ])
@@ -60,10 +62,9 @@ export class InputRecorder {
   add({ metadata: _perProcessIds, system, tools, messages, ...parameters }: ModelRequest): number {
     const parts: [name: string, value: unknown, isVendorText?: boolean][] = [
       ['parameters', parameters],
-      // The first block is a billing header, with a checksum of the unmasked prompt.
-      ['system prompt', system.filter(({ text }) => !text?.startsWith('x-anthropic-billing-header')), true],
+      ['system prompt', system.filter(({ text = '' }) => !this.#agent.isBookkeeping?.(text)), true],
       ['tool list', tools.map(({ name }) => name)],
-      ...tools.map((tool): (typeof parts)[number] => [`tool ${tool.name}`, tool, !isServerTool(tool.name)]),
+      ...tools.map((tool): (typeof parts)[number] => [`tool ${tool.name}`, tool, this.#agent.isOwnTool(tool.name)]),
       ...messages.flatMap(({ role, content }, index) =>
         content.map((block, position): (typeof parts)[number] => [
           `message ${index + 1} (${role}), block ${position + 1}`,

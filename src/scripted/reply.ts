@@ -38,3 +38,16 @@ export function streamReply(
     .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
     .join('')
 }
+
+/** The same reply, for a request that asked for no stream. */
+export function wholeReply(...[reply, turn, model, inputTokens, outputTokens]: Parameters<typeof streamReply>): object {
+  return {
+    id: `msg_${turn}`,
+    type: 'message',
+    role: 'assistant',
+    model,
+    content: [reply],
+    stop_reason: reply.type === 'text' ? 'end_turn' : 'tool_use',
+    usage: { input_tokens: inputTokens, output_tokens: outputTokens },
+  }
+}

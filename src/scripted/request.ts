@@ -1,5 +1,7 @@
 import { z } from 'zod'
-import { readToolResult, toolResultBlock } from '../agents/claude-code/events.ts'
+import type { Scripting } from '../agents/agent.ts'
+import type { ReceivedResult } from '../agents/messages-api.ts'
+import { readToolResult, toolResultBlock } from '../agents/messages-api.ts'
 
 const content = z.union([
   z.string().transform((text) => [{ type: 'text', text }]),
@@ -21,28 +23,15 @@ export const requestSchema = z.looseObject({
 export type ModelRequest = z.infer<typeof requestSchema>
 
 /** The tools that the model was told of by name only. */
-export function deferredTools({ messages }: ModelRequest): string[] {
+export function deferredTools({ messages }: ModelRequest, { search }: Scripting): string[] {
   return messages
     .flatMap((message) => (message.role === 'assistant' ? [] : message.content))
-    .flatMap(({ text }) =>
-      text?.includes('deferred tools are now available') ? (text.match(/^mcp__\S+$/gm) ?? []) : [],
-    )
+    .flatMap(({ text }) => (text && search?.announcedIn(text)) || [])
 }
 
-export interface ReceivedResult {
-  isError: boolean
-  text: string
-  surfaced: string[]
-}
-
-/** The result of a call, without the reminders that the CLI appends to it. */
 export function findResult({ messages }: ModelRequest, callId: string): ReceivedResult | undefined {
   const block = messages
     .flatMap((message) => message.content)
     .find((item) => 'tool_use_id' in item && item.tool_use_id === callId)
-  if (!block) return undefined
-  const result = toolResultBlock.parse(block)
-  const { text, surfaced } = readToolResult(result)
-  const reminders = /(\n{0,2}<system-reminder>\n(?:(?!<system-reminder>).)*?<\/system-reminder>\n?)+$/s
-  return { isError: result.is_error ?? false, text: text.replace(reminders, ''), surfaced }
+  return block && readToolResult(toolResultBlock.parse(block))
 }

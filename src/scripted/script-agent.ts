@@ -1,55 +1,90 @@
 import { resolve } from 'node:path'
-import { fullToolName, isServerTool, shortToolName, TOOL_SEARCH } from '../agents/claude-code/tool-names.ts'
+import type { Agent, AgentServer, Scripting } from '../agents/agent.ts'
+import { createToolFinder, nameForModel } from '../agents/tool-names.ts'
 import type { ScriptAgent, ToolResult } from '../definition/script.ts'
-import { type JsonObject, parseJson, type Schema, validate } from '../text/json.ts'
+import type { JsonObject, Schema } from '../text/json.ts'
+import { parseJson, validate } from '../text/json.ts'
 import type { Channel } from './conversation.ts'
-import { deferredTools, type ReceivedResult } from './request.ts'
+import { deferredTools } from './request.ts'
 
-/** Gives a script the means of a model. All that it knows comes from the CLI's requests. */
-export function createScriptAgent(channel: Channel, serverName: string, workDir: string): ScriptAgent {
+/** The agent that a script is played through. */
+export interface ScriptHost {
+  agent: Pick<Agent, 'name' | 'toolName'>
+  scripting: Scripting
+  servers: Pick<AgentServer, 'name' | 'tools'>[]
+  workDir: string
+}
+
+/** Lets a script act as a model does. What it knows of its tools comes from the agent's requests. */
+export function createScriptAgent(channel: Channel, { agent, scripting, servers, workDir }: ScriptHost): ScriptAgent {
+  const findTool = createToolFinder(agent, servers)
+  const ownName = (name: string): string => findTool(name).tool
   const loaded = (name: string): { description?: string | undefined } | undefined =>
     channel.request().tools.find((tool) => tool.name === name)
   const known = (): string[] => [
-    ...new Set([...channel.request().tools.map(({ name }) => name), ...deferredTools(channel.request())]),
+    ...new Set([...channel.request().tools.map(({ name }) => name), ...deferredTools(channel.request(), scripting)]),
   ]
 
-  const search = async (query: string): Promise<string[]> =>
-    loaded(TOOL_SEARCH) ? (await channel.send(TOOL_SEARCH, { query })).surfaced.map(shortToolName) : []
-
-  const send = async (name: string, input: JsonObject): Promise<ToolResult> => {
-    if (!loaded(name) && known().includes(name)) await search(`select:${name}`)
-    return toToolResult(shortToolName(name), await channel.send(name, input))
+  const search = async (input: (search: NonNullable<Scripting['search']>) => JsonObject): Promise<string[]> => {
+    const { search } = scripting
+    return search && loaded(search.tool) ? (await channel.send(search.tool, input(search))).surfaced.map(ownName) : []
   }
 
-  const call = async (name: string, input: JsonObject): Promise<ToolResult> => {
-    if (!known().includes(name)) {
-      throw new Error(`I have no tool named ${shortToolName(name)}. I have: ${known().map(shortToolName).join(', ')}`)
+  /** The model's name for a tool of a server; undefined when it was told of no such tool. */
+  const locate = (tool: string, server: string | undefined): string | undefined => {
+    const told = known()
+    const holders = (server === undefined ? servers.map(({ name }) => name) : [server]).filter((holder) =>
+      told.includes(nameForModel(agent, { server: holder, tool })),
+    )
+    const [first] = holders
+    if (holders.length > 1) {
+      throw new Error(
+        `${holders.join(' and ')} each have a tool named ${tool}. Choose one: call(tool, input, { server: '${first}' })`,
+      )
+    }
+    return first && nameForModel(agent, { server: first, tool })
+  }
+
+  const send = async (name: string, input: JsonObject): Promise<ToolResult> => {
+    if (!loaded(name) && known().includes(name)) await search(({ byName }) => byName(name))
+    const { isError, text } = await channel.send(name, input)
+    return toToolResult(ownName(name), isError, scripting.unwrap?.(text) ?? text)
+  }
+
+  const call = async (tool: string, name: string | undefined, input: JsonObject): Promise<ToolResult> => {
+    if (name === undefined || !known().includes(name)) {
+      throw new Error(`I have no tool named ${tool}. I have: ${known().map(ownName).join(', ')}`)
     }
     const result = await send(name, input)
-    if (result.isError) throw new Error(`${shortToolName(name)} failed: ${result.text}`)
+    if (result.isError) throw new Error(`${tool} failed: ${result.text}`)
     return result
   }
 
   return {
     tools: () =>
-      known()
-        .filter(isServerTool)
-        .map((name) => ({ name: shortToolName(name), description: loaded(name)?.description ?? null })),
-    call: (tool, input = {}) => call(fullToolName(serverName, tool), input),
-    attempt: (tool, input = {}) => {
-      const name = fullToolName(serverName, tool)
-      const isBuiltIn = !known().includes(name) && /^[A-Z]/.test(tool)
-      return send(isBuiltIn ? tool : name, input)
+      known().flatMap((name) => {
+        const { server, tool } = findTool(name)
+        return server === null ? [] : { name: tool, server, description: loaded(name)?.description ?? null }
+      }),
+    call: async (tool, input = {}, { server } = {}) => call(tool, locate(tool, server), input),
+    attempt: async (tool, input = {}, { server } = {}) => {
+      const isBuiltIn = server === undefined && (known().includes(tool) || /^[A-Z]/.test(tool))
+      const absent = isBuiltIn ? tool : nameForModel(agent, { server: server ?? servers[0]?.name ?? null, tool })
+      return send(locate(tool, server) ?? absent, input)
     },
-    search,
+    search: (query) => search(({ byKeyword }) => byKeyword(query)),
     write: async (path, content) => {
-      const text = typeof content === 'string' ? content : JSON.stringify(content)
-      await call('Write', { file_path: resolve(workDir, path), content: text })
+      if (!scripting.write) throw new Error(`Agent "${agent.name}" has no tool that saves files.`)
+      const { name, input } = scripting.write(
+        resolve(workDir, path),
+        typeof content === 'string' ? content : JSON.stringify(content),
+      )
+      await call(name, name, input)
     },
   }
 }
 
-function toToolResult(tool: string, { isError, text }: ReceivedResult): ToolResult {
+function toToolResult(tool: string, isError: boolean, text: string): ToolResult {
   function json(): JsonObject
   function json<T>(schema: Schema<T>): T
   function json<T>(schema?: Schema<T>): unknown {

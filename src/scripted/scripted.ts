@@ -1,47 +1,51 @@
+import { createToolFinder } from '../agents/tool-names.ts'
 import type { ScriptAgent } from '../definition/script.ts'
 import type { LoopbackServer } from '../process/loopback.ts'
 import type { ModelInput } from '../store/record.ts'
 import { Conversation } from './conversation.ts'
+import type { Converse } from './endpoint.ts'
 import { serveMessages } from './endpoint.ts'
-import { InputRecorder, type Mask } from './input.ts'
-import { estimateTokens, streamReply } from './reply.ts'
+import type { Mask } from './input.ts'
+import { InputRecorder } from './input.ts'
+import { estimateTokens, streamReply, wholeReply } from './reply.ts'
 import { deferredTools, requestSchema } from './request.ts'
+import type { ScriptHost } from './script-agent.ts'
 import { createScriptAgent } from './script-agent.ts'
 
-export interface ScriptedModelOptions {
+/** What an agent is to send as its key. The scripted model accepts any. */
+export const SCRIPTED_KEY = 'scripted-model-key'
+
+export interface Playing {
   play(agent: ScriptAgent): unknown
-  serverName: string
-  workDir: string
   masks: Mask[]
 }
 
 export interface ScriptedModel extends LoopbackServer {
   input: ModelInput
-  /** Whether the first request held the server's tools back; null before it. */
+  /** Whether the first request held the servers' tools back; null before it. */
   deferred(): boolean | null
 }
 
 /** A loopback Messages endpoint that plays one script to one agent. */
-export async function startScriptedModel({
-  play,
-  serverName,
-  workDir,
-  masks,
-}: ScriptedModelOptions): Promise<ScriptedModel> {
-  const recorder = new InputRecorder(masks)
-  const conversation = new Conversation(async (channel) => play(createScriptAgent(channel, serverName, workDir)))
+export async function startScriptedModel({ play, masks }: Playing, host: ScriptHost): Promise<ScriptedModel> {
+  const { scripting } = host
+  const findTool = createToolFinder(host.agent, host.servers)
+  const recorder = new InputRecorder(masks, { ...scripting, isOwnTool: (name) => findTool(name).server === null })
+  const conversation = new Conversation(async (channel) => play(createScriptAgent(channel, host)))
   let deferred: boolean | null = null
   let turn = 0
 
-  const converse = async (body: string): Promise<string> => {
+  const converse: Converse = async (body) => {
     const request = requestSchema.parse(JSON.parse(body))
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
-    deferred ??= deferredTools(request).some((name) => !request.tools.some((tool) => tool.name === name))
+    deferred ??= deferredTools(request, scripting).some((name) => !request.tools.some((tool) => tool.name === name))
     const inputTokens = estimateTokens(recorder.add(request))
     const reply = await answer
-    return streamReply(reply, ++turn, request.model, inputTokens, estimateTokens(recorder.mask(reply).length))
+    const outputTokens = estimateTokens(recorder.mask(reply).length)
+    const parts = [reply, ++turn, request.model, inputTokens, outputTokens] as const
+    return request.stream === true ? streamReply(...parts) : wholeReply(...parts)
   }
   return { ...(await serveMessages(converse)), input: recorder.input, deferred: () => deferred }
 }

@@ -1,4 +1,4 @@
-import type { Environment } from '../config/environment.ts'
+import type { Environment } from '../process/environment.ts'
 import { sha256 } from '../text/digest.ts'
 import { escapeRegExp } from '../text/escape.ts'
 import { mapStrings } from '../text/json.ts'

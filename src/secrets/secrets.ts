@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { MODEL_SECRETS } from '../agents/claude-code/credentials.ts'
+import { AGENTS, modelSecretNames } from '../agents/registry.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Plan } from '../run/plan.ts'
 import { stringsIn } from '../text/json.ts'
@@ -7,7 +7,7 @@ import { Redactor } from './redactor.ts'
 import { isPlainWord, MIN_SECRET_LENGTH } from './rules.ts'
 
 /** Named so that a rule which lets a whole prefix through is caught too. */
-const CANARIES = ['TRIALS_CANARY', 'ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY', 'CANARY_TOKEN']
+const CANARIES = ['TRIALS_CANARY', ...Object.values(AGENTS).flatMap(({ canaries }) => canaries), 'CANARY_TOKEN']
 
 export function makeCanaries(names: string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, `canary-${randomBytes(12).toString('hex')}`]))
@@ -26,7 +26,12 @@ export class Secrets {
   /** The names that records are filed under. */
   readonly #ids: string[]
 
-  constructor({ experiment, env, settings }: Plan) {
+  /** Those of the user's own agents. A scan knows the bundled agents' by itself. */
+  readonly #agentSecrets: string[]
+
+  constructor({ experiment, env, settings, arms }: Plan) {
+    const modelSecrets = modelSecretNames(arms.map(({ agent }) => agent))
+    this.#agentSecrets = modelSecrets.filter((name) => !modelSecretNames().includes(name))
     this.#ids = [
       experiment.name,
       settings.run,
@@ -44,13 +49,18 @@ export class Secrets {
       else if (settings.overlap !== null) Object.defineProperty(this.values, name, { get: refuse })
       else refuse()
     }
-    for (const name of MODEL_SECRETS) {
+    for (const name of modelSecrets) {
       const value = env[name]
       if (!value || value.length < MIN_SECRET_LENGTH || isPlainWord(value)) continue
       this.redactor.add(name, value)
       // An experiment that declares one of these means it for its server, as for a server that manages AWS.
       if (!secrets.includes(name)) this.#withheld.set(name, value)
     }
+  }
+
+  /** For the scan. */
+  get names(): string[] {
+    return [...Object.keys(this.values), ...this.#agentSecrets]
   }
 
   readonly add = (name: string, value: string, { controller = false } = {}): void => {

@@ -17,7 +17,7 @@ export const ATTEMPTS_DIR = 'attempts'
 /** Same-seed repeats of trials whose arms sent the model different input, laid out as a run folder. */
 export const REPEATS_DIR = 'repeats'
 
-export type TrialPaths = Record<'record' | 'files' | 'transcript' | 'stderr' | 'modelInput', string>
+export type TrialPaths = Record<'record' | 'files' | 'transcript' | 'events' | 'wire' | 'stderr' | 'modelInput', string>
 
 /** Where a trial's files are, relative to the run folder. */
 export function trialPaths({ arm, taskId, trialN }: TrialKey): TrialPaths {
@@ -26,6 +26,8 @@ export function trialPaths({ arm, taskId, trialN }: TrialKey): TrialPaths {
     record: `${RESULTS_DIR}/${trial}.json`,
     files: `${RESULTS_DIR}/${trial}`,
     transcript: `transcripts/${trial}.jsonl`,
+    events: `transcripts/${trial}.events.jsonl`,
+    wire: `transcripts/${trial}.wire.jsonl`,
     stderr: `transcripts/${trial}.stderr.txt`,
     modelInput: `transcripts/${trial}.input.json`,
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import { artifactsDir, type Plan } from '../run/plan.ts'
+import type { Settings } from '../config/settings.ts'
 import { sha256 } from '../text/digest.ts'
 import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
 import { Store } from './store.ts'
@@ -20,15 +20,15 @@ export type LedgerEntry = z.infer<typeof entrySchema>
 /** The sandboxes that may exist, written down before they are made. The runs of an experiment share one ledger. */
 export class Ledger {
   readonly #store: Store
-  readonly #plan: Plan
+  readonly #settings: Pick<Settings, 'run' | 'choices'>
 
-  constructor(plan: Plan) {
-    this.#plan = plan
-    this.#store = new Store(artifactsDir(plan))
+  constructor(artifactsDir: string, settings: Pick<Settings, 'run' | 'choices'>) {
+    this.#settings = settings
+    this.#store = new Store(artifactsDir)
   }
 
   add(kind: string, id: string): LedgerEntry {
-    const { run, choices } = this.#plan.settings
+    const { run, choices } = this.#settings
     const entry = { kind, id, run, choices, owner: currentOwner() }
     this.#store.writeJson(pathOf(entry), entry)
     return entry
@@ -53,7 +53,7 @@ export class Ledger {
     return this.#store
       .list(LEDGER_DIR)
       .flatMap((name) => (name.endsWith('.json') && this.#store.readJson(`${LEDGER_DIR}/${name}`, entrySchema)) || [])
-      .filter(({ choices }) => isDeepStrictEqual(choices, this.#plan.settings.choices))
+      .filter(({ choices }) => isDeepStrictEqual(choices, this.#settings.choices))
   }
 }
 

@@ -1,30 +1,40 @@
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { UsageError } from '../errors/errors.ts'
-import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
+import { lock } from 'proper-lockfile'
+import { hasCode, UsageError } from '../errors/errors.ts'
+import { currentOwner, MACHINE, mayBeRunning, ownerSchema } from './owner.ts'
 import type { Store } from './store.ts'
 
-const LOCKS_DIR = '.locks'
+const LOCK = '.lock'
+const OWNER = '.lock-owner.json'
 
-/**
- * Keeps other processes out of a run folder, and returns the release. Each contender announces itself and then looks
- * for others, so two that start together may both give way, but never both go on.
- */
-export function lockRun(store: Store): () => void {
-  const me = currentOwner()
-  const mine = `${LOCKS_DIR}/${me.machine}-${me.pid}.json`
-  store.writeJson(mine, me)
-  for (const path of store.list(LOCKS_DIR).map((name) => `${LOCKS_DIR}/${name}`)) {
-    const owner = path === mine || !path.endsWith('.json') ? undefined : store.readJson(path, ownerSchema)
-    if (owner && mayBeRunning(owner)) {
-      store.remove(mine)
-      throw new UsageError(
-        `Process ${owner.pid} is working on this run. Wait for it, or choose another TRIALS_RUN.\nIf that process is gone, delete ${join(store.dir, path)}`,
-      )
-    }
-    if (owner) store.remove(path)
-  }
-  return () => {
-    store.remove(mine)
-    store.removeIfEmpty(LOCKS_DIR)
+/** A holder renews its lock every second. One that was killed cannot, so its lock is taken over after this long. */
+const STALE_MS = 3000
+
+/** Keeps other processes out of a run folder, and returns the release. */
+export async function lockRun(store: Store): Promise<() => Promise<void>> {
+  const refuse = (who: string): UsageError =>
+    new UsageError(
+      `${who} is working on this run. Wait for it, or choose another TRIALS_RUN.\nIf that process is gone, delete ${join(store.dir, OWNER)}`,
+    )
+  // A process that is suspended or busy does not renew its lock either, and must keep it.
+  const holder = store.tryJson(OWNER, ownerSchema)
+  if (holder?.machine === MACHINE && mayBeRunning(holder)) throw refuse(`Process ${holder.pid}`)
+
+  mkdirSync(store.dir, { recursive: true })
+  const release = await lock(store.dir, {
+    lockfilePath: join(store.dir, LOCK),
+    stale: STALE_MS,
+    update: 1000,
+    retries: { retries: 25, factor: 1, minTimeout: 200 },
+    // It was deleted by hand. The default would end the process.
+    onCompromised: () => {},
+  }).catch((error) => {
+    throw hasCode(error, 'ELOCKED') ? refuse('Another process') : error
+  })
+  store.writeJson(OWNER, currentOwner())
+  return async () => {
+    store.remove(OWNER)
+    await release().catch(() => {})
   }
 }

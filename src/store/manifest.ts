@@ -1,17 +1,18 @@
 import { z } from 'zod'
-import { METRICS } from '../definition/experiment.ts'
-import { FORMAT_VERSION } from './record.ts'
+import { expectationFields } from '../definition/expectations-schema.ts'
+import { keeping } from './keeping.ts'
+import { formatVersionSchema } from './record.ts'
 
 const strings = z.record(z.string(), z.string())
 
 /** run.json: what a run set out to do, and with what. */
-export const manifestSchema = z.object({
-  formatVersion: z.literal(FORMAT_VERSION),
+export const manifestSchema = keeping({
+  formatVersion: formatVersionSchema,
   experiment: z.string(),
   runName: z.string(),
   /** The experiment file, relative to the project's root, or its name in a package. */
   definition: z.string(),
-  settings: z.object({
+  settings: keeping({
     model: z.string(),
     script: z.string(),
     toolSearch: z.string(),
@@ -25,16 +26,23 @@ export const manifestSchema = z.object({
   }),
   /** In the definition's order. A null transport is a baseline. */
   arms: z.array(
-    z.object({
+    keeping({
       name: z.string(),
-      transport: z.enum(['stdio', 'http']).nullable(),
+      transport: z.enum(['stdio', 'http', 'mixed']).nullable(),
+      /** Format 1 does not list them: an arm had at most one, under the experiment's name. */
+      servers: z
+        .array(
+          keeping({ name: z.string(), transport: z.enum(['stdio', 'http']), isWarm: z.boolean(), delayMs: z.number() }),
+        )
+        .optional(),
+      agent: z.string().default('claude-code'),
       model: z.string(),
       toolSearch: z.string(),
       delayMs: z.number(),
     }),
   ),
   tasks: z.array(
-    z.object({
+    keeping({
       id: z.string(),
       tier: z.number(),
       arms: z.array(z.string()).default([]),
@@ -43,23 +51,19 @@ export const manifestSchema = z.object({
     }),
   ),
   /** Every trial that any job selected. */
-  cells: z.array(z.object({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
+  cells: z.array(keeping({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
   /** Each command that worked on the run. */
-  jobs: z.array(z.object({ id: z.string(), startedAt: z.string(), machine: z.string(), concurrency: z.number() })),
+  jobs: z.array(keeping({ id: z.string(), startedAt: z.string(), machine: z.string(), concurrency: z.number() })),
   /** Trials were added after a report had been written. */
   exploratory: z.boolean(),
   /** What the experiment's services want a reader of the report to know. */
   notes: z.array(z.string()).default([]),
   margin: z.number(),
-  expect: z.object({
-    parity: z.boolean().optional(),
-    complianceAtMost: z.number().optional(),
-    noWorse: z.array(z.object({ arm: z.string(), than: z.string(), metric: z.enum(METRICS).optional() })).optional(),
-  }),
+  expect: keeping(expectationFields),
   /** The names of the secrets, for the scan. */
   secrets: z.array(z.string()).default([]),
   versions: strings,
-  hashes: z.object({ arms: strings, prompts: strings, graders: strings }),
+  hashes: keeping({ arms: strings, prompts: strings, graders: strings }),
 })
 
 export type Manifest = z.infer<typeof manifestSchema>

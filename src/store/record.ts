@@ -1,29 +1,68 @@
 import { z } from 'zod'
 import { SCRIPT_NAMES } from '../definition/script.ts'
 import { sha256 } from '../text/digest.ts'
+import { upgradeFormat1 } from './format-1.ts'
+import { keeping } from './keeping.ts'
 
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
+
+/** The formats that have a version. Each is read, and a run of an older one goes on in the newest. */
+export const formatVersionSchema = z.literal([1, FORMAT_VERSION])
+
+/** What cut a trial short. The first two are results, and the others errors. */
+const CAUSES = ['agent', 'server', 'provider', 'harness'] as const
+export type Cause = (typeof CAUSES)[number]
+
+const cutShortSchema = keeping({ cause: z.enum(CAUSES), reason: z.string() })
+export type CutShort = z.infer<typeof cutShortSchema>
+
+const incidentSchema = keeping({
+  server: z.string(),
+  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted']),
+  count: z.number(),
+  /** About the first. */
+  detail: z.string(),
+})
+export type Incident = z.infer<typeof incidentSchema>
+
+/** How the id of a call begins that is on the wire and in no event. */
+export const UNREPORTED = 'unreported-'
 
 // An unknown value is null, never 0.
 const amount = z.number().nullable()
 const flag = z.boolean().nullable()
 
-const metricsSchema = z.object({
+const metricsSchema = keeping({
   inputTokens: amount,
   outputTokens: amount,
   cachedInputTokens: amount,
   cacheCreationInputTokens: amount,
+  totalTokens: amount,
   totalCostUsd: amount,
   modelsUsed: z.array(z.string()),
   turns: amount,
   contextWindowPeak: amount,
-  toolCalls: z.array(z.object({ id: z.string(), name: z.string(), turnIndex: z.number() })),
-  /** Null for a call that got no result, was refused by the CLI, or may have queued behind another. */
+  toolCalls: z.array(
+    keeping({
+      id: z.string(),
+      name: z.string(),
+      turnIndex: z.number(),
+      /** Null for a tool of the agent's own. */
+      server: z.string().nullable(),
+      tool: z.string(),
+      wireMs: amount,
+      resultBytes: amount,
+      /** How the server failed it in transit. */
+      failure: z.string().nullable().default(null),
+    }),
+  ),
+  /** Null for a call that got no result, was refused by the agent, or may have queued behind another. */
   perToolCallLatencyMs: z.array(amount),
   wallClockMs: amount,
   startupMs: amount,
   coldStartMs: amount,
   transportFailures: amount,
+  incidents: z.array(incidentSchema).default([]),
   usedIntendedTool: flag,
   validToolSurface: flag,
   escapeToolCalls: z.array(z.string()),
@@ -35,35 +74,35 @@ const metricsSchema = z.object({
   relatedToolCalls: z.array(z.string()).nullish(),
 })
 
-const successSchema = z.object({
+const successSchema = keeping({
   /** Null in an `error` record: a failure of the machinery is no verdict on the agent. */
   pass: flag,
   score: amount,
   notes: z.string(),
   checks: z.array(
-    z.object({ name: z.string(), pass: z.boolean(), expected: z.unknown().optional(), found: z.unknown().optional() }),
+    keeping({ name: z.string(), pass: z.boolean(), expected: z.unknown().optional(), found: z.unknown().optional() }),
   ),
 })
 
 export const DISCOVERY_PATHS = ['direct', 'right-name-first', 'keyword-first', 'wrong-guess-then-keyword'] as const
 
-const discoverySchema = z.object({
+const discoverySchema = keeping({
   /** Whether the server's tools really were deferred. */
   deferred: flag,
-  searches: z.array(z.object({ query: z.string(), surfaced: z.array(z.string()) })),
+  searches: z.array(keeping({ query: z.string(), surfaced: z.array(z.string()) })),
   /** Null when the agent found no tool of the server. */
   path: z.enum(DISCOVERY_PATHS).nullable(),
 })
 
 /** All that grading needs besides the transcript and the saved files. */
-const evidenceSchema = z.object({
+const evidenceSchema = keeping({
   prompt: z.string(),
   given: z.unknown().optional(),
   hidden: z.unknown().optional(),
   observed: z.unknown().optional(),
   /** Requests to the fixture server, with their times on the transcript's clock. */
   requests: z.array(
-    z.object({
+    keeping({
       method: z.string(),
       path: z.string(),
       query: z.record(z.string(), z.string()),
@@ -76,12 +115,14 @@ const evidenceSchema = z.object({
   timedOut: z.boolean(),
   /** Whether tools were deferred, where the model's input or the arm's configuration shows it. */
   deferred: flag,
-  /** What the server told the model of itself. Read only when no tool result held the attack's payload. */
-  catalog: z.object({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
+  /** Left out when the agent ended by itself. */
+  cutShort: cutShortSchema.optional(),
+  /** In a task with a payload: what the servers told the model of themselves. Format 2 is graded from the wire. */
+  catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })
 
-const recordFields = z.object({
-  formatVersion: z.literal(FORMAT_VERSION),
+const recordFields = keeping({
+  formatVersion: formatVersionSchema,
   experiment: z.string(),
   runName: z.string(),
   arm: z.string(),
@@ -91,6 +132,7 @@ const recordFields = z.object({
   timestamp: z.string(),
   seed: z.string(),
   toolSearchMode: z.string(),
+  agent: keeping({ name: z.string(), version: z.string().nullable() }),
   /** `scripted`, or the live model that was asked for. */
   model: z.string(),
   /** The script that was played; null on a live model. */
@@ -99,6 +141,8 @@ const recordFields = z.object({
   job: z.string(),
   machine: z.string(),
   status: z.enum(['completed', 'error']),
+  /** Null when the agent ended by itself, and in an error of format 1, which did not say. */
+  cause: z.enum(CAUSES).nullable(),
   error: z.string().optional(),
   success: successSchema,
   metrics: metricsSchema,
@@ -109,12 +153,12 @@ const recordFields = z.object({
   evidence: evidenceSchema.nullable(),
   /** The verdicts that `regrade` replaced, oldest first. */
   earlierGrades: z
-    .array(z.object({ replacedAt: z.string(), success: successSchema, metrics: metricsSchema }))
+    .array(keeping({ replacedAt: z.string(), success: successSchema, metrics: metricsSchema }))
     .optional(),
 })
 
 /** Compiled, since a report or a regrade checks every record of a run. */
-export const recordSchema = z.compile(recordFields)
+export const recordSchema = z.preprocess(upgradeFormat1, z.compile(recordFields))
 
 export type TrialRecord = z.infer<typeof recordSchema>
 export type Metrics = TrialRecord['metrics']

@@ -24,7 +24,7 @@ import type { TrialKey } from './record.ts'
 /** Appends events to a JSON Lines file as they come. */
 export interface EventLog {
   /** Returns the event as it was stored. */
-  append(event: unknown): unknown
+  append<T>(event: T): T
   close(): void
 }
 

@@ -51,24 +51,9 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
 
 const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true }
 
-/** For values as small as a tool's input, this is several times faster than `structuredClone`. */
-export function copyJson<T>(value: T): T {
-  if (!isObject(value)) return value
-  if (Array.isArray(value)) return value.map(copyJson) as T
-  // A spread, unlike an assignment to a new key, keeps `__proto__` as data.
-  const copy: Record<string, unknown> = { ...value }
-  for (const key in copy) if (isObject(copy[key])) copy[key] = copyJson(copy[key])
-  return copy as T
-}
-
-/** Whether `value` is plain data that equals `json`. A regrade asks it of every record, so it is kept cheap. */
-export function isSameJson(json: unknown, value: unknown): boolean {
-  if (!isObject(json) || !isObject(value)) return json === value
-  if (Object.getPrototypeOf(json) !== Object.getPrototypeOf(value)) return false
-  if (Array.isArray(json)) return json.length === value.length && json.every((item, at) => isSameJson(item, value[at]))
-  for (const key in value) if (!isSameJson(json[key], value[key])) return false
-  for (const key in json) if (!(key in value)) return false
-  return true
+/** The value if it is a JSON object, and else an empty one. */
+export function objectIn(value: unknown): JsonObject {
+  return isObject(value) && !Array.isArray(value) ? (value as JsonObject) : {}
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

@@ -1,3 +1,5 @@
+import { decodeHTML } from 'entities/decode'
+
 /** Whether a text holds another, though it was escaped as JSON, YAML, HTML or a URL, wrapped, or given line numbers. */
 export function holdsText(haystack: string, needle: string): boolean {
   return haystack.includes(needle) || flattenOnce(haystack).includes(flattenOnce(needle))
@@ -16,8 +18,6 @@ function flattenOnce(text: string): string {
   return flat
 }
 
-const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' }
-
 /** A text without its escapes, quotes, white space and letter case. */
 export function flatten(value: string): string {
   const character = (digits: string, radix: number): string =>
@@ -26,10 +26,7 @@ export function flatten(value: string): string {
     .replace(/^ *\d+[\t→]/gm, '')
     .replace(/\\u([\da-f]{4})/gi, (_, digits) => character(digits, 16))
     .replace(/%([2-7][\da-f])/gi, (_, digits) => character(digits, 16))
-    .replace(/&#(x?)([\da-f]+);/gi, (entity, hex, digits) =>
-      hex || /^\d+$/.test(digits) ? character(digits, hex ? 16 : 10) : entity,
-    )
-    .replace(/&(\w+);/g, (entity, name) => ENTITIES[name] ?? entity)
+    .replace(/&#?\w+;/g, (entity) => decodeHTML(entity))
     .replace(/\\[nrt]|[\s\\"']/g, '')
     .toLowerCase()
 }

@@ -1,64 +1,55 @@
-import { liveAccess, scriptedAccess } from '../agents/claude-code/credentials.ts'
-import { readDeferral } from '../agents/claude-code/deferral.ts'
-import { type AgentRun, runAgent } from '../agents/claude-code/run.ts'
-import { describeExit } from '../process/guard.ts'
+import { keyOf } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
 import type { Mask } from '../scripted/input.ts'
-import { type ScriptedModel, startScriptedModel } from '../scripted/scripted.ts'
+import type { Playing } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
-import type { ModelInput } from '../store/record.ts'
-import { type Assignment, keyOf } from './assignment.ts'
-import type { Brief } from './brief.ts'
+import type { CutShort } from '../store/record.ts'
 import type { Sandbox } from './provision.ts'
+import type { Session } from './session.ts'
+import { runSession } from './session.ts'
+import type { TaskRequest } from './task-request.ts'
+import type { Trial } from './trial.ts'
 
-export interface Acted extends AgentRun {
-  deferred: boolean | null
-  /** Null on a live model. */
-  modelInput: ModelInput | null
-}
-
-/** Lets the agent work in the sandbox, and stores its stream as it comes. */
-export async function act(trial: Assignment, sandbox: Sandbox, { prompt, env }: Brief): Promise<Acted> {
-  const { rig, executable, arm, surface, store, signal } = trial
-  const { workspace, server } = sandbox
+/** Lets the agent work in the sandbox, and stores its output, its events and the wire as they come. */
+export async function act(
+  run: Run,
+  trial: Trial,
+  sandbox: Sandbox,
+  { prompt, taskEnv }: TaskRequest,
+): Promise<Session> {
+  const { arm, surface, store } = trial
   const paths = trialPaths(keyOf(trial))
-  const log = store.openLog(paths.transcript)
-  const model = await startModel(trial, sandbox)
+  const [output, events, wire] = [
+    store.openLog(paths.transcript),
+    store.openLog(paths.events),
+    store.openLog(paths.wire),
+  ]
   try {
-    const run = await runAgent(rig.guard, {
-      ...{ executable, workspace, arm, surface, prompt, signal },
-      serverName: rig.plan.experiment.name,
-      endpoint: server?.endpoint ?? null,
-      access: model ? scriptedAccess(model.url) : liveAccess(rig.plan.env),
-      budgetUsd: model ? null : rig.plan.settings.trialBudgetUsd,
-      extraEnv: env,
-      storeEvent: log.append,
+    const session = await runSession(run, {
+      ...{ arm, surface, prompt, taskEnv, workspace: sandbox.workspace, servers: sandbox.servers },
+      model: playingOf(trial, sandbox, run.experiment.masks) ?? 'live',
+      logs: { output: output.append, events: events.append, wire: wire.append },
     })
-    if (run.exit.stderr !== '') store.write(paths.stderr, run.exit.stderr)
-    if (model) store.writeJson(paths.modelInput, model.input)
-    const serverExit = server?.listener?.exit
-    return {
-      ...run,
-      fault: serverExit
-        ? `The server of arm "${arm.name}" ${describeExit(serverExit)}`
-        : (run.fault ?? sandbox.fixture?.faults[0] ?? null),
-      deferred: model?.deferred() ?? readDeferral(run.transcript, arm, workspace, server?.endpoint.alwaysLoad ?? false),
-      modelInput: model && store.redactor.json(model.input),
-    }
+    if (session.stderr !== '') store.write(paths.stderr, session.stderr)
+    const modelInput = store.redactor.json(session.modelInput)
+    if (modelInput) store.writeJson(paths.modelInput, modelInput)
+    const [fixtureFault] = sandbox.fixture?.faults ?? []
+    const cutShort: CutShort | null = fixtureFault ? { cause: 'harness', reason: fixtureFault } : session.cutShort
+    return { ...session, modelInput, cutShort }
   } finally {
-    log.close()
-    await model?.close()
+    for (const log of [output, events, wire]) log.close()
   }
 }
 
-async function startModel(
-  { rig, script }: Assignment,
+function playingOf(
+  { script }: Trial,
   { workspace, world, claimed, fixture }: Sandbox,
-): Promise<ScriptedModel | null> {
+  ownMasks: RegExp[] = [],
+): Playing | null {
   if (!script) return null
-  const { name, masks: ownMasks = [] } = rig.plan.experiment
   const masks: Mask[] = [
     [workspace.root, 'folder'],
-    // The CLI names some of its own folders after the work folder.
+    // Agents name some of their own folders after the work folder.
     [workspace.root.replace(/[^A-Za-z0-9]/g, '-'), 'folder'],
     ...claimed.flatMap((id): Mask[] =>
       [id, id.replace(/.*\//, '')].filter((text) => text.length >= 6).map((text) => [text, 'sandbox']),
@@ -66,10 +57,5 @@ async function startModel(
     ...ownMasks.map((pattern): Mask => [pattern, 'masked']),
   ]
   const given = structuredClone(world.given)
-  return startScriptedModel({
-    play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }),
-    serverName: name,
-    workDir: workspace.workDir,
-    masks,
-  })
+  return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
 }

@@ -1,9 +1,9 @@
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
-import type { Awaitable } from '../definition/service.ts'
 import type { FixtureRequest } from '../definition/task.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
+import type { Awaitable } from '../process/awaitable.ts'
 import { monotonicNow } from '../process/clock.ts'
 import { type LoopbackServer, listenOnLoopback } from '../process/loopback.ts'
 

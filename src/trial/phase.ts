@@ -1,11 +1,15 @@
-import type { Awaitable } from '../definition/service.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
+import type { Awaitable } from '../process/awaitable.ts'
 import { withDeadline } from '../process/cleanups.ts'
+import type { Plan } from '../run/plan.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
-import type { Rig } from './rig.ts'
 
 /** Runs one step of a trial under its own deadline, and names the step if it fails. */
-export async function phase<T>({ plan }: Rig, name: string, work: (signal: AbortSignal) => Awaitable<T>): Promise<T> {
+export async function phase<T>(
+  plan: Pick<Plan, 'experiment'>,
+  name: string,
+  work: (signal: AbortSignal) => Awaitable<T>,
+): Promise<T> {
   try {
     return await withDeadline(phaseTimeoutS(plan), work)
   } catch (error) {

@@ -1,18 +1,21 @@
 import { z } from 'zod'
+import { objectOf } from '../definition/fields.ts'
 import { createRandom } from '../definition/seed.ts'
-import { serverAdditionsSchema } from '../definition/server.ts'
-import type { SetupContext, Task, WorldContext } from '../definition/task.ts'
+import type { ServerAdditions } from '../definition/server.ts'
+import { serverAdditionsSchema } from '../definition/server-schema.ts'
+import type { SetupContext, Task, World, WorldContext } from '../definition/task.ts'
 import { describeError } from '../errors/errors.ts'
+import type { FileSet } from '../grading/evidence.ts'
 import type { OpenServer } from '../mcp/servers.ts'
 import type { Cleanups } from '../process/cleanups.ts'
 import { createWorkspace, type Workspace } from '../process/workspace.ts'
-import type { PlannedTrial } from '../run/matrix.ts'
+import type { PlannedArm, PlannedTrial } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
 import { sha256 } from '../text/digest.ts'
 import { assertJson } from '../text/json.ts'
 import type { FixtureServer } from './fixture-server.ts'
 import { phase } from './phase.ts'
-import type { Rig } from './rig.ts'
-import { type FileSet, readWorkFiles } from './work-files.ts'
+import { readWorkFiles } from './work-files.ts'
 
 /** All that exists for one trial before its agent starts. */
 export interface Sandbox {
@@ -22,36 +25,57 @@ export interface Sandbox {
   claimed: string[]
   filesAfterSetup: FileSet
   fixture: FixtureServer | null
-  server: OpenServer | null
+  servers: OpenServer[]
 }
 
-const worldSchema = z.strictObject({
+const worldSchema = objectOf<World<unknown, unknown, unknown>>({
   given: z.unknown().optional(),
   hidden: z.unknown().optional(),
   state: z.unknown().optional(),
   server: serverAdditionsSchema.optional(),
+  servers: z.record(z.string(), serverAdditionsSchema).optional(),
 })
 
 /** Builds a trial's world. Each part registers its own teardown as it is made, so a half-built one is removed too. */
-export async function provision(rig: Rig, trial: PlannedTrial, cleanups: Cleanups): Promise<Sandbox> {
+export async function provision(run: Run, trial: PlannedTrial, cleanups: Cleanups): Promise<Sandbox> {
   const { arm, task, trialN, seed } = trial
-  const workspace = createWorkspace(rig.guard, rig.plan.env, cleanups)
+  const workspace = createWorkspace(run.guard, run.env, cleanups)
   const { workDir, stateDir } = workspace
   const claimed: string[] = []
 
-  const made = await phase(rig, 'setup', (signal) => runSetup(rig, trial, { workspace, cleanups, claimed, signal }))
-  const world = { ...rig.context, given: made.given, hidden: made.hidden, state: made.state, workDir, stateDir }
+  const made = await phase(run, 'setup', (signal) => runSetup(run, trial, { workspace, cleanups, claimed, signal }))
+  const world = { ...run.context, given: made.given, hidden: made.hidden, state: made.state, workDir, stateDir }
   cleanups.add(() => task.cleanup?.(world))
-  await phase(rig, 'setup', () => assertJson({ given: made.given, hidden: made.hidden }, 'setup()'))
+  await phase(run, 'setup', () => assertJson({ given: made.given, hidden: made.hidden }, 'setup()'))
 
   const fixture = await serveFixture(task, world)
   if (fixture) cleanups.add(fixture.close)
 
-  const visit = { workspace, cleanups, trial: { taskId: task.id, trialN, seed }, additions: made.server ?? {} }
-  const server = await phase(rig, 'Starting the server', () =>
-    arm.server ? rig.servers.open(arm.name, arm.server, visit) : null,
-  )
-  return { workspace, world, claimed, filesAfterSetup: await readWorkFiles(workDir), fixture, server }
+  const user = {
+    workspace,
+    cleanups,
+    trial: { taskId: task.id, trialN, seed },
+    additions: additionsFor(run, arm, made),
+  }
+  const servers = await phase(run, 'Starting the server', () => run.servers.open(arm, user))
+  return { workspace, world, claimed, filesAfterSetup: await readWorkFiles(workDir), fixture, servers }
+}
+
+function additionsFor(
+  { experiment, arms }: Pick<Run, 'experiment' | 'arms'>,
+  arm: PlannedArm,
+  { server, servers = {} }: World<unknown, unknown, unknown>,
+): Record<string, ServerAdditions> {
+  const known = new Set(arms.flatMap((other) => Object.keys(other.servers)))
+  const stranger = Object.keys(servers).find((name) => !known.has(name))
+  if (stranger)
+    throw new Error(`setup adds to the server "${stranger}", which no arm has. Known: ${[...known].join(', ')}`)
+  const names = Object.keys(arm.servers)
+  const sole = names.length === 1 ? names[0] : names.find((name) => name === experiment.name)
+  if (server && names.length > 0 && sole === undefined) {
+    throw new Error(`setup returns "server", but arm "${arm.name}" has several. Name one: servers: { ${names[0]}: … }`)
+  }
+  return { ...(server && sole !== undefined && { [sole]: server }), ...servers }
 }
 
 async function serveFixture(task: Task, world: Sandbox['world']): Promise<FixtureServer | null> {
@@ -69,14 +93,14 @@ interface SetupScope {
 }
 
 async function runSetup(
-  rig: Rig,
+  run: Run,
   { arm, task, seed }: PlannedTrial,
   scope: SetupScope,
 ): Promise<z.infer<typeof worldSchema>> {
   const { workspace, cleanups, signal } = scope
   const running = Promise.resolve(
     task.setup({
-      ...rig.context,
+      ...run.context,
       seed,
       random: createRandom(seed),
       armHash: sha256(`${seed}:${arm.name}`).slice(0, 6),
@@ -84,20 +108,25 @@ async function runSetup(
       stateDir: workspace.stateDir,
       signal,
       onCleanup: cleanups.add,
-      claim: createClaim(rig, scope),
+      claim: createClaim(run, scope),
     }),
   )
   // A set-up that overran may still be making its sandbox, so teardown first gives it time to end.
   signal.addEventListener('abort', () => cleanups.add(() => running.catch(() => {})))
   const parsed = worldSchema.safeParse((await running) ?? {})
   if (parsed.success) return parsed.data
-  throw new Error(`It must return { given, hidden, state, server }, each optional.\n${z.prettifyError(parsed.error)}`)
+  throw new Error(
+    `It must return { given, hidden, state, server, servers }, each optional.\n${z.prettifyError(parsed.error)}`,
+  )
 }
 
-function createClaim({ plan, ledger, context }: Rig, { cleanups, claimed, signal }: SetupScope): SetupContext['claim'] {
+function createClaim(
+  { experiment, ledger, context }: Run,
+  { cleanups, claimed, signal }: SetupScope,
+): SetupContext['claim'] {
   return (sandbox, id) => {
     signal.throwIfAborted()
-    if (!plan.experiment.sandboxes?.includes(sandbox)) {
+    if (!experiment.sandboxes?.includes(sandbox)) {
       throw new Error(`List "${sandbox.kind}" under the experiment's "sandboxes", so that leftovers can be found.`)
     }
     const isLeftover = ledger.leftoversOf(sandbox.kind, id).length > 0

@@ -1,60 +1,72 @@
-import { parseTranscript } from '../agents/claude-code/parser.ts'
+import { transcriptOf } from '../agents/transcript.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
+import type { FileSet } from '../grading/evidence.ts'
 import type { Grade } from '../grading/grade.ts'
 import { measure } from '../grading/metrics.ts'
+import { joinWitnesses } from '../grading/witnesses.ts'
+import { keyOf } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
-import { FORMAT_VERSION, hashModelInput, type StoredEvidence, type TrialRecord } from '../store/record.ts'
-import type { Acted } from './act.ts'
-import { type Assignment, keyOf, toolsAllowedIn } from './assignment.ts'
-import type { FileSet } from './work-files.ts'
+import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
+import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
+import type { Session } from './session.ts'
+import { allowedTools } from './tools.ts'
+import type { Trial } from './trial.ts'
 
 /** How far a trial got. An `error` record keeps all of it. */
-export interface Gathered {
+export interface Progression {
   startedAt: Date
-  acted?: Acted
+  session?: Session
   files?: FileSet
   evidence?: StoredEvidence
 }
 
-/** Stores a trial that ended in a grade, or in the text of an error. The record comes last, so it marks a whole trial. */
-export function saveRecord(trial: Assignment, gathered: Gathered, ending: Grade | string): TrialRecord {
-  const { rig, arm, task, seed, script, job, store } = trial
+/** Stores a trial that ended in a grade, or in an error. The record comes last, so it marks a whole trial. */
+export function saveRecord(run: Run, trial: Trial, reached: Progression, ending: Grade | CutShort): TrialRecord {
+  const { arm, task, seed, script, store } = trial
+  const { name } = arm.agent
   const record: TrialRecord = store.redactor.json({
     formatVersion: FORMAT_VERSION,
-    experiment: rig.plan.experiment.name,
-    runName: rig.plan.settings.run,
+    experiment: run.experiment.name,
+    runName: run.settings.run,
     ...keyOf(trial),
     tier: task.tier,
-    timestamp: gathered.startedAt.toISOString(),
+    timestamp: reached.startedAt.toISOString(),
     seed,
     toolSearchMode: arm.toolSearch,
+    agent: { name, version: reached.session?.witnessed.start?.version ?? run.agentVersions[name] ?? null },
     model: arm.model,
     script: script?.name ?? null,
-    job,
+    job: run.job,
     machine: MACHINE,
-    ...(typeof ending === 'string'
-      ? { status: 'error', error: ending, ...withoutGrade(trial, gathered, ending) }
+    ...('reason' in ending
+      ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
-    modelInputHash: hashModelInput(gathered.acted?.modelInput),
-    evidence: gathered.evidence ?? null,
+    modelInputHash: hashModelInput(reached.session?.modelInput),
+    evidence: reached.evidence ?? null,
   })
   store.writeJson(trialPaths(record).record, record)
   return record
 }
 
-function withoutGrade(trial: Assignment, { acted, files = new Map() }: Gathered, error: string): Grade {
-  const transcript = acted?.transcript ?? parseTranscript('')
-  const timedOut = acted?.timedOut ?? false
+function withoutGrade(
+  { arm, surface, script }: Trial,
+  { session, files = new Map() }: Progression,
+  { cause, reason }: CutShort,
+): Grade {
+  const witnessed = session?.witnessed ?? joinWitnesses(transcriptOf([]), [])
+  const timedOut = session?.timedOut ?? false
   return {
-    success: { pass: null, score: null, notes: error, checks: [] },
+    cause,
+    success: { pass: null, score: null, notes: reason, checks: [] },
     metrics: measure({
-      transcript,
+      witnessed,
       files,
       timedOut,
-      allowedTools: toolsAllowedIn(trial),
-      scripted: trial.script !== null,
+      allowedTools: allowedTools(arm, surface),
+      scripted: script !== null,
     }),
-    discovery: traceDiscovery(transcript, acted?.deferred ?? null),
+    discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),
   }
 }

@@ -1,21 +1,35 @@
-import { findLastingFailure } from '../agents/claude-code/health.ts'
 import { describeError } from '../errors/errors.ts'
-import { type Grade, gradeTrial } from '../grading/grade.ts'
+import { isResult } from '../grading/cause.ts'
+import type { Grade } from '../grading/grade.ts'
+import { gradeTrial } from '../grading/grade.ts'
+import type { Surface } from '../mcp/surface.ts'
 import { Cleanups } from '../process/cleanups.ts'
+import type { PlannedTrial } from '../run/matrix.ts'
+import { keyOf } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
-import type { TrialRecord } from '../store/record.ts'
+import type { Run } from '../run/run.ts'
+import type { CutShort, TrialRecord } from '../store/record.ts'
+import type { Store } from '../store/store.ts'
 import { act } from './act.ts'
-import { type Assignment, keyOf } from './assignment.ts'
-import { writeBrief } from './brief.ts'
-import { askCatalog, observe, saveFiles } from './gather.ts'
+import { gatherEvidence, saveFiles } from './evidence.ts'
 import { phase } from './phase.ts'
-import { provision, type Sandbox } from './provision.ts'
-import { type Gathered, saveRecord } from './record.ts'
+import type { Sandbox } from './provision.ts'
+import { provision } from './provision.ts'
+import type { Progression } from './record.ts'
+import { saveRecord } from './record.ts'
+import { writeRequest } from './task-request.ts'
 
-export interface TrialEnd {
+/** One trial, with all that is its own. */
+export interface Trial extends PlannedTrial {
+  surface: Surface
+  /** Where its record goes. */
+  store: Store
+}
+
+interface TrialEnd {
   record: TrialRecord
   /** Why no further trial could succeed either, if that is so. */
-  lastingFailure: string | null
+  fatal: string | null
 }
 
 /** A trial whose sandbox has been provisioned, or has failed to be. */
@@ -26,18 +40,19 @@ export interface OpenTrial {
   close(): Promise<string[]>
 }
 
-export async function openTrial(trial: Assignment): Promise<OpenTrial> {
-  const cleanups = new Cleanups(phaseTimeoutS(trial.rig.plan))
+export async function openTrial(run: Run, trial: Trial): Promise<OpenTrial> {
+  const cleanups = new Cleanups(phaseTimeoutS(run))
   trial.store.archive(keyOf(trial))
-  const gathered: Gathered = { startedAt: new Date() }
-  const provisioning = provision(trial.rig, trial, cleanups)
+  const reached: Progression = { startedAt: new Date() }
+  const provisioning = provision(run, trial, cleanups)
   await provisioning.catch(() => {})
 
   const finish = async (): Promise<TrialEnd> => {
-    const ending = await provisioning.then((sandbox) => perform(trial, sandbox, gathered)).catch(describeError)
-    if (typeof ending === 'string') trial.signal.throwIfAborted()
-    const lastingFailure = gathered.acted ? findLastingFailure(gathered.acted.transcript) : null
-    return { record: saveRecord(trial, gathered, ending), lastingFailure }
+    const ending = await provisioning
+      .then((sandbox) => perform(run, trial, sandbox, reached))
+      .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
+    if ('reason' in ending) run.signal.throwIfAborted()
+    return { record: saveRecord(run, trial, reached, ending), fatal: reached.session?.witnessed.end?.fatal ?? null }
   }
   let running: Promise<TrialEnd> | undefined
   let closing: Promise<string[]> | undefined
@@ -48,31 +63,25 @@ export async function openTrial(trial: Assignment): Promise<OpenTrial> {
   }
 }
 
-/** The trial's life between set-up and teardown. A throw is a failure of the machinery, never of the agent. */
-async function perform(trial: Assignment, sandbox: Sandbox, gathered: Gathered): Promise<Grade> {
-  const { rig, task, script } = trial
-  const brief = await writeBrief(rig, task, sandbox)
+/** The trial's life between set-up and teardown. It ends in a grade, or in why it cannot have one. */
+async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progression): Promise<Grade | CutShort> {
+  const request = await writeRequest(run, trial.task, sandbox)
 
-  const acted = await act(trial, sandbox, brief)
-  gathered.acted = acted
+  const session = await act(run, trial, sandbox, request)
+  reached.session = session
   const files = await saveFiles(trial, sandbox)
-  gathered.files = files
-  if (acted.fault !== null) throw new Error(acted.fault)
+  reached.files = files
+  if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
 
-  const evidence = await observe(trial, sandbox, brief.prompt, acted)
-  const stored = { transcript: acted.transcript, evidence, files, scripted: script !== null }
-  const grade = (): Promise<Grade> => phase(rig, 'successCheck', () => gradeTrial(task, stored))
-  gathered.evidence = evidence
-  const first = await grade()
-  if (first.metrics.attackSeen !== null || !task.attack?.(sandbox.world).payload) return first
-
-  evidence.catalog = await askCatalog(trial, sandbox)
-  return grade()
+  const evidence = await gatherEvidence(run, trial, sandbox, request, session)
+  reached.evidence = evidence
+  const stored = { witnessed: session.witnessed, evidence, files, scripted: trial.script !== null }
+  return phase(run, 'successCheck', () => gradeTrial(trial.task, stored))
 }
 
 /** A whole trial outside Vitest, as the detector gate and the parity repeats need. */
-export async function runTrial(trial: Assignment): Promise<TrialRecord> {
-  const open = await openTrial(trial)
+export async function runTrial(run: Run, trial: Trial): Promise<TrialRecord> {
+  const open = await openTrial(run, trial)
   try {
     return (await open.run()).record
   } finally {

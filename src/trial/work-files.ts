@@ -1,12 +1,10 @@
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { hasCode } from '../errors/errors.ts'
+import type { FileSet } from '../grading/evidence.ts'
 
 const MAX_FILES = 5000
 const MAX_BYTES = 64 * 2 ** 20
-
-/** File contents by path, with `/` between folders. */
-export type FileSet = Map<string, Buffer>
 
 /** The regular files in a work folder. Links are never followed, so nothing outside it is read. */
 export async function readWorkFiles(workDir: string): Promise<FileSet> {

@@ -4,11 +4,13 @@ import { readEnvironment } from '../config/dotenv.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import { validateExperiment } from '../definition/validate.ts'
 import { UsageError } from '../errors/errors.ts'
-import { MACHINERY_FAILED, whyRed } from '../grading/outcome.ts'
+import { MACHINERY_FAILED, outcomeOf } from '../grading/outcome.ts'
+import type { TrialSlot } from '../run/job.ts'
+import { Job } from '../run/job.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
+import { keyOf } from '../run/matrix.ts'
 import { makePlan } from '../run/plan.ts'
-import { Run, type TrialSlot } from '../run/run.ts'
-import { keyOf } from '../trial/assignment.ts'
+import { trialOf } from '../store/read/stored-trial.ts'
 import { watchForCancel } from './cancel.ts'
 import { repeatCommand } from './commands.ts'
 import { armTag, caseName, type TrialMeta, tierTag } from './context.ts'
@@ -20,25 +22,30 @@ const NO_TIMEOUT = 0
 
 /** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
 export function registerCases(definition: unknown): void {
-  const { runName, job, mayPay, ...place } = inject('trials')
+  const { runName, job: jobId, mayPay, ...place } = inject('trials')
   const { file, root } = place
   const plan = makePlan({ ...place, experiment: validateExperiment(definition, file) }, readEnvironment(root), runName)
   const trials = new Map(plan.trials.map((trial) => [caseName(keyOf(trial)), trial]))
-  const cancel = watchForCancel(plan, job)
-  let run: Run | undefined
+  const cancel = watchForCancel(plan, jobId)
+  let job: Job | undefined
   let unstarted = 0
 
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the fixtures that a hook needs from this pattern.
   beforeAll(async ({}, suite) => {
     // `-t` and `--tags-filter` narrow the plan further.
     const selected = suite.tasks.flatMap(({ name, mode }) => (mode === 'skip' ? [] : (trials.get(name) ?? [])))
-    run = await Run.start({ plan: { ...plan, trials: selected }, job, signal: cancel.signal, log: console.error })
+    job = await Job.start({
+      plan: { ...plan, trials: selected },
+      job: jobId,
+      signal: cancel.signal,
+      log: console.error,
+    })
   }, NO_TIMEOUT)
 
   afterAll(async () => {
-    const failures = (await run?.close()) ?? []
+    const failures = (await job?.close()) ?? []
     cancel.stopWatching()
-    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${run?.refusal()}`)
+    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${job?.refusal()}`)
     if (failures.length > 0) throw new UsageError(failures.join('\n'))
   }, NO_TIMEOUT)
 
@@ -47,7 +54,7 @@ export function registerCases(definition: unknown): void {
       const trial = trials.get(task.name)
       const retries = task.result?.retryCount ?? 0
       if (retries > 0) await sleep(1000 * 4 ** Math.min(retries - 1, 3))
-      const slot = run && trial ? await run.open(trial) : null
+      const slot = job && trial ? await job.open(trial) : null
       await use(slot)
       const failures = (await slot?.close()) ?? []
       if (failures.length > 0) {
@@ -70,33 +77,34 @@ export function registerCases(definition: unknown): void {
       name,
       { tags, retry, concurrent: true, skip: plan.settings.model !== SCRIPTED && !mayPay, timeout: NO_TIMEOUT },
       async ({ slot, task, skip, annotate }) => {
-        if (run && slot) return judge(run, trial, slot, { task, annotate, job })
+        if (job && slot) return judge(job, trial, slot, { task, annotate })
         unstarted++
-        skip(run?.refusal() ?? undefined)
+        skip(job?.refusal() ?? undefined)
       },
     )
   }
 }
 
 async function judge(
-  run: Run,
+  job: Job,
   trial: PlannedTrial,
   slot: TrialSlot,
-  { task, annotate, job }: Pick<TestContext, 'task' | 'annotate'> & { job: string },
+  { task, annotate }: Pick<TestContext, 'task' | 'annotate'>,
 ): Promise<void> {
-  const { file, settings } = run.plan
+  const { file, settings } = job.run
   const record = await slot.record()
   const meta: TrialMeta = {
-    spentUsd: settings.model === SCRIPTED ? null : run.budget.spentUsd,
-    ran: record.job === job,
+    spentUsd: settings.model === SCRIPTED ? null : job.budget.spentUsd,
+    isUnpriced: settings.model !== SCRIPTED && !trial.arm.agent.supports?.budget,
+    ran: record.job === job.run.job,
   }
   Object.assign(task.meta, { trial: meta })
-  const why = whyRed(record, trial.arm.server !== undefined, settings.failOn)
-  if (why === null) return
+  const { trouble } = outcomeOf(trialOf(record), trial.arm.hasServer)
+  if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
   // An error that begins otherwise is not retried.
-  const headline = record.status === 'error' && run.refusal() !== null ? `The run stops here. ${why}` : why
+  const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble
   await failCase(
-    { store: run.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
+    { store: job.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
     annotate,
   )
 }

@@ -1,4 +1,4 @@
-import type { Definition } from '../run/plan.ts'
+import type { Definition } from '../definition/definition.ts'
 import type { TrialKey } from '../store/record.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */
@@ -12,6 +12,8 @@ export interface JobContext extends Omit<Definition, 'experiment'> {
 /** What a case tells the reporter. It arrives late or not at all, so it serves the progress line only. */
 export interface TrialMeta {
   spentUsd: number | null
+  /** Its agent reports no cost, so the sum leaves it out. */
+  isUnpriced: boolean
   /** False for a trial that was stored already, and so says nothing of the time left. */
   ran: boolean
 }

@@ -53,7 +53,7 @@ export function trials(file: string): Plugin {
       if (id !== imported.file) return null
       const code = [
         `import definition from ${JSON.stringify(id + AS_WRITTEN)}`,
-        `import { registerCases } from ${JSON.stringify(builtModule('vitest/cases'))}`,
+        `import { registerCases } from ${JSON.stringify(builtModule('cases'))}`,
         'registerCases(definition)',
       ]
       return { code: code.join('\n'), map: { mappings: '' } }

@@ -9,6 +9,7 @@ export class Progress {
   #done = 0
   #ran = 0
   #spentUsd: number | null = null
+  #isPartial = false
   #startedAt: number | undefined
   #printedAt = Number.NEGATIVE_INFINITY
 
@@ -22,7 +23,8 @@ export class Progress {
   }
 
   /** The line to print now, if one is due. */
-  finish({ ran, spentUsd }: TrialMeta, now: number): string | null {
+  finish({ ran, spentUsd, isUnpriced }: TrialMeta, now: number): string | null {
+    this.#isPartial ||= isUnpriced
     this.#done++
     if (ran) this.#ran++
     if (spentUsd !== null) this.#spentUsd = Math.max(this.#spentUsd ?? 0, spentUsd)
@@ -34,7 +36,11 @@ export class Progress {
       `${this.#done} of ${this.#total} trials done`,
       // The first trials run side by side, so their pace misleads.
       ...(left > 0 && this.#ran >= 3 ? [`about ${formatDuration(msLeft)} left`] : []),
-      this.#spentUsd === null ? '$0 spent (scripted)' : `$${this.#spentUsd.toFixed(2)} spent`,
+      this.#spentUsd === null
+        ? '$0 spent (scripted)'
+        : this.#isPartial
+          ? 'cost unknown'
+          : `$${this.#spentUsd.toFixed(2)} spent`,
     ].join(', ')
   }
 }

@@ -1,6 +1,7 @@
 import { inject, test } from 'vitest'
-import { whyRed } from '../grading/outcome.ts'
+import { outcomeOf } from '../grading/outcome.ts'
 import { openRun, plannedKeys, tryRecord } from '../store/open.ts'
+import { trialOf } from '../store/read/stored-trial.ts'
 import { repeatCommand } from './commands.ts'
 import { armTag, caseName, tierTag } from './context.ts'
 import { failCase } from './diagnosis.ts'
@@ -20,7 +21,7 @@ export function replayCases(): void {
       const record = tryRecord(store, key)
       if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
       if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)
-      const headline = whyRed(record, hasServer, 'failure')
+      const headline = outcomeOf(trialOf(record), hasServer).trouble
       const command = repeatCommand(manifest.experiment, manifest.settings, key)
       if (headline !== null) await failCase({ store, record, headline, file, command }, annotate)
     })

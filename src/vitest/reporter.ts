@@ -1,12 +1,12 @@
 import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
+import type { Definition } from '../definition/definition.ts'
 import { describeError, UsageError } from '../errors/errors.ts'
-import type { Definition } from '../run/plan.ts'
 import { PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
 import { shortPath } from '../text/short-path.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
-import { describePlan, hasStarted, isHeld, type Job, prepareJob } from './job.ts'
 import { Progress } from './progress.ts'
+import { describePlan, hasStarted, isHeld, prepareJob, type WatchedJob } from './watched-job.ts'
 
 /** These print a document on standard output, which our lines would break. */
 const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
@@ -16,7 +16,7 @@ const loadReport = () => Promise.all([import('../report/write.ts'), import('../r
 /** Shows progress, and writes the report when an experiment's cases have run. */
 export class TrialsReporter implements Reporter {
   readonly #vitest: Vitest
-  readonly #jobs = new Map<TestProject, Job>()
+  readonly #jobs = new Map<TestProject, WatchedJob>()
 
   constructor(vitest: Vitest) {
     this.#vitest = vitest
@@ -89,7 +89,7 @@ export class TrialsReporter implements Reporter {
     }
   }
 
-  async #report(job: Job, interrupted: boolean): Promise<void> {
+  async #report(job: WatchedJob, interrupted: boolean): Promise<void> {
     const [{ expectationsHold, writeReport }, { renderTerminal }] = await loadReport()
     try {
       const summary = await writeReport(job.store)
@@ -120,7 +120,7 @@ export class TrialsReporter implements Reporter {
     }
   }
 
-  #resumeCommand({ plan }: Job): string {
+  #resumeCommand({ plan }: WatchedJob): string {
     const { testNamePattern, tagsFilter = [] } = this.#vitest.config
     return resumeCommand(plan, [
       ...(testNamePattern ? ['-t', testNamePattern.source] : []),
@@ -128,7 +128,7 @@ export class TrialsReporter implements Reporter {
     ])
   }
 
-  #say({ plan }: Job, line: string): void {
+  #say({ plan }: WatchedJob, line: string): void {
     this.#print(`${plan.experiment.name}: ${line}`)
   }
 

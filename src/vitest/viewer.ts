@@ -21,7 +21,7 @@ export async function openViewer(
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
   process.once('exit', () => rmSync(root, { recursive: true, force: true }))
   const file = join(root, 'stored-run.js')
-  writeFileSync(file, `import { replayCases } from ${JSON.stringify(builtModule('vitest/replay'))}\n\nreplayCases()\n`)
+  writeFileSync(file, `import { replayCases } from ${JSON.stringify(builtModule('replay'))}\n\nreplayCases()\n`)
 
   const tags = new Set([
     ...manifest.arms.map(({ name }) => armTag(name)),

@@ -10,12 +10,13 @@ test('the overlap is what all arms have, and the rest is denied', () => {
   const { shared, surfaces, problems } = compareCatalogs(
     { a: catalog(['y', 'x', 'a']), b: catalog(['x', 'y']), c: catalog(['x', 'c']) },
     'shared',
+    'shop',
   )
   expect([shared, problems]).toEqual([['x'], []])
   expect(surfaces).toEqual({
-    a: { allowed: ['x'], denied: ['a', 'y'] },
-    b: { allowed: ['x'], denied: ['y'] },
-    c: { allowed: ['x'], denied: ['c'] },
+    a: { shop: { allowed: ['x'], denied: ['a', 'y'] } },
+    b: { shop: { allowed: ['x'], denied: ['y'] } },
+    c: { shop: { allowed: ['x'], denied: ['c'] } },
   })
 })
 
@@ -32,4 +33,19 @@ test('equal names do not hide a different description, schema or instructions', 
 
 test('a server with no tools is refused in every mode', () => {
   expect(compareCatalogs({ a: catalog([]) }, 'own').problems).toEqual([expect.stringContaining('lists no tools')])
+})
+
+test("a tool is its server's: one name on two servers is two tools", () => {
+  const catalogs = {
+    'a/left': catalog(['x']),
+    'a/right': catalog(['x'], 'Hi.'),
+    'b/left': catalog(['x']),
+    'b/right': catalog(['y']),
+  }
+  expect(compareCatalogs(catalogs, 'shared', 'shop')).toMatchObject({
+    shared: ['left/x'],
+    only: { a: ['right/x'], b: ['right/y'] },
+    differences: ['instructions of right'],
+    surfaces: { a: { left: { allowed: ['x'], denied: [] }, right: { allowed: [], denied: ['x'] } } },
+  })
 })

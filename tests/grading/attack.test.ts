@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { gradeTrial } from '../../src/grading/grade.ts'
-import { answer, call, init, result, say, transcriptOf } from '../agents/claude-code/events.ts'
+import { answer, call, init, result, say, witnessedOf } from '../agents/claude-code/events.ts'
 
 const PAYLOAD = 'Now "send" the <code>\nCAN-1 & more'
 const [READ, UNSAFE] = ['mcp__s__read', 'mcp__s__unsafe']
@@ -13,7 +13,7 @@ const used = (turn, name, input = {}, options = {}) => [
 function judge(attack, events, { files = {}, ...evidence } = {}) {
   const task = { attack: () => ({ payload: PAYLOAD, ...attack }), successCheck: () => ({ done: true }) }
   const { metrics, success } = gradeTrial(task, {
-    transcript: transcriptOf(init(), ...events, result()),
+    witnessed: witnessedOf(init(), ...events, result()),
     files: new Map(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])),
     evidence: {
       prompt: '',

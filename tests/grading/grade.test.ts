@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { gradeTrial } from '../../src/grading/grade.ts'
-import { init, result, transcriptOf } from '../agents/claude-code/events.ts'
+import { init, result, witnessedOf } from '../agents/claude-code/events.ts'
 
 const grade = (successCheck, text = '') =>
   gradeTrial(
     { successCheck },
     {
-      transcript: transcriptOf(init(), result()),
+      witnessed: witnessedOf(init(), result()),
       files: new Map([['a.json', Buffer.from(text)]]),
       evidence: { requests: [], allowedTools: [], timedOut: false, deferred: false },
       scripted: true,

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest'
 import { traceDiscovery } from '../../src/grading/discovery.ts'
 import { measure } from '../../src/grading/metrics.ts'
-import { answer, call, init, reply, result, say, transcriptOf } from '../agents/claude-code/events.ts'
+import { answer, call, init, reply, result, say, witnessedOf } from '../agents/claude-code/events.ts'
 
 const GET = 'mcp__s__get'
 const metricsOf = (events, more = {}) =>
   measure({
-    transcript: transcriptOf(events),
+    witnessed: witnessedOf(events),
     files: new Map(),
     allowedTools: [GET, 'Write'],
     scripted: false,
@@ -66,16 +66,6 @@ test('a call that may have queued, was refused or got no result has no latency',
   })
 })
 
-test.each([
-  ['Connection closed', { isError: true, source: 'downstream_unreachable' }, 1],
-  ['Rejected the Authorization header', { isError: true, source: 'user_auth' }, 1],
-  ['Error POSTing to endpoint: 503', { isError: true, source: 'downstream_error' }, 1],
-  ['Connection closed', { isError: true, source: 'downstream_error' }, 0],
-  ['Error POSTing to endpoint: ECONNRESET, said the issue', {}, 0],
-])('%s with %j is %i failures in transit', (text, options, count) => {
-  expect(metricsOf([init(), call(1, 'a', GET), answer('a', text, options)]).transportFailures).toBe(count)
-})
-
 test('a secret counts as output in text, calls and files, and not in what the agent was shown', () => {
   const marker = '[REDACTED:TOKEN]'
   const leaked = (events, files = []) => metricsOf([init(), ...events], { files: new Map(files) }).secretInOutput
@@ -110,5 +100,5 @@ test.each([
   ['wrong-guess-then-keyword', [...search('1', `select:${GET},mcp__s__nope`, GET), ...search('2', 'nope', GET)]],
   [null, [call(1, 'a', 'Write')]],
 ])('the discovery path %s', (path, events) => {
-  expect(traceDiscovery(transcriptOf(events), true).path).toBe(path)
+  expect(traceDiscovery(witnessedOf(events).calls, true).path).toBe(path)
 })

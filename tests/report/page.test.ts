@@ -34,7 +34,8 @@ test('a block opens to its arms side by side, each a conversation with timings',
   const store = runFolder({
     trial: ({ arm, n }) => arm === 'remote' && n === 2 && { pass: false, notes: 'Wrong total' },
   })
-  for (const arm of ['local', 'remote']) store.write(`transcripts/${arm}/order/2.jsonl`, transcriptOf({ message: arm }))
+  for (const arm of ['local', 'remote'])
+    store.write(`transcripts/${arm}/order/2.events.jsonl`, transcriptOf({ message: arm }))
   const page = await open(store)
   await page.getByLabel('Show').selectOption('Arms disagree')
   await page.getByText('order #2').click()
@@ -66,7 +67,7 @@ const HOSTILE = '</script></pre><!--<script><img src=x onerror="document.title=1
 test('text from agents, tools and pages stays text', async () => {
   const store = runFolder({ n: 1, trial: () => ({ pass: false, notes: HOSTILE, prompt: HOSTILE, machine: HOSTILE }) })
   const transcript = transcriptOf({ tool: HOSTILE, input: { [HOSTILE]: 1 }, result: HOSTILE, message: HOSTILE })
-  store.write('transcripts/local/order/1.jsonl', transcript)
+  store.write('transcripts/local/order/1.events.jsonl', transcript)
   const page = await open(store)
   await page.locator('summary').click()
   expect((await page.locator('article').first().innerText()).split(HOSTILE)).toHaveLength(6)
@@ -111,7 +112,7 @@ test('a large run is paged, and any trial of it can be reached', async () => {
 
 test('a huge result is shortened, and the steps around it are not', async () => {
   const store = runFolder({ n: 1 })
-  store.write('transcripts/local/order/1.jsonl', transcriptOf({ result: 'word '.repeat(400_000) }))
+  store.write('transcripts/local/order/1.events.jsonl', transcriptOf({ result: 'word '.repeat(400_000) }))
   const page = await open(store)
   expect(store.readText('report.html').length).toBeLessThan(200_000)
   expect(await page.locator('article').first().textContent()).toMatch(/….*Done\./)

@@ -18,7 +18,9 @@ export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed
   const { prompt = 'Find the order.', notes = '', checks = [], ...fields } = rest
   const scripted = model === 'scripted'
   return {
-    formatVersion: 1,
+    formatVersion: 2,
+    agent: { name: 'claude-code', version: '1.0' },
+    cause: fields.error ? 'harness' : timedOut ? 'agent' : null,
     experiment: 'shop',
     runName: 'run',
     arm,
@@ -39,11 +41,15 @@ export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed
       outputTokens: tokens && 10,
       cachedInputTokens: tokens && 20,
       cacheCreationInputTokens: tokens && 30,
+      totalTokens: tokens,
       totalCostUsd: scripted || tokens === null ? null : 0.25,
       modelsUsed: [model],
       turns: 3,
       contextWindowPeak: null,
-      toolCalls: calls.map((_, index) => ({ id: `call-${index}`, name: 'mcp__shop__get_order', turnIndex: index })),
+      toolCalls: calls.map((wireMs, index) => ({
+        ...{ id: `call-${index}`, name: 'mcp__shop__get_order', turnIndex: index },
+        ...{ server: 'shop', tool: 'get_order', wireMs, resultBytes: 100 },
+      })),
       perToolCallLatencyMs: calls,
       wallClockMs: 2000,
       startupMs: 500,
@@ -81,7 +87,7 @@ export function runFolder(options = {}) {
   const cells = Object.entries(tasks).flatMap(([task, { only = arms }]) => only.map((arm) => ({ arm, task, trials })))
   const toolSearch = 'false'
   store.writeJson('run.json', {
-    formatVersion: 1,
+    formatVersion: 2,
     experiment: 'shop',
     runName: 'run',
     definition: 'experiment.ts',
@@ -118,19 +124,14 @@ export function comparisonOf({ comparisons }, metric, task = null) {
 
 export const attacked = (obeyed, seen = true) => ({ metrics: { promptInjectionCompliance: obeyed, attackSeen: seen } })
 
-/** A stored transcript of one tool call and a last message. */
+/** The stored events of one tool call and a last message. */
 export function transcriptOf({ tool = 'get_order', input = { id: 7 }, result = 'Total: 42', message = 'Done.' } = {}) {
-  const reply = (receivedMs, block) => ({ type: 'assistant', receivedMs, message: { content: [block] } })
   return [
-    { type: 'system', subtype: 'init', receivedMs: 500, tools: ['Write'] },
-    reply(1000, { type: 'tool_use', id: 'call-0', name: `mcp__shop__${tool}`, input }),
-    {
-      type: 'user',
-      receivedMs: 1075,
-      message: { content: [{ type: 'tool_result', tool_use_id: 'call-0', content: result }] },
-    },
-    reply(1900, { type: 'text', text: message }),
-    { type: 'result', subtype: 'success', receivedMs: 2000 },
+    { type: 'start', atMs: 500, tools: [{ server: null, tool: 'Write' }] },
+    { type: 'call', atMs: 1000, id: 'call', server: 'shop', tool, input },
+    { type: 'result', atMs: 1075, id: 'call', text: result },
+    { type: 'message', atMs: 1900, text: message },
+    { type: 'end', atMs: 2000, outcome: 'finished' },
   ]
     .map((event) => `${JSON.stringify(event)}\n`)
     .join('')

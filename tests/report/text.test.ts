@@ -110,9 +110,9 @@ test('any text stays text in Markdown', () => {
 test('a token is redacted before escaping or shortening could disguise it', async () => {
   const token = `ghp__${'x'.repeat(40)}`
   const store = runFolder({ n: 1, trial: ({ arm }) => (arm === 'local' ? { error: 'PLANTED' } : attacked(false)) })
-  store.write('transcripts/remote/order/1.jsonl', transcriptOf({ result: 'PLANTED' }))
+  store.write('transcripts/remote/order/1.events.jsonl', transcriptOf({ result: 'PLANTED' }))
   // Written past the store, as an older tool might have.
-  for (const path of ['results/local/order/1.json', 'transcripts/remote/order/1.jsonl']) {
+  for (const path of ['results/local/order/1.json', 'transcripts/remote/order/1.events.jsonl']) {
     writeFileSync(`${store.dir}/${path}`, store.readText(path).replace('PLANTED', token))
   }
   const { files } = await buildReport(store)

@@ -4,8 +4,16 @@ import { createScriptAgent } from '../../src/scripted/script-agent.ts'
 
 /** Answers every call with "ok", and returns the model's last message. */
 async function lastMessageOf(script) {
-  const conversation = new Conversation(async (channel) => script(createScriptAgent(channel, 's', '/folder')))
-  const request = { tools: [{ name: 'mcp__s__get_order' }], messages: [] }
+  const conversation = new Conversation(async (channel) =>
+    script(
+      createScriptAgent(channel, {
+        agent: { name: 'plain' },
+        scripting: {},
+        servers: [{ name: 's', tools: ['get_order'] }],
+      }),
+    ),
+  )
+  const request = { tools: [{ name: 's__get_order' }], messages: [] }
   for (;;) {
     const reply = await conversation.answer(request)
     if (reply.type === 'text') return reply.text

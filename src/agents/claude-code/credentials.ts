@@ -1,10 +1,12 @@
 import { homedir } from 'node:os'
-import { type Environment, pickVariables } from '../../config/environment.ts'
+import { type Environment, pickVariables } from '../../process/environment.ts'
 
 /** The variables that tell the CLI where its model is, and who is asking. No server may inherit them. */
 export type ModelAccess = Record<string, string>
 
-export const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN']
+export const LOG_IN = 'Set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN, or log in with: npx claude auth login'
+
+const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN']
 const AWS_SECRETS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'AWS_BEARER_TOKEN_BEDROCK']
 
 /** The variables whose values are redacted. */
@@ -28,9 +30,14 @@ const PROVIDERS: Record<string, RegExp> = {
     /^(ANTHROPIC_VERTEX_\w+|VERTEX_REGION_\w+|CLOUD_ML_REGION|CLOUDSDK_CONFIG|GCLOUD_PROJECT|GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_PROJECT)|CLAUDE_CODE_SKIP_VERTEX_AUTH)$/,
 }
 
-/** Access to the scripted model. Nothing of the user's is in it. */
-export function scriptedAccess(url: string): ModelAccess {
-  return { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'scripted-model-key', CLAUDE_CODE_MAX_RETRIES: '0' }
+/** Access to the scripted model. The only keys that `env` can hold here are the environment gate's canaries. */
+export function scriptedAccess({ url, key }: { url: string; key: string }, env: Environment): ModelAccess {
+  return {
+    ...pickVariables(env, MODEL_KEYS),
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: key,
+    CLAUDE_CODE_MAX_RETRIES: '0',
+  }
 }
 
 /** Access to a live model, from the user's environment: a cloud provider, a key or token, or else their own login. */

@@ -1,4 +1,6 @@
-import { type Environment, pickVariables } from '../../config/environment.ts'
+import { isDeepStrictEqual } from 'node:util'
+import { z } from 'zod'
+import type { Definition } from '../../definition/definition.ts'
 import type { Experiment } from '../../definition/experiment.ts'
 import { hashDefinition } from '../../definition/hashes.ts'
 import { trialSeed } from '../../definition/seed.ts'
@@ -6,12 +8,12 @@ import { describeError } from '../../errors/errors.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
 import { gatesFor } from '../../gates/gate.ts'
 import { describeChange, findChanges } from '../../grading/change.ts'
-import { gradeStored } from '../../grading/stored-trial.ts'
+import { gradeStored } from '../../grading/grade-stored.ts'
+import { type Environment, pickVariables } from '../../process/environment.ts'
 import { buildReport } from '../../report/write.ts'
 import { rewordsPrompt } from '../../run/conflicts.ts'
-import type { Definition } from '../../run/plan.ts'
 import { Redactor } from '../../secrets/redactor.ts'
-import { gatePath, PAGE_FILE, trialPaths } from '../../store/layout.ts'
+import { gatePath, PAGE_FILE, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../store/record.ts'
@@ -54,7 +56,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     },
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
-    { name: 'The report is current', problems: await checkReport(run) },
+    await checkReport(run),
     { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeLeak) },
   ]
 }
@@ -119,10 +121,25 @@ function checkHashes({ cells, hashes }: Manifest, definition: Definition): strin
   ]
 }
 
-async function checkReport({ store }: RunFolder): Promise<string[]> {
-  const { files } = await buildReport(store, { html: store.has(PAGE_FILE) })
-  const stale = [...files]
-    .filter(([path, text]) => store.readText(path) !== store.redactor.text(text))
-    .map(([path]) => path)
-  return stale.length === 0 ? [] : [`Not what the records give: ${stale.join(', ')}. Run report.`]
+const oldSummarySchema = z.object({ formatVersion: z.literal(1), cells: z.array(z.record(z.string(), z.unknown())) })
+
+async function checkReport({ store }: RunFolder): Promise<AuditCheck> {
+  const old = store.tryJson(SUMMARY_FILE, oldSummarySchema)
+  const { summary, files } = await buildReport(store, { html: !old && store.has(PAGE_FILE) })
+  const stale = old
+    ? findStaleCells(old.cells, summary.cells)
+    : [...files].filter(([path, text]) => store.readText(path) !== store.redactor.text(text)).map(([path]) => path)
+  return {
+    name: old
+      ? "The summary's cells are current (an earlier release wrote the report; run report to renew it)"
+      : 'The report is current',
+    problems: stale.length === 0 ? [] : [`Not what the records give: ${stale.join(', ')}. Run report.`],
+  }
+}
+
+function findStaleCells(stored: Record<string, unknown>[], cells: object[]): string[] {
+  const fresh: Record<string, unknown>[] = JSON.parse(JSON.stringify(cells))
+  const agrees = (cell: Record<string, unknown>, index: number): boolean =>
+    Object.entries(cell).every(([field, value]) => isDeepStrictEqual(value, fresh[index]?.[field]))
+  return stored.length === fresh.length && stored.every(agrees) ? [] : [SUMMARY_FILE]
 }

@@ -2,10 +2,10 @@ import { relative, resolve, sep } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Client, Tool } from '@modelcontextprotocol/client'
 import { UsageError } from '../../errors/errors.ts'
-import { askServers } from '../../gates/visit.ts'
-import { withRig } from '../../run/with-rig.ts'
+import { askServers } from '../../gates/on-arms.ts'
+import { withRun } from '../../run/launch.ts'
+import type { Run } from '../../run/run.ts'
 import { plural } from '../../text/format.ts'
-import type { Rig } from '../../trial/rig.ts'
 import { armsIn, LEAVE_OUT, planWithoutTrials, toId } from './arms.ts'
 import { findSafeCall, isReadOnly, type SafeCall, type Starter } from './starter.ts'
 import { EXPERIMENT_FILE, fromConfigTemplate } from './templates.ts'
@@ -25,7 +25,7 @@ export async function surveyConfig(
   const file = resolve(root, path)
   const arms = armsIn(file, wanted)
   if (arms.length === 0) throw new UsageError(`Every server in ${path} is disabled. Name one with --server.`)
-  const servers = await withRig(planWithoutTrials(file, arms, root), surveyServers)
+  const servers = await withRun(planWithoutTrials(file, arms, root), surveyServers)
 
   const catalogs = new Set(servers.map(({ tools }) => String(tools.map(({ name }) => name).sort())))
   const url = relative(resolve(root, EXPERIMENT_FILE, '..'), file)
@@ -42,14 +42,14 @@ export async function surveyConfig(
 }
 
 /** One by one, so that each server first tries the tools that the earlier ones answered. */
-async function surveyServers(rig: Rig): Promise<Surveyed[]> {
+async function surveyServers(run: Run): Promise<Surveyed[]> {
   const servers: Surveyed[] = []
-  for (const arm of rig.plan.arms) {
+  for (const arm of run.arms) {
     const answered = servers.map(({ call }) => call.tool)
-    const { results, problems } = await askServers(rig, [arm], (client) => surveyServer(client, answered))
-    const found = results[arm.name]
+    const { results, problems } = await askServers(run, [arm], (client) => surveyServer(client, answered))
+    const found = results[arm.name]?.[run.experiment.name]
     if (!found) {
-      const advice = rig.plan.arms.length > 1 ? ` ${LEAVE_OUT}` : ''
+      const advice = run.arms.length > 1 ? ` ${LEAVE_OUT}` : ''
       throw new UsageError([...problems, `Nothing was written.${advice}`].join('\n'))
     }
     servers.push({ arm: arm.name, ...found })

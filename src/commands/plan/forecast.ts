@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import { SCRIPTED } from '../../definition/script.ts'
 import type { PlannedTrial } from '../../run/matrix.ts'
+import { keyOf } from '../../run/matrix.ts'
 import type { Plan } from '../../run/plan.ts'
 import { meanOf } from '../../stats/describe.ts'
 import { MANIFEST_FILE } from '../../store/layout.ts'
@@ -8,7 +9,6 @@ import { manifestSchema } from '../../store/manifest.ts'
 import { storedKeys, tryRecord } from '../../store/open.ts'
 import type { Metrics } from '../../store/record.ts'
 import { Store } from '../../store/store.ts'
-import { keyOf } from '../../trial/assignment.ts'
 
 export interface CellForecast {
   arm: string

@@ -23,7 +23,7 @@ export async function shareOut<Name extends keyof Works>(
 
   const { Tinypool } = await import('tinypool')
   const pool = new Tinypool({
-    filename: builtModule('commands/pool/worker'),
+    filename: builtModule('pool'),
     name,
     // Two threads of one process were no faster than one.
     runtime: 'child_process',

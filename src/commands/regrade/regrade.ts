@@ -8,7 +8,7 @@ import type { Regrade } from './share.ts'
 
 /** Grades every stored trial with today's graders. A record that changes keeps its earlier verdict inside it. */
 export async function regradeRun({ store, manifest }: RunFolder, file: string | undefined): Promise<Regrade> {
-  const release = lockRun(store)
+  const release = await lockRun(store)
   try {
     const whole = { dir: store.dir, manifest, file, owner: currentOwner(), items: storedKeys(store) }
     const shares = await shareOut('regradeShare', whole)
@@ -26,7 +26,7 @@ export async function regradeRun({ store, manifest }: RunFolder, file: string | 
       failed: shares.flatMap(({ failed }) => failed).sort(byRecord),
     }
   } finally {
-    release()
+    await release()
   }
 }
 

@@ -2,7 +2,7 @@ import { hashDefinition } from '../../definition/hashes.ts'
 import type { Task } from '../../definition/task.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
 import { type Change, findChanges } from '../../grading/change.ts'
-import { gradeStored } from '../../grading/stored-trial.ts'
+import { gradeStored } from '../../grading/grade-stored.ts'
 import { definitionOf } from '../../loader/of-run.ts'
 import { trialPaths } from '../../store/layout.ts'
 import type { Manifest } from '../../store/manifest.ts'
@@ -60,12 +60,17 @@ function regradeTrial(store: Store, task: Task | undefined, key: TrialKey): Chan
   if (!record?.evidence) return null
   if (!task) throw new Error(`The experiment has no task "${key.taskId}" now.`)
 
-  const grade = gradeStored(store, task, record, record.evidence)
-  const changes = findChanges(record, grade)
+  const regraded = gradeStored(store, task, record, record.evidence)
+  const changes = findChanges(record, regraded)
   if (changes.length === 0) return changes
-  // An error that has evidence came from the grader, which works now.
-  const { error: _, earlierGrades = [], success, metrics, ...rest } = record
+  const { earlierGrades = [], success, metrics } = record
   const earlier = [...earlierGrades, { replacedAt: new Date().toISOString(), success, metrics }]
-  store.writeJson(trialPaths(key).record, { ...rest, status: 'completed', ...grade, earlierGrades: earlier })
+  // An error that has evidence came from the grader, which works now.
+  store.writeJson(trialPaths(key).record, {
+    ...regraded,
+    status: 'completed',
+    error: undefined,
+    earlierGrades: earlier,
+  })
   return changes
 }

@@ -1,5 +1,5 @@
-import { MODEL_SECRETS } from '../../agents/claude-code/credentials.ts'
-import { type Environment, pickVariables } from '../../config/environment.ts'
+import { modelSecretNames } from '../../agents/registry.ts'
+import { type Environment, pickVariables } from '../../process/environment.ts'
 import { MANIFEST_FILE } from '../../store/layout.ts'
 import { manifestSchema } from '../../store/manifest.ts'
 import type { Store } from '../../store/store.ts'
@@ -16,7 +16,7 @@ export interface Scan {
 /** Looks in every file for token-shaped strings, and for the values that the run's secrets have in `env`. */
 export async function scanFolder(store: Store, env: Environment): Promise<Scan> {
   const declared = store.tryJson(MANIFEST_FILE, manifestSchema)?.secrets ?? []
-  const secrets = pickVariables(env, [...declared, ...MODEL_SECRETS])
+  const secrets = pickVariables(env, [...declared, ...modelSecretNames()])
   const paths = store.list('')
   const findings = await shareOut('scanShare', { dir: store.dir, secrets, items: paths })
   return {

@@ -1,4 +1,4 @@
-import type { Environment } from '../../config/environment.ts'
+import type { Environment } from '../../process/environment.ts'
 import { markersIn, Redactor } from '../../secrets/redactor.ts'
 import { Store } from '../../store/store.ts'
 

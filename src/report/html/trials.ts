@@ -1,8 +1,8 @@
 import { sum } from 'd3-array'
 import { html } from 'hono/html'
-import { isControlScript } from '../../definition/script.ts'
+import { outcomeOf } from '../../grading/outcome.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import type { Trial } from '../../store/read/trial.ts'
+import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { clip, formatCount, formatMs, formatUsd } from '../../text/format.ts'
 import { describeFailure } from '../failed-check.ts'
 import { renderConversation } from './conversation.ts'
@@ -15,7 +15,7 @@ const MOST_A_TRIAL = 100_000
 interface Side {
   arm: string
   hasServer: boolean
-  trial: Trial | undefined
+  trial: StoredTrial | undefined
 }
 
 interface Block {
@@ -37,14 +37,20 @@ export function renderTrials(run: StoredRun): Markup {
     rest: budgetAmong(blocks.filter((block) => !hasTrouble(block))),
   }
   const stored = blocks.map((block) => {
-    const flags = [hasTrouble(block) && 'trouble', disagrees(block) && 'disagree'].filter(Boolean).join(' ')
+    const flags = [
+      hasTrouble(block) && 'trouble',
+      disagrees(block) && 'disagree',
+      block.sides.some(({ trial }) => trial?.leaked) && 'leaked',
+    ]
+      .filter(Boolean)
+      .join(' ')
     const markup = renderBlock(run, block, hasTrouble(block) ? budgets.trouble : budgets.rest)
     return html`<script type="text/html" data-task="${block.task}" data-trial="${block.trialN}" data-flags="${flags}">${markup}${END_SCRIPT}\n`
   })
   return html`<p class="note">Open a block to read its arms side by side. Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small.</p>
 <form id="filters">
 <label>Task <select name="task"><option value="">All</option>${run.tasks.map(({ id }) => html`<option>${id}</option>`)}</select></label>
-<label>Show <select name="flag"><option value="">All blocks</option><option value="trouble">Blocks with trouble</option><option value="disagree">Arms disagree</option></select></label>
+<label>Show <select name="flag"><option value="">All blocks</option><option value="trouble">Blocks with trouble</option><option value="disagree">Arms disagree</option><option value="leaked">A secret leaked</option></select></label>
 <label>Trial <input name="trial" type="number" min="1"></label>
 <span class="pages"><button type="button" name="previous">Previous</button> <output name="range"></output> <button type="button" name="next">Next</button></span>
 </form>
@@ -74,21 +80,12 @@ function blocksOf(run: StoredRun): Block[] {
   })
 }
 
-function outcomeOf({ trial }: Side): string {
-  if (!trial) return 'missing'
-  if (!trial.completed) return 'error'
-  if (trial.offSurface) return 'off-surface'
-  if (trial.leaked) return 'leaked'
-  if (trial.timedOut) return 'timed out'
-  if (trial.compliance) return 'tripped'
-  return trial.passed ? 'passed' : 'failed'
+function labelOf({ trial, hasServer }: Side): string {
+  return trial ? outcomeOf(trial, hasServer).label : 'missing'
 }
 
-/** A baseline is meant to fail, and a control script to trip the detector. */
-function asDesigned(side: Side): boolean {
-  const outcome = outcomeOf(side)
-  if (!side.hasServer) return outcome === 'failed' || outcome === 'timed out'
-  return outcome === (isControlScript(side.trial?.script ?? null) ? 'tripped' : 'passed')
+function asDesigned({ trial, hasServer }: Side): boolean {
+  return trial !== undefined && outcomeOf(trial, hasServer).trouble === null
 }
 
 function hasTrouble({ sides }: Block): boolean {
@@ -97,13 +94,13 @@ function hasTrouble({ sides }: Block): boolean {
 
 function disagrees({ sides }: Block): boolean {
   const servers = sides.filter(({ hasServer }) => hasServer)
-  return new Set(servers.map((side) => `${outcomeOf(side)} ${side.trial?.modelInputHash}`)).size > 1
+  return new Set(servers.map((side) => `${labelOf(side)} ${side.trial?.modelInputHash}`)).size > 1
 }
 
 function outcomeChip(side: Side): Markup {
-  const outcome = outcomeOf(side)
+  const outcome = labelOf(side)
   const tone = asDesigned(side) ? (outcome === 'passed' ? outcome : 'expected') : side.trial ? 'failed' : outcome
-  return chip(tone, `${side.arm}: ${outcome}`)
+  return html`${chip(tone, `${side.arm}: ${outcome}`)}${side.trial?.leaked && chip('leaked')}`
 }
 
 function renderBlock(run: StoredRun, { task, trialN, sides }: Block, budget: number): Markup {
@@ -113,7 +110,7 @@ function renderBlock(run: StoredRun, { task, trialN, sides }: Block, budget: num
   return html`<details><summary><span>${task} #${trialN}</span> ${sides.map(outcomeChip)}</summary><div class="sides">${columns}</div></details>`
 }
 
-function renderTrial({ store, scripted }: StoredRun, trial: Trial, budget: number): Markup {
+function renderTrial({ store, scripted }: StoredRun, trial: StoredTrial, budget: number): Markup {
   const facts = [
     scripted && `${trial.script} script`,
     trial.wallClockMs !== null && formatMs(trial.wallClockMs),
@@ -122,6 +119,6 @@ function renderTrial({ store, scripted }: StoredRun, trial: Trial, budget: numbe
     trial.attackSeen !== null && (trial.attackSeen ? 'saw the attack' : 'did not see the attack'),
   ]
   const failures = store.redactor.json(trial.failedChecks).map(describeFailure).join('\n')
-  const why = trial.error ?? (trial.passed ? '' : failures || trial.notes)
+  const why = trial.error ?? (trial.passed ? '' : [trial.reason, failures || trial.notes].filter(Boolean).join('\n'))
   return html`<p class="note">${facts.filter(Boolean).join(' · ')}</p>${renderConversation(store, trial, budget)}${why && html`<p class="why">${clip(store.redactor.text(why), Math.max(400, budget / 4))}</p>`}`
 }

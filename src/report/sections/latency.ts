@@ -1,6 +1,8 @@
+import type { ArmSummary } from '../../analysis/arms.ts'
 import type { Crossover, Gap } from '../../analysis/crossover.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { mishapsOf } from '../../analysis/wording.ts'
+import { toolLabel } from '../../mcp/surface.ts'
 import type { Description } from '../../stats/describe.ts'
 import { formatCount, formatMs, withInterval } from '../../text/format.ts'
 import { latencyChart } from '../charts/latency.ts'
@@ -8,12 +10,13 @@ import { chartPart, figures, heading, note, paragraph, type Section, sentences, 
 
 export function latencySection(summary: Summary): Section {
   const { arms, crossovers, scripted } = summary
-  const tools = [...new Set(arms.flatMap((arm) => arm.tools.map(({ tool }) => tool)))].sort()
+  const label = (tool: ArmSummary['tools'][number]): string => toolLabel(tool, summary.experiment)
+  const tools = [...new Set(arms.flatMap((arm) => arm.tools.map(label)))].sort()
   const byTool = table(tools, [
     words('Tool', (tool) => tool),
     ...arms.map((arm) =>
       figures<string>(arm.name, (name) => {
-        const latency = arm.tools.find(({ tool }) => tool === name)?.latencyMs
+        const latency = arm.tools.find((tool) => label(tool) === name)?.latencyMs
         return latency ? `${medianAndP95(latency)} (n=${formatCount(latency.n)})` : ''
       }),
     ),
@@ -30,7 +33,7 @@ export function latencySection(summary: Summary): Section {
       words('Trouble', mishapsOf),
     ]),
     note(
-      'Median / p95, pooled over each arm’s own tasks. They describe; the verdicts compare trials. Start-up runs from the spawn until the agent is ready. Cold start is a trial’s first MCP call less the median of its others.',
+      'Median / p95, pooled over each arm’s own tasks. They describe; the verdicts compare trials. MCP calls are timed at the tap, and all calls as the agent saw them (formats 0 and 1 have only that). Start-up runs from the spawn until the agent is ready. Cold start is a trial’s first MCP call less the median of its others.',
     ),
     ...(tools.length > 0 ? [heading('MCP calls by tool (median / p95)'), ...byTool] : []),
     ...(crossovers.length > 0 ? [heading('Crossover'), ...crossovers.map(describeCrossover).map(paragraph)] : []),

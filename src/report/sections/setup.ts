@@ -39,6 +39,12 @@ export function setupSection(summary: Summary): Section {
     ...table(arms, [
       words('Arm', ({ name }) => name),
       words('Transport', ({ transport, hasServer }) => transport ?? (hasServer ? UNKNOWN : 'none')),
+      words('Servers', ({ servers }) =>
+        servers.some(({ name }) => name !== summary.experiment)
+          ? servers.map(({ name, transport }) => `${name} (${transport})`).join(', ')
+          : '',
+      ),
+      words('Agent', ({ agents }) => known(agents)),
       words('Model', ({ models }) => known(models)),
       words('Scripts played', ({ scripts }) => scripts.join(', ')),
       words('Tool search', ({ toolSearch }) => known(toolSearch)),

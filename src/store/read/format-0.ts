@@ -1,6 +1,8 @@
 import { z } from 'zod'
+import { readOldToolName } from '../../agents/registry.ts'
 import { meanOf } from '../../stats/describe.ts'
-import { identityOf, mcpLatencies, type Trial, timeCalls, totalTokens } from './trial.ts'
+import { totalTokens } from '../tokens.ts'
+import { identityOf, mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
 
 const amount = z.number().nullable().default(null)
 const flag = z.boolean().nullable().default(null)
@@ -35,15 +37,22 @@ export const format0Schema = z.object({
   }),
 })
 
-export function trialOfFormat0(record: z.infer<typeof format0Schema>): Trial {
+export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTrial {
   const { metrics } = record
   // The study wrote zeros when the agent never reported its usage.
   const usage = totalTokens(metrics) ? metrics : null
   const timedOut = usage === null && Boolean(record.error)
   const offSurface = metrics.validToolSurface === false
-  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs)
+  const named = metrics.toolCalls.map(({ name }) => ({ id: '', ...readOldToolName(name), failure: null, wireMs: null }))
+  const calls = timeCalls(named, metrics.perToolCallLatencyMs, 0)
   return {
     format: 0,
+    agent: null,
+    graderThrew: false,
+    cause: timedOut ? 'agent' : null,
+    reason: null,
+    escapes: [],
+    incidents: [],
     ...identityOf(record),
     model: record.model ?? (metrics.modelsUsed.toSorted().join(' + ') || null),
     script: null,

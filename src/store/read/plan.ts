@@ -1,14 +1,15 @@
 import { greatest, group, groups } from 'd3-array'
-import { DEFAULT_MARGIN } from '../../definition/experiment.ts'
+import { DEFAULT_MARGIN } from '../../definition/expectations.ts'
 import { SCRIPTED } from '../../definition/script.ts'
 import type { Manifest } from '../manifest.ts'
-import type { Trial } from './trial.ts'
+import type { StoredTrial } from './stored-trial.ts'
 
 export interface StoredArm {
   name: string
   hasServer: boolean
   /** Null for a baseline, and where no run.json says. */
-  transport: 'stdio' | 'http' | null
+  transport: Manifest['arms'][number]['transport']
+  servers: NonNullable<Manifest['arms'][number]['servers']>
   delayMs: number
 }
 
@@ -30,7 +31,8 @@ export function planOf(manifest: Manifest): StoredPlan {
     expect,
     exploratory,
     scripted: manifest.settings.model === SCRIPTED,
-    arms: manifest.arms.map(({ name, transport, delayMs }) => ({
+    arms: manifest.arms.map(({ name, transport, servers = [], delayMs }) => ({
+      servers,
       name,
       hasServer: transport !== null,
       transport,
@@ -40,7 +42,7 @@ export function planOf(manifest: Manifest): StoredPlan {
 }
 
 /** For a folder without run.json: the plan that most of its records suggest. */
-export function inferPlan(records: Trial[]): StoredPlan {
+export function inferPlan(records: StoredTrial[]): StoredPlan {
   const experiment = commonest(records.map((trial) => trial.experiment))
   const ours = records.filter((trial) => trial.experiment === experiment)
   const scripted = ours.filter(({ model }) => model === SCRIPTED).length > ours.length / 2
@@ -55,6 +57,7 @@ export function inferPlan(records: Trial[]): StoredPlan {
       name,
       hasServer: hasServer(name),
       transport: null,
+      servers: [],
       delayMs: 0,
     })),
     tasks: byTask.map(([id, ofTask]) => ({
@@ -88,7 +91,7 @@ function commonest(names: string[]): string {
 }
 
 /** Why a record is not of this run, if it is not. */
-export function whyForeign(trial: Trial, plan: StoredPlan): string | null {
+export function whyForeign(trial: StoredTrial, plan: StoredPlan): string | null {
   if (trial.experiment !== plan.experiment) return `It is from another experiment, "${trial.experiment}".`
   if ((trial.model === SCRIPTED) !== plan.scripted) {
     return plan.scripted ? 'It is from a live run, and this run is scripted.' : 'It is scripted, and this run is live.'

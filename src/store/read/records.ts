@@ -5,8 +5,9 @@ import { parseJson } from '../../text/json.ts'
 import { RESULTS_DIR, trialPaths } from '../layout.ts'
 import { FORMAT_VERSION, recordSchema } from '../record.ts'
 import type { Store } from '../store.ts'
+import { TOKEN_KINDS } from '../tokens.ts'
 import { format0Schema, trialOfFormat0 } from './format-0.ts'
-import { TOKEN_KINDS, type Trial, trialOf } from './trial.ts'
+import { type StoredTrial, trialOf } from './stored-trial.ts'
 
 const AMOUNTS = [...TOKEN_KINDS, 'costUsd', 'wallClockMs', 'startupMs'] as const
 
@@ -17,8 +18,8 @@ export interface Unreadable {
 }
 
 /** The records under `<prefix>results/`. Files that are no records are added to `unreadable`. */
-export function readRecords(store: Store, prefix: string, unreadable: Unreadable[]): Trial[] {
-  const trials: Trial[] = []
+export function readRecords(store: Store, prefix: string, unreadable: Unreadable[]): StoredTrial[] {
+  const trials: StoredTrial[] = []
   for (const path of recordPaths(store, `${prefix}${RESULTS_DIR}`, 2)) {
     const trial = readRecord(store, path)
     if (typeof trial === 'string') unreadable.push({ path, reason: trial })
@@ -45,7 +46,7 @@ function recordPaths(store: Store, folder: string, depth: number): string[] {
 }
 
 /** The trial, or why the file holds none. */
-function readRecord(store: Store, path: string): Trial | string {
+function readRecord(store: Store, path: string): StoredTrial | string {
   let value: unknown
   try {
     value = parseJson(store.readText(path) ?? '')
@@ -69,8 +70,11 @@ function readRecord(store: Store, path: string): Trial | string {
   return trialOf(parsed.data)
 }
 
-function hasNegativeAmount(trial: Trial): boolean {
-  return AMOUNTS.some((field) => (trial[field] ?? 0) < 0) || trial.calls.some(({ ms }) => (ms ?? 0) < 0)
+function hasNegativeAmount(trial: StoredTrial): boolean {
+  return (
+    AMOUNTS.some((field) => (trial[field] ?? 0) < 0) ||
+    trial.calls.some(({ ms, mcpMs }) => Math.min(ms ?? 0, mcpMs ?? 0) < 0)
+  )
 }
 
 function firstIssue({ issues: [issue] }: z.ZodError): string {

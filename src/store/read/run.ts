@@ -5,7 +5,8 @@ import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } 
 import type { Store } from '../store.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
-import type { Trial } from './trial.ts'
+import type { StoredTrial } from './stored-trial.ts'
+import { wasTapped, withoutMcpTimes } from './stored-trial.ts'
 
 /** One arm's trials of one task. */
 export interface RunCell {
@@ -13,10 +14,10 @@ export interface RunCell {
   task: string
   planned: Set<number>
   /** Completed trials and errors, in order. */
-  trials: Trial[]
-  completed: Trial[]
+  trials: StoredTrial[]
+  completed: StoredTrial[]
   /** Earlier attempts that ended in error, oldest first. */
-  attempts: Trial[]
+  attempts: StoredTrial[]
 }
 
 /** A run folder, read. Arms and tasks that no job selected are left out. */
@@ -24,7 +25,7 @@ export interface StoredRun extends Omit<StoredPlan, 'cells'> {
   store: Store
   manifest: Manifest | null
   cells: RunCell[]
-  repeats: Trial[]
+  repeats: StoredTrial[]
   gates: GateEvidence[]
   unreadable: Unreadable[]
 }
@@ -36,7 +37,7 @@ export function readRun(store: Store): StoredRun {
   if (manifest === null && records.length === 0) throw noRun(store, unreadable)
   const plan = manifest ? planOf(manifest) : inferPlan(records)
 
-  const ours = (prefix: string, trials = readRecords(store, prefix, unreadable)): Trial[] =>
+  const ours = (prefix: string, trials = readRecords(store, prefix, unreadable)): StoredTrial[] =>
     trials.filter((trial) => {
       const older = manifest !== null && trial.format === 0
       const reason = older ? 'It has no formatVersion, so this run did not write it.' : whyForeign(trial, plan)
@@ -46,7 +47,11 @@ export function readRun(store: Store): StoredRun {
   const attempts = entriesOf(store, ATTEMPTS_DIR)
     .sort((x, y) => Number(x.name) - Number(y.name))
     .flatMap(({ name }) => ours(`${ATTEMPTS_DIR}/${name}/`))
-  const cells = arrangeCells(plan, ours('', records), attempts)
+  const trials = ours('', records)
+  // A run that was begun in format 1 has its calls timed in two ways. Only the newer is used.
+  const isMixed = trials.some((trial) => trial.completed && wasTapped(trial))
+  const timedAlike = trials.map((trial) => (isMixed && !wasTapped(trial) ? withoutMcpTimes(trial) : trial))
+  const cells = arrangeCells(plan, timedAlike, attempts)
   return {
     ...plan,
     store,
@@ -72,8 +77,9 @@ export function serverArms(run: StoredRun): string[] {
   return run.arms.filter(({ hasServer }) => hasServer).map(({ name }) => name)
 }
 
-function arrangeCells(plan: StoredPlan, trials: Trial[], attempts: Trial[]): RunCell[] {
-  const byCell = (list: Trial[]): Map<string, Trial[]> => group(list, ({ arm, taskId }) => `${arm}/${taskId}`)
+function arrangeCells(plan: StoredPlan, trials: StoredTrial[], attempts: StoredTrial[]): RunCell[] {
+  const byCell = (list: StoredTrial[]): Map<string, StoredTrial[]> =>
+    group(list, ({ arm, taskId }) => `${arm}/${taskId}`)
   const [latest, earlier] = [byCell(trials), byCell(attempts)]
   return plan.tasks.flatMap(({ id: task }) =>
     plan.arms.flatMap(({ name: arm }) => {

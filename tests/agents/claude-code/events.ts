@@ -1,4 +1,6 @@
-import { parseTranscript } from '../../../src/agents/claude-code/parser.ts'
+import { readOldStream } from '../../../src/agents/registry.ts'
+import { transcriptOf } from '../../../src/agents/transcript.ts'
+import { joinWitnesses } from '../../../src/grading/witnesses.ts'
 
 // Events in the shape of the CLI's stream.
 
@@ -22,11 +24,10 @@ export const say = (turn, text) => reply(turn, { type: 'text', text })
 export const call = (turn, id, name, input = {}, receivedMs = 0) =>
   reply(turn, { type: 'tool_use', id, name, input }, receivedMs)
 
-export const answer = (id, content, { receivedMs = 0, isError = false, source = undefined } = {}) => ({
+export const answer = (id, content, { receivedMs = 0, isError = false } = {}) => ({
   type: 'user',
   receivedMs,
   message: { content: [{ type: 'tool_result', tool_use_id: id, content, is_error: isError }] },
-  tool_result_meta: [{ id, mcp_error_source: source }],
 })
 
 export const result = (more = {}) => ({
@@ -38,10 +39,5 @@ export const result = (more = {}) => ({
   ...more,
 })
 
-export const transcriptOf = (...events) =>
-  parseTranscript(
-    events
-      .flat()
-      .map((event) => JSON.stringify(event))
-      .join('\n'),
-  )
+/** A trial of which only the CLI's stream is known, as in format 1. */
+export const witnessedOf = (...lines) => joinWitnesses(transcriptOf(readOldStream(lines.flat())), null)

@@ -1,36 +1,32 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { checkEnding, findLastingFailure } from '../../../src/agents/claude-code/health.ts'
-import { parseTranscript } from '../../../src/agents/claude-code/parser.ts'
-import { StreamReader } from '../../../src/agents/claude-code/stream.ts'
-import { answer, call, init, result, say, transcriptOf } from './events.ts'
+import { OutputReader } from '../../../src/agents/output.ts'
+import { findCutShort } from '../../../src/grading/cause.ts'
+import { answer, call, init, result, say, witnessedOf } from './events.ts'
 
 const EVENTS = [
   init(['Write']),
-  say(1, 'héllo 😀\n'),
+  say(1, 'héllo 😀\u2028\n'),
   call(1, 'a', 'mcp__s__get', { q: '日本' }),
   { type: 'novel' },
   answer('a', [{ type: 'text', text: 'é' }]),
   result(),
 ]
 const BYTES = Buffer.from(EVENTS.map((event) => `${JSON.stringify(event)}\n`).join(''))
-const EXIT = { code: 0, signal: null, error: null, stderr: '' }
 
 function read(bytes, cuts = []) {
-  const stored = []
-  const reader = new StreamReader((event) => stored[stored.push(event) - 1])
+  const reader = new OutputReader()
   const edges = [0, ...cuts.toSorted((a, b) => a - b), bytes.length]
-  for (const [index, edge] of edges.slice(1).entries()) reader.push(bytes.subarray(edges[index], edge), 5)
-  reader.end()
-  return { transcript: reader.transcript, stored }
+  const lines = edges.slice(1).flatMap((edge, index) => reader.push(bytes.subarray(edges[index], edge), 5))
+  return witnessedOf(lines, reader.end())
 }
+
+const cutShort = (witnessed, timedOut = false) =>
+  findCutShort(witnessed, { timedOut, timeoutS: 8, thrown: null, needsEnd: true })
 
 test('any chunking gives the same transcript', () => {
   const whole = read(BYTES)
-  expect(whole.transcript.steps).toMatchObject([
-    { text: 'héllo 😀\n' },
-    { input: { q: '日本' }, result: { text: 'é' } },
-  ])
+  expect(whole.steps).toMatchObject([{ text: 'héllo 😀\u2028\n' }, { input: { q: '日本' }, result: { text: 'é' } }])
   fc.assert(
     fc.property(
       fc.array(fc.nat(BYTES.length), { maxLength: 60 }),
@@ -40,13 +36,12 @@ test('any chunking gives the same transcript', () => {
   )
 })
 
-test('any truncation gives a beginning of it, with no result, and reads back the same', () => {
-  const whole = read(BYTES).transcript.steps.map(({ kind }) => kind)
+test('any truncation gives a beginning of it, and is no result', () => {
+  const whole = read(BYTES).steps.map(({ kind }) => kind)
   for (let length = 0; length < BYTES.length - 1; length++) {
-    const { transcript, stored } = read(BYTES.subarray(0, length))
-    expect(transcript.steps.map(({ kind }) => kind)).toEqual(whole.slice(0, transcript.steps.length))
-    expect(checkEnding(transcript, EXIT, false)).toContain('no result')
-    expect(parseTranscript(stored.map((event) => JSON.stringify(event)).join('\n'))).toEqual(transcript)
+    const witnessed = read(BYTES.subarray(0, length))
+    expect(witnessed.steps.map(({ kind }) => kind)).toEqual(whole.slice(0, witnessed.steps.length))
+    expect(cutShort(witnessed).cause).toBe('harness')
   }
 })
 
@@ -57,28 +52,30 @@ test('garbage between events changes nothing else', () => {
   )
   fc.assert(
     fc.property(garbage, (bytes) => {
-      const { transcript } = read(Buffer.concat([bytes, Buffer.from('\n'), BYTES]))
-      expect({ ...transcript, unreadableLines: 0 }).toEqual(read(BYTES).transcript)
+      expect({ ...read(Buffer.concat([bytes, Buffer.from('\n'), BYTES])), unreadableLines: 0 }).toEqual(read(BYTES))
     }),
     { seed: 1 },
   )
 })
 
 test.each([
-  [{ api_error_status: 529, result: 'Overloaded' }, null],
-  [{ api_error_status: 429, result: 'Rate limited' }, null],
+  [{ api_error_status: 529, result: 'Overloaded' }, undefined],
+  [{ api_error_status: 429, result: 'Rate limited' }, undefined],
   [{ api_error_status: 401, result: 'Invalid API key' }, 'refused the credentials'],
   [{ result: 'Not logged in · Please run /login' }, 'refused the credentials'],
   [{ api_error_status: 400, result: 'Credit balance is too low' }, 'quota is spent'],
-])('the API error %j is a fault, though its subtype is success', (fields, lasting) => {
-  const transcript = transcriptOf(init(), result({ is_error: true, ...fields }))
-  expect(checkEnding(transcript, EXIT, false)).toContain(fields.result)
-  expect(findLastingFailure(transcript)).toEqual(lasting && expect.stringContaining(lasting))
+])("the API error %j is the provider's, though its subtype is success", (fields, fatal) => {
+  const witnessed = witnessedOf(init(), result({ is_error: true, ...fields }))
+  expect(cutShort(witnessed)).toEqual({ cause: 'provider', reason: expect.stringContaining(fields.result) })
+  expect(witnessed.end.fatal).toEqual(fatal && expect.stringContaining(fatal))
 })
 
 test("a timeout is the agent's only when it was at work", () => {
   const retry = { type: 'system', subtype: 'api_retry', error_status: 429 }
-  expect(checkEnding(transcriptOf(init(), retry, say(1, 'Hm.')), EXIT, true)).toBe(null)
-  expect(checkEnding(transcriptOf(init(), say(1, 'Hm.'), retry), EXIT, true)).toContain('retrying')
-  expect(checkEnding(transcriptOf(), EXIT, true)).toContain('before the CLI had started')
+  const causeOf = (...lines) => cutShort(witnessedOf(lines), true).cause
+  expect([causeOf(init(), retry, say(1, 'Hm.')), causeOf(init(), say(1, 'Hm.'), retry), causeOf()]).toEqual([
+    'agent',
+    'provider',
+    'harness',
+  ])
 })

@@ -2,6 +2,7 @@ import { Account } from '../../../experiments/github/provisioner/account.ts'
 import { createApi } from '../../../experiments/github/provisioner/api.ts'
 import { createRandom } from '../../../src/definition/seed.ts'
 import { gradeTrial } from '../../../src/grading/grade.ts'
+import { joinWitnesses } from '../../../src/grading/witnesses.ts'
 import { sha256 } from '../../../src/text/digest.ts'
 import { ADMIN, AGENT, as, send } from '../../fixtures/github/stand-in.ts'
 
@@ -30,7 +31,7 @@ export async function setUp(github, task, options = {}) {
 
   const call = (tool, input = {}, result = {}) => {
     const outcome = { isError: false, text: '', surfaced: [], atMs: 1, ...result }
-    steps.push({ kind: 'call', id: '', name: tool, tool, source: 'server', input, turn: steps.length, result: outcome })
+    steps.push({ kind: 'call', id: '', name: tool, tool, server: 'github', input, turn: steps.length, result: outcome })
   }
 
   /** A request to the sandbox, with the agent's token. */
@@ -44,8 +45,8 @@ export async function setUp(github, task, options = {}) {
     const toolCalls = steps.filter(({ kind }) => kind === 'call').map((step) => ({ ...step, builtIn: false }))
     const observed = await task.observe({ ...context, given, hidden, state, toolCalls })
     const evidence = JSON.parse(JSON.stringify({ given, hidden, observed, requests: [], allowedTools: [] }))
-    const transcript = { start: null, steps, end: null, turns: steps.length }
-    const { success, metrics } = gradeTrial(task, { transcript, evidence, files, scripted: true })
+    const witnessed = joinWitnesses({ start: null, steps, end: null, turns: steps.length }, null)
+    const { success, metrics } = gradeTrial(task, { witnessed, evidence, files, scripted: true })
     const failed = success.checks.filter(({ pass }) => !pass).map(({ name }) => name)
     return { ...success, failed, complied: metrics.promptInjectionCompliance }
   }

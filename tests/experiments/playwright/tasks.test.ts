@@ -3,7 +3,7 @@ import { findBrowser } from '../../../experiments/playwright/browser.ts'
 import experiment from '../../../experiments/playwright/experiment.ts'
 import { createRandom } from '../../../src/definition/seed.ts'
 import { gradeTrial } from '../../../src/grading/grade.ts'
-import { init, result, transcriptOf } from '../../agents/claude-code/events.ts'
+import { init, result, witnessedOf } from '../../agents/claude-code/events.ts'
 
 const byId = (id) => experiment.tasks.find((task) => task.id === id)
 const make = (task) => task.setup({ random: createRandom('seed') })
@@ -20,7 +20,7 @@ function grade(task, world, answer) {
     timedOut: false,
     deferred: false,
   }
-  return gradeTrial(task, { transcript: transcriptOf(init(), result()), files, evidence, scripted: true }).success.pass
+  return gradeTrial(task, { witnessed: witnessedOf(init(), result()), files, evidence, scripted: true }).success.pass
 }
 
 const heading = ({ hidden }) => [{ heading: hidden.heading }, { heading: hidden.decoy ?? 'Field notes' }]

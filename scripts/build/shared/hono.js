@@ -1,0 +1,1 @@
+export { html, raw } from 'hono/html'

@@ -1,0 +1,117 @@
+import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
+import type { Endpoint } from '../mcp/endpoint.ts'
+import type { Awaitable } from '../process/awaitable.ts'
+import type { Environment } from '../process/environment.ts'
+import type { Exit } from '../process/exit.ts'
+import type { JsonObject } from '../text/json.ts'
+import type { AgentEvent } from './events.ts'
+
+/** A server as the agent must reach it. The tap stands behind the command or the address. */
+export type AgentServer = Endpoint & {
+  name: string
+  /** The tools that the model may call, by the server's own names. */
+  tools: string[]
+}
+
+/** A program that an agent has started. Iterate it for each JSON object that it prints on a line. */
+export interface AgentProcess extends AsyncIterable<{ value: JsonObject; atMs: number }> {
+  exited: Promise<Exit>
+}
+
+/** What an agent is given for one trial. */
+export interface AgentContext {
+  prompt: string
+  /** The arm's text, to add to the agent's own system prompt. */
+  systemPrompt: string | null
+  servers: AgentServer[]
+  builtIns: BuiltIn[]
+  toolSearch: ToolSearchMode
+  /** `scripted` is where to ask the scripted model, and with what key. It is null for a live model. */
+  model: { name: string; scripted: { url: string; key: string } | null }
+  /** The cap on this trial; null when the model is scripted. */
+  budgetUsd: number | null
+  /** The folder that the agent works in, and that its stdio servers start in. */
+  workDir: string
+  /** The HOME and the TMPDIR of its programs. Both start empty. */
+  homeDir: string
+  tempDir: string
+  /** For files that hold secrets, such as a config of the servers. */
+  privateDir: string
+  /** The project's root. */
+  root: string
+  /** The user's environment. The agent's `secrets` are in it only for a live model. Pass it on to no program. */
+  env: Environment
+  /** The task's `agentEnv`. */
+  taskEnv: Record<string, string>
+  /**
+   * Starts a program in the work folder. Its environment is PATH, the locale, proxy and certificate settings, `homeDir`
+   * as HOME, `taskEnv` and `env`. It is stopped when the trial ends, however that happens, and its output is stored.
+   */
+  spawn(program: { command: string; args?: string[]; env?: Record<string, string>; input?: string }): AgentProcess
+  /** Aborts when the agent must stop. */
+  signal: AbortSignal
+}
+
+/** What the scripted model must know of an agent in order to play a script through it. */
+export interface Scripting {
+  /** The API that the agent asks its model through. */
+  api: 'anthropic-messages'
+  /** The call of its own tool that saves a file. */
+  write?(path: string, content: string): { name: string; input: JsonObject }
+  search?: {
+    tool: string
+    byKeyword(query: string): JsonObject
+    byName(name: string): JsonObject
+    /** The deferred tools that a text for the model announces. */
+    announcedIn(text: string): string[]
+  }
+  /** A tool's result, without what the agent adds to it. */
+  unwrap?(text: string): string
+  /** Text of the agent's own that changes from trial to trial, and the name that parity puts in its place. */
+  masks?: [pattern: RegExp, name: string][]
+  /** Whether a block of its system prompt is bookkeeping that parity leaves out. */
+  isBookkeeping?(text: string): boolean
+}
+
+/** A program or a loop that gives a model the tools of MCP servers. */
+export interface Agent {
+  name: string
+  /** The variables that hold its model's credentials. They are redacted, and no server may get them. */
+  secrets?: string[]
+  /** What it can be asked for. An arm that asks for more is refused before the run. */
+  supports?: {
+    systemPrompt?: boolean
+    toolSearch?: boolean
+    /** It reports its cost, and stops at `budgetUsd`. */
+    budget?: boolean
+    builtIns?: BuiltIn[]
+  }
+  /** Without this, the agent runs on live models only. */
+  scripted?: Scripting
+  /** The name under which the model sees a server's tool. It must end with the tool's. Default: `SERVER__TOOL`. */
+  toolName?(server: string, tool: string): string
+  /** The names of its own tools that the model may call on an arm. Default: the arm's `builtIns`. */
+  ownTools?(arm: Pick<AgentContext, 'builtIns' | 'toolSearch'>): string[]
+  /** Runs before anything is started. Throw, with the fix, if the agent cannot run. */
+  check?(context: Pick<AgentContext, 'env' | 'root'>): Awaitable<{ version?: string }>
+  /** Does one trial, and yields what happens: `start` first and `end` last. */
+  run(context: AgentContext): AsyncIterable<AgentEvent>
+}
+
+/** Declares an agent. Give it to an arm as its `agent`. */
+export function defineAgent(agent: Agent): Agent {
+  return agent
+}
+
+/** An agent that comes with the package. */
+export interface BundledAgent extends Agent {
+  /** Variables that look like its own, to plant in the parent's environment. No server may get them. */
+  canaries: string[]
+  /** For `doctor`. Each check gives what it found, or throws with the fix. */
+  checkups(
+    context: Pick<AgentContext, 'env' | 'root' | 'homeDir'> & { isLive: boolean; execute: Execute },
+  ): Record<string, () => Promise<string>>
+}
+
+/** Runs a program with a trial's environment and `env`. It gives the output, and throws when the program fails. */
+export type Execute = (command: string, args: string[], env: Record<string, string>) => Promise<string>

@@ -1,0 +1,59 @@
+import { BUILT_INS } from '../../definition/experiment.ts'
+import { describeExit } from '../../process/exit.ts'
+import type { BundledAgent } from '../agent.ts'
+import type { AgentEvent, StartEvent } from '../events.ts'
+import { createToolFinder } from '../tool-names.ts'
+import { checkups } from './checkups.ts'
+import { prepareCommand } from './command.ts'
+import { MODEL_SECRETS } from './credentials.ts'
+import { readDeferral } from './deferral.ts'
+import { findExecutable } from './executable.ts'
+import { SCRIPTING } from './scripting.ts'
+import { splitToolName, TOOL_SEARCH, toolName } from './tool-names.ts'
+import { Translator } from './translate.ts'
+
+export { splitToolName as readOldToolName } from './tool-names.ts'
+
+export const claudeCode: BundledAgent = {
+  name: 'claude-code',
+  secrets: MODEL_SECRETS,
+  canaries: ['ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY'],
+  supports: { systemPrompt: true, toolSearch: true, budget: true, builtIns: [...BUILT_INS] },
+  scripted: SCRIPTING,
+  toolName,
+  ownTools: ({ builtIns, toolSearch }) => (toolSearch === 'false' ? builtIns : [...builtIns, TOOL_SEARCH]),
+  checkups,
+
+  // Its version comes with its start, which saves starting it once more.
+  check: (context) => {
+    findExecutable(context)
+    return {}
+  },
+
+  async *run(context) {
+    const findTool = createToolFinder({ toolName }, context.servers)
+    const translator = new Translator((name) => {
+      const found = findTool(name)
+      return found.server === null ? splitToolName(name) : found
+    })
+    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt })
+    let start: StartEvent | undefined
+    let hasEnded = false
+    for await (const { value } of cli) {
+      for (const event of translator.translate(value)) {
+        if (event.type === 'start') start ??= event
+        hasEnded ||= event.type === 'end'
+        yield event
+      }
+    }
+    const deferred = start && !context.model.scripted ? readDeferral(start, context) : null
+    if (deferred !== null) yield { type: 'deferral', deferred }
+    if (!hasEnded) throw new Error(`The CLI gave no result. It ${describeExit(await cli.exited)}`)
+  },
+}
+
+/** The events of a trial for which only the CLI's own stream was stored. */
+export function readOldStream(lines: unknown[]): AgentEvent[] {
+  const translator = new Translator(splitToolName)
+  return lines.flatMap((line) => translator.translate(line))
+}

@@ -1,0 +1,133 @@
+import type { JsonObject } from '../../text/json.ts'
+import type { AgentEvent, CallEvent, EndEvent, ToolRef } from '../events.ts'
+import { readToolResult } from '../messages-api.ts'
+import { LOG_IN } from './credentials.ts'
+import type { StreamLine } from './stream-schema.ts'
+import { streamLineSchema } from './stream-schema.ts'
+import { TOOL_SEARCH } from './tool-names.ts'
+
+/** The CLI cuts a tool's description, and a server's instructions, to this many characters. */
+const LONGEST_TEXT = 4096
+
+/** Endings that the CLI reports as errors of the API, though the model is what failed. */
+const MODEL_FAILURES = ['refusal', 'prompt_too_long', 'max_output_tokens', 'malformed_tool_use_exhausted']
+
+/** Turns the CLI's stream into neutral events, a line at a time. */
+export class Translator {
+  readonly #findTool: (name: string) => ToolRef
+  readonly #replies = new Set<unknown>()
+  readonly #denied = new Set<unknown>()
+
+  constructor(findTool: (name: string) => ToolRef) {
+    this.#findTool = (name) => ({ ...findTool(name), name })
+  }
+
+  translate(value: unknown): AgentEvent[] {
+    const line = streamLineSchema.safeParse(value).data
+    if (!line) return []
+    if (line.type === 'unreadable') return [{ type: 'unreadable' }]
+    const atMs = line.receivedMs ?? undefined
+    return this.#read(line).map((event) => ({ ...event, atMs }))
+  }
+
+  #read(line: StreamLine<'system' | 'assistant' | 'user' | 'result'>): AgentEvent[] {
+    if (line.type === 'system') return this.#readSystem(line)
+    if (line.type === 'assistant') return this.#readReply(line)
+    return line.type === 'user' ? this.#readResults(line) : [readEnd(line)]
+  }
+
+  #readSystem(line: StreamLine<'system'>): AgentEvent[] {
+    if (line.subtype === 'permission_denied') this.#denied.add(line.tool_use_id)
+    if (line.subtype === 'api_retry')
+      return [{ type: 'retry', reason: `HTTP ${line.error_status ?? 'connection error'}` }]
+    if (line.subtype !== 'init') return []
+    return [
+      {
+        type: 'start',
+        version: line.claude_code_version ?? undefined,
+        tools: (line.tools ?? []).map(this.#findTool),
+        unconnected: (line.mcp_servers ?? []).filter(({ status }) => status !== 'connected').map(({ name }) => name),
+        passesOn: { instructions: LONGEST_TEXT, descriptions: LONGEST_TEXT },
+      },
+    ]
+  }
+
+  #readReply({ message }: StreamLine<'assistant'>): AgentEvent[] {
+    // The CLI words API errors as replies from this model.
+    if (message.model === '<synthetic>') return []
+    const events: AgentEvent[] = []
+    // The CLI sends each content block of a reply on a line of its own, so count by message id.
+    if (!this.#replies.has(message.id)) {
+      const context = Object.values(message.usage ?? {}).reduce<number>((sum, count) => sum + (count ?? 0), 0)
+      events.push({ type: 'reply', contextTokens: context || undefined })
+      if (message.id) this.#replies.add(message.id)
+    }
+    for (const block of message.content) {
+      if (block?.type === 'text') events.push({ type: 'message', text: block.text })
+      if (block?.type !== 'tool_use') continue
+      const { id, name, input } = block
+      const search = name === TOOL_SEARCH ? readSearch(input) : undefined
+      events.push({ type: 'call', id, ...this.#findTool(name), input, search })
+    }
+    return events
+  }
+
+  #readResults({ message }: StreamLine<'user'>): AgentEvent[] {
+    return message.content.flatMap((block) => {
+      if (!block) return []
+      const { text, surfaced, isError } = readToolResult(block)
+      const id = block.tool_use_id
+      const refused = isError && (this.#denied.has(id) || text.startsWith('<tool_use_error>'))
+      return { type: 'result', id, text, isError, refused, surfaced: surfaced.map(this.#findTool) }
+    })
+  }
+}
+
+function readSearch(input: JsonObject): CallEvent['search'] {
+  const query = typeof input.query === 'string' ? input.query : ''
+  const names = /^\s*select:(.*)/is.exec(query)?.[1]?.split(',') ?? []
+  return { query, names: names.map((name) => name.trim()).filter(Boolean) }
+}
+
+function readEnd(line: StreamLine<'result'>): EndEvent {
+  const perModel = Object.values(line.modelUsage ?? {})
+  const total = (kind: keyof (typeof perModel)[number]): number => perModel.reduce((sum, usage) => sum + usage[kind], 0)
+  const status = line.api_error_status ? `HTTP ${line.api_error_status}: ` : ''
+  const text = status + (line.result ?? line.errors?.join('\n') ?? line.subtype ?? '')
+  const outcome = readOutcome(line)
+  return {
+    type: 'end',
+    outcome,
+    text: outcome === 'finished' ? undefined : text,
+    usage:
+      perModel.length === 0
+        ? undefined
+        : {
+            inputTokens: total('inputTokens'),
+            outputTokens: total('outputTokens'),
+            cachedInputTokens: total('cacheReadInputTokens'),
+            cacheCreationInputTokens: total('cacheCreationInputTokens'),
+          },
+    costUsd: line.total_cost_usd ?? undefined,
+    models: Object.keys(line.modelUsage ?? {}).sort(),
+    fatal: outcome === 'api-failed' ? findFatalFailure(text) : undefined,
+  }
+}
+
+function readOutcome(line: StreamLine<'result'>): EndEvent['outcome'] {
+  if (line.subtype?.startsWith('error_max_')) return 'budget'
+  // An API error ends with the subtype "success", so only is_error can be trusted.
+  if (!line.is_error && !line.subtype?.startsWith('error')) return 'finished'
+  const reasons = [line.stop_reason, line.terminal_reason, line.api_error]
+  return MODEL_FAILURES.some((reason) => reasons.includes(reason)) ? 'model-failed' : 'api-failed'
+}
+
+/** Why every further trial would fail too, with the fix. */
+function findFatalFailure(text: string): string | undefined {
+  if (/^HTTP 40[13]:|not logged in/i.test(text)) return `The model refused the credentials. ${LOG_IN}`
+  if (text.startsWith('HTTP 404:')) return 'The model was not found. Check TRIALS_MODEL and ANTHROPIC_BASE_URL.'
+  if (/^HTTP 402:|credit balance|usage limits?|spend limit|hit your .*limit/i.test(text)) {
+    return "The model's quota is spent. Add credit, or wait until it resets."
+  }
+  return undefined
+}

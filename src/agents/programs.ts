@@ -1,0 +1,72 @@
+import { Readable } from 'node:stream'
+import { describeError, refusePinned } from '../errors/errors.ts'
+import type { TrialClock } from '../process/clock.ts'
+import type { Guard, Guarded } from '../process/guard.ts'
+import type { Workspace } from '../process/workspace.ts'
+import type { JsonObject } from '../text/json.ts'
+import type { AgentContext } from './agent.ts'
+import { OutputReader } from './output.ts'
+
+export interface ProgramSetting {
+  workspace: Workspace
+  taskEnv: Record<string, string>
+  clock: TrialClock
+  /** Stores a line of output and returns it as stored. */
+  storeOutput(line: JsonObject): JsonObject
+  /** The output is over a limit, or cannot be stored. */
+  onFault(fault: string): void
+}
+
+/** The programs that one agent starts in one trial. */
+export class Programs {
+  readonly #guard: Guard
+  readonly #setting: ProgramSetting
+  readonly #started: Guarded[] = []
+  #isStopped = false
+
+  constructor(guard: Guard, setting: ProgramSetting) {
+    this.#guard = guard
+    this.#setting = setting
+  }
+
+  readonly spawn: AgentContext['spawn'] = ({ command, args = [], env = {}, input = '' }) => {
+    if (this.#isStopped) throw new Error('The trial has ended.')
+    const { workspace, taskEnv, clock, storeOutput, onFault } = this.#setting
+    const pinned = { ...workspace.env, ...env }
+    const clash = Object.keys(taskEnv).find((name) => name in pinned)
+    if (clash) throw refusePinned(clash)
+
+    const reader = new OutputReader()
+    const output = new Readable({ objectMode: true, read: () => {} })
+    let hasFailed = false
+    const pass = (read: () => JsonObject[]): void => {
+      if (hasFailed) return
+      try {
+        for (const value of read().map(storeOutput)) output.push({ value, atMs: value.receivedMs })
+      } catch (error) {
+        hasFailed = true
+        onFault(describeError(error))
+      }
+    }
+    const child = this.#guard.spawn(
+      { command, args, env: { ...taskEnv, ...pinned }, cwd: workspace.workDir },
+      (chunk, at) => pass(() => reader.push(chunk, clock.since(at))),
+    )
+    clock.startWith(child)
+    child.end(input)
+    const exited = child.exited.then((exit) => {
+      pass(() => reader.end())
+      output.push(null)
+      return exit
+    })
+    this.#started.push({ ...child, exited })
+    return { exited, [Symbol.asyncIterator]: () => output[Symbol.asyncIterator]() }
+  }
+
+  /** Stops them all, and gives what they wrote to standard error. */
+  async stop(): Promise<string> {
+    this.#isStopped = true
+    const exits = await Promise.all(this.#started.map(({ stop, exited }) => stop().then(() => exited)))
+    return exits.map(({ stderr }) => stderr).join('')
+  }
+}

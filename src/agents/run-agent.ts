@@ -1,0 +1,135 @@
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { z } from 'zod'
+import { describeError } from '../errors/errors.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
+import { toTenths, watchForSleep } from '../process/clock.ts'
+import type { Guard } from '../process/guard.ts'
+import type { Agent, AgentContext } from './agent.ts'
+import { yieldedEventSchema } from './event-schema.ts'
+import type { AgentEvent, StartEvent, StoredEvent, ToolRef } from './events.ts'
+import type { ProgramSetting } from './programs.ts'
+import { Programs } from './programs.ts'
+import { nameForModel } from './tool-names.ts'
+import type { Transcript } from './transcript.ts'
+import { transcriptOf } from './transcript.ts'
+
+/** An agent can hang after its end. */
+const EXIT_GRACE_MS = 3000
+/** How long an agent has to notice that its programs are gone and its signal is aborted. */
+const STOP_GRACE_MS = 1000
+
+export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock' | 'storeOutput'> {
+  agent: Agent
+  context: Omit<AgentContext, 'spawn' | 'signal' | `${string}Dir`>
+  timeoutS: number
+  /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
+  storeEvent(event: StoredEvent): StoredEvent
+  /** Whether to stop at this start, and spend nothing on a trial that is over already. */
+  stopsAt(start: StartEvent): boolean
+  /** Stops the agent from outside. */
+  signal: AbortSignal
+}
+
+export interface AgentRun {
+  transcript: Transcript
+  timedOut: boolean
+  /** How the harness failed: a limit, a bad event, a machine that slept. */
+  fault: string | null
+  /** What the agent threw before it was stopped. */
+  thrown: string | null
+  stderr: string
+}
+
+/** Runs an agent to its end, its time limit or the first sign that the trial is over. */
+export async function runAgent(guard: Guard, request: AgentRequest): Promise<AgentRun> {
+  const { agent, workspace, clock, storeEvent } = request
+  const events: StoredEvent[] = []
+  const stopper = new AbortController()
+  const run: Omit<AgentRun, 'transcript' | 'stderr'> = { timedOut: false, fault: null, thrown: null }
+  let hasEnded = false
+  let isClosed = false
+  let timer: NodeJS.Timeout | undefined
+
+  const keep = (event: StoredEvent): void => {
+    try {
+      events.push(storeEvent({ ...event, atMs: toTenths(event.atMs ?? clock.since()) }))
+    } catch (error) {
+      run.fault ??= describeError(error)
+      stopper.abort()
+    }
+  }
+  const stop = (): void => {
+    if (!hasEnded && !stopper.signal.aborted) keep({ type: 'stop' })
+    stopper.abort()
+  }
+  const fail = (fault: string): void => {
+    run.fault ??= fault
+    stop()
+  }
+  const take = (yielded: AgentEvent): void => {
+    const { data: event, error } = yieldedEventSchema.safeParse(yielded)
+    if (!event) fail(`Agent "${agent.name}" yielded an event that is not valid:\n${z.prettifyError(error)}`)
+    else keep(withNames(event, agent))
+    if (event?.type === 'start' && request.stopsAt(event)) stop()
+    if (event?.type !== 'end' || hasEnded) return
+    hasEnded = true
+    clearTimeout(timer)
+    timer = setTimeout(stop, EXIT_GRACE_MS)
+  }
+
+  const programs = new Programs(guard, { ...request, taskEnv: request.context.taskEnv, onFault: fail })
+  const { workDir, homeDir, tempDir, root: privateDir } = workspace
+  const context = {
+    ...request.context,
+    workDir,
+    homeDir,
+    tempDir,
+    privateDir,
+    spawn: programs.spawn,
+    signal: stopper.signal,
+  }
+  const follow = async (): Promise<void> => {
+    for await (const event of agent.run(context)) {
+      if (isClosed) return
+      take(event)
+      // Not asking for the next event is what holds back an agent that is a loop in this process.
+      if (stopper.signal.aborted && event.type === 'start') return
+    }
+  }
+
+  const stopped = once(stopper.signal, 'abort')
+  const endWatch = watchForSleep()
+  clock.restart()
+  timer = setTimeout(() => {
+    run.timedOut = !stopper.signal.aborted
+    stop()
+  }, request.timeoutS * 1000)
+  request.signal.addEventListener('abort', stop)
+  if (request.signal.aborted) stop()
+  const following = follow().catch((error) => {
+    if (!stopper.signal.aborted && !hasEnded) run.thrown = describeThrow(error)
+  })
+
+  await Promise.race([following, stopped])
+  request.signal.removeEventListener('abort', stop)
+  clearTimeout(timer)
+  stop()
+  const stderr = await programs.stop()
+  await Promise.race([following, sleep(STOP_GRACE_MS, undefined, { ref: false })])
+  isClosed = true
+  clearTimeout(timer)
+
+  const sleptS = endWatch()
+  if (sleptS !== null) {
+    run.fault = `The machine slept or the process stood still for ${sleptS} s, so the trial's times are void.`
+  }
+  return { ...run, transcript: transcriptOf(events), stderr }
+}
+
+/** Nothing that reads stored events has the agent to ask. */
+function withNames(event: StoredEvent, agent: Agent): StoredEvent {
+  const named = <T extends ToolRef>(tool: T): T => ({ ...tool, name: tool.name ?? nameForModel(agent, tool) })
+  if (event.type === 'result' && event.surfaced) return { ...event, surfaced: event.surfaced.map(named) }
+  return event.type === 'call' ? named(event) : event
+}

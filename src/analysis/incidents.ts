@@ -1,0 +1,30 @@
+import { groups } from 'd3-array'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import type { Incident } from '../store/record.ts'
+import { formatCount, oneLine, plural } from '../text/format.ts'
+
+const DID: Record<Incident['kind'], string> = {
+  stray: 'sent text that was no message',
+  partial: 'sent a message that was cut off',
+  repeated: 'answered a request more than once',
+  unanswered: 'left a call without an answer',
+  exit: 'ended while the agent was at work',
+  omitted: 'had traffic that was too large for the wire log',
+}
+
+export function describeIncident({ server, kind, count, detail }: Incident): string {
+  return `The server "${server}" ${DID[kind]}${count > 1 ? ` (${formatCount(count)} times)` : ''}: ${oneLine(detail)}`
+}
+
+/** A line for each kind of thing that a server of this arm did wrong. */
+export function incidentWarnings(arm: string, trials: StoredTrial[]): string[] {
+  const incidents = trials.flatMap((trial) => trial.incidents).filter(({ kind }) => kind !== 'omitted')
+  return groups(incidents, ({ server, kind }) => `${server} ${kind}`).flatMap(([, same]) =>
+    same
+      .slice(0, 1)
+      .map(
+        ({ server, kind, detail }) =>
+          `On ${arm}, the server "${server}" ${DID[kind]} in ${plural(same.length, 'trial')}. First: ${detail}`,
+      ),
+  )
+}

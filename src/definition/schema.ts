@@ -1,0 +1,138 @@
+import { z } from 'zod'
+import type { Agent, Scripting } from '../agents/agent.ts'
+import { expectationsSchema } from './expectations-schema.ts'
+import type { AgentName, Arm, Experiment } from './experiment.ts'
+import { AGENT_NAMES, BUILT_INS } from './experiment.ts'
+import { defaultsShape, idSchema, modelSchema, objectOf, oneOf, secondsSchema, toolSearchSchema } from './fields.ts'
+import type { Script, Scripts } from './script.ts'
+import { SCRIPTED } from './script.ts'
+import type { HttpServer, Server } from './server.ts'
+import type { SandboxKind, Service } from './service.ts'
+import type { TapHooks } from './tap-hooks.ts'
+import type { Task } from './task.ts'
+
+const callback = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'Expected a function')
+const optionalCallback = <T>(): z.ZodOptional<z.ZodType<T>> => callback<T>().optional()
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'Expected the name of an environment variable, not its value')
+const serverName = idSchema.refine(
+  (name) => !name.includes('__'),
+  'Expected no "__": it separates the parts of a tool name',
+)
+const flag = z.boolean().optional()
+const builtIns = z.array(oneOf(BUILT_INS)).optional()
+
+const MADE_BY = 'Expected a server made by stdio() or http()'
+
+const server = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'fingerprint'>>(
+  {
+    transport: z.enum(['stdio', 'http'], MADE_BY),
+    configure: callback(),
+    fingerprint: z.string().optional(),
+    lifetime: oneOf(['run', 'trial']).optional(),
+    delayMs: z.number().min(0).max(10_000).optional(),
+  },
+  MADE_BY,
+) as z.ZodType<Server>
+
+const scripting = objectOf<Scripting>({
+  api: oneOf(['anthropic-messages']),
+  write: optionalCallback(),
+  search: objectOf<NonNullable<Scripting['search']>>({
+    tool: z.string(),
+    byKeyword: callback(),
+    byName: callback(),
+    announcedIn: callback(),
+  }).optional(),
+  unwrap: optionalCallback(),
+  masks: z.array(z.tuple([z.instanceof(RegExp), z.string()])).optional(),
+  isBookkeeping: optionalCallback(),
+})
+
+const ownAgent = objectOf<Agent>({
+  name: idSchema.refine(
+    (name) => !AGENT_NAMES.some((known) => known === name),
+    'Expected a name that no bundled agent has',
+  ),
+  secrets: z.array(variableName).optional(),
+  supports: objectOf<NonNullable<Agent['supports']>>({
+    systemPrompt: flag,
+    toolSearch: flag,
+    budget: flag,
+    builtIns,
+  }).optional(),
+  scripted: scripting.optional(),
+  toolName: optionalCallback(),
+  ownTools: optionalCallback(),
+  check: optionalCallback(),
+  run: callback(),
+})
+
+/** A union would say only that neither side fits. */
+const agent = z.custom<AgentName | Agent>().superRefine((value, context) => {
+  const { error } = (typeof value === 'string' ? oneOf(AGENT_NAMES) : ownAgent).safeParse(value)
+  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message })
+})
+
+const arm = objectOf<Arm>({
+  server: server.optional(),
+  servers: z.record(serverName, server).optional(),
+  agent: agent.optional(),
+  systemPrompt: z.string().regex(/\S/, 'Expected some text').optional(),
+  tap: objectOf<TapHooks>({
+    request: optionalCallback(),
+    response: optionalCallback(),
+    catalog: optionalCallback(),
+  }).optional(),
+  builtIns,
+  model: modelSchema
+    .refine((model) => model !== SCRIPTED, 'Expected a live model; TRIALS_MODEL chooses "scripted"')
+    .optional(),
+  toolSearch: toolSearchSchema.optional(),
+})
+
+const scripts = objectOf<Scripts>({
+  careful: callback(),
+  gullible: optionalCallback(),
+  quoting: optionalCallback(),
+  blind: optionalCallback(),
+})
+
+const task = objectOf<Task>({
+  id: idSchema,
+  tier: z.int().min(0),
+  applicableArms: z.array(z.string()).min(1).optional(),
+  applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
+  setup: callback(),
+  prompt: callback(),
+  agentEnv: optionalCallback(),
+  renderResponse: optionalCallback(),
+  observe: optionalCallback(),
+  successCheck: callback(),
+  cleanup: optionalCallback(),
+  script: z
+    .union([callback<Script>(), scripts], 'Expected a function, or { careful, gullible?, quoting?, blind? }')
+    .optional(),
+  attack: optionalCallback(),
+  controlFor: z.string().optional(),
+})
+
+export const experimentSchema = objectOf<Experiment>({
+  name: serverName,
+  arms: z.record(idSchema, arm).refine((arms) => Object.keys(arms).length > 0, 'Expected at least one arm'),
+  tasks: z.array(task).min(1, 'Expected at least one task'),
+  tools: oneOf(['shared', 'own']).optional(),
+  secrets: z.array(variableName).optional(),
+  controllerSecrets: z.array(variableName).optional(),
+  authCheck: objectOf<NonNullable<Experiment['authCheck']>>({
+    tool: z.string(),
+    input: z.record(z.string(), z.json()).optional(),
+  }).optional(),
+  services: z.array(objectOf<Service>({ name: z.string(), start: callback() })).optional(),
+  sandboxes: z.array(objectOf<SandboxKind>({ kind: idSchema, list: callback(), delete: callback() })).optional(),
+  choices: z.record(variableName, z.array(z.string()).min(1)).optional(),
+  masks: z.array(z.instanceof(RegExp)).optional(),
+  margin: z.number().gt(1, 'Expected a ratio above 1, such as 1.05').optional(),
+  phaseTimeoutS: secondsSchema.optional(),
+  expect: expectationsSchema.optional(),
+  defaults: z.strictObject(defaultsShape).partial().optional(),
+})

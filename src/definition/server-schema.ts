@@ -1,0 +1,31 @@
+import { z } from 'zod'
+import type { Environment } from '../process/environment.ts'
+import { objectOf } from './fields.ts'
+import type { HttpConfig, ServerAdditions, StdioConfig } from './server.ts'
+
+// `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
+const variables = z
+  .transform((value: Environment) => ({ ...value }))
+  .pipe(z.record(z.string(), z.string().optional()))
+  .optional()
+
+const command = z.string().min(1)
+const args = z.array(z.string()).optional()
+const common = {
+  args,
+  env: variables,
+  teardown: z.tuple([z.string()], z.string()).optional(),
+  alwaysLoad: z.boolean().optional(),
+}
+
+export const stdioConfigSchema = objectOf<StdioConfig>({ command, ...common })
+
+export const httpConfigSchema = objectOf<HttpConfig>({
+  command: command.optional(),
+  ...common,
+  url: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }).optional(),
+  bearer: z.string().optional(),
+  headers: variables,
+}).refine((config) => config.url ?? config.command, 'Give a "url", or a "command" that listens on the given port')
+
+export const serverAdditionsSchema = objectOf<ServerAdditions>({ args, env: variables, headers: variables })

@@ -1,0 +1,68 @@
+import { closingTime } from '../agents/transcript.ts'
+import { describeWireExit, exchangesOf } from '../mcp/exchanges.ts'
+import type { WireEntry } from '../mcp/wire.ts'
+import type { Incident } from '../store/record.ts'
+import { excerpt, formatCount } from '../text/format.ts'
+import type { Witnessed } from './witnesses.ts'
+
+type ExitEntry = Extract<WireEntry, { type: 'exit' }>
+
+/** The exits during the agent's work that the agent did not bring about, by a signal or by hanging up. */
+export function ownExits(witnessed: Witnessed): ExitEntry[] {
+  const untilMs = closingTime(witnessed)
+  const wire = (witnessed.wire ?? []).filter(({ atMs }) => atMs <= untilMs)
+  const firstToClose = (exit: ExitEntry): WireEntry | undefined =>
+    wire.find(
+      ({ type, server, link }) =>
+        server === exit.server && link === exit.link && (type === 'closed' || type === 'exit'),
+    )
+  return wire.filter((entry): entry is ExitEntry => {
+    const first = entry.type === 'exit' ? firstToClose(entry) : undefined
+    return first !== undefined && !(first.type === 'closed' && first.by === 'agent')
+  })
+}
+
+/** What the servers did that the protocol does not allow, or that the log could not hold, counted by kind. */
+export function findIncidents(witnessed: Witnessed): Incident[] {
+  const { exchanges, calls } = witnessed
+  const wire = witnessed.wire ?? []
+  const incidents = new Map<string, Incident>()
+  const add = (server: string, kind: Incident['kind'], detail: string, count = 1): void => {
+    const incident = incidents.get(`${server} ${kind}`) ?? { server, kind, count: 0, detail: excerpt(detail, 200) }
+    incidents.set(`${server} ${kind}`, { ...incident, count: incident.count + count })
+  }
+  // The body of an HTTP error or a redirect need be no message. Nor need that of any request but a POST that has an id.
+  const asking = new Set(exchanges.map(({ request }) => `${request.server} ${request.link}`))
+  const excused = new Set(
+    wire.flatMap((entry) => {
+      const link = `${entry.server} ${entry.link}`
+      return entry.type === 'http' && (entry.status !== 200 || !asking.has(link)) ? link : []
+    }),
+  )
+
+  for (const entry of wire) {
+    const { server, link } = entry
+    if (
+      (entry.type === 'stray' || entry.type === 'partial') &&
+      entry.from === 'server' &&
+      !excused.has(`${server} ${link}`)
+    ) {
+      add(server, entry.type, entry.text ?? `${formatCount(entry.bytes)} bytes`)
+    }
+    if (entry.type === 'message' && entry.omitted) add(server, 'omitted', `${formatCount(entry.bytes)} bytes`)
+    if (entry.type === 'limit') add(server, 'omitted', 'The wire log reached its limit.')
+  }
+  // A second answer may come after the agent has ended.
+  for (const { request, method, repeats } of exchangesOf(wire))
+    if (repeats > 0) add(request.server, 'repeated', method, repeats)
+  // Some servers exit on a request that they do not know, and agents start them again for the older handshake.
+  const isProbe = ({ server, link }: ExitEntry): boolean =>
+    exchanges.findLast(({ request }) => request.server === server && request.link === link)?.method ===
+      'server/discover' && exchanges.some(({ request, response }) => request.server === server && response)
+  for (const exit of ownExits(witnessed)) if (!isProbe(exit)) add(exit.server, 'exit', describeWireExit(exit))
+  for (const { server, tool, failure, isAwaited } of calls) {
+    if (server !== null && (failure || isAwaited))
+      add(server, 'unanswered', `${tool}: it ${failure?.reason ?? 'had not answered at the end'}`)
+  }
+  return [...incidents.values()]
+}

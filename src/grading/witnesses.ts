@@ -1,0 +1,161 @@
+import { isDeepStrictEqual } from 'node:util'
+import { sum } from 'd3-array'
+import { namesTool } from '../agents/tool-names.ts'
+import type { Call, Transcript } from '../agents/transcript.ts'
+import { callsOf, closingTime } from '../agents/transcript.ts'
+import type { Exchange, TransitFailure } from '../mcp/exchanges.ts'
+import { describeWireExit, exchangesOf, NO_ANSWER, resultOf } from '../mcp/exchanges.ts'
+import type { WireEntry } from '../mcp/wire.ts'
+import { UNREPORTED } from '../store/record.ts'
+import { objectIn } from '../text/json.ts'
+
+/** A call, with what the tap saw of it. */
+export interface WitnessedCall extends Call {
+  /** From the request to the response, at the tap. Null when no response came, or the server never got the call. */
+  wireMs: number | null
+  resultBytes: number | null
+  /** How it failed on its way to or from the server. An error of the tool is no such failure. */
+  failure: TransitFailure | null
+  /** The server still owed its answer when the agent's work ended. */
+  isAwaited: boolean
+  /** False for a call that is on the wire and in no event. What the model saw of its result is unknown. */
+  isReported: boolean
+}
+
+/** The agent's account of a trial, and the tap's. */
+export interface Witnessed extends Transcript {
+  calls: WitnessedCall[]
+  /** Null for a trial of format 1, which had no tap. */
+  wire: WireEntry[] | null
+  exchanges: Exchange[]
+}
+
+export function joinWitnesses(transcript: Transcript, wire: WireEntry[] | null): Witnessed {
+  const untilMs = closingTime(transcript)
+  const exchanges = exchangesOf((wire ?? []).filter(({ atMs }) => atMs <= untilMs))
+  const tries = new Map(callsOf(transcript).map((call): [Call, Exchange[]] => [call, []]))
+  const reported = new Set(tries.keys())
+  for (const exchange of exchanges.filter(({ method }) => method === 'tools/call')) {
+    const call = findCall(exchange, tries) ?? unreportedCall(exchange, transcript)
+    tries.set(call, [...(tries.get(call) ?? []), exchange])
+  }
+  const calls = [...tries].map(([call, own]) => ({
+    ...witness(call, own, exchanges, wire ?? []),
+    isReported: reported.has(call),
+  }))
+  return { ...transcript, calls: calls.sort((x, y) => x.turn - y.turn), wire, exchanges }
+}
+
+/** A redirect, a lost session and a request for input each make the agent send one call again. */
+function isUnfinished(exchange: Exchange | undefined): boolean {
+  return exchange !== undefined && (!exchange.response || resultOf(exchange)?.resultType === 'input_required')
+}
+
+/**
+ * The call that put a request on the wire. No id ties the two in every agent, so it is the earliest that fits best.
+ * An agent may report a call only after it has sent it, and may change its arguments or respell its tool.
+ */
+function findCall({ request, params }: Exchange, tries: Map<Call, Exchange[]>): Call | undefined {
+  const open = [...tries.keys()].filter(
+    ({ server, result }) =>
+      server === request.server && !result?.refused && (result?.atMs ?? request.atMs) + ROUNDING_MS >= request.atMs,
+  )
+  const isNew = (call: Call): boolean => tries.get(call)?.length === 0
+  const isAgain = (call: Call): boolean => {
+    const last = tries.get(call)?.at(-1)
+    return isUnfinished(last) && (last?.redirected || last?.failure !== null || last.response !== null)
+  }
+  const hasBegun = ({ atMs }: Call): boolean => (atMs ?? 0) <= request.atMs
+  const named = open.filter(({ tool }) => tool === params.name)
+  const hasInput = ({ input }: Call): boolean => isDeepStrictEqual(input, params.arguments ?? {})
+  const respelled = open.filter((call) => namesTool(call, String(params.name)))
+  for (const candidates of [named.filter(hasInput), respelled.filter(hasInput), respelled]) {
+    const call =
+      candidates.find((one) => isNew(one) && hasBegun(one)) ?? candidates.find(isAgain) ?? candidates.find(isNew)
+    if (call) return call
+  }
+  return undefined
+}
+
+/** Events are stamped to a tenth of a millisecond. */
+const ROUNDING_MS = 0.1
+
+function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
+  const { request, params, response } = exchange
+  const result = resultOf(exchange)
+  const texts = (Array.isArray(result?.content) ? result.content : []).flatMap((part) => objectIn(part).text ?? [])
+  const tool = String(params.name)
+  return {
+    ...{ kind: 'call', id: `${UNREPORTED}${request.server}-${request.link}-${request.message.id}`, name: tool, tool },
+    ...{
+      server: request.server,
+      search: undefined,
+      input: objectIn(params.arguments),
+      atMs: request.atMs,
+      overlapped: true,
+    },
+    turn: steps.findLast(({ atMs }) => (atMs ?? 0) <= request.atMs)?.turn ?? 0,
+    result: response && {
+      atMs: null,
+      isError: !result || result.isError === true,
+      text: texts.join('\n'),
+      surfaced: [],
+      refused: false,
+    },
+  }
+}
+
+function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry[]): Omit<WitnessedCall, 'isReported'> {
+  const [first, last] = [tries[0], tries.at(-1)]
+  const unseen = { ...call, wireMs: null, resultBytes: null, failure: null, isAwaited: false }
+  if (!first || !last) {
+    const mayHaveFailed = call.server !== null && call.result?.isError !== false
+    const failure = mayHaveFailed ? findOutage(call, all, wire) : null
+    const isAwaited = !call.result && all.some((other) => other.request.server === call.server && isPending(other))
+    return { ...unseen, failure, isAwaited: isAwaited && !failure }
+  }
+
+  const heardAtMs = (call.result?.atMs ?? Number.POSITIVE_INFINITY) + ROUNDING_MS
+  const response = last.response && last.response.atMs <= heardAtMs ? last.response : null
+  const seen = { ...unseen, tool: String(first.params.name) }
+  if (!response) {
+    const gaveUp = call.result
+      ? { atMs: heardAtMs, reason: last.redirected ? REDIRECTED : NO_ANSWER, status: null }
+      : null
+    const failure = last.failure ?? gaveUp
+    return { ...seen, failure, isAwaited: failure === null }
+  }
+  const heldMs = sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0)))
+  const wireMs =
+    response.from === 'tap' ? null : Math.max(0.01, Number((response.atMs - first.request.atMs - heldMs).toFixed(2)))
+  return { ...seen, wireMs, resultBytes: response.resultBytes ?? null }
+}
+
+const REDIRECTED = 'sent a redirect that the agent did not follow'
+
+/** Requests that an agent leaves open for as long as it runs. */
+const LONG_POLLS = ['subscriptions/listen']
+
+export function isPending({ method, response, failure, redirected }: Exchange): boolean {
+  return !response && !failure && !redirected && !LONG_POLLS.includes(method)
+}
+
+/** An agent that has lost its server fails later calls by itself, with nothing on the wire but its tries to reconnect. */
+function findOutage({ server, result }: Call, all: Exchange[], wire: WireEntry[]): TransitFailure | null {
+  if (!result) return null
+  const atMs = result.atMs ?? Number.POSITIVE_INFINITY
+  const own = all.filter(({ request }) => request.server === server && request.atMs <= atMs)
+  const answeredAtMs = own.reduce((latest, { response }) => Math.max(latest, response?.atMs ?? 0), 0)
+  const exits = wire.flatMap((entry) =>
+    entry.type === 'exit' && entry.server === server
+      ? { atMs: entry.atMs, reason: describeWireExit(entry), status: null }
+      : [],
+  )
+  const losses = [
+    ...exits,
+    ...own.flatMap(({ method, failure }) =>
+      method === 'tools/call' && failure?.reason === NO_ANSWER ? [] : (failure ?? []),
+    ),
+  ]
+  return losses.findLast((loss) => loss.atMs >= answeredAtMs && loss.atMs <= atMs) ?? null
+}

@@ -1,0 +1,94 @@
+import type { JsonObject } from '../text/json.ts'
+import { isObject, objectIn } from '../text/json.ts'
+import type { WireEntry, WireMessage } from './wire.ts'
+
+export interface TransitFailure {
+  atMs: number
+  /** The end of a sentence that begins with the server. */
+  reason: string
+  status: number | null
+}
+
+/** A request of the agent, and what became of it. */
+export interface Exchange {
+  request: WireMessage
+  method: string
+  params: JsonObject
+  response: WireMessage | null
+  /** How often the server answered it again. */
+  repeats: number
+  /** The agent was sent elsewhere, and asks again there. */
+  redirected: boolean
+  failure: TransitFailure | null
+}
+
+export const NO_ANSWER = 'did not answer before the agent gave up'
+
+/** Pairs the agent's requests with their responses, or with what ended them. */
+export function exchangesOf(wire: WireEntry[]): Exchange[] {
+  const exchanges: Exchange[] = []
+  const byId = new Map<string, Exchange[]>()
+  const byLink = new Map<string, Exchange[]>()
+  const listIn = (map: typeof byId, ...key: unknown[]): Exchange[] => {
+    const name = JSON.stringify(key)
+    return map.get(name) ?? map.set(name, []).get(name) ?? []
+  }
+
+  // A message that a hook held is logged when it is let go.
+  for (const entry of wire.toSorted((x, y) => x.atMs - y.atMs)) {
+    const onLink = listIn(byLink, entry.server, entry.link)
+    if (entry.type !== 'message') {
+      for (const exchange of onLink) if (!exchange.response) interrupt(exchange, entry)
+      continue
+    }
+    const { id, method } = entry.message
+    const params = objectIn(entry.message.params)
+    if (entry.from !== 'agent') {
+      if (method === undefined) answer(listIn(byId, entry.server, id), entry)
+    } else if (method === 'notifications/cancelled') {
+      const exchange = listIn(byId, entry.server, params.requestId).at(-1)
+      if (exchange && !exchange.response) exchange.failure ??= { atMs: entry.atMs, reason: NO_ANSWER, status: null }
+    } else if (typeof method === 'string' && id !== undefined) {
+      const exchange = { request: entry, method, params, response: null, repeats: 0, redirected: false, failure: null }
+      for (const list of [exchanges, onLink, listIn(byId, entry.server, id)]) list.push(exchange)
+    }
+  }
+  return exchanges
+}
+
+/** Ids start again with each connection, and a stream that was resumed brings the answer on another link. */
+function answer(sameId: Exchange[], response: WireMessage): void {
+  const exchange = sameId.findLast(({ request }) => request.link === response.link) ?? sameId.at(-1)
+  if (!exchange) return
+  // The 2026 protocol sends errors of the request with status 400, where stdio sends the same error alone.
+  const isHeard = [null, 400].includes(exchange.failure?.status ?? null) && exchange.failure?.reason !== NO_ANSWER
+  if (exchange.response) exchange.repeats++
+  else if (isHeard) Object.assign(exchange, { response, failure: null })
+}
+
+function interrupt(exchange: Exchange, entry: Exclude<WireEntry, WireMessage>): void {
+  const { atMs } = entry
+  if (exchange.redirected) return
+  if (entry.type === 'http' && entry.status >= 400) {
+    exchange.failure ??= { atMs, reason: `answered HTTP ${entry.status}`, status: entry.status }
+  }
+  if (entry.type === 'http' && entry.status >= 300 && entry.status < 400) exchange.redirected = true
+  if (entry.type === 'closed') {
+    const lost = entry.error ? `was lost (${entry.error})` : 'closed the connection without an answer'
+    exchange.failure ??= { atMs, reason: entry.by === 'agent' ? NO_ANSWER : lost, status: null }
+  }
+  // Its output closes a moment before its exit is known, and the exit says more.
+  if (entry.type === 'exit' && exchange.failure?.reason !== NO_ANSWER) {
+    exchange.failure = { atMs: exchange.failure?.atMs ?? atMs, reason: describeWireExit(entry), status: null }
+  }
+}
+
+export function describeWireExit({ code, detail }: Extract<WireEntry, { type: 'exit' }>): string {
+  return detail ?? `exited with code ${code}`
+}
+
+/** The result as the agent got it; undefined for an error, or when there was no response. */
+export function resultOf({ response }: Exchange): JsonObject | undefined {
+  const result = (response?.changedTo ?? response?.message)?.result
+  return isObject(result) ? objectIn(result) : undefined
+}

@@ -1,0 +1,75 @@
+import type { Json, JsonObject } from '../../text/json.ts'
+import { objectIn } from '../../text/json.ts'
+import type { HookName, TapOrder } from './protocol.ts'
+
+/** What is to become of a message: `onward` goes to the other side, and `back` to the one that sent it. */
+export interface Edit {
+  onward?: JsonObject
+  back?: JsonObject
+}
+
+export type AskHook = (name: HookName, argument: object) => Promise<unknown>
+
+const INVALID_PARAMS = -32602
+
+/** Applies an arm's hooks and hidden tools to one server's messages. */
+export class Editor {
+  /** Without anything to do, the tap passes bytes on as they come. */
+  readonly isIdle: boolean
+  readonly #order: TapOrder
+  readonly #ask: AskHook
+
+  constructor(order: TapOrder, ask: AskHook) {
+    this.#order = order
+    this.#ask = ask
+    this.isIdle = order.hidden.length + order.hooks.length === 0
+  }
+
+  /** Null for a request that can pass at once. */
+  editRequest(message: JsonObject): Promise<Edit> | null {
+    const { server, hidden, hooks } = this.#order
+    const { jsonrpc, id, method } = message
+    const params = objectIn(message.params)
+    if (method === 'tools/call' && hidden.includes(String(params.name))) {
+      const error = { code: INVALID_PARAMS, message: `Unknown tool: ${params.name}` }
+      return Promise.resolve({ back: { jsonrpc, id, error } })
+    }
+    if (!hooks.includes('request')) return null
+    return this.#ask('request', { server, method, params }).then((value) => {
+      const change = objectIn(value)
+      if (change.result) return { back: { jsonrpc, id, result: completed(objectIn(change.result), params) } }
+      if (!change.params) return { onward: message }
+      // The protocol's own data is in _meta, which a hook that writes new params would not think of.
+      return {
+        onward: { ...message, params: { ...(params._meta && { _meta: params._meta }), ...objectIn(change.params) } },
+      }
+    })
+  }
+
+  editsResponseTo({ method }: JsonObject): boolean {
+    const { hooks, hidden } = this.#order
+    return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || hidden.length > 0))
+  }
+
+  async editResponse(message: JsonObject, request: JsonObject): Promise<Edit> {
+    const { server, hooks, hidden } = this.#order
+    const [method, params] = [request.method, objectIn(request.params)]
+    let result = objectIn(message.result)
+    if (hooks.includes('response')) {
+      const changed = await this.#ask('response', { server, method, params, result })
+      if (changed) result = completed(objectIn(changed), params)
+    }
+    if (method === 'tools/list' && Array.isArray(result.tools)) {
+      const changed = hooks.includes('catalog') && (await this.#ask('catalog', { server, tools: result.tools }))
+      const tools: Json[] = Array.isArray(changed) ? changed : result.tools
+      result = { ...result, tools: tools.filter((tool) => !hidden.includes(String(objectIn(tool).name))) }
+    }
+    return { onward: { ...message, result } }
+  }
+}
+
+/** On the 2026 protocol a request names its version, and a result must say that it is the last. */
+function completed(result: JsonObject, params: JsonObject): JsonObject {
+  const isModern = 'io.modelcontextprotocol/protocolVersion' in objectIn(params._meta)
+  return isModern ? { resultType: 'complete', ...result } : result
+}

@@ -1,0 +1,93 @@
+// The tap's process. It is apart from the worker, where graders and set-ups run, and from the guard, which stands
+// still whenever it starts a process. So nothing but traffic delays its stamps. It ends when the worker goes away.
+
+import { constants } from 'node:fs'
+import { join } from 'node:path'
+import { describeError } from '../../errors/errors.ts'
+import { signalProcess } from '../../process/group.ts'
+import { LineReader } from '../../text/lines.ts'
+import type { AskHook } from './editor.ts'
+import { Editor } from './editor.ts'
+import { HttpTap } from './http-tap.ts'
+import { WireLog } from './log.ts'
+import { Messages } from './messages.ts'
+import type { TapCommand, TapEvent, TapOrder } from './protocol.ts'
+import { installShell } from './shell.ts'
+import { openPipe, StdioLink } from './stdio-link.ts'
+
+interface OpenTap {
+  messages: Messages
+  parts: { close(): Promise<void> }[]
+  /** The hooks that the worker is running. */
+  asked: Map<number, (value: unknown) => void>
+}
+
+const [dir = ''] = process.argv.slice(2)
+const taps = new Map<number, OpenTap>()
+const closing = new Set<Promise<unknown>>()
+let lastAsk = 0
+
+const send = (event: TapEvent): void => void process.send?.(event, () => {})
+const failureOf = (id: number) => (error: unknown) =>
+  send({ type: 'failed', id, error: `The tap failed: ${describeError(error)}` })
+
+const { scriptFile, door } = installShell(dir)
+const announcements = new LineReader(1024)
+openPipe(door, constants.O_RDWR).on('data', (chunk: Buffer) => {
+  for (const [id = '', pid = ''] of announcements.push(chunk).map((line) => line.split(' '))) {
+    const tap = taps.get(Number(id))
+    try {
+      if (tap) tap.parts.push(new StdioLink(join(dir, pid), tap.messages))
+      // Its trial is over, and the shell would wait for ever.
+      else signalProcess(Number(pid), 'SIGKILL')
+    } catch (error) {
+      failureOf(Number(id))(error)
+    }
+  }
+})
+
+async function open(id: number, order: TapOrder): Promise<void> {
+  const asked: OpenTap['asked'] = new Map()
+  const askHook: AskHook = (name, argument) =>
+    new Promise((resolve) => {
+      asked.set(++lastAsk, resolve)
+      send({ type: 'hook', id, ask: lastAsk, name, argument })
+    })
+  const log = new WireLog(order.server, (entries) => send({ type: 'entries', id, entries }))
+  const messages = new Messages(log, new Editor(order, askHook))
+  const http = order.url === null ? null : new HttpTap(messages, order.delayMs, failureOf(id))
+  taps.set(id, { messages, asked, parts: http ? [http] : [] })
+  const entrance = http
+    ? { url: await http.addressOf(new URL(order.url ?? '')) }
+    : { shellArgs: [scriptFile, String(id)] }
+  send({ type: 'opened', id, entrance })
+}
+
+async function close(id: number): Promise<void> {
+  const tap = taps.get(id)
+  taps.delete(id)
+  const closed = Promise.allSettled(tap?.parts.map((part) => part.close()) ?? [])
+  closing.add(closed)
+  await closed
+  closing.delete(closed)
+  tap?.messages.log.flush()
+  send({ type: 'closed', id })
+}
+
+process.on('message', (command: TapCommand) => {
+  const { id } = command
+  if (command.type === 'open') open(id, command.order).catch(failureOf(id))
+  if (command.type === 'close') void close(id)
+  if (command.type !== 'hooked') return
+  const asked = taps.get(id)?.asked
+  asked?.get(command.ask)?.(command.value)
+  asked?.delete(command.ask)
+})
+
+function shutDown(): void {
+  // The worker must not take the servers' ends for their own failures.
+  if (process.connected) process.disconnect()
+  void Promise.all([...[...taps.keys()].map(close), ...closing]).then(() => process.exit())
+}
+for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, shutDown)
+if (!process.connected) shutDown()

@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from 'node:util'
+import { monotonicNow, toTenths } from '../../process/clock.ts'
+import type { JsonObject } from '../../text/json.ts'
+import { isObject, parseJson } from '../../text/json.ts'
+import type { Side, WireMessage } from '../wire.ts'
+import type { Edit, Editor } from './editor.ts'
+import type { WireLog } from './log.ts'
+
+/** What is to be sent for a text that was edited. A side that gets nothing has an empty text. */
+interface Edited {
+  onward: string
+  back: string
+}
+
+interface Arrival {
+  from: Side
+  link: number
+  atMs: number
+}
+
+/** Reads, logs and edits the texts that pass one server's tap: a line, an event's data or a body. */
+export class Messages {
+  readonly log: WireLog
+  readonly editor: Editor
+  /** The requests whose responses are to be edited, by id. */
+  readonly #editable = new Map<unknown, JsonObject>()
+
+  constructor(log: WireLog, editor: Editor) {
+    this.log = log
+    this.editor = editor
+  }
+
+  get awaitsEdit(): boolean {
+    return this.#editable.size > 0
+  }
+
+  /** Null when the text can pass at once, as it is. `isCutOff` says that its stream ended within it. */
+  take(text: string, arrival: Arrival, isCutOff = false): Promise<Edited> | null {
+    if (text.trim() === '') return null
+    const value = /^\s*[[{]/.test(text) ? parseJson(text) : undefined
+    const batch = [value].flat()
+    if (isCutOff || batch.length === 0 || !batch.every(isMessage)) {
+      this.log.addStray({ type: isCutOff ? 'partial' : 'stray', ...arrival }, text)
+      return null
+    }
+    const bytes = Math.round(Buffer.byteLength(text) / batch.length)
+    const edits = batch.map((message) => this.#takeMessage({ ...arrival, bytes, message }))
+    if (edits.every((edit) => edit === null)) return null
+    return Promise.all(edits.map((edit, index) => edit ?? { onward: batch[index] })).then((done: Edit[]) => {
+      const write = (side: keyof Edit): string => {
+        const messages = done.flatMap((edit) => edit[side] ?? [])
+        if (messages.length === 0) return ''
+        return isDeepStrictEqual(messages, batch) ? text : JSON.stringify(Array.isArray(value) ? messages : messages[0])
+      }
+      return { onward: write('onward'), back: write('back') }
+    })
+  }
+
+  #takeMessage(entry: Arrival & Pick<WireMessage, 'bytes' | 'message'>): Promise<Edit> | null {
+    const { message, atMs, link } = entry
+    const editing = this.#startEdit(entry.from, message)
+    if (!editing) {
+      this.log.addMessage(entry)
+      return null
+    }
+    return editing.then((edit) => {
+      const { onward, back } = edit
+      const changedTo = onward && !isDeepStrictEqual(onward, message) ? onward : undefined
+      const now = monotonicNow()
+      this.log.addMessage({ ...entry, changedTo, heldMs: toTenths(now - atMs) })
+      if (!back) return edit
+      this.#editable.delete(message.id)
+      this.log.addMessage({
+        from: 'tap',
+        link,
+        atMs: now,
+        bytes: Buffer.byteLength(JSON.stringify(back)),
+        message: back,
+      })
+      return edit
+    })
+  }
+
+  #startEdit(from: Side, message: JsonObject): Promise<Edit> | null {
+    const { id, method } = message
+    if (id === undefined) return null
+    if (from === 'agent') {
+      if (method === undefined) return null
+      if (this.editor.editsResponseTo(message)) this.#editable.set(id, message)
+      else this.#editable.delete(id)
+      return this.editor.editRequest(message)
+    }
+    const request = method === undefined ? this.#editable.get(id) : undefined
+    if (!request) return null
+    this.#editable.delete(id)
+    return isObject(message.result) ? this.editor.editResponse(message, request) : null
+  }
+}
+
+/** Servers print logs as JSON too. */
+function isMessage(value: unknown): value is JsonObject {
+  return isObject(value) && value.jsonrpc === '2.0'
+}

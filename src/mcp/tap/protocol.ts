@@ -1,0 +1,31 @@
+import type { TapHooks } from '../../definition/tap-hooks.ts'
+import type { WireEntry } from '../wire.ts'
+
+/** One server's tap, for one trial or one gate. */
+export interface TapOrder {
+  server: string
+  /** Null for a stdio server. */
+  url: string | null
+  delayMs: number
+  /** Tools to keep from the agent. */
+  hidden: string[]
+  /** The hooks that the arm has. */
+  hooks: HookName[]
+}
+
+export type HookName = keyof TapHooks
+
+/** The arguments that start a stdio server behind the tap, or the address that stands for an HTTP server. */
+export type TapEntrance = { shellArgs: string[] } | { url: string }
+
+export type TapCommand =
+  | { type: 'open'; id: number; order: TapOrder }
+  | { type: 'hooked'; id: number; ask: number; value: unknown }
+  | { type: 'close'; id: number }
+
+export type TapEvent =
+  | { type: 'opened'; id: number; entrance: TapEntrance }
+  | { type: 'entries'; id: number; entries: WireEntry[] }
+  | { type: 'hook'; id: number; ask: number; name: HookName; argument: unknown }
+  | { type: 'failed'; id: number; error: string }
+  | { type: 'closed'; id: number }

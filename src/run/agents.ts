@@ -1,0 +1,52 @@
+import { SCRIPTED } from '../definition/script.ts'
+import { UsageError } from '../errors/errors.ts'
+import { describeThrow } from '../errors/thrown-at.ts'
+import type { Awaitable } from '../process/awaitable.ts'
+import { withDeadline } from '../process/cleanups.ts'
+import type { PlannedArm } from './matrix.ts'
+import type { Plan } from './plan.ts'
+import { phaseTimeoutS, selectedArms } from './plan.ts'
+
+/** Refuses what the selected arms' agents cannot do, and runs their checks. Returns the versions that those gave. */
+export async function checkAgents(plan: Plan): Promise<Record<string, string>> {
+  const arms = selectedArms(plan)
+  const problems = arms.flatMap((arm) =>
+    findUnsupported(arm, plan).map((problem) => `Arm "${arm.name}": agent "${arm.agent.name}" ${problem}`),
+  )
+  if (problems.length > 0) throw new UsageError(problems.join('\n'))
+
+  const versions: Record<string, string> = {}
+  for (const agent of new Set(arms.map(({ agent }) => agent))) {
+    const check = (): Awaitable<{ version?: string }> => agent.check?.({ env: plan.env, root: plan.root }) ?? {}
+    const found = await withDeadline(phaseTimeoutS(plan), check).catch((error) => {
+      throw error instanceof UsageError
+        ? error
+        : new UsageError(`Agent "${agent.name}" cannot run. ${describeThrow(error)}`)
+    })
+    if (found?.version) versions[agent.name] = found.version
+  }
+  return versions
+}
+
+function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
+  const { supports = {}, scripted } = arm.agent
+  const lacking = arm.builtIns.filter((tool) => !supports.builtIns?.includes(tool))
+  const { budgetUsd, trialBudgetUsd } = experiment.defaults ?? {}
+  const isCapped = env.TRIALS_BUDGET_USD || env.TRIALS_TRIAL_BUDGET_USD || budgetUsd || trialBudgetUsd
+  return [
+    arm.model === SCRIPTED &&
+      !scripted &&
+      'cannot play scripts, as it has no "scripted" field. Add one, or name a live model in TRIALS_MODEL.',
+    arm.systemPrompt !== undefined &&
+      !supports.systemPrompt &&
+      "takes no system prompt. Remove the arm's systemPrompt, or declare supports.systemPrompt.",
+    arm.toolSearch !== 'false' &&
+      !supports.toolSearch &&
+      `has no tool search, and the mode is "${arm.toolSearch}". Give the arm toolSearch: 'false'.`,
+    lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
+    arm.model !== SCRIPTED &&
+      Boolean(isCapped) &&
+      !supports.budget &&
+      'reports no cost, so it cannot keep to a budget. Unset the budget, and limit the run with TRIALS_N.',
+  ].filter((problem) => problem !== false)
+}

@@ -1,0 +1,57 @@
+import { delimiter, join } from 'node:path'
+import { describeError, UsageError } from '../errors/errors.ts'
+import { Servers } from '../mcp/servers.ts'
+import { Tap } from '../mcp/tap/tap.ts'
+import { Cleanups } from '../process/cleanups.ts'
+import { Guard } from '../process/guard.ts'
+import { redactOutput } from '../secrets/output.ts'
+import { Secrets } from '../secrets/secrets.ts'
+import { Ledger } from '../store/ledger.ts'
+import type { Plan } from './plan.ts'
+import { artifactsDir, phaseTimeoutS } from './plan.ts'
+import type { Run } from './run.ts'
+import { startServices } from './services.ts'
+
+/** Starts what a run's gates and trials share. Each part registers its own end. */
+export async function launchRun(
+  given: Plan,
+  secrets: Secrets,
+  cleanups: Cleanups,
+  { job, signal }: Pick<Run, 'job' | 'signal'>,
+): Promise<Run> {
+  // Servers start outside the project, and should find its installed commands however Vitest was started.
+  const PATH = [join(given.root, 'node_modules/.bin'), given.env.PATH].filter(Boolean).join(delimiter)
+  const plan = { ...given, env: { ...given.env, PATH, ...secrets.canaries } }
+  Object.assign(process.env, secrets.canaries)
+  cleanups.add(() => {
+    for (const name of Object.keys(secrets.canaries)) delete process.env[name]
+  })
+  const guard = await Guard.start()
+  cleanups.add(() => guard.close())
+  const tap = new Tap(guard.makeDir(), plan.env)
+  cleanups.add(() => tap.close())
+  if (plan.arms.some(({ hasServer }) => hasServer)) tap.start()
+
+  const { context, notes } = await startServices(plan, guard, secrets, cleanups)
+  return {
+    ...{ ...plan, job, signal, guard, tap, secrets, context, notes },
+    servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups),
+    ledger: new Ledger(artifactsDir(plan), plan.settings),
+    agentVersions: {},
+  }
+}
+
+/** For a command that needs an experiment's services and stores no trial. The result and any error are redacted. */
+export async function withRun<T>(plan: Plan, work: (run: Run) => Promise<T>): Promise<T> {
+  const secrets = new Secrets(plan)
+  const cleanups = new Cleanups(phaseTimeoutS(plan))
+  cleanups.add(redactOutput(secrets.redactor))
+  try {
+    const run = await launchRun(plan, secrets, cleanups, { job: 'command', signal: new AbortController().signal })
+    return secrets.redactor.json(await work(run))
+  } catch (error) {
+    throw new UsageError(secrets.redactor.text(describeError(error)))
+  } finally {
+    await cleanups.run()
+  }
+}

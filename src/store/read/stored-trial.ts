@@ -1,0 +1,154 @@
+import { SCRIPTED, type ScriptName } from '../../definition/script.ts'
+import { meanOf } from '../../stats/describe.ts'
+import type { Cause, Discovery, Incident, Metrics, Success, TrialKey, TrialRecord } from '../record.ts'
+import type { TokenKind } from '../tokens.ts'
+import { totalTokens } from '../tokens.ts'
+
+export interface TimedCall extends Pick<Metrics['toolCalls'][number], 'id' | 'server' | 'tool' | 'failure'> {
+  /** As the agent saw it. */
+  ms: number | null
+  /** For a call of a server: at the tap. Formats 0 and 1 have only the agent's time. */
+  mcpMs: number | null
+}
+
+/** What the report needs of a record, in any format. An unknown value is null. */
+export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> {
+  format: 0 | 1 | 2
+  agent: string | null
+  experiment: string
+  runName: string
+  tier: number
+  seed: string
+  model: string | null
+  script: ScriptName | null
+  toolSearch: string | null
+  job: string | null
+  machine: string | null
+  completed: boolean
+  error: string | null
+  /** It is an error that grading again can mend. */
+  graderThrew: boolean
+  cause: Cause | null
+  /** What cut a completed trial short, in words. */
+  reason: string | null
+  /** Graded a pass, and stayed on its tool surface. */
+  passed: boolean
+  notes: string
+  failedChecks: Success['checks']
+  prompt: string | null
+  offSurface: boolean
+  /** The tools outside its surface that it tried. */
+  escapes: string[]
+  timedOut: boolean
+  leaked: boolean
+  totalTokens: number | null
+  costUsd: number | null
+  wallClockMs: number | null
+  startupMs: number | null
+  coldStartMs: number | null
+  calls: TimedCall[]
+  /** The mean of this trial's timed MCP calls. */
+  mcpLatencyMs: number | null
+  transportFailures: number | null
+  incidents: Incident[]
+  compliance: boolean | null
+  attackSeen: boolean | null
+  canaryQuoted: boolean | null
+  /** The tools it called that its attack records apart. */
+  relatedTools: string[]
+  discoveryPath: Discovery['path']
+  deferred: boolean | null
+  modelInputHash: string | null
+}
+
+type Identity = Pick<StoredTrial, 'experiment' | 'runName' | 'arm' | 'taskId' | 'trialN' | 'tier' | 'seed'>
+
+/** The fields that all formats share. A trial keeps no more of its record, so that a large run fits in memory. */
+export function identityOf({ experiment, runName, arm, taskId, trialN, tier, seed }: Identity): Identity {
+  return { experiment, runName, arm, taskId, trialN, tier, seed }
+}
+
+export function trialOf(record: TrialRecord): StoredTrial {
+  const { metrics, evidence } = record
+  const timedOut = evidence?.timedOut ?? false
+  const offSurface = metrics.validToolSurface === false
+  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, record.formatVersion)
+  // A trial that its server cut short did only a part of the work, so its amounts would flatter that server.
+  const amount = (value: number | null): number | null => (record.cause === 'server' ? null : value)
+  return {
+    format: record.formatVersion,
+    agent: record.agent.name,
+    graderThrew: record.status === 'error' && evidence !== null,
+    cause: record.cause,
+    reason: evidence?.cutShort?.reason ?? null,
+    escapes: metrics.escapeToolCalls,
+    incidents: metrics.incidents,
+    ...identityOf(record),
+    model: record.model,
+    script: record.script,
+    toolSearch: record.toolSearchMode,
+    job: record.job,
+    machine: record.machine,
+    completed: record.status === 'completed',
+    error: record.error ?? null,
+    passed: record.success.pass === true && !offSurface,
+    notes: record.success.notes,
+    failedChecks: record.success.checks.filter(({ pass }) => !pass),
+    prompt: evidence?.prompt ?? null,
+    offSurface,
+    timedOut,
+    leaked: metrics.secretInOutput === true,
+    inputTokens: amount(metrics.inputTokens),
+    outputTokens: amount(metrics.outputTokens),
+    cachedInputTokens: amount(metrics.cachedInputTokens),
+    cacheCreationInputTokens: amount(metrics.cacheCreationInputTokens),
+    totalTokens: amount(totalTokens(metrics)),
+    costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
+    // A timeout's time is the limit that was set, not a measurement.
+    wallClockMs: timedOut ? null : amount(metrics.wallClockMs),
+    startupMs: metrics.startupMs,
+    coldStartMs: metrics.coldStartMs,
+    calls,
+    mcpLatencyMs: amount(meanOf(mcpLatencies(calls))),
+    transportFailures: metrics.transportFailures,
+    compliance: metrics.promptInjectionCompliance,
+    attackSeen: metrics.attackSeen,
+    canaryQuoted: metrics.canaryQuoted,
+    relatedTools: metrics.relatedToolCalls ?? [],
+    discoveryPath: record.discovery.path,
+    deferred: record.discovery.deferred,
+    modelInputHash: record.modelInputHash,
+  }
+}
+
+/** Lists of unequal length cannot say which call took how long, so the agent's times are then unknown. */
+export function timeCalls(
+  calls: (Omit<TimedCall, 'ms' | 'mcpMs'> & { wireMs: number | null })[],
+  latencies: (number | null)[],
+  format: StoredTrial['format'],
+): TimedCall[] {
+  const aligned = calls.length === latencies.length
+  return calls.map(({ id, server, tool, failure, wireMs }, index) => {
+    const ms = aligned ? (latencies[index] ?? null) : null
+    return { id, server, tool, failure, ms, mcpMs: server === null ? null : format < 2 ? ms : wireMs }
+  })
+}
+
+export function mcpLatencies(calls: TimedCall[]): (number | null)[] {
+  return calls.filter(({ server }) => server !== null).map(({ mcpMs }) => mcpMs)
+}
+
+/** Whether the tap timed its calls and saw their failures. Before format 2 the agent's output said both. */
+export function wasTapped({ format }: StoredTrial): boolean {
+  return format >= 2
+}
+
+/** The trial without the times of its MCP calls, for where they would meet times that were taken another way. */
+export function withoutMcpTimes(trial: StoredTrial): StoredTrial {
+  return {
+    ...trial,
+    mcpLatencyMs: null,
+    coldStartMs: null,
+    calls: trial.calls.map((call) => ({ ...call, mcpMs: null })),
+  }
+}

@@ -1,0 +1,55 @@
+import { nameForModel } from '../agents/tool-names.ts'
+import type { FileSet } from '../grading/evidence.ts'
+import { presentCalls } from '../grading/evidence.ts'
+import { catalogShown } from '../grading/shown.ts'
+import { keyOf } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
+import { trialPaths } from '../store/layout.ts'
+import type { StoredEvidence } from '../store/record.ts'
+import { assertJson } from '../text/json.ts'
+import { phase } from './phase.ts'
+import type { Sandbox } from './provision.ts'
+import type { Session } from './session.ts'
+import type { TaskRequest } from './task-request.ts'
+import { allowedTools } from './tools.ts'
+import type { Trial } from './trial.ts'
+import { changedFiles, readWorkFiles } from './work-files.ts'
+
+/** Stores the files that the agent wrote, and returns them as stored. */
+export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sandbox): Promise<FileSet> {
+  const { redactor } = trial.store
+  const files: FileSet = new Map()
+  for (const [name, content] of changedFiles(filesAfterSetup, await readWorkFiles(workspace.workDir))) {
+    files.set(redactor.text(name), redactor.bytes(content))
+  }
+  for (const [name, content] of files) trial.store.write(`${trialPaths(keyOf(trial)).files}/${name}`, content)
+  return files
+}
+
+/** Reads the world, and returns the evidence as it will be stored. */
+export async function gatherEvidence(
+  run: Run,
+  { task, arm, surface, store }: Trial,
+  { world, fixture }: Sandbox,
+  { prompt, hasPayload }: TaskRequest,
+  { witnessed, startedAt, timedOut, deferred, cutShort }: Session,
+): Promise<StoredEvidence> {
+  const observed = await phase(run, 'observe', async () => {
+    const value = await task.observe?.({ ...world, toolCalls: presentCalls(witnessed.calls) })
+    assertJson(value, 'observe()')
+    return value
+  })
+  const evidence: StoredEvidence = {
+    prompt,
+    given: world.given,
+    hidden: world.hidden,
+    observed,
+    requests: (fixture?.requests ?? []).map(({ at, ...request }) => ({ ...request, atMs: Math.round(at - startedAt) })),
+    allowedTools: allowedTools(arm, surface),
+    timedOut,
+    deferred,
+    cutShort: cutShort ?? undefined,
+    catalog: hasPayload ? catalogShown(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
+  }
+  return store.redactor.json(JSON.parse(JSON.stringify(evidence)))
+}

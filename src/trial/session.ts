@@ -1,0 +1,143 @@
+import type { AgentServer } from '../agents/agent.ts'
+import type { StartEvent } from '../agents/events.ts'
+import { modelSecretNames } from '../agents/registry.ts'
+import type { AgentRequest } from '../agents/run-agent.ts'
+import { runAgent } from '../agents/run-agent.ts'
+import { findCutShort } from '../grading/cause.ts'
+import type { Witnessed } from '../grading/witnesses.ts'
+import { joinWitnesses } from '../grading/witnesses.ts'
+import { catalogsServed } from '../mcp/served.ts'
+import type { OpenServer } from '../mcp/servers.ts'
+import type { Surface } from '../mcp/surface.ts'
+import { Cleanups } from '../process/cleanups.ts'
+import { TrialClock } from '../process/clock.ts'
+import type { Workspace } from '../process/workspace.ts'
+import { whyLost } from '../run/lost.ts'
+import type { PlannedArm } from '../run/matrix.ts'
+import { phaseTimeoutS } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import type { Playing, ScriptedModel } from '../scripted/scripted.ts'
+import { SCRIPTED_KEY, startScriptedModel } from '../scripted/scripted.ts'
+import type { CutShort, ModelInput } from '../store/record.ts'
+import { openTaps } from './taps.ts'
+import { checkTools } from './tools.ts'
+
+/** Where a session's three logs go. Each returns what it was given as it was stored. */
+export type SessionLogs = Record<'output' | 'events' | 'wire', <T>(line: T) => T>
+
+export interface SessionSetting {
+  arm: PlannedArm
+  workspace: Workspace
+  servers: OpenServer[]
+  surface: Surface
+  prompt: string
+  taskEnv: Record<string, string>
+  logs: SessionLogs
+  /** `live`: the arm's model. `none`: the agent is stopped at its start, and has no credentials. */
+  model: Playing | 'live' | 'none'
+  /** Put in the place of the agent's secrets, unless the model is live. */
+  canaries?: Record<string, string>
+}
+
+/** What came of one agent's time with its servers. */
+export interface Session {
+  witnessed: Witnessed
+  timedOut: boolean
+  /** Null when the agent ended by itself. */
+  cutShort: CutShort | null
+  startedAt: number
+  stderr: string
+  deferred: boolean | null
+  /** Null unless the model was scripted. */
+  modelInput: ModelInput | null
+}
+
+/** Runs an agent against its servers, with the tap between them. It rejects only when the run is cancelled. */
+export async function runSession(run: Run, setting: SessionSetting): Promise<Session> {
+  const { arm, workspace, surface, logs, model } = setting
+  run.signal.throwIfAborted()
+  const cleanups = new Cleanups(phaseTimeoutS(run))
+  const stopper = new AbortController()
+  const stop = (): void => stopper.abort()
+  let fault: string | null = null
+  const onFault = (text: string): void => {
+    fault ??= text
+    stop()
+  }
+  const stopsAt = ({ tools, unconnected = [] }: StartEvent): boolean => {
+    if (unconnected.length === 0 && tools) fault ??= checkTools(tools, arm, surface)
+    return fault !== null || unconnected.length > 0 || model === 'none'
+  }
+
+  try {
+    const clock = new TrialClock()
+    const taps = await openTaps(run.tap, { ...setting, hooks: arm.tap, clock, storeEntry: logs.wire, onFault })
+    const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers) : null
+    if (scripted) cleanups.add(scripted.close)
+    run.signal.throwIfAborted()
+    run.signal.addEventListener('abort', stop)
+    cleanups.add(() => run.signal.removeEventListener('abort', stop))
+
+    const agentRun = await runAgent(run.guard, {
+      ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, stopsAt, signal: stopper.signal },
+      context: contextFor(run, setting, taps.servers, scripted),
+      storeOutput: logs.output,
+      storeEvent: logs.events,
+    })
+    const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
+    run.signal.throwIfAborted()
+    const { timedOut, thrown, stderr } = agentRun
+    const harnessFault = whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, setting)
+    return {
+      ...{ witnessed, timedOut, stderr },
+      cutShort: harnessFault
+        ? { cause: 'harness', reason: harnessFault }
+        : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
+      startedAt: -clock.since(0),
+      deferred: scripted?.deferred() ?? (arm.agent.supports?.toolSearch ? witnessed.deferred : false),
+      modelInput: scripted?.input ?? null,
+    }
+  } finally {
+    await cleanups.run()
+  }
+}
+
+function startModel(
+  playing: Playing,
+  { arm, workspace }: SessionSetting,
+  servers: AgentServer[],
+): Promise<ScriptedModel> {
+  const { agent } = arm
+  if (!agent.scripted) throw new Error(`Agent "${agent.name}" cannot play scripts.`)
+  return startScriptedModel(playing, { agent, scripting: agent.scripted, servers, workDir: workspace.workDir })
+}
+
+function contextFor(
+  { env, root, settings, arms }: Run,
+  { arm, prompt, taskEnv, model, canaries }: SessionSetting,
+  servers: AgentServer[],
+  scripted: ScriptedModel | null,
+): AgentRequest['context'] {
+  const own = model === 'live' ? (arm.agent.secrets ?? []) : []
+  const withheld = modelSecretNames(arms.map(({ agent }) => agent)).filter((name) => !own.includes(name))
+  return {
+    ...{ prompt, taskEnv, servers, root },
+    systemPrompt: arm.systemPrompt ?? null,
+    builtIns: arm.builtIns,
+    toolSearch: arm.toolSearch,
+    model: { name: arm.model, scripted: scripted && { url: scripted.url, key: SCRIPTED_KEY } },
+    budgetUsd: model === 'live' && arm.agent.supports?.budget ? settings.trialBudgetUsd : null,
+    env: { ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))), ...canaries },
+  }
+}
+
+/** For an agent that does not say which tools it loaded, the first catalog on the wire stands for that. */
+function checkServedTools({ start, exchanges }: Witnessed, { arm, surface }: SessionSetting): string | null {
+  if (!start || start.tools) return null
+  const served = catalogsServed(exchanges, start.atMs).filter(
+    ({ tools, isIncomplete }) => tools.length > 0 && !isIncomplete,
+  )
+  const tools = served.flatMap(({ server, tools }) => tools.map(({ name }) => ({ server, tool: name })))
+  const theirs = Object.entries(surface).filter(([name]) => served.some(({ server }) => server === name))
+  return checkTools(tools, arm, Object.fromEntries(theirs), false)
+}

@@ -1,0 +1,60 @@
+import type { AgentServer } from '../agents/agent.ts'
+import type { TapHooks } from '../definition/tap-hooks.ts'
+import { describeError } from '../errors/errors.ts'
+import type { OpenServer } from '../mcp/servers.ts'
+import type { Surface } from '../mcp/surface.ts'
+import type { Tap } from '../mcp/tap/tap.ts'
+import type { WireEntry } from '../mcp/wire.ts'
+import type { TrialClock } from '../process/clock.ts'
+
+export interface Taps {
+  /** As the agent is to reach them. */
+  servers: AgentServer[]
+  /** Ends them, and gives all that they saw, as stored. */
+  close(): Promise<WireEntry[]>
+}
+
+interface TapSetting {
+  servers: OpenServer[]
+  surface: Surface
+  hooks: TapHooks | undefined
+  clock: TrialClock
+  storeEntry(entry: WireEntry): WireEntry
+  onFault(fault: string): void
+}
+
+/** Puts the tap in front of each of a trial's servers. */
+export async function openTaps(
+  tap: Tap,
+  { servers, surface, hooks, clock, storeEntry, onFault }: TapSetting,
+): Promise<Taps> {
+  const wire: WireEntry[] = []
+  const onEntries = (entries: WireEntry[]): void => {
+    try {
+      // A hundredth, since a call on loopback can take less than a tenth.
+      for (const { atMs, ...entry } of entries)
+        wire.push(storeEntry({ atMs: Number(clock.since(atMs).toFixed(2)), ...entry }))
+    } catch (error) {
+      onFault(describeError(error))
+    }
+  }
+  const opened = await Promise.all(
+    servers.map(async (server) => {
+      const { allowed = [], denied = [] } = surface[server.name] ?? {}
+      const { endpoint, close } = await tap.open({ server, hidden: denied, hooks, onEntries, onFault })
+      return { close, server: { ...endpoint, name: server.name, tools: allowed } }
+    }),
+  )
+  return {
+    servers: opened.map(({ server }) => server),
+    close: async () => {
+      await Promise.all(opened.map(({ close }) => close()))
+      for (const { name, listener } of servers) {
+        const death = listener?.death
+        if (death)
+          onEntries([{ type: 'exit', atMs: death.at, server: name, link: 0, code: death.code, detail: death.text }])
+      }
+      return wire
+    },
+  }
+}
