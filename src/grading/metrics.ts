@@ -48,6 +48,8 @@ export function measure({ witnessed, files, allowedTools, scripted, timedOut }: 
     totalTokens: totalTokens(usage),
     // An agent prices whatever usage it is told, so its figure for a scripted model is fiction.
     totalCostUsd: scripted ? null : (witnessed.end?.costUsd ?? null),
+    uncachedCostUsd: null,
+    providerWaitMs: null,
     modelsUsed: witnessed.end?.models ?? [],
     turns: ifStarted(witnessed.turns),
     contextWindowPeak: witnessed.contextPeak,

@@ -39,6 +39,7 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
     cells: joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] }))),
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
     exploratory: false,
+    amendments: [],
     notes: [],
     secrets: [],
     margin: experiment.margin ?? DEFAULT_MARGIN,

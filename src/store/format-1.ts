@@ -22,6 +22,7 @@ export function upgradeFormat1(value: unknown): unknown {
   const isGradable = record.status === 'completed' || String(record.error).startsWith('successCheck failed')
   return {
     agent: { name: 'claude-code', version: null },
+    tokenCounting: record.script === null ? null : 'four characters a token',
     cause: record.status === 'completed' && reason ? 'agent' : null,
     ...record,
     metrics: upgradeMetrics(metrics),

@@ -54,8 +54,19 @@ export const manifestSchema = keeping({
   cells: z.array(keeping({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
   /** Each command that worked on the run. */
   jobs: z.array(keeping({ id: z.string(), startedAt: z.string(), machine: z.string(), concurrency: z.number() })),
-  /** Trials were added after a report had been written. */
+  /** Trials were added after a report had been written, or the run has `amendments`. */
   exploratory: z.boolean(),
+  /** Each change to what the run is judged by or may spend, oldest first. The first `before` is what it began with. */
+  amendments: z
+    .array(
+      keeping({
+        job: z.string(),
+        field: z.enum(['margin', 'expect', 'budgetUsd', 'trialBudgetUsd']),
+        before: z.unknown(),
+        after: z.unknown(),
+      }),
+    )
+    .default([]),
   /** What the experiment's services want a reader of the report to know. */
   notes: z.array(z.string()).default([]),
   margin: z.number(),

@@ -39,6 +39,8 @@ const metricsSchema = keeping({
   cacheCreationInputTokens: amount,
   totalTokens: amount,
   totalCostUsd: amount,
+  /** What the same tokens would cost at list prices with no cache, which does not depend on the order of the trials. */
+  uncachedCostUsd: amount.default(null),
   modelsUsed: z.array(z.string()),
   turns: amount,
   contextWindowPeak: amount,
@@ -59,6 +61,8 @@ const metricsSchema = keeping({
   /** Null for a call that got no result, was refused by the agent, or may have queued behind another. */
   perToolCallLatencyMs: z.array(amount),
   wallClockMs: amount,
+  /** The waits after failures of the model's API, which `wallClockMs` leaves out. Null in format 1, where it does not. */
+  providerWaitMs: amount.default(null),
   startupMs: amount,
   coldStartMs: amount,
   transportFailures: amount,
@@ -140,6 +144,10 @@ const recordFields = keeping({
   /** The command that ran the trial. The arms of one job were interleaved. */
   job: z.string(),
   machine: z.string(),
+  /** While the agent worked: the mean number of the job's agents at work, and the share of all cores that was in use. */
+  load: keeping({ trialsAtOnce: z.number(), cpuBusy: z.number() }).nullable().default(null),
+  /** How the scripted model counted tokens. Null on a live model, whose provider counts. */
+  tokenCounting: z.string().nullable().default(null),
   status: z.enum(['completed', 'error']),
   /** Null when the agent ended by itself, and in an error of format 1, which did not say. */
   cause: z.enum(CAUSES).nullable(),

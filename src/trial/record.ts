@@ -40,6 +40,8 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     script: script?.name ?? null,
     job: run.job,
     machine: MACHINE,
+    load: null,
+    tokenCounting: script && 'four characters a token',
     ...('reason' in ending
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),

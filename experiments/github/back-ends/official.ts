@@ -30,7 +30,7 @@ export async function startOfficial(context: ServiceContext): Promise<BackEnd> {
  * As it starts, the server asks `raw.HOSTNAME` for a page. The name would go to the DNS, and the wait into the stdio
  * arm's start-up time. With the stand-in as the proxy for every other host, such a request is refused at once.
  */
-function confineTo(url: string): Record<string, string> {
+export function confineTo(url: string): Record<string, string> {
   const proxies = { HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url }
   return { GITHUB_HOST: url, ...proxies, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1' }
 }
