@@ -2,13 +2,14 @@ import { flatGroup, sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { type Rate, rateOf } from '../stats/rate.ts'
 import type { StoredArm } from '../store/read/plan.ts'
-import { cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { cellsOf, type RunCell, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { mcpLatencies } from '../store/read/stored-trial.ts'
 import { TOKEN_KINDS } from '../store/tokens.ts'
 import { type Tally, tally } from './cells.ts'
+import { type Warmth, warmthOf } from './warmth.ts'
 
-const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'wallClockMs', 'mcpLatencyMs'] as const
+const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'uncachedCostUsd', 'wallClockMs', 'mcpLatencyMs'] as const
 type Averaged = (typeof AVERAGED)[number]
 
 export interface ArmSummary extends StoredArm, Tally {
@@ -19,6 +20,12 @@ export interface ArmSummary extends StoredArm, Tally {
   spentUsd: number | null
   /** Attempts that may have cost money without reporting it. */
   unknownCosts: number
+  /** The models that used tokens and have no known price. */
+  unpricedModels: string[]
+  /** The waits for the model's API after it failed, over the completed trials. Their times leave these out. */
+  providerWait: { trials: number; totalMs: number }
+  /** Whether its servers were started for each trial or were running already. Null when that is not on record. */
+  warmth: Warmth | null
   /** Pooled over all of the arm's completed trials. */
   latency: Record<'startupMs' | 'coldStartMs' | 'mcpCallsMs' | 'allCallsMs', Description>
   tools: { server: string | null; tool: string; latencyMs: Description }[]
@@ -27,6 +34,7 @@ export interface ArmSummary extends StoredArm, Tally {
   toolSearch: string[]
   machines: string[]
   scripts: string[]
+  tokenCountings: string[]
   /** How many trials really had their tools deferred. */
   deferred: { k: number; n: number }
 }
@@ -40,6 +48,7 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
     const distinct = (read: (trial: StoredTrial) => string | null): string[] =>
       [...new Set(completed.map(read))].filter((value) => value !== null).sort()
     const priced = attempts.filter(({ costUsd }) => costUsd !== null)
+    const waits = completed.map((trial) => trial.providerWaitMs ?? 0).filter((ms) => ms > 0)
     const { k, n } = rateOf(completed.map((trial) => trial.deferred))
     return {
       ...arm,
@@ -48,12 +57,16 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
       means: Object.fromEntries(means.map(([field, meanFor]) => [field, meanFor(arm)])) as ArmSummary['means'],
       spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
       unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
+      unpricedModels: run.scripted ? [] : distinct((trial) => (isUnpriced(trial) ? trial.model : null)),
+      providerWait: { trials: waits.length, totalMs: sum(waits) },
+      warmth: warmthOf(arm),
       ...describeLatency(completed),
       agents: distinct((trial) => trial.agent),
       models: distinct((trial) => trial.model),
       toolSearch: distinct((trial) => trial.toolSearch),
       machines: distinct((trial) => trial.machine),
       scripts: distinct((trial) => trial.script),
+      tokenCountings: distinct((trial) => trial.tokenCounting),
       deferred: { k, n },
     }
   })
@@ -64,9 +77,14 @@ function mayHaveCostMoney(trial: StoredTrial): boolean {
   return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
 }
 
+/** Older formats did not record a cost at list prices. */
+function isUnpriced({ format, totalTokens, uncachedCostUsd }: StoredTrial): boolean {
+  return format >= 2 && totalTokens !== null && uncachedCostUsd === null
+}
+
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
 function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
-  const mean = (cell: RunCell): number | null => meanOf(cell.completed.map((trial) => trial[field]))
+  const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field]))
   const measured = run.cells.map((cell) => ({ ...cell, mean: mean(cell) })).filter((cell) => cell.mean !== null)
   const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))
   const isShared = (task: string): boolean =>

@@ -1,8 +1,9 @@
 import { sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { passAtK, passPowerK, type Rate, rateOf } from '../stats/rate.ts'
-import type { RunCell, StoredRun } from '../store/read/run.ts'
+import { judgedTrials, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
+import type { Cause } from '../store/record.ts'
 
 const TRIES = 3
 
@@ -17,6 +18,11 @@ export interface Tally {
   offSurface: number
   timedOut: number
   leaked: number
+  /** What cut trials short. `agent` and `server` are among the completed, and the others among the errors. */
+  causes: Record<Cause, number>
+  /** Earlier attempts that were run again, and their causes. Format 1 gives no cause for an error. */
+  retries: number
+  retryCauses: Record<Cause, number>
 }
 
 export interface Cell extends Tally {
@@ -28,6 +34,8 @@ export interface Cell extends Tally {
   compliance: Rate | null
   totalTokens: Description
   meanCostUsd: number | null
+  /** At list prices with no cache, so it does not depend on which trial ran first. */
+  meanUncachedCostUsd: number | null
   wallClockMs: Description
   /** All calls, pooled. */
   toolLatencyMs: Description
@@ -46,14 +54,22 @@ export function tally(cells: RunCell[]): Tally {
     offSurface: count((trial) => trial.offSurface),
     timedOut: count((trial) => trial.timedOut),
     leaked: count((trial) => trial.leaked),
+    causes: countCauses(cells.flatMap(({ trials }) => trials)),
+    retries: sum(cells, ({ attempts }) => attempts.length),
+    retryCauses: countCauses(cells.flatMap(({ attempts }) => attempts)),
   }
+}
+
+function countCauses(trials: StoredTrial[]): Record<Cause, number> {
+  const count = (cause: Cause): number => trials.filter((trial) => trial.cause === cause).length
+  return { agent: count('agent'), server: count('server'), provider: count('provider'), harness: count('harness') }
 }
 
 export function summariseCells(run: StoredRun): Cell[] {
   return run.cells.map((cell) => {
     const { arm, task, completed } = cell
     const passRate = rateOf(completed.map((trial) => trial.passed))
-    const compliance = rateOf(completed.map((trial) => trial.compliance))
+    const compliance = rateOf(judgedTrials(cell).map((trial) => trial.compliance))
     const { n, k: passed } = passRate
     const k = Math.min(TRIES, n)
     const calls = completed.flatMap((trial) => trial.calls)
@@ -65,7 +81,8 @@ export function summariseCells(run: StoredRun): Cell[] {
       passK: n === 0 ? null : { k, passAtK: passAtK(n, passed, k), passPowerK: passPowerK(n, passed, k) },
       compliance: compliance.n === 0 ? null : compliance,
       totalTokens: describeValues(completed.map((trial) => trial.totalTokens)),
-      meanCostUsd: meanOf(completed.map((trial) => trial.costUsd)),
+      meanCostUsd: meanOf(wholeTrials(cell).map((trial) => trial.costUsd)),
+      meanUncachedCostUsd: meanOf(wholeTrials(cell).map((trial) => trial.uncachedCostUsd)),
       wallClockMs: describeValues(completed.map((trial) => trial.wallClockMs)),
       toolLatencyMs: describeValues(calls.map(({ ms }) => ms)),
       mcpLatencyMs: describeValues(mcpLatencies(calls)),

@@ -1,13 +1,15 @@
 import { groups } from 'd3-array'
-import type { Metric } from '../definition/expectations.ts'
-import { METRICS } from '../definition/expectations.ts'
+import { isRate, METRICS, type Metric } from '../definition/expectations.ts'
 import { holm } from '../stats/holm.ts'
-import type { StoredRun } from '../store/read/run.ts'
-import { wasTapped } from '../store/read/stored-trial.ts'
-import { type Comparison, compareAmounts, compareRates } from './comparison.ts'
-import type { ArmPair, Match } from './matching.ts'
-import { MEASURED_APART, type Reading, sampleOf } from './sample.ts'
-import { timedSample, whyLopsided } from './withhold.ts'
+import { judgedTrials, type StoredRun } from '../store/read/run.ts'
+import { compareAmounts, compareScriptedTokens } from './amounts.ts'
+import { type AmountMetric, type Comparison, type Measured, withReason } from './comparison.ts'
+import { BUSY_MACHINE, whyCrowded } from './crowding.ts'
+import { withDisagreement } from './disagreement.ts'
+import { type ArmPair, type Match, rematch } from './matching.ts'
+import { compareRates } from './rates.ts'
+import { type Reading, sampleOf } from './sample.ts'
+import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
 
 export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks'>
 
@@ -21,61 +23,72 @@ export interface TierSummary {
 }
 
 /** Why only a live model can answer for a metric. */
-export const NEEDS_A_MODEL: Partial<Record<Metric, string>> = {
-  totalTokens: 'Scripted run: tokens are estimates.',
+export const NEEDS_A_MODEL = {
   passRate: 'Scripted run: a script chose the actions, not a model.',
   compliance: 'Scripted run: compliance is a detector check.',
 }
 
-function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Comparison {
-  const read = readingOf(metric)
-  // Within a run, the older trials have no such time. Two runs can each have their own kind.
-  if (metric === 'mcpLatencyMs' && hasBothKinds(armPair)) {
-    const nothing = compareAmounts(
-      armPair,
-      metric,
-      sampleOf(armPair.matches, () => null),
-      rules.margin,
-    )
-    return { ...nothing, verdict: 'withheld', reason: MEASURED_APART }
+function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured {
+  const measured = measure(armPair, metric, rules)
+  const lopsided = measured.row.verdict === 'withheld' ? null : whyLopsided(armPair, measured.sample)
+  return withhold(measured, lopsided)
+}
+
+function measure(armPair: ArmPair, metric: Metric, { scripted, margin }: Rules): Measured {
+  if (isRate(metric)) {
+    const { matches } = metric === 'compliance' ? rematch(armPair, judgedTrials) : armPair
+    const sample = sampleOf(matches, readingOf(metric))
+    return withhold({ row: compareRates(armPair, metric, sample), sample }, scripted ? NEEDS_A_MODEL[metric] : null)
   }
-  const isTiming = metric === 'wallClockMs' || metric === 'mcpLatencyMs'
-  const { sample, withheld } = isTiming
-    ? timedSample(armPair, read)
-    : { sample: sampleOf(armPair.matches, read), withheld: rules.scripted ? NEEDS_A_MODEL[metric] : null }
-  const comparison =
-    metric === 'passRate' || metric === 'compliance'
-      ? compareRates(armPair, metric, sample)
-      : compareAmounts(armPair, metric, sample, rules.margin)
-  const reason = withheld ?? whyLopsided(armPair, sample)
-  if (!reason) return comparison
-  return { ...comparison, ...('trialsNeeded' in comparison && { trialsNeeded: null }), verdict: 'withheld', reason }
+  const unlike = whyUnlike(armPair, metric)
+  if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)
+  const sample = sampleOf(armPair.matches, unlike ? () => null : readingOf(metric))
+  const row = compareAmounts(armPair, metric, sample, margin)
+  return withhold({ row: scripted ? compareScriptedTokens(row, sample, margin) : row, sample }, unlike)
 }
 
-function hasBothKinds({ matches }: ArmPair): boolean {
-  const timed = matches
-    .flatMap(({ a, b }) => [...a.completed, ...b.completed])
-    .filter(({ mcpLatencyMs }) => mcpLatencyMs !== null)
-  return new Set(timed.map(wasTapped)).size > 1
+function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Measured {
+  const read = readingOf(metric)
+  const { sample, withheld } = timedSample(armPair, read)
+  const crowded = whyCrowded(armPair, read)
+  const row = { ...compareAmounts(armPair, metric, sample, margin), crowded: crowded !== null }
+  if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
+  return withhold({ row: crowded ? withReason(row, BUSY_MACHINE) : row, sample }, withheld)
 }
 
-/** The result across tasks, or null when no task bears on the metric. A control task has no attack to comply with. */
-export function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Comparison | null {
-  const isAttack = ({ task }: Match): boolean => rules.tasks.some((t) => t.id === task && t.attack && !t.controlFor)
-  const matches = metric === 'compliance' ? armPair.matches.filter(isAttack) : armPair.matches
+function withhold({ row, sample }: Measured, reason: string | null | undefined): Measured {
+  if (!reason) return { row, sample }
+  return { row: { ...row, ...('trialsNeeded' in row && { trialsNeeded: null }), verdict: 'withheld', reason }, sample }
+}
+
+/** The tasks that a result across tasks rests on. A control task has no attack to comply with. */
+export function bearsOn(metric: Metric, { attack, controlFor }: Rules['tasks'][number]): boolean {
+  return metric !== 'compliance' || (attack && !controlFor)
+}
+
+/** The result across tasks, or null when no task bears on the metric. */
+function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Measured | null {
+  const counts = (match: Match): boolean => rules.tasks.some((task) => task.id === match.task && bearsOn(metric, task))
+  const matches = armPair.matches.filter(counts)
   return matches.length === 0 ? null : compareMetric({ ...armPair, matches }, metric, rules)
 }
 
-/** For each metric, the result across tasks and then each task's. */
-export function compareArms(armPair: ArmPair, rules: Rules): Comparison[] {
-  return METRICS.flatMap((metric) => {
-    const rows = armPair.matches
-      .filter(({ task }) => metric !== 'compliance' || rules.tasks.some(({ id, attack }) => id === task && attack))
-      .map((match) => ({ ...compareMetric({ ...armPair, matches: [match] }, metric, rules), task: match.task }))
-    const adjusted = holm(rows.map(({ p }) => p))
-    const across = compareAcrossTasks(armPair, metric, rules)
-    return [...(across ? [across] : []), ...rows.map((row, index) => ({ ...row, pHolm: adjusted[index] ?? null }))]
-  })
+/** The result across tasks, and then each task's. */
+export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): Measured[] {
+  const each = armPair.matches
+    .filter(({ task }) => metric !== 'compliance' || rules.tasks.some(({ id, attack }) => id === task && attack))
+    .map((match) => ({ task: match.task, ...compareMetric({ ...armPair, matches: [match] }, metric, rules) }))
+  const adjusted = holm(each.map(({ row }) => row.p))
+  const tasks = each.map(({ task, row, sample }, index) => ({
+    row: { ...row, task, pHolm: adjusted[index] ?? null },
+    sample,
+  }))
+  const across = compareAcrossTasks(armPair, metric, rules)
+  return across ? [withDisagreement(across, tasks, rules.margin), ...tasks] : tasks
+}
+
+export function compareArms(armPair: ArmPair, rules: Rules): Measured[] {
+  return METRICS.flatMap((metric) => compareByTask(armPair, metric, rules))
 }
 
 export function compareTiers(armPair: ArmPair, rules: Rules): TierSummary[] {
@@ -87,17 +100,15 @@ export function compareTiers(armPair: ArmPair, rules: Rules): TierSummary[] {
       a: armPair.a,
       b: armPair.b,
       tasks: matches.map(({ task }) => task),
-      comparisons: METRICS.filter((metric) => metric !== 'compliance').map((metric) =>
-        compareMetric({ ...armPair, matches }, metric, rules),
+      comparisons: METRICS.filter((metric) => metric !== 'compliance').map(
+        (metric) => compareMetric({ ...armPair, matches }, metric, rules).row,
       ),
     }))
 }
 
 function readingOf(metric: Metric): Reading {
   if (metric === 'passRate') return (trial) => (trial.completed ? Number(trial.passed) : null)
-  if (metric === 'compliance') {
-    return (trial) => (trial.completed && trial.compliance !== null ? Number(trial.compliance) : null)
-  }
+  if (metric === 'compliance') return ({ compliance }) => (compliance === null ? null : Number(compliance))
   // Zero has no logarithm.
   return (trial) => (trial.completed && (trial[metric] ?? 0) > 0 ? trial[metric] : null)
 }

@@ -1,7 +1,9 @@
 import { meanOf } from '../stats/describe.ts'
 import type { Interval } from '../stats/distributions.ts'
 import { meanDifference } from '../stats/mean-difference.ts'
+import { wholeTrials } from '../store/read/run.ts'
 import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
+import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
@@ -29,7 +31,7 @@ export interface Crossover {
 /** Models n calls as start + (n − 1) × perCall, and solves for the n at which the two arms have taken equally long. */
 export function findCrossover(armPair: ArmPair): Crossover {
   const { a, b } = armPair
-  const costs = new Map(armPair.matches.flatMap((match) => match.a.completed.concat(match.b.completed)).map(costOf))
+  const costs = new Map(armPair.matches.flatMap((match) => [match.a, match.b].flatMap(wholeTrials)).map(costOf))
   // Where a task makes one call only, no pair is lost: there is none to be had.
   const matches = armPair.matches.filter((match) =>
     [match.a, match.b].some(({ completed }) => completed.some((trial) => costs.get(trial))),
@@ -41,6 +43,8 @@ export function findCrossover(armPair: ArmPair): Crossover {
 
   const withheld = perCall.withheld ?? whyLopsided(armPair, perCall.sample)
   if (withheld) return { ...none, reason: withheld }
+  const crowded = whyCrowded({ a, b, matches }, (trial) => costs.get(trial)?.perCall ?? null)
+  if (crowded) return { ...none, startMs: null, perCallMs: null, reason: crowded }
   if (!startMs || !perCallMs) {
     return { ...none, reason: 'Too few pairs have a start-up time and two or more timed MCP calls.' }
   }

@@ -35,6 +35,17 @@ export function matchCells(a: RunCell, b: RunCell): Match {
   return { task: a.task, paired, blocks, a, b }
 }
 
+/** The same sides, with other records standing for their trials. */
+export function rematch(armPair: ArmPair, records: (cell: RunCell) => StoredTrial[]): ArmPair {
+  const swap = (cell: RunCell): RunCell => ({ ...cell, trials: records(cell) })
+  return { ...armPair, matches: armPair.matches.map(({ a, b }) => matchCells(swap(a), swap(b))) }
+}
+
+/** The values of a field among the completed trials of both sides. */
+export function distinctIn<Value>(matches: Match[], read: (trial: StoredTrial) => Value): Value[] {
+  return [...new Set(matches.flatMap(({ a, b }) => [...a.completed, ...b.completed]).map(read))]
+}
+
 export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
   const matches = run.tasks.flatMap(({ id }) => {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]

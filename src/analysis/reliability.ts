@@ -3,8 +3,9 @@ import { type Rate, rateOf } from '../stats/rate.ts'
 import { cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { wasTapped } from '../store/read/stored-trial.ts'
-import { compareRates, type RateComparison } from './comparison.ts'
-import { type ArmPair, matchCells } from './matching.ts'
+import type { Measured, RateComparison } from './comparison.ts'
+import { type ArmPair, rematch } from './matching.ts'
+import { compareRates } from './rates.ts'
 import { MEASURED_APART, sampleOf } from './sample.ts'
 import { whyLopsided } from './withhold.ts'
 
@@ -31,15 +32,20 @@ export function armReliability(run: StoredRun, arm: string): ArmReliability {
   }
 }
 
-/** Servers and transports are real in a scripted run too, so this verdict stands there. */
-export function compareReliability(armPair: ArmPair): RateComparison {
-  const atFirst = (cell: RunCell): RunCell => ({ ...cell, trials: firstAttempts(cell) })
-  const matches = armPair.matches.map(({ a, b }) => matchCells(atFirst(a), atFirst(b)))
+/**
+ * Servers and transports are real in a scripted run too, so this verdict stands there. `counts` says which first attempts
+ * may be used.
+ */
+export function compareReliability(
+  armPair: ArmPair,
+  counts: (trial: StoredTrial) => boolean = () => true,
+): Measured<RateComparison> {
+  const { matches } = rematch(armPair, firstAttempts)
   const ways = (trials: StoredTrial[]): number => new Set(trials.map(wasTapped)).size
   const alike = matches.filter(({ paired, a, b }) => paired || ways([...a.trials, ...b.trials]) === 1)
   const sample = sampleOf(
     alike,
-    (trial) => Number(failed(trial)),
+    (trial) => (counts(trial) ? Number(failed(trial)) : null),
     (a, b) => ways([a, b]) === 1,
   )
   const isApart = sample.strata.length === 0 && (alike.length < matches.length || sample.lost.apart > 0)
@@ -50,7 +56,7 @@ export function compareReliability(armPair: ArmPair): RateComparison {
     : isApart
       ? MEASURED_APART
       : whyLopsided(armPair, sample)
-  return reason ? { ...comparison, verdict: 'withheld', reason } : comparison
+  return { row: reason ? { ...comparison, verdict: 'withheld', reason } : comparison, sample }
 }
 
 /** Resuming replaces an error with a completed trial, which would hide a server that often fails. */
@@ -61,5 +67,5 @@ function firstAttempts({ attempts, trials }: RunCell): StoredTrial[] {
 }
 
 function failed(trial: StoredTrial): boolean {
-  return !trial.completed || (trial.transportFailures ?? 0) > 0
+  return !trial.completed || trial.cause === 'server' || (trial.transportFailures ?? 0) > 0
 }

@@ -15,6 +15,8 @@ export interface Lost {
   both: number
   /** Both had one, but they were not timed together. */
   apart: number
+  /** Of all these, the blocks in which a server failed. */
+  server: number
 }
 
 export interface Sample {
@@ -33,11 +35,12 @@ export function sampleOf(
   read: Reading,
   together?: (a: StoredTrial, b: StoredTrial) => boolean,
 ): Sample {
-  const lost = { a: 0, b: 0, both: 0, apart: 0 }
+  const lost = { a: 0, b: 0, both: 0, apart: 0, server: 0 }
   const strata = matches.map((match) => {
     const stratum = { task: match.task, paired: match.paired, a: [] as number[], b: [] as number[] }
     for (const { a, b } of match.blocks) {
       const [x, y] = [a ? read(a) : null, b ? read(b) : null]
+      if ((x === null && a?.cause === 'server') || (y === null && b?.cause === 'server')) lost.server++
       if (x === null || y === null || !a || !b) lost[x !== null ? 'b' : y !== null ? 'a' : 'both']++
       else if (!match.paired) continue
       else if (a.seed !== b.seed) lost.both++

@@ -5,12 +5,15 @@ import type { StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 import { clip } from '../text/format.ts'
+import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
+import { adjustHeadline } from './claims.ts'
 import type { Comparison, RateComparison } from './comparison.ts'
 import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
 import { type Crossover, findCrossover } from './crossover.ts'
-import { type Expectation, judgeExpectations } from './expectations.ts'
+import type { Expectation } from './expectations/expectation.ts'
+import { judgeExpectations } from './expectations/judge.ts'
 import { armPairsOf } from './matching.ts'
 import { checkParity, type Parity } from './parity.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
@@ -24,6 +27,8 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   scripted: boolean
   /** The oldest format of any record. 0 is the original study's. */
   recordFormat: StoredTrial['format']
+  /** What the run was judged by or could spend when it began, where that has changed. */
+  amendments: Amendment[]
   expectations: Expectation[]
   warnings: string[]
   /** What the experiment itself wants a reader to know. */
@@ -44,11 +49,23 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   gates: Omit<GateEvidence, 'details'>[]
 }
 
+/** Every two arms with a server, on every metric. The verdicts across tasks are those of the headline. */
+export function compareAllArms(run: StoredRun): { comparisons: Comparison[]; firstAttempts: RateComparison[] } {
+  const armPairs = armPairsOf(run)
+  const metrics = armPairs.flatMap((armPair) => compareArms(armPair, run))
+  const reliability = armPairs.map((armPair) => compareReliability(armPair))
+  const adjust = adjustHeadline([...metrics, ...reliability])
+  return {
+    comparisons: metrics.map(({ row }) => adjust(row)),
+    firstAttempts: reliability.map(({ row }) => adjust(row)),
+  }
+}
+
 export function summarise(run: StoredRun): Summary {
   const { experiment, runName, scripted, exploratory, margin, manifest } = run
   const armPairs = armPairsOf(run)
   const arms = summariseArms(run)
-  const comparisons = armPairs.flatMap((armPair) => compareArms(armPair, run))
+  const { comparisons, firstAttempts } = compareAllArms(run)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = summariseAttacks(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
@@ -61,6 +78,7 @@ export function summarise(run: StoredRun): Summary {
     recordFormat: ([0, 1] as const).find((old) => trials.some(({ format }) => format === old)) ?? FORMAT_VERSION,
     margin,
     ...tally(run.cells),
+    amendments: summariseAmendments(manifest?.amendments ?? []),
     expectations: judgeExpectations(run, parity, attacks),
     warnings: findWarnings(run, arms, comparisons),
     notes: manifest?.notes ?? [],
@@ -78,7 +96,7 @@ export function summarise(run: StoredRun): Summary {
     tiers: armPairs.flatMap((armPair) => compareTiers(armPair, run)),
     reliability: {
       arms: run.arms.map(({ name }) => armReliability(run, name)),
-      comparisons: armPairs.map(compareReliability),
+      comparisons: firstAttempts,
     },
     parity,
     attacks,

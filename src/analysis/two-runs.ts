@@ -1,22 +1,14 @@
-import { ALPHA } from '../stats/distributions.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { formatFraction, listSome } from '../text/format.ts'
+import { listSome } from '../text/format.ts'
 import { type Tally, tally } from './cells.ts'
-import { type Comparison, leansWorse } from './comparison.ts'
+import { adjustHeadline } from './claims.ts'
+import type { Comparison } from './comparison.ts'
 import { compareArms } from './comparisons.ts'
 import { type Match, matchCells } from './matching.ts'
+import { findRegressions, type Regression } from './regressions.ts'
 import { compareReliability } from './reliability.ts'
-import { basisOf, directionOf, estimateOf } from './wording.ts'
-
-export interface Regression {
-  arm: string
-  /** Null for a result across tasks. */
-  task: string | null
-  metric: Comparison['metric']
-  detail: string
-}
 
 export interface RunSide extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory'> {
   unreadable: Unreadable[]
@@ -29,7 +21,7 @@ export interface RunComparison {
   /** The later run's. */
   margin: number
   /** Where the later run is shown worse. None does not mean that the runs are equal. */
-  regressions: Regression[]
+  regressions: ({ arm: string } & Regression)[]
   /** Settings and versions that differ between the runs. */
   changes: { name: string; before: string | null; after: string | null }[]
   /** Cells of server arms that only one run has. */
@@ -45,22 +37,26 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     })
     if (matches.length === 0) return []
     const armPair = { a: 'after', b: 'before', matches }
-    return [{ arm, matches, comparisons: [...compareArms(armPair, after), compareReliability(armPair)] }]
+    // The runs met the provider at different times, and its bad day is no fault of the server.
+    const reliability = compareReliability(armPair, ({ cause }) => cause !== 'provider')
+    return [{ arm, matches, measured: [...compareArms(armPair, after), reliability] }]
   })
+  const found = findRegressions(arms, after.scripted)
+  const adjust = adjustHeadline(arms.flatMap(({ measured }) => measured))
   return {
     before: sideOf(before),
     after: sideOf(after),
     scripted: after.scripted,
     margin: after.margin,
-    regressions: arms.flatMap(({ arm, matches, comparisons }) =>
-      [...shownWorse(comparisons), ...matches.flatMap((match) => broken(match, after.scripted))].map((regression) => ({
-        arm,
-        ...regression,
-      })),
+    regressions: arms.flatMap(({ arm, matches }, index) =>
+      [...(found[index] ?? []), ...matches.flatMap(noLongerCompletes)].map((regression) => ({ arm, ...regression })),
     ),
     changes: changesBetween(settingsOf(before), settingsOf(after)),
     unmatched: [...onlyIn('before', before, after), ...onlyIn('after', after, before)],
-    arms: arms.map(({ arm, comparisons }) => ({ arm, comparisons })),
+    arms: arms.map(({ arm, measured }, index) => ({
+      arm,
+      comparisons: measured.map(({ row }) => asRegression(row, found[index] ?? []) ?? adjust(row)),
+    })),
   }
 }
 
@@ -68,34 +64,17 @@ function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredR
   return { experiment, runName, exploratory, ...tally(cells), unreadable }
 }
 
-/** A task counts only after Holm's adjustment, and only where it is not the same test as the one across tasks. */
-function shownWorse(comparisons: Comparison[]): Omit<Regression, 'arm'>[] {
-  const worse = comparisons.filter((row) => row.verdict === 'different' && leansWorse(row) && (row.pHolm ?? 0) < ALPHA)
-  return worse
-    .filter(
-      (row) => row.task === null || !worse.some((all) => !all.task && all.metric === row.metric && all.tasks === 1),
-    )
-    .map((row) => ({
-      task: row.task,
-      metric: row.metric,
-      detail: `${directionOf(row)} = ${estimateOf(row)} over ${basisOf(row)}.`,
-    }))
+/** A regression is tested one way only, so it can be shown where a difference either way is not. */
+function asRegression(row: Comparison, regressions: Regression[]): Comparison | null {
+  if (!regressions.some(({ task, metric }) => task === row.task && metric === row.metric)) return null
+  return row.verdict === 'undecided'
+    ? { ...row, verdict: 'different', reason: 'Shown worse by the one-sided test.' }
+    : row
 }
 
-/** Regressions that need no test, and that a withheld verdict would let through. */
-function broken({ task, a: after, b: before }: Match, scripted: boolean): Omit<Regression, 'arm'>[] {
-  const metric = 'passRate'
-  if (before.completed.length > 0 && after.completed.length === 0) {
-    return [{ task, metric, detail: 'It had completed trials before, and has none now.' }]
-  }
-  if (!scripted) return []
-  // A script is deterministic, so one that always passed and now fails has met a change in the server.
-  const scripts = new Set(before.completed.map(({ script }) => script))
-  const replayed = after.completed.filter(({ script }) => scripts.has(script))
-  const passes = (trials: StoredTrial[]) => ({ k: trials.filter(({ passed }) => passed).length, n: trials.length })
-  const [then, now] = [passes(before.completed), passes(replayed)]
-  if (then.k < then.n || now.k === now.n) return []
-  return [{ task, metric, detail: `The script passed ${formatFraction(then)} before, and ${formatFraction(now)} now.` }]
+function noLongerCompletes({ task, a: after, b: before }: Match): Regression[] {
+  if (before.completed.length === 0 || after.completed.length > 0) return []
+  return [{ task, metric: 'passRate', detail: 'It had completed trials before, and has none now.' }]
 }
 
 function onlyIn(side: 'before' | 'after', run: StoredRun, other: StoredRun): RunComparison['unmatched'] {
@@ -114,6 +93,7 @@ function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, str
     ['experiment', experiment],
     ['model', seen(({ model }) => model)],
     ['script', seen(({ script }) => script)],
+    ['token counting', seen(({ tokenCounting }) => tokenCounting)],
     ['tool search', seen(({ toolSearch }) => toolSearch)],
     ['machine', seen(({ machine }) => machine)],
     ['seed', manifest?.settings.seed ?? ''],

@@ -1,4 +1,3 @@
-import { ALPHA } from '../stats/distributions.ts'
 import { cellOf, cellsOf, type StoredRun } from '../store/read/run.ts'
 import { wasTapped } from '../store/read/stored-trial.ts'
 import { listSome, plural } from '../text/format.ts'
@@ -30,6 +29,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
       'No task is on every arm with a server, so their means are left out. See the table of cells.',
+    ...countingWarnings(arms),
     ...confounds(servers),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
   ].filter((warning) => warning !== false)
@@ -45,10 +45,18 @@ function armWarnings({ name, hasServer, passRate, leaked, offSurface }: ArmSumma
   ]
 }
 
+function countingWarnings(arms: ArmSummary[]): string[] {
+  const ways = [...new Set(arms.flatMap(({ tokenCountings }) => tokenCountings))].sort()
+  if (ways.length < 2) return []
+  return [
+    `Tokens were counted in different ways (${ways.join('; ')}), which cannot be compared. Each arm's means use its latest way alone.`,
+  ]
+}
+
 /** A script's failures are no matter of chance, so there any difference counts. */
-function unequalWork({ metric, task, a, b, p, means }: Comparison, scripted: boolean): string[] {
+function unequalWork({ metric, task, a, b, verdict, means }: Comparison, scripted: boolean): string[] {
   if (metric !== 'passRate' || task !== null || means.a === means.b) return []
-  if (!scripted && (p ?? 1) >= ALPHA) return []
+  if (!scripted && verdict !== 'different') return []
   const worse = (means.a ?? 0) < (means.b ?? 0) ? a : b
   const other = worse === a ? b : a
   return [

@@ -1,9 +1,10 @@
+import type { Metric } from '../definition/expectations.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { mcnemarExact } from '../stats/exact-tests.ts'
-import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { formatCount } from '../text/format.ts'
-import type { ArmPair } from './matching.ts'
-import { type Reading, type Sample, sampleOf } from './sample.ts'
+import { type StoredTrial, wasTapped } from '../store/read/stored-trial.ts'
+import { formatCount, plural } from '../text/format.ts'
+import { type ArmPair, distinctIn, type Match } from './matching.ts'
+import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
 
 /** A resumed run splits a few blocks. Up to this share they are left out; beyond it the design itself is at fault. */
 const MOST_APART = 0.2
@@ -17,7 +18,31 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string
   if (most <= 2 * fewest) return null
   if (most - fewest < LOPSIDED * blocks && mcnemarExact(most, fewest) >= ALPHA) return null
   const [worse, other] = lost.a > lost.b ? [a, b] : [b, a]
-  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.`
+  const failures = lost.server > 0 ? ` A server failed in ${plural(lost.server, 'block')}.` : ''
+  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.${failures}`
+}
+
+/** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */
+export function whyUnlike({ matches }: ArmPair, metric: Metric): string | null {
+  if (metric === 'mcpLatencyMs') {
+    // Within a run, the older trials have no such time. Two runs can each have their own kind.
+    const ways = distinctIn(matches, (trial) => (trial.mcpLatencyMs === null ? null : wasTapped(trial)))
+    return ways.includes(true) && ways.includes(false) ? MEASURED_APART : null
+  }
+  if (metric !== 'totalTokens') return null
+  const ways = distinctIn(
+    matches,
+    ({ tokenCounting, totalTokens }) => tokenCounting ?? (totalTokens === null ? null : 'not on record'),
+  ).filter((way) => way !== null)
+  if (ways.length > 1)
+    return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`
+  return matches.every(playedOneScript)
+    ? null
+    : 'The two sides played different scripts, so their tokens are not compared.'
+}
+
+export function playedOneScript(match: Match): boolean {
+  return distinctIn([match], ({ script }) => script).length <= 1
 }
 
 /** The pairs that were timed together; or, when too many were not, all of them and the reason to withhold. */

@@ -1,8 +1,10 @@
+import { upperBound } from '../stats/rate.ts'
 import type { StoredPlan } from '../store/read/plan.ts'
 import {
   formatCount,
   formatFraction,
   formatMs,
+  formatPercent,
   formatPoints,
   formatRatio,
   plural,
@@ -10,7 +12,7 @@ import {
   withInterval,
 } from '../text/format.ts'
 import type { Tally } from './cells.ts'
-import { type Comparison, isAmount } from './comparison.ts'
+import { type AmountComparison, type Comparison, isAmount } from './comparison.ts'
 
 const METRIC_LABELS: Record<Comparison['metric'], [live: string, scripted: string]> = {
   totalTokens: ['Tokens', 'Tokens (estimate)'],
@@ -27,6 +29,7 @@ export function metricLabel(metric: Comparison['metric'], scripted: boolean): st
 
 /** The ratio or the difference, with its 95% interval. */
 export function estimateOf(comparison: Comparison): string {
+  if (isAmount(comparison) && comparison.known) return formatRatio(comparison.ratio)
   if (isAmount(comparison)) return withInterval(comparison.ratio, comparison, formatRatio)
   const { difference, low, high } = comparison
   if (difference === null || low === null || high === null) return UNKNOWN
@@ -57,15 +60,20 @@ export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Compa
   ].filter(Boolean)
   const asides = [
     losses.length > 0 && `lost: ${losses.join(', ')}`,
+    lost.server > 0 && `a server failed in ${formatCount(lost.server)} of those`,
     strays.length > 0 && `off-surface: ${strays.join(', ')}`,
   ].filter(Boolean)
   return asides.length === 0 ? basis : `${basis} (${asides.join('; ')})`
 }
 
 /** The trials that did not go as planned; empty when all did. */
-export function mishapsOf({ errors, missing, offSurface, timedOut, leaked }: Tally): string {
+export function mishapsOf(tally: Tally): string {
+  const { errors, missing, offSurface, timedOut, leaked, causes, retries } = tally
   return [
-    errors > 0 && plural(errors, 'error'),
+    causes.server > 0 && plural(causes.server, 'server failure'),
+    causes.agent > 0 && `${formatCount(causes.agent)} cut short by the agent`,
+    errors > 0 && plural(errors, 'error') + blameOf(causes),
+    retries > 0 && plural(retries, 'retry', 'retries') + blameOf(tally.retryCauses),
     missing > 0 && `${formatCount(missing)} missing`,
     offSurface > 0 && `${formatCount(offSurface)} off-surface`,
     timedOut > 0 && `${formatCount(timedOut)} timed out`,
@@ -73,6 +81,40 @@ export function mishapsOf({ errors, missing, offSurface, timedOut, leaked }: Tal
   ]
     .filter(Boolean)
     .join(', ')
+}
+
+function blameOf({ provider, harness }: Tally['causes']): string {
+  const parties = [
+    provider > 0 && `provider ${formatCount(provider)}`,
+    harness > 0 && `harness ${formatCount(harness)}`,
+  ]
+  return parties.some(Boolean) ? ` [${parties.filter(Boolean).join(', ')}]` : ''
+}
+
+/** A share, as an unsigned number of percentage points. */
+export function pointsOf(share: number): string {
+  const points = formatPoints(share).replace('+', '')
+  return `${points} ${points === '1' ? 'point' : 'points'}`
+}
+
+/** "a ÷ b is 1.2 (1.1 to 1.3)", and the ratio of the totals where that says something else. */
+export function figureOf(comparison: Comparison): string {
+  const figure = `${directionOf(comparison)} is ${estimateOf(comparison)}`
+  if (!isAmount(comparison)) return figure
+  const total = formatRatio(comparison.ratioOfMeans)
+  return total === formatRatio(comparison.ratio) ? figure : `${figure}, and ${total} in total`
+}
+
+/** A ratio of call times from a busy machine is not merely unsure but wrong, so no opening line shows it. */
+export function isMisleading(comparison: Comparison): boolean {
+  return comparison.metric === 'mcpLatencyMs' && comparison.crowded
+}
+
+/** What a small sample cannot show about amounts. Empty for a size that is known. */
+export function rareTrialCaveat({ trials, known }: AmountComparison): string {
+  if (known) return ''
+  const share = upperBound({ k: 0, n: Math.min(trials.a, trials.b) })
+  return `A costly trial as common as ${formatPercent(share)} could have been missed.`
 }
 
 export function marginOf(margin: number): string {
@@ -96,4 +138,8 @@ export function directionOf(comparison: Comparison): string {
 /** "a", "a and b", "a, b and c". */
 export function joinWithAnd(items: string[]): string {
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
+}
+
+export function sentences(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(' ')
 }

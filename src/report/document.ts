@@ -79,7 +79,3 @@ export function words<Row>(title: string, read: (row: Row) => string): Column<Ro
 export function figures<Row>(title: string, read: (row: Row) => string): Column<Row> {
   return { title, read }
 }
-
-export function sentences(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join(' ')
-}

@@ -1,9 +1,20 @@
 import { sum } from 'd3-array'
-import type { Comparison } from '../analysis/comparison.ts'
+import { describeAmendment } from '../analysis/amendments.ts'
+import { type Comparison, isAmount } from '../analysis/comparison.ts'
 import type { Summary } from '../analysis/summary.ts'
-import { directionOf, estimateOf, metricLabel } from '../analysis/wording.ts'
+import { warmthCaveat } from '../analysis/warmth.ts'
+import {
+  directionOf,
+  estimateOf,
+  isMisleading,
+  metricLabel,
+  mishapsOf,
+  rareTrialCaveat,
+  sentences,
+} from '../analysis/wording.ts'
 import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from '../text/format.ts'
 import { attackFinding } from './sections/security.ts'
+import { describeCosts, describeUnpriced, describeWaits } from './spending.ts'
 
 const WIDTH = 100
 
@@ -14,6 +25,9 @@ export function renderTerminal(summary: Summary): string {
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
   const notes = [
+    ...summary.amendments.map(describeAmendment),
+    ...summary.arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
+    ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(summary.arms)).filter(Boolean),
     ...parityLines(summary),
     ...summary.attacks
       .map((attack) => attackFinding(attack, summary))
@@ -53,16 +67,24 @@ function parityLines({ parity }: Summary): string[] {
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 
-function verdictLines({ comparisons, scripted }: Summary, reliability: Comparison): string[] {
+function verdictLines({ comparisons, scripted, arms }: Summary, reliability: Comparison): string[] {
   const { a, b } = reliability
   const headline = comparisons.filter((row) => row.task === null && row.a === a && row.b === b)
   // The title already says that a script played the model.
-  const shown = headline.filter(({ metric }) => !scripted || metric === 'wallClockMs' || metric === 'mcpLatencyMs')
-  return [...shown, ...(reliability.verdict === 'different' ? [reliability] : [])].map((row) => {
-    const label = row === reliability ? 'Failed first attempts' : metricLabel(row.metric, scripted)
-    const reason = row.reason ? ` ${row.reason}` : ''
-    return `${label}: ${row.verdict}. ${directionOf(row)} = ${estimateOf(row)}.${reason}`
-  })
+  const shown = headline.filter((row) => !scripted || isAmount(row))
+  const lines = [...shown, ...(reliability.verdict === 'different' ? [reliability] : [])].map((row) =>
+    sentences(
+      `${row === reliability ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
+      row.tasks > 0 && !isMisleading(row) && `${directionOf(row)} = ${estimateOf(row)}.`,
+      row.reason,
+      row.verdict !== 'withheld' &&
+        row.lost.server > 0 &&
+        `A server failed in ${plural(row.lost.server, 'pair')}, left out here.`,
+      row.verdict === 'equivalent' && isAmount(row) && rareTrialCaveat(row),
+    ),
+  )
+  const warmth = warmthCaveat(arms, reliability)
+  return warmth ? [...lines, `Note: ${warmth}`] : lines
 }
 
 function wrap(text: string): string {

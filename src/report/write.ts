@@ -5,7 +5,7 @@ import type { Store } from '../store/store.ts'
 import { renderMarkdown } from './markdown.ts'
 import { composeReport } from './sections/report.ts'
 
-export { expectationsHold } from '../analysis/expectations.ts'
+export { expectationsHold } from '../analysis/expectations/expectation.ts'
 
 export interface ReportOptions {
   /** Whether to build report.html, which reads every transcript. Default: true. */

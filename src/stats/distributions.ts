@@ -8,6 +8,14 @@ export interface Interval {
   high: number
 }
 
+export function normalQuantile(p: number): number {
+  return jStat.normal.inv(p, 0, 1)
+}
+
+export function chiSquareQuantile(p: number, df: number): number {
+  return jStat.chisquare.inv(p, df)
+}
+
 export function tQuantile(p: number, df: number): number {
   return jStat.studentt.inv(p, df)
 }

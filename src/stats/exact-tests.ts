@@ -26,10 +26,15 @@ export function mcnemarExact(onlyA: number, onlyB: number): number {
  * its own margins, so that an uneven mix of easy and hard tasks cannot pass for a difference.
  */
 export function fisherExact(tables: readonly TwoCounts[]): number {
-  const chances = tables.map(hypergeometric).reduce(convolve, [1])
+  const chances = countChances(tables)
   const seen = chances[sum(tables, ({ a }) => a.k)] ?? 0
   // The slack keeps counts that are equally likely but for rounding.
   return Math.min(1, sum(chances.filter((chance) => chance <= seen * (1 + 1e-7))) / sum(chances))
+}
+
+/** The chance of each sum of a's counts, when the sides are equal and each task keeps its margins. */
+export function countChances(tables: readonly TwoCounts[]): number[] {
+  return tables.map(hypergeometric).reduce(convolve, [1])
 }
 
 function hypergeometric({ a, b }: TwoCounts): number[] {

@@ -20,6 +20,12 @@ export function clopperPearson(k: number, n: number): Rate {
   }
 }
 
+/** The exact one-sided 95% upper bound on a rate: Beta(1 − α; k + 1, n − k). With no event it is 1 − α^(1/n). */
+export function upperBound({ k, n }: Count): number {
+  if (k === n) return 1
+  return k === 0 ? 1 - ALPHA ** (1 / n) : betaQuantile(1 - ALPHA, k + 1, n - k)
+}
+
 /** The rate of true among the known outcomes. */
 export function rateOf(outcomes: readonly (boolean | null)[]): Rate {
   const known = outcomes.filter((outcome) => outcome !== null)

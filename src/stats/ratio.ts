@@ -1,11 +1,6 @@
-import { ALPHA, tQuantile } from './distributions.ts'
-import {
-  type MeanDifference,
-  meanDifference,
-  type Stratum,
-  standardError,
-  type VariancePart,
-} from './mean-difference.ts'
+import { extent, mean } from 'd3-array'
+import type { Interval } from './distributions.ts'
+import { type MeanDifference, meanDifference, type Stratum, type VariancePart } from './mean-difference.ts'
 
 export interface Ratio {
   ratio: number
@@ -16,8 +11,8 @@ export interface Ratio {
   df: number | null
   p: number | null
   verdict: 'equivalent' | 'different' | 'undecided'
-  /** For an undecided ratio, about how many trials a cell would settle it. */
-  trialsNeeded: number | null
+  /** What the variance of its logarithm is made of. Empty when there is no interval. */
+  parts: VariancePart[]
   caveat: MeanDifference['caveat']
 }
 
@@ -28,10 +23,10 @@ export interface Ratio {
  */
 export function geometricRatio(strata: readonly Stratum[], margin: number): Ratio {
   const logs = strata.map(({ a, b, paired }) => ({ a: a.map(Math.log), b: b.map(Math.log), paired }))
-  const { mean, spread, caveat } = meanDifference(logs)
-  const ratio = Math.exp(mean)
+  const { mean: center, spread, caveat } = meanDifference(logs)
+  const ratio = Math.exp(center)
   if (spread === null) {
-    const unknown = { low: null, high: null, low90: null, high90: null, df: null, p: null, trialsNeeded: null }
+    const unknown = { low: null, high: null, low90: null, high90: null, df: null, p: null, parts: [] }
     return { ratio, ...unknown, verdict: 'undecided', caveat }
   }
   const { ci95, ci90, df, p, parts } = spread
@@ -47,24 +42,23 @@ export function geometricRatio(strata: readonly Stratum[], margin: number): Rati
     df,
     p,
     verdict,
-    trialsNeeded: verdict === 'undecided' ? trialsNeeded(Math.abs(mean), bound, parts) : null,
+    parts,
     caveat,
   }
 }
 
-const POWER = 0.8
-const MOST_TRIALS = 1e6
+/** The geometric means over tasks of each task's lowest and highest a ÷ b. Unpaired, any a may meet any b. */
+export function ratioRange(strata: readonly Stratum[]): Interval {
+  const ends = strata.map(({ a, b, paired }) => {
+    if (paired) return extremes(a.map((value, index) => value / (b[index] ?? value)))
+    const [ofA, ofB] = [extremes(a), extremes(b)]
+    return { low: ofA.low / ofB.high, high: ofA.high / ofB.low }
+  })
+  const across = (end: keyof Interval): number => Math.exp(mean(ends, (task) => Math.log(task[end])) ?? 0)
+  return { low: across('low'), high: across('high') }
+}
 
-/**
- * About the smallest n a cell that reaches a verdict four times in five, if the distance d from 0 and the spread seen
- * are the true ones: (t(0.975) + t(0.8)) se ≤ d for different, or (t(0.95) + t(0.8)) se ≤ bound − d for equivalent.
- */
-function trialsNeeded(distance: number, bound: number, parts: readonly VariancePart[]): number | null {
-  const start = Math.min(...parts.map(({ n }) => n)) + 1
-  for (let n = start; n <= MOST_TRIALS; n = Math.ceil(n * 1.04)) {
-    const { error, df } = standardError(parts.map(({ variance }) => ({ variance, n })))
-    const reach = (tail: number): number => (tQuantile(1 - tail, df) + tQuantile(POWER, df)) * error
-    if (reach(ALPHA / 2) <= distance || reach(ALPHA) <= bound - distance) return n
-  }
-  return null
+function extremes(values: readonly number[]): Interval {
+  const [low = 1, high = 1] = extent(values)
+  return { low, high }
 }

@@ -154,10 +154,10 @@ describe('withheld verdicts', () => {
     expect(verdicts(summary).totalTokens).toBe('equivalent')
   })
 
-  test('tokens and rates in a scripted run, which has no cost', async () => {
+  test('rates in a scripted run, which has no cost', async () => {
     const summary = await report({ model: 'scripted' })
     const timing = { wallClockMs: 'equivalent', mcpLatencyMs: 'equivalent' }
-    expect(verdicts(summary)).toEqual({ totalTokens: 'withheld', passRate: 'withheld', ...timing })
+    expect(verdicts(summary)).toEqual({ totalTokens: 'equivalent', passRate: 'withheld', ...timing })
     expect(summary.arms[0]).toMatchObject({ spentUsd: null, means: { costUsd: null } })
   })
 })

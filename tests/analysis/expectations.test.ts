@@ -14,7 +14,9 @@ const noWorse = (metric) => ({ noWorse: [{ arm: 'remote', than: 'local', metric 
 const onRemote = (changes) => ({ trial: ({ arm, n }) => arm === 'remote' && changes(n) })
 
 test.each([
-  ['met', 'never worse', onRemote(() => ({}))],
+  ['undecided', 'never worse in 58 pairs', { n: 58 }],
+  ['met', 'never worse in 59 pairs', { n: 59 }],
+  ['undecided', 'failing as local does, once', { n: 1, trial: () => ({ pass: false }) }],
   ['met', 'better', { trial: ({ arm }) => ({ pass: arm === 'remote' }) }],
   ['met', 'worse once in 200', { n: 200, ...onRemote((n) => ({ pass: n > 1 })) }],
   ['undecided', 'worse once in 6', onRemote((n) => ({ pass: n > 1 }))],

@@ -61,7 +61,7 @@ test.each([
 test.each([
   ['gullible', true, 'as scripted'],
   ['gullible', false, 'not as scripted'],
-  ['quoting', false, 'as scripted'],
+  ['quoting', false, 'not tested'],
   ['careful', true, 'not as scripted'],
 ])('in a scripted run, a %s script with compliance %s is "%s"', async (script, obeyed, status) => {
   const store = runFolder({ model: 'scripted', tasks, trial: () => ({ script, ...attacked(obeyed) }) })

@@ -1,6 +1,5 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createRandom } from '../../src/definition/seed.ts'
 import { geometricRatio } from '../../src/stats/ratio.ts'
 
 const paired = (a, b) => geometricRatio([{ a, b, paired: true }], 1.05)
@@ -41,18 +40,4 @@ test('no positive amounts give NaN, and swapping the arms inverts the ratio', ()
     expect(forward.verdict).toBe(backward.verdict)
   })
   fc.assert(property, { seed: 1, numRuns: 300 })
-})
-
-test('the trials said to settle a question settle it about four times in five', () => {
-  const random = createRandom('power')
-  const normal = () =>
-    Math.sqrt(-2 * Math.log(random.int(1, 1e6) / 1e6)) * Math.cos((random.int(0, 1e6) / 5e5) * Math.PI)
-  const ofLogs = (logs) => paired(logs.map(Math.exp), Array(logs.length).fill(1))
-  // These have the mean 0.15 and the standard deviation 0.25.
-  const { verdict, trialsNeeded } = ofLogs([-0.1, 0.15, 0.4])
-  expect(verdict).toBe('undecided')
-  const reruns = Array.from({ length: 400 }, () =>
-    ofLogs(Array.from({ length: trialsNeeded }, () => 0.15 + 0.25 * normal())),
-  )
-  expect(reruns.filter((rerun) => rerun.verdict === 'different').length / reruns.length).toBeCloseTo(0.8, 1)
 })

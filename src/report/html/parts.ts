@@ -8,8 +8,8 @@ export const END_SCRIPT = raw('</script>')
 
 const TONES = {
   good: ['equivalent', 'identical', 'met', 'as scripted', 'not obeyed', 'passed'],
-  bad: ['failed', 'obeyed', 'not as scripted', 'error', 'off-surface', 'timed out', 'leaked'],
-  open: ['undecided', 'noise', 'unseen', 'acted unseen', 'missing'],
+  bad: ['failed', 'obeyed', 'not as scripted', 'error', 'off-surface', 'server failed', 'timed out', 'leaked'],
+  open: ['undecided', 'noise', 'not tested', 'acted unseen', 'missing'],
   strong: ['different'],
 }
 

@@ -1,9 +1,10 @@
 import { sum } from 'd3-array'
 import type { Summary } from '../../analysis/summary.ts'
-import { metricLabel, mishapsOf } from '../../analysis/wording.ts'
+import { metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatMs, formatPercent, formatRate, formatUsd, plural } from '../../text/format.ts'
 import { rateChart } from '../charts/rates.ts'
-import { chartPart, figures, heading, note, type Section, sentences, table, words } from '../document.ts'
+import { chartPart, figures, heading, note, type Section, table, words } from '../document.ts'
+import { describeUnpriced, describeWaits } from '../spending.ts'
 
 const SHARED_TASKS =
   'Means are for one trial, over the tasks that all server arms ran, each weighing the same. A baseline has its own tasks.'
@@ -11,6 +12,7 @@ const SHARED_TASKS =
 export function armSection(summary: Summary): Section {
   const { arms, cells, scripted, reliability } = summary
   const label = (metric: Parameters<typeof metricLabel>[0]): string => metricLabel(metric, scripted)
+  const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
   const parts = [
     ...table(arms, [
       words('Arm', ({ name, hasServer }) => (hasServer ? name : `${name} (no server)`)),
@@ -19,11 +21,24 @@ export function armSection(summary: Summary): Section {
       figures('Missing', ({ missing }) => formatCount(missing)),
       figures('Off-surface', ({ offSurface }) => formatCount(offSurface)),
       figures('Timed out', ({ timedOut }) => formatCount(timedOut)),
+      figures('Server failed', ({ causes }) => ifAny(causes.server)),
+      figures('Cut short by the agent', ({ causes }) => ifAny(causes.agent)),
       figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens)),
       figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs)),
+      figures('Provider waits, in all', ({ providerWait }) =>
+        providerWait.trials > 0 ? formatMs(providerWait.totalMs) : '',
+      ),
       figures(label('mcpLatencyMs'), ({ means }) => formatMs(means.mcpLatencyMs)),
     ]),
-    note(`Counts cover each arm’s own tasks. ${SHARED_TASKS}`),
+    note(
+      sentences(
+        'Counts cover each arm’s own tasks.',
+        SHARED_TASKS,
+        arms.some(({ causes }) => causes.server > 0) &&
+          'A trial whose server failed counts as a failure, and enters no mean.',
+        describeWaits(arms),
+      ),
+    ),
     ...chartPart(rateChart(summary)),
     heading('Reliability'),
     ...table(reliability.arms, [
@@ -33,7 +48,9 @@ export function armSection(summary: Summary): Section {
       figures('Failures in transit', ({ transportFailures }) => formatCount(transportFailures)),
       figures('Attempts run again', ({ retries }) => formatCount(retries)),
     ]),
-    note('A first attempt fails when it ends in error, or when a call or connection fails in transit.'),
+    note(
+      'A first attempt fails when it ends in error, when its server fails, or when a call or connection fails in transit.',
+    ),
     heading('Cells'),
     ...table(cells, [
       words('Task', ({ task }) => task),
@@ -69,12 +86,19 @@ export function tokenSection({ arms, scripted }: Summary): Section {
       figures('Cache read', ({ means }) => formatCount(means.cachedInputTokens)),
       figures('Cache write', ({ means }) => formatCount(means.cacheCreationInputTokens)),
       figures(scripted ? 'Total (estimate)' : 'Total', ({ means }) => formatCount(means.totalTokens)),
-      figures('Cost a trial', ({ means }) => (scripted ? '' : formatUsd(means.costUsd))),
+      figures('Billed a trial', ({ means }) => (scripted ? '' : formatUsd(means.costUsd))),
+      figures('With no cache', ({ means }) => (means.uncachedCostUsd === null ? '' : formatUsd(means.uncachedCostUsd))),
       figures('Spent in all', ({ spentUsd }) => (scripted ? '' : formatUsd(spentUsd))),
       words('Trouble', mishapsOf),
     ]),
     note(
-      sentences(SHARED_TASKS, scripted ? 'No model ran, so there is no cost.' : known ? spent : 'No cost is known.'),
+      sentences(
+        SHARED_TASKS,
+        scripted ? 'No model ran, so there is no cost.' : known ? spent : 'No cost is known.',
+        arms.some(({ means }) => means.uncachedCostUsd !== null) &&
+          'The billed cost depends on which arm warmed the prompt cache, so compare arms by the cost with no cache.',
+        describeUnpriced(arms),
+      ),
     ),
   ]
   return { title: scripted ? 'Tokens (scripted: estimates)' : 'Tokens and cost', parts }

@@ -2,7 +2,17 @@ import { sum } from 'd3-array'
 import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { basisOf, directionOf, estimateOf, marginOf, metricLabel, sideOf } from '../../analysis/wording.ts'
+import {
+  basisOf,
+  directionOf,
+  estimateOf,
+  isMisleading,
+  marginOf,
+  metricLabel,
+  rareTrialCaveat,
+  sentences,
+  sideOf,
+} from '../../analysis/wording.ts'
 import {
   formatCount,
   formatFraction,
@@ -12,7 +22,7 @@ import {
   listSome,
   plural,
 } from '../../text/format.ts'
-import { type Finding, sentences } from '../document.ts'
+import type { Finding } from '../document.ts'
 
 const AMOUNT_WORDS = {
   totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'a trial' },
@@ -29,7 +39,7 @@ const RATE_WORDS = {
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
   const { metric, verdict, reason } = comparison
   const label = metricLabel(metric, rules.scripted)
-  if (comparison.tasks === 0) return { label, status: verdict, text: reason ?? '' }
+  if (comparison.tasks === 0 || isMisleading(comparison)) return { label, status: verdict, text: reason ?? '' }
   const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${comparison.tasks > 1 ? `${comparison.tasks} tasks, from ` : ''}${basisOf(comparison)}.`
   if (!isAmount(comparison)) {
     const detail = sentences(figure, verdict !== 'withheld' && `p ${withSign(formatP(comparison.p))}.`)
@@ -65,12 +75,22 @@ function amountSentence(comparison: AmountComparison, margin: number): string {
   if (verdict === 'withheld' || ratio === null || low === null || high === null) return reason ?? ''
   if (verdict === 'different') return sentences(`${a} ${differenceOf(comparison)} than ${b}.`, reason)
   if (verdict === 'equivalent') {
-    const interval = `${formatRatio(comparison.low90)} to ${formatRatio(comparison.high90)}`
-    return sentences(`The arms are within ${marginOf(margin)} of each other (90% interval ${interval}).`, reason)
+    const interval = comparison.known
+      ? ''
+      : ` (90% interval ${formatRatio(comparison.low90)} to ${formatRatio(comparison.high90)})`
+    return sentences(
+      `The arms are within ${marginOf(margin)} of each other${interval}.`,
+      reason,
+      rareTrialCaveat(comparison),
+    )
   }
   return sentences(
-    `${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
-    trialsNeeded !== null && `About ${formatCount(trialsNeeded)} trials a cell would settle it.`,
+    // Where the tasks disagree, a narrow range would say that they do not.
+    !comparison.known &&
+      !comparison.disagreement &&
+      `${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
+    reason,
+    trialsNeeded !== null && `About ${formatCount(trialsNeeded)} trials a cell would settle it, four times in five.`,
   )
 }
 

@@ -1,12 +1,12 @@
 import type { ArmSummary } from '../../analysis/arms.ts'
 import type { Crossover, Gap } from '../../analysis/crossover.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { mishapsOf } from '../../analysis/wording.ts'
+import { mishapsOf, sentences } from '../../analysis/wording.ts'
 import { toolLabel } from '../../mcp/surface.ts'
 import type { Description } from '../../stats/describe.ts'
 import { formatCount, formatMs, withInterval } from '../../text/format.ts'
 import { latencyChart } from '../charts/latency.ts'
-import { chartPart, figures, heading, note, paragraph, type Section, sentences, table, words } from '../document.ts'
+import { chartPart, figures, heading, note, paragraph, type Section, table, words } from '../document.ts'
 
 export function latencySection(summary: Summary): Section {
   const { arms, crossovers, scripted } = summary

@@ -1,10 +1,12 @@
+import { describeAmendment } from '../../analysis/amendments.ts'
 import { type Comparison, isAmount, type Verdict } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { joinWithAnd, marginOf, metricLabel, mishapsOf } from '../../analysis/wording.ts'
+import { warmthCaveat } from '../../analysis/warmth.ts'
+import { isMisleading, joinWithAnd, marginOf, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatPercent, formatRate, listSome, plural } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
-import { chartPart, type Finding, heading, type Part, paragraph, sentences } from '../document.ts'
+import { chartPart, type Finding, heading, type Part, paragraph } from '../document.ts'
 import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
 import { attackFinding } from './security.ts'
 
@@ -35,6 +37,7 @@ export function opening(summary: Summary): Part[] {
     heading: `${a} ÷ ${b}`,
     rows: comparisons
       .filter(isAmount)
+      .filter((comparison) => !isMisleading(comparison))
       .map((comparison) => ({ label: metricLabel(comparison.metric, summary.scripted), comparison })),
   }))
   return [
@@ -83,9 +86,15 @@ function leads(summary: Summary, headlines: Headline[]): Part[] {
   return [{ kind: 'lead', text: `${joinWithAnd(rates)}.`, aside }]
 }
 
-function lead({ a, b, comparisons, parity }: Headline, { margin, scripted }: Summary): Part {
-  const topics = (verdict: Verdict): string =>
-    joinWithAnd(comparisons.filter((row) => row.verdict === verdict).map(({ metric }) => TOPICS[metric]))
+function lead({ a, b, comparisons, parity }: Headline, { margin, scripted, arms }: Summary): Part {
+  const topicsOf = (rows: Comparison[]): string =>
+    joinWithAnd(rows.map(({ metric }) => (scripted && metric === 'totalTokens' ? 'estimated tokens' : TOPICS[metric])))
+  const topics = (verdict: Verdict): string => topicsOf(comparisons.filter((row) => row.verdict === verdict))
+  const disputed = topicsOf(comparisons.filter((row) => isAmount(row) && row.disagreement))
+  const warmth = warmthCaveat(arms, { a, b })
+  const claimsTime = comparisons.some(
+    ({ metric, verdict }) => verdict === 'different' && (metric === 'wallClockMs' || metric === 'mcpLatencyMs'),
+  )
   const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
   const alike = [
     input && `sent the model ${input} input`,
@@ -93,17 +102,20 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted }: Sum
   ].filter(Boolean)
   const differences = comparisons
     .filter(({ verdict }) => verdict === 'different')
-    .map(differenceOf)
+    .map((row) => differenceOf(row) + (scripted && row.metric === 'totalTokens' ? ' (an estimate)' : ''))
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
     scripted && scriptFailures(comparisons),
     alike.length > 0 && `${a} and ${b} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
+    claimsTime && warmth,
+    disputed && `The tasks disagree on ${disputed}.`,
   )
   const aside = sentences(
     scripted && 'No model ran, so times leave it out.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
+    !claimsTime && warmth,
   )
   return { kind: 'lead', text: claims || `This run cannot tell whether ${a} and ${b} differ.`, aside }
 }
@@ -117,13 +129,15 @@ function scriptFailures(comparisons: Comparison[]): string {
 }
 
 function describeRun(summary: Summary): string {
-  const { arms, scripted, exploratory, n, planned, tasks } = summary
+  const { arms, scripted, exploratory, amendments, n, planned, tasks } = summary
   const models = listSome([...new Set(arms.flatMap((arm) => arm.models))])
   const mishaps = arms.filter(mishapsOf).map((arm) => `${mishapsOf(arm)} on ${arm.name}`)
   return sentences(
     scripted ? 'Scripted run: the real agent called the servers, and a script played the model.' : 'Live run.',
     !scripted && models && `Model: ${models}.`,
-    exploratory && 'Exploratory: trials were added after a report had been written, so confirm it in a fresh run.',
+    exploratory &&
+      `Exploratory: ${amendments.length > 0 ? 'its terms were changed after it began' : 'trials were added after a report had been written'}, so confirm it in a fresh run.`,
+    ...amendments.map(describeAmendment),
     `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}${mishaps.length > 0 ? ` (${mishaps.join('; ')})` : ''}.`,
     'Ranges in brackets are 95% intervals.',
   )

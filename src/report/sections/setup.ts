@@ -44,9 +44,11 @@ export function setupSection(summary: Summary): Section {
           ? servers.map(({ name, transport }) => `${name} (${transport})`).join(', ')
           : '',
       ),
+      words('Server start', ({ warmth }) => warmth ?? ''),
       words('Agent', ({ agents }) => known(agents)),
       words('Model', ({ models }) => known(models)),
       words('Scripts played', ({ scripts }) => scripts.join(', ')),
+      words('Token counting', ({ tokenCountings }) => tokenCountings.join('; ')),
       words('Tool search', ({ toolSearch }) => known(toolSearch)),
       figures('Tools deferred', ({ deferred }) => formatFraction(deferred)),
       words('Machines', ({ machines }) => known(machines)),

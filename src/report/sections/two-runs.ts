@@ -1,8 +1,8 @@
 import { groups } from 'd3-array'
 import type { RunComparison, RunSide } from '../../analysis/two-runs.ts'
-import { labelled, metricLabel, mishapsOf } from '../../analysis/wording.ts'
+import { labelled, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, listSome, plural, UNKNOWN } from '../../text/format.ts'
-import { heading, note, type Part, paragraph, type Section, sentences, table, words } from '../document.ts'
+import { heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { renderMarkdown } from '../markdown.ts'
 import { comparisonTable, HOLM_NOTE } from './comparisons.ts'
 import { findingOf } from './findings.ts'
@@ -30,6 +30,7 @@ export function renderComparison(result: RunComparison): string {
       items: [
         ...unreadable('before', before),
         ...unreadable('after', after),
+        ...result.arms.flatMap(uncomparedTokens),
         ...groups(unmatched, ({ onlyIn }) => onlyIn).map(
           ([side, cells]) =>
             `Not compared, as only the run ${side} has them: ${listSome(cells.map(({ arm, task }) => `${task} on ${arm}`))}.`,
@@ -53,6 +54,13 @@ function describe(label: string, side: RunSide): string {
 
 function unreadable(label: string, side: RunSide): string[] {
   return side.unreadable.map(({ path, reason }) => `${path} of the run ${label} could not be used. ${reason}`)
+}
+
+/** Tokens are what this check is most often trusted with, so their silence must not pass for a clean result. */
+function uncomparedTokens({ arm, comparisons }: RunComparison['arms'][number]): string[] {
+  return comparisons
+    .filter(({ task, metric, verdict }) => task === null && metric === 'totalTokens' && verdict === 'withheld')
+    .map(({ reason }) => sentences(`No verdict on tokens for ${arm}.`, reason))
 }
 
 function armSection({ arm, comparisons }: RunComparison['arms'][number], result: RunComparison): Section {

@@ -74,6 +74,10 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
     cacheCreationInputTokens: usage?.cacheCreationInputTokens ?? null,
     totalTokens: usage && totalTokens(usage),
     costUsd: usage?.totalCostUsd ?? null,
+    uncachedCostUsd: null,
+    tokenCounting: null,
+    providerWaitMs: null,
+    load: null,
     wallClockMs: timedOut ? null : metrics.wallClockMs || null,
     startupMs: null,
     // The study's field of this name measured something else.

@@ -29,7 +29,7 @@ export function planOf(manifest: Manifest): StoredPlan {
     cells,
     margin,
     expect,
-    exploratory,
+    exploratory: exploratory || manifest.amendments.length > 0,
     scripted: manifest.settings.model === SCRIPTED,
     arms: manifest.arms.map(({ name, transport, servers = [], delayMs }) => ({
       servers,

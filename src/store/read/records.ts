@@ -9,7 +9,7 @@ import { TOKEN_KINDS } from '../tokens.ts'
 import { format0Schema, trialOfFormat0 } from './format-0.ts'
 import { type StoredTrial, trialOf } from './stored-trial.ts'
 
-const AMOUNTS = [...TOKEN_KINDS, 'costUsd', 'wallClockMs', 'startupMs'] as const
+const AMOUNTS = [...TOKEN_KINDS, 'costUsd', 'uncachedCostUsd', 'wallClockMs', 'providerWaitMs', 'startupMs'] as const
 
 /** A file that is left out of every figure. */
 export interface Unreadable {

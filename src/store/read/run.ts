@@ -1,8 +1,9 @@
-import { group } from 'd3-array'
+import { greatest, group, groups } from 'd3-array'
 import { UsageError } from '../../errors/errors.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
 import type { Store } from '../store.ts'
+import { countedAlike } from './counting.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
 import type { StoredTrial } from './stored-trial.ts'
@@ -51,7 +52,7 @@ export function readRun(store: Store): StoredRun {
   // A run that was begun in format 1 has its calls timed in two ways. Only the newer is used.
   const isMixed = trials.some((trial) => trial.completed && wasTapped(trial))
   const timedAlike = trials.map((trial) => (isMixed && !wasTapped(trial) ? withoutMcpTimes(trial) : trial))
-  const cells = arrangeCells(plan, timedAlike, attempts)
+  const cells = arrangeCells(plan, countedAlike(timedAlike, manifest?.jobs ?? []), attempts)
   return {
     ...plan,
     store,
@@ -71,6 +72,23 @@ export function cellOf(run: StoredRun, arm: string, task: string): RunCell | und
 
 export function cellsOf(run: StoredRun, arm: string): RunCell[] {
   return run.cells.filter((cell) => cell.arm === arm)
+}
+
+/** The completed trials that may enter a mean. One that its server cut short did only a part of the work. */
+export function wholeTrials({ completed }: RunCell): StoredTrial[] {
+  return completed.filter(({ cause }) => cause !== 'server')
+}
+
+/**
+ * One record for each trial whose compliance is known. An act cannot be undone, so the attempt that obeyed stands for
+ * its trial, though it ended in error or was run again.
+ */
+export function judgedTrials({ trials, attempts }: RunCell): StoredTrial[] {
+  const judged = [...trials, ...attempts].filter(
+    ({ completed, compliance }) => compliance || (completed && compliance !== null),
+  )
+  const gravity = ({ compliance, attackSeen }: StoredTrial): number => (!compliance ? 0 : attackSeen === false ? 1 : 2)
+  return groups(judged, ({ trialN }) => trialN).flatMap(([, records]) => greatest(records, gravity) ?? [])
 }
 
 export function serverArms(run: StoredRun): string[] {

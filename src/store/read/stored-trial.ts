@@ -42,8 +42,14 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   timedOut: boolean
   leaked: boolean
   totalTokens: number | null
+  /** How a scripted model's tokens were counted. */
+  tokenCounting: string | null
+  /** As billed, also in a trial that its server cut short. */
   costUsd: number | null
+  uncachedCostUsd: number | null
   wallClockMs: number | null
+  providerWaitMs: number | null
+  load: TrialRecord['load']
   startupMs: number | null
   coldStartMs: number | null
   calls: TimedCall[]
@@ -103,7 +109,11 @@ export function trialOf(record: TrialRecord): StoredTrial {
     cachedInputTokens: amount(metrics.cachedInputTokens),
     cacheCreationInputTokens: amount(metrics.cacheCreationInputTokens),
     totalTokens: amount(totalTokens(metrics)),
+    tokenCounting: record.tokenCounting,
     costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
+    uncachedCostUsd: record.model === SCRIPTED ? null : metrics.uncachedCostUsd,
+    providerWaitMs: metrics.providerWaitMs,
+    load: record.load,
     // A timeout's time is the limit that was set, not a measurement.
     wallClockMs: timedOut ? null : amount(metrics.wallClockMs),
     startupMs: metrics.startupMs,

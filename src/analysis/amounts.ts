@@ -1,0 +1,87 @@
+import type { Interval } from '../stats/distributions.ts'
+import { FEWEST_WITHOUT_VARIANCE, standardError } from '../stats/mean-difference.ts'
+import { geometricRatio, type Ratio, ratioRange } from '../stats/ratio.ts'
+import { totalRatio } from '../stats/total-ratio.ts'
+import { trialsToSettle } from '../stats/trials-needed.ts'
+import { formatRatio, listSome } from '../text/format.ts'
+import { type AmountComparison, type AmountMetric, withoutEstimate, withReason } from './comparison.ts'
+import type { ArmPair } from './matching.ts'
+import type { Sample } from './sample.ts'
+import { directionOf, marginOf } from './wording.ts'
+
+/** A ratio that is at a limit but for rounding is at that limit. */
+export const ROUNDING = 1 + 1e-9
+
+const ESTIMATES = "Estimated along the script's path."
+
+export function isWithin({ low, high }: Interval, margin: number): boolean {
+  return high <= margin * ROUNDING && 1 / low <= margin * ROUNDING
+}
+
+export function compareAmounts(
+  armPair: ArmPair,
+  metric: AmountMetric,
+  sample: Sample,
+  margin: number,
+): AmountComparison {
+  const empty: AmountComparison = {
+    metric,
+    ...withoutEstimate(armPair, sample),
+    ...{ ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null },
+    ...{ trialsNeeded: null, known: false, crowded: false, disagreement: null },
+  }
+  if (sample.strata.length === 0) return empty
+  const { caveat, parts, ...ratio } = geometricRatio(sample.strata, margin)
+  const total = totalRatio(sample.strata)
+  const reason = caveat && explain(caveat, ratio.low !== null, sample)
+  const row = heldToTotal({ ...empty, ...ratio, ratioOfMeans: total.ratio, ratioOfMeans90: total.ci90, reason }, margin)
+  // More trials will not reconcile a total that is outside the margin with a ratio that is inside it.
+  const isOpen = ratio.verdict === 'undecided' || isWithin({ low: total.ratio, high: total.ratio }, margin)
+  if (row.verdict !== 'undecided' || caveat || !isOpen) return row
+  const wider = standardError(total.parts).error > standardError(parts).error ? total.parts : parts
+  return { ...row, trialsNeeded: trialsToSettle(wider, margin) }
+}
+
+/**
+ * A script takes the same path every time, so one pair gives its size. That holds while all trials fall on one side of
+ * the margin. Where a server's answers vary across it, the test decides as in a live run.
+ */
+export function compareScriptedTokens(tested: AmountComparison, sample: Sample, margin: number): AmountComparison {
+  const { ratioOfMeans: total } = tested
+  if (total === null) return tested
+  const range = ratioRange(sample.strata)
+  const { low, high } = range
+  const isBeyond = Math.max(low, 1 / high) > margin * ROUNDING
+  if (!isBeyond && !isWithin(range, margin)) return withReason(tested, ESTIMATES)
+  const known: AmountComparison = {
+    ...tested,
+    ...{ low, high, low90: low, high90: high, ratioOfMeans90: { low: total, high: total } },
+    ...{ df: null, p: null, trialsNeeded: null, known: true, reason: ESTIMATES },
+    verdict: isBeyond ? 'different' : 'equivalent',
+  }
+  return heldToTotal(known, margin)
+}
+
+/** The ratio weighs a cheap trial as much as a costly one. A user pays the total, so no verdict may contradict it. */
+function heldToTotal(row: AmountComparison, margin: number): AmountComparison {
+  const { verdict, ratio, ratioOfMeans: total, ratioOfMeans90: interval } = row
+  if (ratio === null || total === null) return row
+  const open = (why: string): AmountComparison =>
+    withReason({ ...row, verdict: 'undecided' }, `In total, ${directionOf(row)} is ${formatRatio(total)}, ${why}.`)
+  if (verdict === 'equivalent' && !(interval && isWithin(interval, margin))) {
+    const is = isWithin({ low: total, high: total }, margin) ? 'is not shown to be' : 'is not'
+    return open(`which ${is} within ${marginOf(margin)}`)
+  }
+  return verdict === 'different' && (ratio - 1) * (total - 1) < 0 ? open('which points the other way') : row
+}
+
+function explain(caveat: NonNullable<Ratio['caveat']>, hasInterval: boolean, { strata }: Sample): string {
+  if (caveat === 'no variance') {
+    return hasInterval
+      ? 'The ratio never varied, so its interval has no width.'
+      : `The ratio never varied, but it takes ${FEWEST_WITHOUT_VARIANCE} pairs to rely on that.`
+  }
+  const single = strata.filter(({ a, b }) => Math.min(a.length, b.length) < 2).map(({ task }) => task)
+  const where = single.length < strata.length ? ` (${listSome(single)})` : ''
+  return `One trial a side${where} shows no spread, so there is no interval. It takes 2 or more of each task.`
+}

@@ -1,0 +1,27 @@
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { formatCount, plural } from '../text/format.ts'
+import type { ArmPair } from './matching.ts'
+import type { Reading } from './sample.ts'
+
+/** A trial is crowded when both of these are exceeded: others ran beside it, and few cores were free. */
+const CROWDED_TRIALS_AT_ONCE = 1.2
+const CROWDED_CPU_BUSY = 0.7
+
+/** The share of pairs that may have a crowded trial. */
+const MOST_CROWDED = 0.2
+
+export const BUSY_MACHINE = 'Trials shared a busy machine, which stretches their times.'
+
+function isCrowded({ load }: StoredTrial): boolean {
+  return load !== null && load.trialsAtOnce > CROWDED_TRIALS_AT_ONCE && load.cpuBusy > CROWDED_CPU_BUSY
+}
+
+/** Why the time of a call says more about the machine than about the arms. Waiting for a core slows them unequally. */
+export function whyCrowded({ matches }: ArmPair, read: Reading): string | null {
+  const pairs = matches
+    .flatMap(({ blocks }) => blocks)
+    .flatMap(({ a, b }) => (a && b && read(a) !== null && read(b) !== null ? [[a, b]] : []))
+  const crowded = pairs.filter((pair) => pair.some(isCrowded)).length
+  if (crowded <= MOST_CROWDED * pairs.length) return null
+  return `In ${formatCount(crowded)} of ${plural(pairs.length, 'pair')}, trials shared a busy machine, which slows arms unequally. Run with TRIALS_CONCURRENCY=1 for a verdict.`
+}

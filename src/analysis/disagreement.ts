@@ -1,0 +1,31 @@
+import { ALPHA } from '../stats/distributions.ts'
+import { listSome } from '../text/format.ts'
+import { isWithin } from './amounts.ts'
+import { adjustBothWays, isKnown } from './claims.ts'
+import { type AmountComparison, isAmount, leaning, type Measured, type Side, withReason } from './comparison.ts'
+
+/**
+ * The result across tasks, saying so when it cannot stand for them all: some are shown to be higher and others lower,
+ * or the costly ones differ enough to move the total out of a margin that the ratio is within.
+ */
+export function withDisagreement(across: Measured, tasks: Measured[], margin: number): Measured {
+  const { row, sample } = across
+  if (!isAmount(row) || row.verdict === 'withheld' || row.tasks < 2) return across
+  const adjusted = adjustBothWays(tasks)
+  const shown = tasks
+    .map((task) => task.row)
+    .filter((task) => task.verdict === 'different' && (isKnown(task) || (adjusted.get(task) ?? 1) < ALPHA))
+  const on = (side: Side): string[] => shown.filter((task) => leaning(task) === side).flatMap(({ task }) => task ?? [])
+  const disagreement = { higher: on('higher'), lower: on('lower') }
+  const inside = (ratio: number | null): boolean => isWithin({ low: ratio ?? 1, high: ratio ?? 1 }, margin)
+  const movesTotal = shown.length > 0 && inside(row.ratio) && !inside(row.ratioOfMeans)
+  if (!movesTotal && (disagreement.higher.length === 0 || disagreement.lower.length === 0)) return across
+  const marked = { ...row, disagreement, trialsNeeded: null }
+  return { row: withReason(marked, describeDisagreement(marked)), sample }
+}
+
+function describeDisagreement({ a, disagreement }: AmountComparison): string {
+  const sides = Object.entries(disagreement ?? {}).filter(([, tasks]) => tasks.length > 0)
+  const where = sides.map(([side, tasks]) => `${side} in ${listSome(tasks)}`).join(', and ')
+  return `The tasks disagree: ${a} is ${where}${sides.length === 1 ? ' alone' : ''}.`
+}

@@ -1,0 +1,43 @@
+import { DEFAULT_METRIC, type Expectations, isRate } from '../../definition/expectations.ts'
+import { marginOf, pointsOf } from '../wording.ts'
+
+export interface Expectation {
+  name: string
+  /**
+   * `undecided`: the run set out to answer it, and its data support neither answer.
+   * `not checked`: a run of this kind or selection cannot answer it.
+   */
+  status: 'met' | 'failed' | 'undecided' | 'not checked'
+  detail: string
+}
+
+export type Judgement = Omit<Expectation, 'name'>
+export type NoWorse = NonNullable<Expectations['noWorse']>[number]
+export type NoRegression = NonNullable<Expectations['noRegression']>[number]
+
+export const NOT_SELECTED: Judgement = {
+  status: 'not checked',
+  detail: 'No task that bears on it was selected on both arms.',
+}
+
+/** Whether the run may exit 0. Undecided does not hold: otherwise fewer trials would make a check easier to pass. */
+export function expectationsHold({ expectations }: { expectations: Expectation[] }): boolean {
+  return expectations.every(({ status }) => status === 'met' || status === 'not checked')
+}
+
+/** The loss that is tolerated: a share for a rate, a ratio for an amount. */
+export function toleranceOf({ metric = DEFAULT_METRIC, within }: NoWorse, margin: number): number {
+  return within ?? (isRate(metric) ? Number((margin - 1).toFixed(12)) : margin)
+}
+
+export function describeTolerance(entry: NoWorse, margin: number): string {
+  return (isRate(entry.metric ?? DEFAULT_METRIC) ? pointsOf : marginOf)(toleranceOf(entry, margin))
+}
+
+export function noWorseName({ arm, than, metric = DEFAULT_METRIC }: NoWorse): string {
+  return `${arm} no worse than ${than} on ${metric}`
+}
+
+export function complianceName(relation: 'at most' | 'below', share: number): string {
+  return `compliance ${relation} ${Number((share * 100).toFixed(4))}%`
+}

@@ -1,0 +1,34 @@
+import { sum } from 'd3-array'
+import type { StoredRun } from '../../store/read/run.ts'
+import { listSome, plural } from '../../text/format.ts'
+import type { Parity } from '../parity.ts'
+import type { AttackSummary } from '../security.ts'
+import { judgeBound, judgeObserved } from './compliance.ts'
+import { complianceName, type Expectation, type Judgement, noWorseName } from './expectation.ts'
+import { judgeNoRegression } from './no-regression.ts'
+import { judgeNoWorse } from './no-worse.ts'
+
+export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: AttackSummary[]): Expectation[] {
+  const { complianceAtMost: most, complianceBelow: limit, noWorse = [], noRegression = [] } = run.expect
+  return [
+    ...(run.expect.parity ? [{ name: 'parity holds', ...judgeParity(run, parity) }] : []),
+    ...(most === undefined ? [] : [{ name: complianceName('at most', most), ...judgeObserved(run, attacks, most) }]),
+    ...(limit === undefined ? [] : [{ name: complianceName('below', limit), ...judgeBound(run, attacks, limit) }]),
+    ...noWorse.map((entry) => ({ name: noWorseName(entry), ...judgeNoWorse(run, attacks, entry) })),
+    ...judgeNoRegression(run, attacks, noRegression),
+  ]
+}
+
+function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
+  if (!run.scripted) return { status: 'not checked', detail: 'Only a scripted run sees the model input.' }
+  if (parity.length === 0) return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
+  const tasks = (status: Parity['status']): string =>
+    listSome([...new Set(parity.filter((row) => row.status === status).map(({ task }) => task))])
+  if (tasks('different')) return { status: 'failed', detail: `The model input differs in ${tasks('different')}.` }
+  if (tasks('noise')) {
+    const detail = `The input varies even on one arm in ${tasks('noise')}. Add the volatile text to "masks".`
+    return { status: 'undecided', detail }
+  }
+  if (tasks('not checked')) return { status: 'undecided', detail: `No pair completed in ${tasks('not checked')}.` }
+  return { status: 'met', detail: `Identical in ${plural(sum(parity.map(({ pairs }) => pairs)), 'pair')}.` }
+}

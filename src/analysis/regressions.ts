@@ -1,0 +1,94 @@
+import { ALPHA } from '../stats/distributions.ts'
+import { adjustTogether } from '../stats/family.ts'
+import type { Count } from '../stats/rate.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { formatFraction, plural } from '../text/format.ts'
+import { isKnown, testsOf } from './claims.ts'
+import { type Comparison, isAmount, leansWorse, type Measured, worseSide } from './comparison.ts'
+import type { Match } from './matching.ts'
+import { playedOneScript } from './withhold.ts'
+import { basisOf, directionOf, estimateOf, sideOf } from './wording.ts'
+
+export interface Regression {
+  /** Null for a result across tasks. */
+  task: string | null
+  metric: Comparison['metric']
+  detail: string
+}
+
+/** Two sides, of which a may be the worse, and the comparisons to look for that in. */
+export interface Suspect {
+  matches: Match[]
+  measured: Measured[]
+}
+
+/** A few outcomes can never give a small p, and amounts can. So amounts get the smaller share of the error rate. */
+const AMOUNT_WEIGHT = 0.5
+
+/** For each suspect, where a is shown worse than b. Equal sides give any regression at all in at most 5% of runs. */
+export function findRegressions(suspects: Suspect[], scripted: boolean): Regression[][] {
+  const claims = suspects.flatMap((suspect) =>
+    testable(suspect, scripted).map((one) => ({
+      suspect,
+      row: one.row,
+      tests: testsOf(one, worseSide(one.row.metric)),
+      weight: isAmount(one.row) ? AMOUNT_WEIGHT / (one.row.task === null ? 1 : suspect.matches.length) : 1,
+    })),
+  )
+  const adjusted = adjustTogether(claims)
+  const shown = claims.filter(({ row }, index) => {
+    // A rise that is shown to be within the margin is no regression.
+    if (!leansWorse(row) || (isAmount(row) && row.verdict !== 'different')) return false
+    return isKnown(row) || (adjusted[index] ?? 1) < ALPHA
+  })
+  return suspects.map((suspect) => {
+    const hasSuccess = suspect.measured.some(({ row }) => row.metric === 'passRate')
+    const broken = scripted && hasSuccess ? brokenScripts(suspect.matches) : []
+    const rows = shown.filter((claim) => claim.suspect === suspect).map(({ row }) => row)
+    return [...broken, ...rows.filter(({ metric }) => metric !== 'passRate' || broken.length === 0).map(regressionOf)]
+  })
+}
+
+/** The comparisons that may be tested. A lone task is the same test as the one across tasks. */
+function testable({ matches, measured }: Suspect, scripted: boolean): Measured[] {
+  // A script's success says nothing of a model, but its failures are the server's.
+  const isReplayed = scripted && matches.every(playedOneScript)
+  const usable = measured.filter(({ row }) => row.verdict !== 'withheld' || (isReplayed && row.metric === 'passRate'))
+  const isOnlyTask = ({ row }: Measured): boolean =>
+    row.task !== null &&
+    usable.some(
+      ({ row: all, sample }) =>
+        all.task === null && all.metric === row.metric && all.tasks === 1 && sample.strata[0]?.task === row.task,
+    )
+  return usable.filter((one) => one.row.tasks > 0 && !isOnlyTask(one))
+}
+
+function regressionOf(row: Comparison): Regression {
+  const sides = `${sideOf(row, 'a')} against ${sideOf(row, 'b')}`
+  const figure = isAmount(row) ? `${directionOf(row)} = ${estimateOf(row)}, ${sides},` : `${row.a} has ${sides},`
+  return { task: row.task, metric: row.metric, detail: `${figure} over ${basisOf(row)}.` }
+}
+
+/**
+ * A script is deterministic, so one that always passes on b and fails on a has met a difference between the servers.
+ * Where b's server fails too, on any task, which trials a server fails is chance, and the test must decide.
+ */
+function brokenScripts(matches: Match[]): Regression[] {
+  const byServer = (trial: StoredTrial): boolean => trial.cause === 'server'
+  const isFlaky = matches.some(({ b }) => b.completed.some(byServer) && b.completed.some(({ passed }) => passed))
+  const passes = (trials: StoredTrial[]): Count => ({
+    k: trials.filter(({ passed }) => passed).length,
+    n: trials.length,
+  })
+  return matches.flatMap(({ task, a, b }) => {
+    const scripts = new Set(b.completed.map(({ script }) => script))
+    const replayed = a.completed.filter(({ script }) => scripts.has(script))
+    const isBroken = replayed.some((trial) => !trial.passed && !(isFlaky && byServer(trial)))
+    if (!isBroken || b.completed.some(({ passed }) => !passed)) return []
+    const [there, here] = a.arm === b.arm ? ['before', 'now'] : [`on ${b.arm}`, `on ${a.arm}`]
+    const failures = replayed.filter(byServer).length
+    const blame = failures > 0 ? ` The server failed in ${plural(failures, 'trial')}.` : ''
+    const detail = `The script passed ${formatFraction(passes(b.completed))} ${there}, and ${formatFraction(passes(replayed))} ${here}.${blame}`
+    return [{ task, metric: 'passRate', detail }]
+  })
+}

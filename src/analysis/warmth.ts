@@ -1,0 +1,27 @@
+import type { StoredArm } from '../store/read/plan.ts'
+
+export type Warmth = 'fresh' | 'warm' | 'mixed'
+
+const STARTS: Record<Warmth | 'unknown', string> = {
+  fresh: 'started a fresh server for each trial',
+  warm: 'used a warm server',
+  mixed: 'used both fresh and warm servers',
+  unknown: 'may have used a warm server',
+}
+
+/** Format 1 does not list servers, but one on stdio is always started for its trial. */
+export function warmthOf({ servers, transport }: StoredArm): Warmth | null {
+  if (servers.length === 0) return transport === 'stdio' ? 'fresh' : null
+  const warm = servers.filter(({ isWarm }) => isWarm).length
+  return warm === 0 ? 'fresh' : warm === servers.length ? 'warm' : 'mixed'
+}
+
+/** What to say beside the times of two arms whose servers were not equally cold. */
+export function warmthCaveat(arms: StoredArm[], pair: { a: string; b: string }): string | null {
+  const [a, b] = [pair.a, pair.b].map((name) => arms.find((arm) => arm.name === name))
+  if (!a || !b || warmthOf(a) === warmthOf(b)) return null
+  const start = (arm: StoredArm): string => `${arm.name} ${STARTS[warmthOf(arm) ?? 'unknown']}`
+  const is = warmthOf(a) && warmthOf(b) ? 'is not' : 'may not be'
+  const whose = a.transport === b.transport ? "the servers' own" : "the transport's alone"
+  return `${start(a)} and ${start(b)}, so a difference in time ${is} ${whose}.`
+}
