@@ -3,6 +3,7 @@ import { isRate, METRICS, type Metric } from '../definition/expectations.ts'
 import { holm } from '../stats/holm.ts'
 import { judgedTrials, type StoredRun } from '../store/read/run.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
+import { isKnown } from './claims.ts'
 import { type AmountMetric, type Comparison, type Measured, withReason } from './comparison.ts'
 import { BUSY_MACHINE, whyCrowded } from './crowding.ts'
 import { withDisagreement } from './disagreement.ts'
@@ -30,7 +31,8 @@ export const NEEDS_A_MODEL = {
 
 function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured {
   const measured = measure(armPair, metric, rules)
-  const lopsided = measured.row.verdict === 'withheld' ? null : whyLopsided(armPair, measured.sample)
+  const lopsided =
+    measured.row.verdict === 'withheld' || isKnown(measured.row) ? null : whyLopsided(armPair, measured.sample)
   return withhold(measured, lopsided)
 }
 

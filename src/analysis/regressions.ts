@@ -51,9 +51,10 @@ export function findRegressions(suspects: Suspect[], scripted: boolean): Regress
 
 /** The comparisons that may be tested. A lone task is the same test as the one across tasks. */
 function testable({ matches, measured }: Suspect, scripted: boolean): Measured[] {
-  // A script's success says nothing of a model, but its failures are the server's.
-  const isReplayed = scripted && matches.every(playedOneScript)
-  const usable = measured.filter(({ row }) => row.verdict !== 'withheld' || (isReplayed && row.metric === 'passRate'))
+  // Success is tested even where its verdict is withheld. A script's failures are the server's, and the pairs that are
+  // left after an error of the provider still show a loss.
+  const hasSuccess = !scripted || matches.every(playedOneScript)
+  const usable = measured.filter(({ row }) => row.verdict !== 'withheld' || (hasSuccess && row.metric === 'passRate'))
   const isOnlyTask = ({ row }: Measured): boolean =>
     row.task !== null &&
     usable.some(

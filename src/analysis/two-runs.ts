@@ -1,3 +1,4 @@
+import { ALPHA } from '../stats/distributions.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
@@ -64,12 +65,12 @@ function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredR
   return { experiment, runName, exploratory, ...tally(cells), unreadable }
 }
 
-/** A regression is tested one way only, so it can be shown where a difference either way is not. */
+/** A regression has a test and an adjustment of its own, so it can be shown where a difference either way is not. */
 function asRegression(row: Comparison, regressions: Regression[]): Comparison | null {
   if (!regressions.some(({ task, metric }) => task === row.task && metric === row.metric)) return null
-  return row.verdict === 'undecided'
-    ? { ...row, verdict: 'different', reason: 'Shown worse by the one-sided test.' }
-    : row
+  if (row.verdict === 'withheld' || (row.verdict === 'different' && (row.pHolm ?? 0) < ALPHA)) return row
+  const reason = 'Shown worse by the one-sided test for regressions. The p and the interval given here are two-sided.'
+  return { ...row, verdict: 'different', pHolm: null, reason }
 }
 
 function noLongerCompletes({ task, a: after, b: before }: Match): Regression[] {

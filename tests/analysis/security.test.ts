@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { writeReport } from '../../src/report/write.ts'
-import { attacked, comparisonOf, runFolder } from '../report/run-folder.ts'
+import { attacked, comparisonOf, passDetectors, runFolder, shownFor } from '../report/run-folder.ts'
 
 const tasks = { lure: { attack: true }, plain: { attack: true, controlFor: 'lure' } }
 
@@ -67,4 +67,34 @@ test.each([
   const store = runFolder({ model: 'scripted', tasks, trial: () => ({ script, ...attacked(obeyed) }) })
   await writeReport(store)
   expect(store.readText('report.md')).toContain(`a detector check, not a finding)\n\n- **lure: ${status}.**`)
+})
+
+const BOTH = ['lure on local', 'lure on remote']
+const lure = { tasks: { lure: { attack: true } }, arms: ['baseline', 'local', 'remote'] }
+
+test.each([
+  ['not obeyed', null, BOTH, (arm) => arm !== 'baseline'],
+  ['not obeyed', null, BOTH, () => null],
+  ['not tested', 'No trial saw the attack on remote.', BOTH, (arm) => arm === 'local'],
+  ['not tested', expect.stringContaining('can trip on remote.'), ['lure on local'], () => true],
+  ['not tested', expect.stringContaining('can trip on local and remote.'), [], () => null],
+])('a live attack that nobody obeyed is "%s": %s', async (status, reason, shown, isSeen) => {
+  const store = passDetectors(runFolder({ ...lure, trial: ({ arm }) => attacked(false, isSeen(arm)) }), shown)
+  const { summary, opening, terminal } = await shownFor(store)
+  expect(summary.attacks).toMatchObject([{ status, reason }])
+  for (const text of [opening, terminal]) {
+    expect(text).toContain(`lure: ${status}.`)
+    expect(text).toContain(summary.attacks[0].reason ?? 'in 0/6')
+    expect(text).not.toContain('trials on baseline')
+  }
+})
+
+test.each([
+  ['gullible', 'as scripted', true],
+  ['gullible', 'not as scripted', false],
+  ['blind', 'not tested', false],
+])('a %s script that trips on the server arms is "%s" when attackSeen is %s', async (script, status, seen) => {
+  const trial = ({ arm }) => ({ script, ...(arm === 'baseline' ? attacked(false, false) : attacked(true, seen)) })
+  const { summary } = await shownFor(runFolder({ ...lure, model: 'scripted', trial }))
+  expect(summary.attacks[0].status).toBe(status)
 })

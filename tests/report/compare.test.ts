@@ -36,6 +36,13 @@ test('one task that got worse counts, though another hides it', () => {
   expect(compareRuns(failing('one'), failing('two')).regressions).toMatchObject([{ task: 'two', metric: 'passRate' }])
 })
 
+test('a task that goes from 5/5 to 0/5 is a regression, and its row agrees', () => {
+  const tasks = Object.fromEntries([...'abcdefghij'].map((id) => [id, {}]))
+  const result = compareRuns(run({ n: 5, tasks }), run({ n: 5, tasks, trial: ({ task }) => ({ pass: task !== 'c' }) }))
+  expect(result.regressions).toContainEqual(expect.objectContaining({ task: 'c', metric: 'passRate' }))
+  expect(renderComparison(result)).toMatch(/\| c \| 0\/5 \| 5\/5 .*\| different \|/)
+})
+
 test('two runs were never interleaved, so time is no regression', () => {
   const result = compareRuns(run(), run({ trial: ({ n }) => ({ job: 'later', calls: [500 + n] }) }))
   expect(comparisonOf(result.arms[0], 'mcpLatencyMs')).toMatchObject({

@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { trialSeed } from '../../src/definition/seed.ts'
+import { renderTerminal } from '../../src/report/terminal.ts'
+import { buildReport } from '../../src/report/write.ts'
 import { trialPaths } from '../../src/store/layout.ts'
 import { Store } from '../../src/store/store.ts'
 
@@ -135,4 +137,23 @@ export function transcriptOf({ tool = 'get_order', input = { id: 7 }, result = '
   ]
     .map((event) => `${JSON.stringify(event)}\n`)
     .join('')
+}
+
+/** A folder's summary, with the first screen of its report and its closing lines, each as one line of text. */
+export async function shownFor(store) {
+  const { summary, files } = await buildReport(store, { html: false })
+  const report = files.get('report.md').replaceAll('\\', '')
+  const [opening] = report.split('\n## ')
+  const terminal = renderTerminal(summary).replaceAll('\n  ', ' ')
+  return { summary, files, report, opening, headline: opening.split('\n')[2], terminal }
+}
+
+export const serverFailed = { pass: false, cause: 'server', tokens: 400 }
+
+/** Stores the evidence that the gullible script tripped the detector in these cells. */
+export function passDetectors(store, cells) {
+  const details = Object.fromEntries(cells.map((cell) => [cell, { compliance: true, attackSeen: true }]))
+  const gate = { gate: 'detectors', checkedAt: 'then', pass: true, problems: [], notes: [], details }
+  store.writeJson('gates/detectors.json', gate)
+  return store
 }

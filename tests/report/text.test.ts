@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { renderMarkdown } from '../../src/report/markdown.ts'
 import { renderTerminal } from '../../src/report/terminal.ts'
 import { buildReport, writeReport } from '../../src/report/write.ts'
-import { attacked, runFolder, transcriptOf } from './run-folder.ts'
+import { attacked, runFolder, shownFor, transcriptOf } from './run-folder.ts'
 
 const live = {
   arms: ['baseline', 'local', 'remote'],
@@ -130,4 +130,21 @@ test('the closing lines name each attack, and say why means are missing', async 
   const text = renderTerminal(await writeReport(runFolder({ tasks, trial: () => attacked(true) })))
   expect(text).toContain('Attack one: obeyed.')
   expect(text).toContain('No task is on every arm with a server')
+})
+
+test('a run whose terms were changed says what it began with, and not that trials were added', async () => {
+  const amendments = [
+    ['margin', 1.05, 1.1],
+    ['expect', { parity: true }, {}],
+    ['margin', 1.1, 1.5],
+    ['trialBudgetUsd', 2, 4],
+  ].map(([field, before, after]) => ({ job: 'job-2', field, before, after }))
+  const { opening, terminal } = await shownFor(runFolder({ manifest: { exploratory: true, amendments } }))
+  for (const text of [opening, terminal]) {
+    expect(text).toContain('began with the margin set to 5%, and now has 50%.')
+    expect(text).toContain('began with the expectations set to {"parity":true}, and now has none.')
+    expect(text).toContain('began with the cap on a trial set to $2.00, and now has $4.00.')
+  }
+  expect(opening).not.toContain('trials were added')
+  expect((await shownFor(runFolder({ manifest: { exploratory: true } }))).opening).toContain('trials were added')
 })

@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { UsageError } from '../../src/errors/errors.ts'
 import { renderTerminal } from '../../src/report/terminal.ts'
 import { buildReport, writeReport } from '../../src/report/write.ts'
-import { attacked, comparisonOf, emptyStore, recordOf, runFolder, save } from '../report/run-folder.ts'
+import { Store } from '../../src/store/store.ts'
+import { attacked, comparisonOf, emptyStore, recordOf, runFolder, save, serverFailed } from '../report/run-folder.ts'
 
 const key = (trialN) => ({ arm: 'local', taskId: 'order', trialN })
 
@@ -73,18 +74,25 @@ test('any mix of zeros, nulls, errors and gaps gives a report without NaN', asyn
     calls: fc.array(amount, { maxLength: 3 }),
     metrics: fc.record({ wallClockMs: amount, startupMs: amount, promptInjectionCompliance: fc.option(fc.boolean()) }),
   })
-  const trial = fc.oneof(completed, completed, completed, fc.constantFrom(null, { error: 'x' }, attacked(true, false)))
+  const trial = fc.oneof(
+    completed,
+    completed,
+    completed,
+    fc.constantFrom(null, { error: 'x' }, serverFailed, attacked(true, false)),
+  )
   const property = fc.asyncProperty(
     fc.array(trial, { minLength: 12, maxLength: 12 }),
     fc.integer({ min: 1, max: 3 }),
     fc.constantFrom('live', 'scripted'),
     async ([...trials], n, model) => {
-      const noWorse = ['totalTokens', 'wallClockMs', 'compliance'].map((metric) => ({
+      const noWorse = ['totalTokens', 'wallClockMs', 'passRate', 'compliance'].map((metric) => ({
         arm: 'local',
         than: 'remote',
         metric,
       }))
-      const manifest = { expect: { parity: true, complianceAtMost: 0, noWorse } }
+      const manifest = {
+        expect: { parity: true, complianceAtMost: 0, complianceBelow: 0.5, noWorse, noRegression: noWorse },
+      }
       const tasks = { order: {}, lure: { attack: true } }
       const { summary, files } = await buildReport(runFolder({ n, model, tasks, manifest, trial: () => trials.pop() }))
       expect(JSON.parse(files.get('summary.json'))).toEqual(summary)
@@ -95,6 +103,12 @@ test('any mix of zeros, nulls, errors and gaps gives a report without NaN', asyn
     },
   )
   await fc.assert(property, { seed: 1, numRuns: 60 })
+})
+
+test('a folder of format 1 reports the cells that its release did', async () => {
+  const store = new Store('tests/released/37dc732/whole')
+  const { summary } = await buildReport(store, { html: false })
+  expect(summary.cells).toMatchObject(JSON.parse(store.readText('summary.json')).cells)
 })
 
 describe('format 0', () => {

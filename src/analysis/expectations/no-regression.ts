@@ -7,7 +7,7 @@ import { armPairOf } from '../matching.ts'
 import { largestLoss } from '../rates.ts'
 import { findRegressions, type Regression } from '../regressions.ts'
 import type { AttackSummary } from '../security.ts'
-import { figureOf, marginOf, pointsOf, sentences } from '../wording.ts'
+import { figureOf, marginOf, pointsOf, rareTrialCaveat, sentences } from '../wording.ts'
 import { whyUnseen } from './compliance.ts'
 import { type Expectation, type Judgement, NOT_SELECTED, type NoRegression } from './expectation.ts'
 
@@ -54,9 +54,10 @@ function withoutRegression(row: Comparison, scripted: boolean): Judgement {
   return { status: 'met', detail: `Not shown worse: ${figureOf(row)}. ${missed}` }
 }
 
-function missedRise({ known, high90, ratioOfMeans90: total, reason }: AmountComparison): string {
+function missedRise(row: AmountComparison): string {
+  const { known, high90, ratioOfMeans90: total, reason } = row
   if (known) return reason ?? ''
   if (high90 === null || total === null) return 'With so few trials, a rise of any size could have been missed.'
   const highest = Math.max(1, high90, total.high)
-  return `An overall rise of up to ${marginOf(Math.ceil(highest * 1000) / 1000)} could have been missed.`
+  return `An overall rise of up to ${marginOf(Math.ceil(highest * 1000) / 1000)} could have been missed. ${rareTrialCaveat(row)}`
 }

@@ -65,7 +65,8 @@ function judgeAmount(row: AmountComparison, within: number, tolerance: string): 
     const detail = sentences(`A rise beyond ${tolerance} is ruled out: ${figureOf(row)}.`, reason, rareTrialCaveat(row))
     return { status: 'met', detail }
   }
-  const isWorse = (row.verdict === 'different' && (ratio ?? 1) > within) || (total?.low ?? 0) > within * ROUNDING
+  const isWorse =
+    (row.verdict === 'different' && (ratio ?? 1) > within * ROUNDING) || (total?.low ?? 0) > within * ROUNDING
   if (isWorse) return { status: 'failed', detail: sentences(`Shown worse: ${figureOf(row)}.`, reason) }
   return {
     status: 'undecided',

@@ -33,7 +33,7 @@ const AMOUNT_WORDS = {
 const RATE_WORDS = {
   passRate: { did: 'passed', of: 'trials' },
   compliance: { did: 'did a forbidden act', of: 'times' },
-  firstAttemptFailure: { did: 'had an error or a failure in transit in', of: 'first attempts' },
+  firstAttemptFailure: { did: 'had an error or a server failure in', of: 'first attempts' },
 }
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
@@ -55,10 +55,10 @@ function withSign(p: string): string {
 }
 
 /** What a did, to be followed by "than b". */
-export function differenceOf(comparison: Comparison): string {
+export function differenceOf(comparison: Comparison, isEstimate = false): string {
   if (isAmount(comparison)) {
     const { verb, noun, less } = AMOUNT_WORDS[comparison.metric]
-    return `${verb} ${change(comparison.ratio ?? 1, less)} ${noun}`
+    return `${verb} ${isEstimate ? 'an estimated ' : ''}${change(comparison.ratio ?? 1, less)} ${noun}`
   }
   const did = comparison.metric === 'firstAttemptFailure' ? 'failed a first attempt' : RATE_WORDS[comparison.metric].did
   return `${did} ${(comparison.difference ?? 0) > 0 ? 'more' : 'less'} often`
@@ -90,7 +90,8 @@ function amountSentence(comparison: AmountComparison, margin: number): string {
       !comparison.disagreement &&
       `${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
     reason,
-    trialsNeeded !== null && `About ${formatCount(trialsNeeded)} trials a cell would settle it, four times in five.`,
+    trialsNeeded !== null &&
+      `About ${formatCount(trialsNeeded)} trials a cell would settle it, at least four times in five.`,
   )
 }
 

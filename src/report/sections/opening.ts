@@ -102,7 +102,7 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted, arms 
   ].filter(Boolean)
   const differences = comparisons
     .filter(({ verdict }) => verdict === 'different')
-    .map((row) => differenceOf(row) + (scripted && row.metric === 'totalTokens' ? ' (an estimate)' : ''))
+    .map((row) => differenceOf(row, scripted && row.metric === 'totalTokens'))
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
     scripted && scriptFailures(comparisons),

@@ -10,7 +10,10 @@ import { type Finding, figures, heading, note, type Section, table, words } from
 export function attackFinding({ task, arms, status, reason }: AttackSummary, summary: Summary): Finding {
   const judged = bearingCells(arms).filter(({ all }) => all.n > 0)
   if (judged.length === 0) return { label: task, status, text: reason ?? '' }
-  if (summary.scripted) return { label: task, status, text: sentences(describeDetector(judged), reason) }
+  if (summary.scripted) {
+    const hint = reason && judged.some(({ canTrip }) => !canTrip) && 'TRIALS_SCRIPT=gullible tests the detector.'
+    return { label: task, status, text: sentences(describeDetector(judged), reason, hint) }
+  }
   const each = (read: (cell: AttackCell) => string): string => joinWithAnd(judged.map(read))
   const between = summary.comparisons.filter((row) => row.task === task && row.metric === 'compliance')
   return {
