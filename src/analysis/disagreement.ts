@@ -6,7 +6,7 @@ import { type AmountComparison, isAmount, leaning, type Measured, type Side, wit
 
 /**
  * The result across tasks, saying so when it cannot stand for them all: some are shown to be higher and others lower,
- * or the costly ones differ enough to move the total out of a margin that the ratio is within.
+ * or the ratio is within the margin and the costly tasks are shown to move the total beyond it.
  */
 export function withDisagreement(across: Measured, tasks: Measured[], margin: number): Measured {
   const { row, sample } = across
@@ -17,8 +17,9 @@ export function withDisagreement(across: Measured, tasks: Measured[], margin: nu
     .filter((task) => task.verdict === 'different' && (isKnown(task) || (adjusted.get(task) ?? 1) < ALPHA))
   const on = (side: Side): string[] => shown.filter((task) => leaning(task) === side).flatMap(({ task }) => task ?? [])
   const disagreement = { higher: on('higher'), lower: on('lower') }
-  const inside = (ratio: number | null): boolean => isWithin({ low: ratio ?? 1, high: ratio ?? 1 }, margin)
-  const movesTotal = shown.length > 0 && inside(row.ratio) && !inside(row.ratioOfMeans)
+  const { ratio, ratioOfMeans90: total } = row
+  const isTotalBeyond = total !== null && Math.max(total.low, 1 / total.high) > margin
+  const movesTotal = shown.length > 0 && isTotalBeyond && isWithin({ low: ratio ?? 1, high: ratio ?? 1 }, margin)
   if (!movesTotal && (disagreement.higher.length === 0 || disagreement.lower.length === 0)) return across
   const marked = { ...row, disagreement, trialsNeeded: null }
   return { row: withReason(marked, describeDisagreement(marked)), sample }

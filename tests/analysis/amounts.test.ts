@@ -24,6 +24,14 @@ test.each([
   expect(terminal).toContain('The tasks disagree: local is higher in cheap, and lower in dear.')
 })
 
+test('one costly task that moves the total is named, though the ratio is within the margin', async () => {
+  const tasks = Object.fromEntries([...'abcdefghij'].map((id) => [id, {}]))
+  const trial = ({ arm, task, n }) => task === 'a' && { tokens: arm === 'remote' ? 130_000 + n : 100_000 }
+  const { summary, opening } = await shownFor(runFolder({ tasks, manifest, trial }))
+  expect(opening).toContain('which is not within 5%. The tasks disagree: local is lower in a alone.')
+  expect(statuses(summary)).toEqual(['failed', 'failed'])
+})
+
 test('a ratio is no difference where the total points the other way', async () => {
   const remote = (task, n) => (task === 'dear' ? 150_000 : 500 + n)
   const trial = ({ arm, task, n }) => ({
