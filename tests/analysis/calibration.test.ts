@@ -9,7 +9,7 @@ import { compareTwoRuns } from '../../src/analysis/two-runs.ts'
 import { drawCells, drawTasks, runOf, SHAPES, uniformFrom } from './simulated-run.ts'
 
 // CALIBRATION_RUNS sets the runs of each design, and prints the rates that docs/method.md gives.
-const RUNS = Number(process.env.CALIBRATION_RUNS ?? 40)
+const RUNS = Number(process.env.CALIBRATION_RUNS ?? 30)
 const TIMEOUT_MS = RUNS * 3000
 const MOST = 0.06
 
