@@ -10,6 +10,7 @@ import { latency } from './rows/latency.ts'
 import { regrade } from './rows/regrade.ts'
 import { report } from './rows/report.ts'
 import { slowModel } from './rows/slow-model.ts'
+import { tap } from './rows/tap.ts'
 
 const ROWS: Record<string, Row> = {
   github,
@@ -18,6 +19,7 @@ const ROWS: Record<string, Row> = {
   'ten-thousand': tenThousand,
   'slow-model': slowModel,
   latency,
+  tap,
   regrade,
   report,
   delay,

@@ -34,8 +34,10 @@ export function exchangesOf(wire: WireEntry[]): Exchange[] {
     return map.get(name) ?? map.set(name, []).get(name) ?? []
   }
 
-  // A message that a hook held is logged when it is let go.
-  for (const entry of wire.toSorted((x, y) => x.atMs - y.atMs)) {
+  // A message that a hook held is logged when it is let go. Of one moment's entries, a request is first and an end last.
+  const rank = (entry: WireEntry): number =>
+    entry.type === 'message' ? (entry.from === 'agent' ? 0 : 2) : entry.type === 'http' ? 1 : 3
+  for (const entry of wire.toSorted((x, y) => x.atMs - y.atMs || rank(x) - rank(y))) {
     const onLink = listIn(byLink, entry.server, entry.link)
     if (entry.type !== 'message') {
       for (const exchange of onLink) if (!exchange.response) interrupt(exchange, entry)

@@ -1,7 +1,9 @@
 import type { IncomingMessage } from 'node:http'
 import type { Readable, Transform } from 'node:stream'
+import { StringDecoder } from 'node:string_decoder'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
+import { monotonicNow } from '../../process/clock.ts'
 
 const MAX_BODY_BYTES = 256 * 2 ** 20
 
@@ -19,49 +21,56 @@ export function readableEncodings(accepted: string): string {
 
 interface BodyReader {
   /** Takes a whole body or an event's data, and gives what is to be sent in its place. */
-  take(text: string, isCutOff: boolean): string | Promise<string>
+  take(text: string, atMs: number, isCutOff: boolean): string | Promise<string>
   /** Gets the body again, decoded and with those changes, in order. */
   write?(text: string): void
+  /** Runs a step of the reading, at once or later. */
+  schedule(step: () => void): void
 }
 
-/** Reads the messages of a response as they come. It settles when the body has ended, whole or not. */
-export async function readBody(body: IncomingMessage, { take, write }: BodyReader): Promise<void> {
+/** Reads the messages of a response. It settles when the body has ended, whole or not, and all is written. */
+export function readBody(body: IncomingMessage, { take, write, schedule }: BodyReader): Promise<void> {
   const decoder = DECODERS[body.headers['content-encoding']?.toLowerCase() ?? '']?.()
   if (decoder) body.on('data', (chunk) => decoder.write(chunk)).once('close', () => decoder.end())
   const source: Readable = decoder ?? body
-  const text = new TextDecoder()
-  let written = Promise.resolve()
-  const send = (part: string | Promise<string>): void => {
-    written = written.then(async () => write?.(await part))
+  let [atMs, hasEnded, whole, written] = [monotonicNow(), false, '', Promise.resolve()]
+  const send = (part: string | Promise<string>, frame = (text: string): string => text): void => {
+    if (write) written = written.then(async () => write(frame(await part)))
   }
-  const sendEvent = ({ id, event, data }: EventSourceMessage, isCutOff: boolean): void => {
+  const sendEvent = ({ id, event, data }: EventSourceMessage): void => {
     const head = `${event === undefined ? '' : `event: ${event}\n`}${id === undefined ? '' : `id: ${id}\n`}`
-    const ending = isCutOff ? '' : '\n\n'
-    send(
-      Promise.resolve(take(data, isCutOff)).then(
-        (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`,
-      ),
-    )
+    const ending = hasEnded ? '' : '\n\n'
+    send(take(data, atMs, hasEnded), (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`)
   }
-
-  let hasEnded = false
   const events = body.headers['content-type']?.toLowerCase().includes('text/event-stream')
     ? createParser({
-        onEvent: (event) => sendEvent(event, hasEnded),
+        onEvent: sendEvent,
         onRetry: (ms) => send(`retry: ${ms}\n`),
         onComment: (comment) => send(`: ${comment}\n`),
       })
     : null
-  let whole = ''
+
+  const text = new StringDecoder()
   source.on('data', (chunk: Buffer) => {
-    const part = text.decode(chunk, { stream: true })
-    if (events) events.feed(part)
-    else if (whole.length < MAX_BODY_BYTES) whole += part
+    const arrivedAtMs = monotonicNow()
+    schedule(() => {
+      atMs = arrivedAtMs
+      if (events) events.feed(text.write(chunk))
+      else if (whole.length < MAX_BODY_BYTES) whole += text.write(chunk)
+    })
   })
-  await new Promise((resolve) => source.on('error', () => {}).once('close', resolve))
-  hasEnded = true
-  // This brings out an event that the stream's end cut off.
-  if (events) events.feed('\n\n')
-  else send(take(whole, !body.complete))
-  await written
+  const finish = (): void => {
+    hasEnded = true
+    // This brings out an event that the stream's end cut off.
+    if (events) events.feed('\n\n')
+    else send(take(whole, atMs, !body.complete))
+  }
+  return new Promise((resolve) => {
+    source
+      .on('error', () => {})
+      .once('close', () => {
+        schedule(finish)
+        resolve(written)
+      })
+  })
 }

@@ -6,15 +6,17 @@ import { readableEncodings } from './http-body.ts'
 const HOP_HEADERS = ['connection', 'keep-alive', 'transfer-encoding', 'proxy-connection']
 
 export function passedOn(headers: IncomingHttpHeaders, dropped: string[] = []): OutgoingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => ![...HOP_HEADERS, ...dropped].includes(name)))
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !HOP_HEADERS.includes(name) && !dropped.includes(name)),
+  )
 }
 
-/** A request's headers as the agent would have sent them to `origin`, had it not been sent to `entrance`. */
-export function headersFor(headers: IncomingHttpHeaders, entrance: string, origin: string): OutgoingHttpHeaders {
+/** A request's headers as the agent would have sent them to the server, had it not been sent to `entrance`. */
+export function headersFor(headers: IncomingHttpHeaders, entrance: string, { host, origin }: URL): OutgoingHttpHeaders {
   const accepted = headers['accept-encoding']
   return {
     ...passedOn(headers),
-    host: new URL(origin).host,
+    host,
     ...(headers.origin === entrance && { origin }),
     ...(accepted && { 'accept-encoding': readableEncodings(accepted) }),
   }

@@ -7,7 +7,7 @@ const MAX_STRAY_BYTES = 64 * 2 ** 10
 const MAX_LOG_BYTES = 32 * 2 ** 20
 /** About what an entry takes besides its content. */
 const ENTRY_BYTES = 120
-/** Entries go to the worker in batches, so that it does not wake up in the middle of every call. */
+/** Traffic is read, and its entries go to the worker, in batches, so that neither happens in the middle of every call. */
 const BATCH_MS = 50
 
 type Unnamed<Entry> = Entry extends WireEntry ? Omit<Entry, 'server'> : never
@@ -20,6 +20,7 @@ export class WireLog {
   readonly #server: string
   readonly #send: (entries: WireEntry[]) => void
   #batch: WireEntry[] = []
+  #unread: (() => unknown)[] = []
   #bytes = 0
   #links = 0
   #isFull = false
@@ -38,6 +39,12 @@ export class WireLog {
 
   add(entry: Unnamed<WireEntry>): void {
     this.#batch.push({ ...entry, server: this.#server })
+    this.#timer ??= setTimeout(() => this.flush(), BATCH_MS)
+  }
+
+  /** Puts off the reading of bytes that have been stamped and passed on. */
+  later(read: () => unknown): undefined {
+    this.#unread.push(read)
     this.#timer ??= setTimeout(() => this.flush(), BATCH_MS)
   }
 
@@ -61,9 +68,10 @@ export class WireLog {
   }
 
   flush(): void {
+    for (const read of this.#unread.splice(0)) read()
     clearTimeout(this.#timer)
     this.#timer = undefined
-    if (this.#batch.length > 0) this.#send(this.#batch)
+    if (this.#batch.length > 0) this.#send(this.#batch.sort((x, y) => x.atMs - y.atMs))
     this.#batch = []
   }
 

@@ -121,14 +121,18 @@ export class StdioLink {
       })
       editing.add(done)
     }
+    const schedule = (step: () => void): void => (isRaw ? messages.log.later(step) : step())
     source.on('data', (chunk: Buffer) => {
       const atMs = monotonicNow()
       if (isRaw) pass(chunk)
-      for (const line of lines.push(chunk)) take(line, '\n', atMs)
-      if (lines.isOverLimit) take(lines.flush(), '', atMs)
+      schedule(() => {
+        for (const line of lines.push(chunk)) take(line, '\n', atMs)
+        if (lines.isOverLimit) take(lines.flush(), '', atMs)
+      })
     })
     source.once('close', () => {
-      take(lines.flush(), '', monotonicNow())
+      const atMs = monotonicNow()
+      schedule(() => take(lines.flush(), '', atMs))
       this.#log({ type: 'closed', by: from })
       void Promise.all(editing).then(() => onward.write('', () => onward.destroy()))
     })

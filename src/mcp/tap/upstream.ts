@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
-import { Agent as HttpAgent } from 'node:http'
-import { Agent as HttpsAgent } from 'node:https'
+import http, { type ClientRequest, type OutgoingHttpHeaders } from 'node:http'
+import https from 'node:https'
 import { delimiter, join } from 'node:path'
 import tls, { type SecureContext } from 'node:tls'
+import { urlToHttpOptions } from 'node:url'
 import { HttpProxyAgent } from 'http-proxy-agent'
 import { HttpsProxyAgent } from 'https-proxy-agent'
 import { getProxyForUrl } from 'proxy-from-env'
@@ -12,21 +13,28 @@ import { isFile } from '../../config/files.ts'
 const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem']
 
 export interface Upstream {
-  agent: HttpAgent
-  secureContext?: SecureContext
+  url: URL
+  request(method: string, path: string, headers: OutgoingHttpHeaders): ClientRequest
+  close(): void
 }
 
 let trust: SecureContext | undefined
 
 /** New connections to an origin, through the user's proxy if there is one. None is shared with another trial. */
-export function openUpstream(origin: string): Upstream {
-  const proxy = getProxyForUrl(origin)
-  const options = { keepAlive: true, noDelay: true }
-  if (!origin.startsWith('https:'))
-    return { agent: proxy ? new HttpProxyAgent(proxy, options) : new HttpAgent(options) }
-  trust ??= tls.createSecureContext({ ca: [...tls.rootCertificates, ...readAuthorities()] })
-  const secure = { ...options, secureContext: trust }
-  return { agent: proxy ? new HttpsProxyAgent(proxy, secure) : new HttpsAgent(secure), secureContext: trust }
+export function openUpstream(url: URL): Upstream {
+  const proxy = getProxyForUrl(url.origin)
+  const isSecure = url.protocol === 'https:'
+  if (isSecure) trust ??= tls.createSecureContext({ ca: [...tls.rootCertificates, ...readAuthorities()] })
+  const [Direct, Proxied] = isSecure ? [https.Agent, HttpsProxyAgent] : [http.Agent, HttpProxyAgent]
+  const options = { keepAlive: true, noDelay: true, secureContext: trust }
+  const agent = proxy ? new Proxied(proxy, options) : new Direct(options)
+  const { hostname, port } = urlToHttpOptions(url)
+  const shared = { hostname, port, agent, secureContext: trust }
+  return {
+    url,
+    request: (method, path, headers) => (isSecure ? https : http).request({ ...shared, method, path, headers }),
+    close: () => agent.destroy(),
+  }
 }
 
 /** Agents trust the machine's authorities and those that the user names. Node by itself trusts only some of them. */
