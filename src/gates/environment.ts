@@ -68,7 +68,9 @@ async function findGiven(
   // One at a time, since an agent may give up at the first server that does not answer.
   const { cutShort } = await dryRun(run, { ...open, servers: [{ ...server, endpoint }], surface: {}, canaries })
   if (!existsSync(file)) {
-    throw new Error(`The agent did not start the process that stood in for the server. ${cutShort?.reason ?? ''}`)
+    throw new Error(
+      `The agent did not start the server's command. ${cutShort?.reason ?? 'It must do so before it yields "start".'}`,
+    )
   }
   return givenSchema.parse(JSON.parse(readFileSync(file, 'utf8')))
 }

@@ -4,7 +4,7 @@ import { namesTool } from '../agents/tool-names.ts'
 import type { Call, Transcript } from '../agents/transcript.ts'
 import { callsOf, closingTime } from '../agents/transcript.ts'
 import type { Exchange, TransitFailure } from '../mcp/exchanges.ts'
-import { describeWireExit, exchangesOf, NO_ANSWER, resultOf } from '../mcp/exchanges.ts'
+import { describeWireExit, exchangesOf, givingUp, resultOf } from '../mcp/exchanges.ts'
 import type { WireEntry } from '../mcp/wire.ts'
 import { UNREPORTED } from '../store/record.ts'
 import { objectIn } from '../text/json.ts'
@@ -119,11 +119,23 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
   const response = last.response && last.response.atMs <= heardAtMs ? last.response : null
   const seen = { ...unseen, tool: String(first.params.name) }
   if (!response) {
-    const gaveUp = call.result
-      ? { atMs: heardAtMs, reason: last.redirected ? REDIRECTED : NO_ANSWER, status: null }
-      : null
+    const gaveUp = call.result && givingUp(heardAtMs, last.redirected ? REDIRECTED : undefined)
     const failure = last.failure ?? gaveUp
     return { ...seen, failure, isAwaited: failure === null }
+  }
+  // Some agents drop a connection at text that is no message, and never read the good answer behind it.
+  const isStray = (entry: WireEntry): boolean =>
+    entry.type === 'stray' &&
+    entry.server === call.server &&
+    entry.link === response.link &&
+    entry.atMs >= last.request.atMs &&
+    entry.atMs <= response.atMs
+  const isSuccess = resultOf(last) !== undefined && resultOf(last)?.isError !== true
+  if (call.result?.isError && isSuccess && wire.some(isStray)) {
+    return {
+      ...seen,
+      failure: { atMs: response.atMs, reason: 'sent text that the agent could not read', status: null },
+    }
   }
   const heldMs = sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0)))
   const wireMs =
@@ -153,9 +165,7 @@ function findOutage({ server, result }: Call, all: Exchange[], wire: WireEntry[]
   )
   const losses = [
     ...exits,
-    ...own.flatMap(({ method, failure }) =>
-      method === 'tools/call' && failure?.reason === NO_ANSWER ? [] : (failure ?? []),
-    ),
+    ...own.flatMap(({ method, failure }) => (method === 'tools/call' && failure?.gaveUp ? [] : (failure ?? []))),
   ]
   return losses.findLast((loss) => loss.atMs >= answeredAtMs && loss.atMs <= atMs) ?? null
 }

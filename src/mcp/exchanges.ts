@@ -1,3 +1,4 @@
+import { formatCount } from '../text/format.ts'
 import type { JsonObject } from '../text/json.ts'
 import { isObject, objectIn } from '../text/json.ts'
 import type { WireEntry, WireMessage } from './wire.ts'
@@ -7,6 +8,8 @@ export interface TransitFailure {
   /** The end of a sentence that begins with the server. */
   reason: string
   status: number | null
+  /** The agent is what ended the wait, so the server may be well. */
+  gaveUp?: boolean
 }
 
 /** A request of the agent, and what became of it. */
@@ -22,7 +25,9 @@ export interface Exchange {
   failure: TransitFailure | null
 }
 
-export const NO_ANSWER = 'did not answer before the agent gave up'
+export function givingUp(atMs: number, reason = 'did not answer before the agent gave up'): TransitFailure {
+  return { atMs, reason, status: null, gaveUp: true }
+}
 
 /** Pairs the agent's requests with their responses, or with what ended them. */
 export function exchangesOf(wire: WireEntry[]): Exchange[] {
@@ -49,11 +54,17 @@ export function exchangesOf(wire: WireEntry[]): Exchange[] {
       if (method === undefined) answer(listIn(byId, entry.server, id), entry)
     } else if (method === 'notifications/cancelled') {
       const exchange = listIn(byId, entry.server, params.requestId).at(-1)
-      if (exchange && !exchange.response) exchange.failure ??= { atMs: entry.atMs, reason: NO_ANSWER, status: null }
+      if (exchange && !exchange.response) exchange.failure ??= givingUp(entry.atMs)
     } else if (typeof method === 'string' && id !== undefined) {
       const exchange = { request: entry, method, params, response: null, repeats: 0, redirected: false, failure: null }
       for (const list of [exchanges, onLink, listIn(byId, entry.server, id)]) list.push(exchange)
     }
+  }
+  // Agents hang up on an answer that is too large for them.
+  for (const entry of wire) {
+    if (entry.type !== 'partial' || entry.from !== 'server') continue
+    const reason = `had sent ${formatCount(entry.bytes)} bytes of an answer when the agent hung up`
+    for (const { failure } of listIn(byLink, entry.server, entry.link)) if (failure?.gaveUp) failure.reason = reason
   }
   return exchanges
 }
@@ -63,7 +74,7 @@ function answer(sameId: Exchange[], response: WireMessage): void {
   const exchange = sameId.findLast(({ request }) => request.link === response.link) ?? sameId.at(-1)
   if (!exchange) return
   // The 2026 protocol sends errors of the request with status 400, where stdio sends the same error alone.
-  const isHeard = [null, 400].includes(exchange.failure?.status ?? null) && exchange.failure?.reason !== NO_ANSWER
+  const isHeard = [null, 400].includes(exchange.failure?.status ?? null)
   if (exchange.response) exchange.repeats++
   else if (isHeard) Object.assign(exchange, { response, failure: null })
 }
@@ -77,10 +88,10 @@ function interrupt(exchange: Exchange, entry: Exclude<WireEntry, WireMessage>): 
   if (entry.type === 'http' && entry.status >= 300 && entry.status < 400) exchange.redirected = true
   if (entry.type === 'closed') {
     const lost = entry.error ? `was lost (${entry.error})` : 'closed the connection without an answer'
-    exchange.failure ??= { atMs, reason: entry.by === 'agent' ? NO_ANSWER : lost, status: null }
+    exchange.failure ??= entry.by === 'agent' ? givingUp(atMs) : { atMs, reason: lost, status: null }
   }
   // Its output closes a moment before its exit is known, and the exit says more.
-  if (entry.type === 'exit' && exchange.failure?.reason !== NO_ANSWER) {
+  if (entry.type === 'exit' && !exchange.failure?.gaveUp) {
     exchange.failure = { atMs: exchange.failure?.atMs ?? atMs, reason: describeWireExit(entry), status: null }
   }
 }

@@ -106,7 +106,8 @@ export class Job {
   }
 
   #note(trial: PlannedTrial, record: TrialRecord): TrialRecord {
-    if (record.status === 'completed' && record.modelInputHash) this.#inputHashes.set(trial, record.modelInputHash)
+    if (record.status === 'completed' && record.cause !== 'server' && record.modelInputHash)
+      this.#inputHashes.set(trial, record.modelInputHash)
     return record
   }
 

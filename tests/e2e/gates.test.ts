@@ -33,7 +33,7 @@ test.each([
     'overlap',
     'the command does not exist',
     "arms: { a: { server: stdio({ command: 'no-such-server' }) } }",
-    /could not be started \(spawn no-such-server ENOENT\)/,
+    /no-such-server: .*not found\nIts command was not found/,
   ],
   [
     'overlap',

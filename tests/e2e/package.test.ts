@@ -55,6 +55,19 @@ test('the package is clean under publint, and holds no tests or runs', async () 
   ])
 })
 
+test('no library is shipped twice', () => {
+  const dist = 'node_modules/vitest-trials/dist'
+  const bundled = [...project.read(`${dist}/THIRD-PARTY-LICENCES.md`).matchAll(/^## (\S+) \d/gm)].map(
+    ([, name]) => name,
+  )
+  expect(bundled).toContain('zod')
+  expect(bundled.filter((name, index) => name in manifest.dependencies || bundled.indexOf(name) !== index)).toEqual([])
+  const holdingZod = project
+    .list(dist)
+    .filter((file) => project.read(`${dist}/${file}`).includes('$constructor("$ZodType"'))
+  expect(holdingZod).toHaveLength(1)
+})
+
 test("init, then run, give a report, and the project's own tests still run", async () => {
   project.write('own.test.js', "import { expect, test } from 'vitest'\ntest('mine', () => expect(1 + 1).toBe(2))")
   expect((await cli('init')).stdout).toContain('npx vitest run --project example')
@@ -84,15 +97,20 @@ describe('the code in the docs', () => {
       .filter((name) => name.endsWith('.md'))
       .map((name) => `docs/${name}`),
   ]
-  const blocks = pages.flatMap((page) =>
+  const released = join(REPO, 'tests/released/37dc732/manual')
+  const today = pages.flatMap((page) =>
     [...fs.readFileSync(join(REPO, page), 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({
       name: `${page} ${index + 1}`,
       code,
     })),
   )
-  const [configs, experiments] = [true, false].map((wanted) =>
-    blocks.filter(({ code }) => code.includes('defineConfig') === wanted),
-  )
+  // The released manual is a promise, so its examples run even when today's no longer shows them.
+  const promised = fs
+    .readdirSync(released)
+    .map((name) => ({ name: `released ${name}`, code: fs.readFileSync(join(released, name), 'utf8') }))
+  const blocks = [...promised, ...today.filter(({ code }) => !promised.some((old) => old.code === code))]
+  const configs = blocks.filter(({ code }) => code.includes('defineConfig'))
+  const experiments = blocks.filter(({ code }) => code.includes('defineExperiment('))
 
   test('compiles strictly against the published types, with no cast', async () => {
     for (const [index, { code }] of blocks.entries()) project.write(`experiments/doc${index}/experiment.mts`, code)
@@ -120,6 +138,12 @@ describe('the code in the docs', () => {
     )
     const { stdout } = await execa('node', ['node_modules/typescript/bin/tsc'], { cwd: project.dir, reject: false })
     expect(stdout).toBe('')
+    // With skipLibCheck, a type from a library that is not installed would silently be `any`.
+    const strict = await execa('node', ['node_modules/typescript/bin/tsc', '--skipLibCheck', 'false'], {
+      cwd: project.dir,
+      reject: false,
+    })
+    expect(strict.stdout.split('\n').filter((line) => line.startsWith('node_modules/vitest-trials/'))).toEqual([])
     expect(blocks.filter(({ code }) => /\) as |\w as (const|[A-Z])|!\./.test(code))).toEqual([])
   })
 

@@ -20,7 +20,7 @@ describe('trials of the real CLI', () => {
       on('local', 'grader_throws', { successCheck: () => { throw new Error('oops') } }),
       on('local', 'grader_is_empty', { successCheck: () => ({}) }),
       on('local', 'cleanup_throws', { cleanup: () => { throw new Error('stuck') } }),
-      on('local', 'server_is_dead', { setup: (context) => ({ ...setup(context), server: { env: { DIE_AT_START: '1' } } }) }),
+      task('server_is_dead', { applicableArms: ['local', 'remote'], setup: (context) => ({ ...setup(context), server: { env: { DIE_AT_START: '1' } } }) }),
       on('local', 'wrong_tools', { setup: (context) => ({ ...setup(context), server: { env: { TOOLS: 'get_order,surprise' } } }) }),
       task('server_dies', { applicableArms: ['local', 'remote'], script: ({ agent }) => agent.call('crash') }),
       on('local', 'server_recovers', { script: (context) => context.agent.attempt('crash').then(() => solve(context)) }),
@@ -52,7 +52,9 @@ describe('trials of the real CLI', () => {
   test('a pass has every metric of the contract', () => {
     const { metrics, ...record } = project.record('local/passes/1')
     expect(record).toMatchObject({
-      formatVersion: 1,
+      formatVersion: 2,
+      agent: { name: 'claude-code', version: expect.stringMatching(/^\d+\.\d+/) },
+      cause: null,
       experiment: 'shop',
       runName: 'run',
       tier: 1,
@@ -82,15 +84,25 @@ describe('trials of the real CLI', () => {
     ['local/observe_throws', 'observe failed: the world is gone'],
     ['local/grader_throws', 'successCheck failed: oops'],
     ['local/grader_is_empty', 'at least one named check'],
-    ['local/server_is_dead', 'did not connect'],
     ['local/wrong_tools', 'Unexpected: mcp__shop__surprise'],
-    ['local/server_dies', 'The server was lost during crash'],
-    ['remote/server_dies', 'exited with code 1'],
     ['local/payload_in_prompt', "payload stands in the task's own prompt"],
   ])('%s is an error, and no failed task', (trial, cause) => {
     const { status, error, success } = project.record(`${trial}/1`)
     expect([status, success.pass, success.score]).toEqual(['error', null, null])
     expect(error).toContain(cause)
+    expect(project.record(`${trial}/1`).cause).toBe('harness')
+  })
+
+  test.each([
+    ['local/server_is_dead', 'did not connect: it exited with code 3'],
+    ['remote/server_is_dead', 'did not connect: it exited with code 3'],
+    ['local/server_dies', 'failed the last call, to crash'],
+    ['remote/server_dies', 'failed the last call, to crash'],
+  ])("%s is a failed trial, and the server's doing", (trial, reason) => {
+    expect(project.record(`${trial}/1`)).toMatchObject({
+      ...{ status: 'completed', cause: 'server', success: { pass: false }, metrics: { transportFailures: 1 } },
+      evidence: { cutShort: { reason: expect.stringContaining(reason) } },
+    })
   })
 
   test('every sandbox is deleted, whatever failed, and no trial ran twice in spite of --retry', () => {
@@ -213,16 +225,18 @@ test('every tool-search mode works, and the record says whether tools really wer
   })
 })
 
-test('a warm server that dies spoils one attempt, and the retry meets a new one', async () => {
+test('a warm server that dies fails one trial, and the next meets a new one', async () => {
   const project = shopProject(
     `arms: { warm: remote({}, {}, { delayMs: 5 }) },
      tasks: [task('total', { script: ({ agent }) => agent.call(attempts++ === 0 ? 'crash' : 'whoami'), successCheck: ({ toolCalls }) => ({ answered: toolCalls[0].result.text === 'tester' }) })]`,
     'let attempts = 0',
   )
-  const { exitCode, all } = await project.run({ TRIALS_RETRIES: '1' })
-  expect(exitCode, all).toBe(0)
-  expect(project.record('warm/total/1').success.pass).toBe(true)
-  expect(project.record('warm/total/1', `${RUN}/attempts/1`).status).toBe('error')
+  await project.run({ TRIALS_RETRIES: '1', TRIALS_N: '2', TRIALS_CONCURRENCY: '1' })
+  expect(project.records(RUN).map(({ cause, success }) => [cause, success.pass])).toEqual([
+    ['server', false],
+    [null, true],
+  ])
+  expect(project.has(`${RUN}/attempts`)).toBe(false)
   expect(project.leftovers()).toEqual([])
 })
 

@@ -2,6 +2,7 @@ import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test } from 'vitest'
 import { findBrowser } from '../../experiments/playwright/browser.ts'
 import { findFreePort } from '../../src/process/loopback.ts'
+import { createProject, REPO } from './support/project.ts'
 import { RUN, shopProject } from './support/source.ts'
 
 test('the viewer shows a red case with its diagnosis in a browser, and runs and changes nothing', async () => {
@@ -38,7 +39,7 @@ test('the viewer shows a red case with its diagnosis in a browser, and runs and 
     }
     const link = await page.getByRole('link', { name: /Download/ }).getAttribute('href')
     expect(await (await page.request.get(new URL(link, page.url()).href)).text()).toBe(
-      before['shop/run/transcripts/local/wrong/1.jsonl'],
+      before['shop/run/transcripts/local/wrong/1.events.jsonl'],
     )
     if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT })
   } finally {
@@ -46,4 +47,19 @@ test('the viewer shows a red case with its diagnosis in a browser, and runs and 
     await viewer
   }
   expect([project.contents('out'), project.setups().length, project.leftovers()]).toEqual([before, 2, []])
+})
+
+test('the viewer opens a run of format 1', async () => {
+  const port = String(await findFreePort())
+  const viewer = createProject().cli(['ui', `${REPO}/tests/released/37dc732/whole`, '--no-open', '--port', port])
+  let output = ''
+  viewer.all.on('data', (chunk) => {
+    output += chunk
+  })
+  try {
+    await expect.poll(() => output, { timeout: 60_000 }).toContain('8 passed')
+  } finally {
+    viewer.kill('SIGINT')
+    await viewer
+  }
 })

@@ -113,7 +113,7 @@ export class StdioLink {
     const take = (line: string, ending: string, atMs: number): void => {
       const edit = messages.take(line, { from, link: this.#link, atMs }, ending === '')
       if (isRaw) return
-      if (!edit) return pass(line + ending)
+      if (!edit) return void pass(line + ending)
       const done = edit.then((edited) => {
         if (edited.onward) pass(edited.onward + ending)
         if (edited.back) back.write(`${edited.back}\n`)

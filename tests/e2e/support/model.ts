@@ -1,13 +1,31 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { onTestFinished } from 'vitest'
-import { streamReply } from '../../../src/scripted/reply.ts'
+
+let lastId = 0
+
+/** A reply that makes these calls at once. Each is a name and an input. */
+export const uses = (...calls) => ({
+  content: calls.map(([name, input]) => ({ type: 'tool_use', id: `toolu_${++lastId}`, name, input })),
+  stopReason: 'tool_use',
+})
+
+export const says = (text, stopReason = 'end_turn') => ({ content: [{ type: 'text', text }], stopReason })
+
+export function solve(turn, text) {
+  const content = `{"cents":${/cents\\":(\d+)/.exec(text)?.[1]}}`
+  const steps = [
+    ['mcp__shop__get_order', {}],
+    ['Write', { file_path: 'answer.json', content }],
+  ]
+  return text.includes('mcp__shop__get_order') && steps[turn] ? uses(steps[turn]) : says('Finished.')
+}
 
 /**
- * A loopback stand-in for a live model's endpoint: it looks the order up and saves the total. It is also the proxy for
+ * A loopback stand-in for a live model's endpoint. By default it looks the order up and saves the total. It is also the proxy for
  * all other hosts, and turns them away, so that nothing that the CLI tries leaves the machine.
  */
-export async function startModel({ status = () => 200, inputTokens = 1000 } = {}) {
+export async function startModel({ status = () => 200, inputTokens = 1000, answer = solve } = {}) {
   const requests = []
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString()
@@ -17,18 +35,42 @@ export async function startModel({ status = () => 200, inputTokens = 1000 } = {}
     const code = status(requests.length, body)
     if (code !== 200) {
       const error = { type: 'error', error: { type: 'api_error', message: `refused with ${code}` } }
-      return response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(error))
+      return response
+        .writeHead(code, { 'content-type': 'application/json', 'retry-after': '2' })
+        .end(JSON.stringify(error))
     }
     const turn = body.messages.filter(({ role }) => role === 'assistant').length
-    const cents = /cents\\":(\d+)/.exec(text)?.[1]
-    const call = (name, input) => ({ type: 'tool_use', id: `toolu_${turn}`, name, input })
-    const steps = text.includes('mcp__shop__get_order')
-      ? [call('mcp__shop__get_order', {}), call('Write', { file_path: 'answer.json', content: `{"cents":${cents}}` })]
-      : []
-    const reply = steps[turn] ?? { type: 'text', text: 'Finished.' }
+    const { content, stopReason } = await answer(turn, text)
+    const message = {
+      id: `msg_${requests.length}`,
+      type: 'message',
+      role: 'assistant',
+      model: body.model ?? 'claude-sonnet-4-6',
+      content: [],
+    }
+    const events = [
+      { type: 'message_start', message: { ...message, usage: { input_tokens: inputTokens, output_tokens: 0 } } },
+      ...content.flatMap((block, index) => [
+        {
+          type: 'content_block_start',
+          index,
+          content_block: block.input ? { ...block, input: {} } : { ...block, text: '' },
+        },
+        {
+          type: 'content_block_delta',
+          index,
+          delta: block.input
+            ? { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }
+            : { type: 'text_delta', text: block.text },
+        },
+        { type: 'content_block_stop', index },
+      ]),
+      { type: 'message_delta', delta: { stop_reason: stopReason }, usage: { output_tokens: 10 } },
+      { type: 'message_stop' },
+    ]
     response
       .writeHead(200, { 'content-type': 'text/event-stream' })
-      .end(streamReply(reply, turn, body.model ?? 'claude-sonnet-4-6', inputTokens, 10))
+      .end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''))
   })
   server.on('connect', (_, socket) => socket.destroy())
   await once(server.listen(0, '127.0.0.1'), 'listening')

@@ -20,6 +20,27 @@ export const remote = (env = {}, config = {}, options = { lifetime: 'trial' }) =
   ),
 })
 
+const UNRULY = fileURLToPath(new URL('unruly.js', import.meta.url))
+
+/** The server of unruly.js, on each transport. */
+export const unruly = {
+  stdio: (env = {}) => stdio({ command: 'node', args: [UNRULY], env }),
+  http: (env = {}) =>
+    http(({ port }) => ({ command: 'node', args: [UNRULY, String(port)], env }), { lifetime: 'trial' }),
+}
+
+/** A task that makes these calls, and passes when the last one succeeds. */
+export const calling = (id, ...calls) => ({
+  id,
+  tier: 1,
+  setup: () => ({}),
+  prompt: () => `Do ${id}.`,
+  script: async ({ agent }) => {
+    for (const call of calls) await agent.attempt(...[call].flat())
+  },
+  successCheck: ({ toolCalls }) => ({ answered: toolCalls.at(-1)?.result?.isError === false }),
+})
+
 /** Stands for a remote resource: a file in the project, which no temp folder's removal takes along. */
 export const boxes = defineSandbox({
   kind: 'box',

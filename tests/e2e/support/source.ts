@@ -12,7 +12,7 @@ export const RUN = 'out/shop/run'
 function experiment(fields = '', preamble = '') {
   return `import fs from 'node:fs'
     import { defineExperiment, defineService, fromConfig, http, stdio } from 'vitest-trials'
-    import { boxes, local, order, remote, SERVER, setup, solve, task } from ${JSON.stringify(join(REPO, 'tests/e2e/support/shop.ts'))}
+    import { boxes, calling, local, order, remote, SERVER, setup, solve, task, unruly } from ${JSON.stringify(join(REPO, 'tests/e2e/support/shop.ts'))}
     ${preamble}
     const usual = { name: 'shop', sandboxes: [boxes], defaults: { n: 1, retries: 0 }, arms: { local: local() }, tasks: [task()] }
     export default defineExperiment({ ...usual, ${fields} })`
@@ -25,6 +25,13 @@ export function shopProject(fields = '', preamble = '', options = {}) {
     run: (env = {}, ...args) => project.vitest(['run', '--project', 'shop', ...args], env),
     redefine: (newFields, newPreamble = preamble) => project.write('experiment.ts', experiment(newFields, newPreamble)),
     record: (trial, dir = RUN) => project.json(`${dir}/results/${trial}.json`),
+    /** The lines of a trial's `events` or `wire`. */
+    log: (trial, kind, dir = RUN) =>
+      project
+        .read(`${dir}/transcripts/${trial}.${kind}.jsonl`)
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line)),
     /** How often a trial was set up. */
     setups: () => (project.has('setups.log') ? project.read('setups.log').trim().split('\n') : []),
     /** The content of every file below a folder. */

@@ -1,0 +1,129 @@
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { createProject, REPO } from './support/project.ts'
+
+// Run folders of format 1, as the release 37dc732 wrote them. See tests/released/README.md.
+
+const RELEASE = join(REPO, 'tests/released/37dc732')
+const RUN = 'out/shop/run'
+
+function releasedProject() {
+  const project = createProject()
+  fs.cpSync(join(RELEASE, 'project'), project.dir, { recursive: true })
+  fs.cpSync(join(RELEASE, 'whole'), project.path(RUN), { recursive: true })
+  const edit = (name, change) => project.write(name, JSON.stringify(change(project.json(name))))
+  const succeeds = async (...args) => {
+    const { exitCode, all, stdout } = await project.cli(args)
+    expect(exitCode, all).toBe(0)
+    return stdout
+  }
+  return { ...project, edit, succeeds }
+}
+
+/** Every field of the old value is in the new one, under its name and in its place. */
+function expectFieldsKept(now, old, path = '') {
+  if (typeof old !== 'object' || old === null || typeof now !== 'object' || now === null) return
+  for (const [key, value] of Object.entries(old)) {
+    if (!Array.isArray(old)) expect(now, `${path}.${key}`).toHaveProperty([key])
+    expectFieldsKept(now[key], value, `${path}.${key}`)
+  }
+}
+
+test('it is audited, scanned and regraded as it is, and reports the same cells', async () => {
+  const project = releasedProject()
+  const [records, before] = [project.records(RUN), project.json(`${RUN}/summary.json`)]
+  expect(await project.succeeds('audit', RUN)).toContain('fit to publish')
+  await project.succeeds('scan', RUN)
+  expect(await project.succeeds('regrade', RUN)).toContain('Graded 8 trials again; 0 changed.')
+  expect(project.records(RUN)).toEqual(records)
+
+  await project.succeeds('report', RUN)
+  const after = project.json(`${RUN}/summary.json`)
+  expect(after).toMatchObject({ recordFormat: 1, cells: before.cells, reliability: { arms: before.reliability.arms } })
+  expectFieldsKept(after, before)
+  expect(project.read(`${RUN}/report.html`)).toContain('<b>orders_get</b>')
+  await project.succeeds('audit', RUN)
+})
+
+test('the audit still catches an edit to its summary or to a record', async () => {
+  const project = releasedProject()
+  project.edit(`${RUN}/results/baseline/total/1.json`, (record) => ({
+    ...record,
+    success: { ...record.success, pass: true },
+  }))
+  const { exitCode, stdout } = await project.cli(['audit', RUN])
+  expect(exitCode).toBe(1)
+  expect(stdout).toMatch(/success.pass true but the evidence gives false.*Not what the records give: summary.json/s)
+})
+
+test('a new grader changes its records, which keep their format and the fields that are not ours', async () => {
+  const project = releasedProject()
+  const file = `${RUN}/results/local/recovers/1.json`
+  project.edit(file, (record) => ({
+    ...record,
+    mine: 1,
+    metrics: { ...record.metrics, mine: 2 },
+    evidence: { ...record.evidence, mine: 3 },
+  }))
+  project.edit(`${RUN}/run.json`, (manifest) => ({ ...manifest, mine: 4, settings: { ...manifest.settings, mine: 5 } }))
+  project.write('experiment.ts', project.read('experiment.ts').replace('expected: hidden.cents', 'expected: 43'))
+  await project.succeeds('regrade', RUN)
+  expect(project.json(file)).toMatchObject({
+    ...{ formatVersion: 1, mine: 1, success: { pass: false }, evidence: { mine: 3 } },
+    metrics: { mine: 2, transportFailures: 1 },
+  })
+  expect(project.json(`${RUN}/run.json`)).toMatchObject({ mine: 4, settings: { mine: 5 } })
+  await project.succeeds('audit', RUN)
+})
+
+test("an error that was not the grader's stays one", async () => {
+  const project = releasedProject()
+  const file = `${RUN}/results/local/total/1.json`
+  const error = "Reading the server's catalog failed: gone"
+  project.edit(file, (record) => ({ ...record, status: 'error', error, success: { ...record.success, pass: null } }))
+  await project.cli(['regrade', RUN])
+  expect(project.json(file)).toMatchObject({ status: 'error', error })
+})
+
+test('its jobs merge', async () => {
+  const project = releasedProject()
+  expect(await project.succeeds('merge', 'merged', join(RELEASE, 'job-1'), join(RELEASE, 'job-2'))).toContain(
+    'Merged 3 records',
+  )
+  await project.succeeds('audit', 'merged')
+})
+
+test('it is resumed and compared, and its latencies are never paired with those of the tap', async () => {
+  const project = releasedProject()
+  const old = project.records(RUN)
+  project.edit(`${RUN}/run.json`, (manifest) => ({ ...manifest, mine: 1 }))
+  fs.rmSync(project.path(RUN, 'results/remote/total/2.json'))
+  const { exitCode, all } = await project.vitest(['run', '--project', 'shop'], {
+    TRIALS_N: '3',
+    TRIALS_TASKS: 'total',
+    TRIALS_CONCURRENCY: '1',
+  })
+  expect(exitCode, all).toBe(0)
+  expect(project.json(`${RUN}/run.json`)).toMatchObject({ formatVersion: 2, mine: 1 })
+  expect(project.json(`${RUN}/results/local/total/1.json`)).toEqual(
+    old.find(({ arm, taskId }) => arm === 'local' && taskId === 'total'),
+  )
+  const fresh = project.json(`${RUN}/results/local/total/3.json`)
+  expect(fresh.formatVersion).toBe(2)
+  expectFieldsKept(fresh, project.json(`${RUN}/results/local/total/1.json`))
+
+  const summary = project.json(`${RUN}/summary.json`)
+  expect(summary.parity).toMatchObject([{ pairs: 3, identical: 3 }])
+  expect(summary.comparisons.find(({ metric }) => metric === 'mcpLatencyMs').pairs).toBe(1)
+  expect(summary.warnings.join()).toContain('timed another way')
+  await project.succeeds('audit', RUN)
+
+  const { arms } = JSON.parse(await project.succeeds('compare', join(RELEASE, 'whole'), RUN, '--json'))
+  const latency = arms[0].comparisons.find(({ metric }) => metric === 'mcpLatencyMs')
+  expect(latency).toMatchObject({
+    verdict: 'withheld',
+    ratio: null,
+    reason: expect.stringContaining('measure this differently'),
+  })
+})
