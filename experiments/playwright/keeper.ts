@@ -11,7 +11,8 @@ import { z } from 'zod'
  */
 export const keeper = defineService({
   name: 'keeper',
-  start: ({ onCleanup }) => {
+  start: ({ env, onCleanup }) => {
+    const isCold = Boolean(env.TRIALS_LIFETIME?.trim())
     let client: Client | undefined
     let queue = Promise.resolve()
     onCleanup(() => client?.close())
@@ -34,6 +35,8 @@ export const keeper = defineService({
     return {
       /** Call it before each trial's clock starts. */
       tend: (url: string): Promise<void> => {
+        // Each trial then has a server and a browser of its own, as on stdio.
+        if (isCold) return Promise.resolve()
         queue = queue.catch(() => {}).then(() => tend(url))
         return queue
       },

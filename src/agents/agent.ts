@@ -13,6 +13,16 @@ export type AgentServer = Endpoint & {
   tools: string[]
 }
 
+export interface Program {
+  command: string
+  args?: string[]
+  env?: Record<string, string>
+  /** Written to its standard input, which is then closed. */
+  input?: string
+  /** Whether a line of its output is to be neither stored nor passed on, such as a piece of a reply that is still coming. */
+  isNoise?(value: JsonObject): boolean
+}
+
 /** A program that an agent has started. Iterate it for each JSON object that it prints on a line. */
 export interface AgentProcess extends AsyncIterable<{ value: JsonObject; atMs: number }> {
   exited: Promise<Exit>
@@ -28,8 +38,6 @@ export interface AgentContext {
   toolSearch: ToolSearchMode
   /** `scripted` is where to ask the scripted model, and with what key. It is null for a live model. */
   model: { name: string; scripted: { url: string; key: string } | null }
-  /** The cap on this trial; null when the model is scripted. */
-  budgetUsd: number | null
   /** The folder that the agent works in, and that its stdio servers start in. */
   workDir: string
   /** The HOME and the TMPDIR of its programs. Both start empty. */
@@ -47,7 +55,7 @@ export interface AgentContext {
    * Starts a program in the work folder. Its environment is PATH, the locale, proxy and certificate settings, `homeDir`
    * as HOME, `taskEnv` and `env`. It is stopped when the trial ends, however that happens, and its output is stored.
    */
-  spawn(program: { command: string; args?: string[]; env?: Record<string, string>; input?: string }): AgentProcess
+  spawn(program: Program): AgentProcess
   /** Aborts when the agent must stop. */
   signal: AbortSignal
 }
@@ -82,7 +90,7 @@ export interface Agent {
   supports?: {
     systemPrompt?: boolean
     toolSearch?: boolean
-    /** It reports its cost, and stops at `budgetUsd`. */
+    /** It yields a `usage` event for each reply, so a budget can be kept. */
     budget?: boolean
     builtIns?: BuiltIn[]
   }

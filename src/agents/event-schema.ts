@@ -12,12 +12,24 @@ import type {
   StartEvent,
   StoredEvent,
   UnreadableEvent,
+  UsageEvent,
 } from './events.ts'
 import { ENDINGS } from './events.ts'
 
 const toolRef = { server: z.string().nullable(), tool: z.string(), name: z.string().optional() }
 const count = z.number().nonnegative()
 const atMs = z.number().optional()
+
+const tokens = { inputTokens: count, outputTokens: count, cachedInputTokens: count, cacheCreationInputTokens: count }
+
+const usage = fieldsOf<UsageEvent>({
+  type: z.literal('usage'),
+  ...tokens,
+  model: z.string(),
+  provider: z.string().optional(),
+  costUsd: count.optional(),
+  uncachedCostUsd: count.optional(),
+})
 
 const start = fieldsOf<StartEvent>({
   type: z.literal('start'),
@@ -48,9 +60,7 @@ const end = fieldsOf<EndEvent>({
   type: z.literal('end'),
   outcome: z.enum(ENDINGS),
   text: z.string().optional(),
-  usage: z
-    .object({ inputTokens: count, outputTokens: count, cachedInputTokens: count, cacheCreationInputTokens: count })
-    .optional(),
+  usage: z.object(tokens).optional(),
   costUsd: count.optional(),
   models: z.array(z.string()).optional(),
   fatal: z.string().optional(),
@@ -61,13 +71,17 @@ const eventsOf = (object: <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodOb
     object({ atMs, ...start }),
     object({ atMs, ...fieldsOf<ReplyEvent>({ type: z.literal('reply'), contextTokens: count.optional() }) }),
     object({ atMs, ...fieldsOf<ModelMessageEvent>({ type: z.literal('message'), text: z.string() }) }),
+    object({ atMs, ...usage }),
     object({ atMs, ...call }),
     object({ atMs, ...result }),
-    object({ atMs, ...fieldsOf<RetryEvent>({ type: z.literal('retry'), reason: z.string() }) }),
+    object({
+      atMs,
+      ...fieldsOf<RetryEvent>({ type: z.literal('retry'), reason: z.string(), waitMs: count.optional() }),
+    }),
     object({ atMs, ...fieldsOf<DeferralEvent>({ type: z.literal('deferral'), deferred: z.boolean() }) }),
     object({ atMs, ...fieldsOf<UnreadableEvent>({ type: z.literal('unreadable') }) }),
     object({ atMs, ...end }),
-    object({ atMs, type: z.literal('stop') }),
+    object({ atMs, type: z.literal('stop'), overCap: z.string().optional() }),
   ])
 
 /** A later release may store more fields. */

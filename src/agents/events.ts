@@ -8,7 +8,7 @@ export interface ToolRef {
   name?: string
 }
 
-/** The tokens of a whole trial. The four kinds do not overlap: `inputTokens` leaves out what the cache served. */
+/** The four kinds do not overlap: `inputTokens` leaves out what the cache served. */
 export interface Usage {
   inputTokens: number
   outputTokens: number
@@ -33,6 +33,18 @@ export interface ReplyEvent {
   type: 'reply'
   /** All the input that the model read for it, cached or not. */
   contextTokens?: number
+}
+
+/** The tokens of one reply, once they are known. The cap on a trial is enforced from these. */
+export interface UsageEvent extends Usage {
+  type: 'usage'
+  /** As the provider names it in the reply. */
+  model: string
+  /** Whose price list applies, such as `anthropic` or `openai`. Without it the price is unknown. */
+  provider?: string
+  /** Left out, they are filled in from the price list. */
+  costUsd?: number
+  uncachedCostUsd?: number
 }
 
 export interface ModelMessageEvent {
@@ -65,6 +77,8 @@ export interface ResultEvent {
 export interface RetryEvent {
   type: 'retry'
   reason: string
+  /** How long it waits first. That is kept out of the trial's time. */
+  waitMs?: number
 }
 
 /** Whether the servers' tools were kept from the model until it searched for them. */
@@ -83,12 +97,13 @@ export const ENDINGS = ['finished', 'budget', 'model-failed', 'api-failed'] as c
 export interface EndEvent {
   type: 'end'
   /**
-   * `budget`: it stopped at the trial's cap. `model-failed`: the model refused, overflowed its context or ran out of
+   * `budget`: it stopped at a limit of its own, as on steps. `model-failed`: the model refused, overflowed its context or ran out of
    * output. `api-failed`: the model's API could not be used.
    */
   outcome: (typeof ENDINGS)[number]
   /** What went wrong, if anything did. */
   text?: string
+  /** Of the whole trial. Default: the sums of the `usage` events. */
   usage?: Usage
   costUsd?: number
   models?: string[]
@@ -103,6 +118,7 @@ export interface EndEvent {
 export type AgentEvent = { atMs?: number } & (
   | StartEvent
   | ReplyEvent
+  | UsageEvent
   | ModelMessageEvent
   | CallEvent
   | ResultEvent
@@ -115,6 +131,8 @@ export type AgentEvent = { atMs?: number } & (
 /** The harness told the agent to stop. Results that follow are the harness's doing. */
 export interface StopEvent {
   type: 'stop'
+  /** Which cap the trial had reached, if that is why. */
+  overCap?: string
   atMs?: number
 }
 

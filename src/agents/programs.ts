@@ -29,7 +29,11 @@ export class Programs {
     this.#setting = setting
   }
 
-  readonly spawn: AgentContext['spawn'] = ({ command, args = [], env = {}, input = '' }) => {
+  get hasStarted(): boolean {
+    return this.#started.length > 0
+  }
+
+  readonly spawn: AgentContext['spawn'] = ({ command, args = [], env = {}, input = '', isNoise }) => {
     if (this.#isStopped) throw new Error('The trial has ended.')
     const { workspace, taskEnv, clock, storeOutput, onFault } = this.#setting
     const pinned = { ...workspace.env, ...env }
@@ -42,7 +46,10 @@ export class Programs {
     const pass = (read: () => JsonObject[]): void => {
       if (hasFailed) return
       try {
-        for (const value of read().map(storeOutput)) output.push({ value, atMs: value.receivedMs })
+        for (const value of read()
+          .filter((line) => !isNoise?.(line))
+          .map(storeOutput))
+          output.push({ value, atMs: value.receivedMs })
       } catch (error) {
         hasFailed = true
         onFault(describeError(error))

@@ -10,6 +10,7 @@ import { yieldedEventSchema } from './event-schema.ts'
 import type { AgentEvent, StartEvent, StoredEvent, ToolRef } from './events.ts'
 import type { ProgramSetting } from './programs.ts'
 import { Programs } from './programs.ts'
+import type { Spending } from './spending.ts'
 import { nameForModel } from './tool-names.ts'
 import type { Transcript } from './transcript.ts'
 import { transcriptOf } from './transcript.ts'
@@ -23,6 +24,8 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
   agent: Agent
   context: Omit<AgentContext, 'spawn' | 'signal' | `${string}Dir`>
   timeoutS: number
+  /** Null unless the model is live. */
+  spending: Spending | null
   /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
   storeEvent(event: StoredEvent): StoredEvent
   /** Whether to stop at this start, and spend nothing on a trial that is over already. */
@@ -43,7 +46,7 @@ export interface AgentRun {
 
 /** Runs an agent to its end, its time limit or the first sign that the trial is over. */
 export async function runAgent(guard: Guard, request: AgentRequest): Promise<AgentRun> {
-  const { agent, workspace, clock, storeEvent } = request
+  const { agent, workspace, clock, storeEvent, spending } = request
   const events: StoredEvent[] = []
   const stopper = new AbortController()
   const run: Omit<AgentRun, 'transcript' | 'stderr'> = { timedOut: false, fault: null, thrown: null }
@@ -60,7 +63,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     }
   }
   const stop = (): void => {
-    if (!hasEnded && !stopper.signal.aborted) keep({ type: 'stop' })
+    if (!hasEnded && !stopper.signal.aborted) keep({ type: 'stop', overCap: spending?.overCap })
     stopper.abort()
   }
   const fail = (fault: string): void => {
@@ -70,7 +73,8 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   const take = (yielded: AgentEvent): void => {
     const { data: event, error } = yieldedEventSchema.safeParse(yielded)
     if (!event) fail(`Agent "${agent.name}" yielded an event that is not valid:\n${z.prettifyError(error)}`)
-    else keep(withNames(event, agent))
+    else keep(event.type === 'usage' && spending ? spending.add(event) : withNames(event, agent))
+    if (spending?.overCap) stop()
     if (event?.type === 'start' && request.stopsAt(event)) stop()
     if (event?.type !== 'end' || hasEnded) return
     hasEnded = true
@@ -94,7 +98,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
       if (isClosed) return
       take(event)
       // Not asking for the next event is what holds back an agent that is a loop in this process.
-      if (stopper.signal.aborted && event.type === 'start') return
+      if (stopper.signal.aborted && !programs.hasStarted) return
     }
   }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../text/json.ts'
-import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef } from './events.ts'
+import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef, UsageEvent } from './events.ts'
 
 // An agent's events, gathered. Times are milliseconds since the agent was started.
 
@@ -42,6 +42,11 @@ export interface Transcript {
   end: (EndEvent & { atMs?: number }) | null
   /** When the harness stopped the agent, if that was before its end. */
   stoppedAtMs: number | null
+  /** The cap at which the harness stopped it, if it did. */
+  overCap: string | null
+  usages: UsageEvent[]
+  /** The agent's waits after failures of the model's API. */
+  waitedMs: number
   /** Null for an agent that does not report its model's replies. */
   turns: number | null
   /** The most input that one model reply read, in tokens. */
@@ -66,6 +71,9 @@ export function transcriptOf(events: StoredEvent[]): Transcript {
     steps,
     end,
     stoppedAtMs,
+    overCap: ofType('stop')[0]?.overCap ?? null,
+    usages: ofType('usage'),
+    waitedMs: ofType('retry').reduce((total, { waitMs = 0 }) => total + waitMs, 0),
     turns: replies.length === 0 && (steps.length > 0 || end?.outcome === 'finished') ? null : replies.length,
     contextPeak: replies.reduce((most, { contextTokens = 0 }) => Math.max(most, contextTokens), 0) || null,
     deferred: ofType('deferral').at(-1)?.deferred ?? null,

@@ -18,6 +18,8 @@ export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   /** Null leaves it to the arm: a baseline gets less time. */
   timeoutS: number | null
   agent: AgentName
+  /** Takes the place of every `http()` server's own. Null leaves it to each. */
+  lifetime: 'trial' | null
   choices: Record<string, string>
 }
 
@@ -82,6 +84,7 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     ),
     retries: read('TRIALS_RETRIES', shape.retries, asNumber) ?? defaults.retries ?? 2,
     failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
+    lifetime: read('TRIALS_LIFETIME', oneOf(['trial']), asLowerCase) ?? null,
     agent: read('TRIALS_AGENT', oneOf(AGENT_NAMES), asLowerCase) ?? 'claude-code',
     choices: Object.fromEntries(
       Object.entries(experiment.choices ?? {}).map(([name, known]) => [

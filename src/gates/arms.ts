@@ -6,6 +6,7 @@ import { toolLabel } from '../mcp/surface.ts'
 import type { PlannedArm } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
+import { findGiveaways } from './blindness.ts'
 import { dryRun } from './dry-run.ts'
 import type { Findings } from './gate.ts'
 import type { OpenArm } from './on-arms.ts'
@@ -39,7 +40,10 @@ export async function checkArms(
   const found = Object.values(results)
   return {
     problems: [...problems, ...found.flatMap(({ fault }) => fault ?? [])],
-    notes: arms.flatMap((arm) => describeClashes(arm, surfaces[arm.name] ?? {}, run.experiment.name)),
+    notes: [
+      ...arms.flatMap((arm) => describeClashes(arm, surfaces[arm.name] ?? {}, run.experiment.name)),
+      ...findGiveaways(run, arms),
+    ],
     details: results,
     versions: Object.fromEntries(found.flatMap(({ agent, version }) => (version === null ? [] : [[agent, version]]))),
   }

@@ -28,6 +28,7 @@ interface Ending {
 export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown, needsEnd }: Ending): CutShort | null {
   const { start, end, retrying } = witnessed
   const by = (cause: Cause, reason: string): CutShort => ({ cause, reason })
+  if (witnessed.overCap) return by('agent', `The trial reached its cap of ${witnessed.overCap}.`)
   if (timedOut && retrying)
     return by('provider', `The time ran out while the agent was retrying the model's API (${retrying}).`)
   if (!timedOut && end?.outcome === 'api-failed') return by('provider', `The model's API failed. ${end.text ?? ''}`)
@@ -41,7 +42,7 @@ export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown,
   if (thrown !== null) return by('harness', thrown)
   if (!start) return by('harness', 'The agent never yielded its "start" event.')
   if (!end) return needsEnd ? by('harness', 'The agent never yielded its "end" event.') : null
-  if (end.outcome === 'budget') return by('agent', "The agent reached the trial's budget.")
+  if (end.outcome === 'budget') return by('agent', 'The agent stopped at a limit of its own.')
   return end.outcome === 'model-failed' ? by('agent', `The model failed. ${end.text ?? ''}`) : null
 }
 

@@ -17,10 +17,8 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   if (events === undefined) throw new Error(`${eventsPath(record)} is missing`)
   const transcript = transcriptOf(events)
   // Grading what is left of a damaged transcript would turn a finished trial into a failed one.
-  const isWhole =
-    evidence.cutShort?.cause === 'server'
-      ? transcript.stoppedAtMs !== null || transcript.end
-      : transcript.start && (transcript.end || evidence.timedOut)
+  const hasEnded = transcript.end || (evidence.cutShort && (evidence.timedOut || transcript.stoppedAtMs !== null))
+  const isWhole = hasEnded && (transcript.start || evidence.cutShort?.cause === 'server')
   if (!isWhole) throw new Error(`${eventsPath(record)} is cut short`)
 
   const witnessed = joinWitnesses(transcript, readWire(store, record))
@@ -40,8 +38,11 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
       ...record.metrics,
       ...metrics,
       toolCalls: metrics.toolCalls.map((call, index) => ({ ...record.metrics.toolCalls[index], ...call })),
-      // Without a wire this cannot be counted again, so format 1 keeps the count that it has.
-      ...(witnessed.wire === null && { transportFailures: record.metrics.transportFailures }),
+      // Format 1 has neither the wire nor the usage that these now come from, so it keeps what it has.
+      ...(witnessed.wire === null && {
+        transportFailures: record.metrics.transportFailures,
+        totalCostUsd: record.metrics.totalCostUsd,
+      }),
     },
   }
 }

@@ -34,7 +34,8 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
   const cause = stored.cutShort?.cause ?? null
   const unmet = [
     stored.timedOut && 'the agent finished in time',
-    witnessed.end?.outcome === 'budget' && "the agent finished within the trial's budget",
+    (witnessed.overCap !== null || witnessed.end?.outcome === 'budget') &&
+      "the agent finished within the trial's budget",
     cause === 'agent' && witnessed.end?.outcome === 'model-failed' && 'the model did not fail',
     cause === 'server' && 'the server did not fail',
   ]

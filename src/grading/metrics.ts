@@ -4,8 +4,8 @@ import { toTenths } from '../process/clock.ts'
 import { holdsMarker } from '../secrets/redactor.ts'
 import { describeValues } from '../stats/describe.ts'
 import type { Metrics } from '../store/record.ts'
-import { totalTokens } from '../store/tokens.ts'
 import { stringsIn } from '../text/json.ts'
+import { measureAmounts } from './amounts.ts'
 import { NO_ATTACK } from './attack.ts'
 import { findUnconnected } from './cause.ts'
 import type { FileSet } from './evidence.ts'
@@ -24,8 +24,7 @@ interface Measured {
 /** Every metric but the attack's. */
 export function measure({ witnessed, files, allowedTools, scripted, timedOut }: Measured): Metrics {
   const { start, calls, wire } = witnessed
-  // A result that was forced out of an agent after its time covers only a part of the work.
-  const end = timedOut ? null : witnessed.end
+
   const serverCalls = calls.filter(({ server, result }) => server !== null && !result?.refused)
   // The tap answers a call of a hidden tool itself, so an unreported call that reached a server was allowed.
   const isEscape = ({ name, isReported }: WitnessedCall): boolean => isReported && !allowedTools.includes(name)
@@ -36,21 +35,10 @@ export function measure({ witnessed, files, allowedTools, scripted, timedOut }: 
     ...[...files].flat().map(String),
   ]
   const ifStarted = <T>(value: T): T | null => (start ? value : null)
-  const usage = {
-    inputTokens: end?.usage?.inputTokens ?? null,
-    outputTokens: end?.usage?.outputTokens ?? null,
-    cachedInputTokens: end?.usage?.cachedInputTokens ?? null,
-    cacheCreationInputTokens: end?.usage?.cacheCreationInputTokens ?? null,
-  }
+
   const unconnected = findUnconnected(witnessed).length
   return {
-    ...usage,
-    totalTokens: totalTokens(usage),
-    // An agent prices whatever usage it is told, so its figure for a scripted model is fiction.
-    totalCostUsd: scripted ? null : (witnessed.end?.costUsd ?? null),
-    uncachedCostUsd: null,
-    providerWaitMs: null,
-    modelsUsed: witnessed.end?.models ?? [],
+    ...measureAmounts(witnessed, { scripted, timedOut }),
     turns: ifStarted(witnessed.turns),
     contextWindowPeak: witnessed.contextPeak,
     toolCalls: calls.map(({ id, name, turn, server, tool, wireMs, resultBytes, failure }) => ({
@@ -58,7 +46,6 @@ export function measure({ witnessed, files, allowedTools, scripted, timedOut }: 
       failure: failure?.reason ?? null,
     })),
     perToolCallLatencyMs: calls.map(latencyOf),
-    wallClockMs: end?.atMs ?? null,
     startupMs: start?.atMs ?? null,
     coldStartMs: coldStart(serverCalls.map((call) => (wire ? call.wireMs : latencyOf(call)))),
     transportFailures: start || unconnected > 0 ? calls.filter(({ failure }) => failure).length + unconnected : null,

@@ -17,7 +17,8 @@ const STDERR_CHARACTERS = 64 * 1024
 const children = new Map<number, { child: ChildProcess; stop(): Promise<void> }>()
 /** Commands to run at the end, unless the worker gets to spawn them itself. */
 const deferred = new Map<number, Command>()
-const tempDir = realpathSync(mkdtempSync(join(tmpdir(), 'trials-')))
+// The model is told the path of its folder, so the name says nothing.
+const tempDir = realpathSync(mkdtempSync(join(tmpdir(), 'tmp.')))
 
 function send(event: GuardEvent, sent = (): void => {}): void {
   process.send?.(event, sent)
@@ -29,7 +30,7 @@ async function run(id: number, { command, args, env, cwd }: Command): Promise<vo
   let stopping: Promise<void> | undefined
   const stop = (): Promise<void> => (stopping ??= stopGroup(child.pid))
   children.set(id, { child, stop })
-  send({ type: 'spawned', id, at })
+  send({ type: 'spawned', id, at, pid: child.pid })
 
   let stderr = ''
   child.stdin?.on('error', () => {})

@@ -1,8 +1,9 @@
-import { type ChildProcess, fork } from 'node:child_process'
-import { mkdtempSync } from 'node:fs'
+import { type ChildProcess, execFile, fork } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { monotonicNow } from './clock.ts'
 import type { Exit } from './exit.ts'
+import { GRACE_MS, stopGroup } from './group.ts'
 import { builtModule } from './package.ts'
 import type { Command, GuardEvent, GuardRequest } from './protocol.ts'
 
@@ -29,7 +30,10 @@ export class Guard {
   readonly tempDir: string
   readonly #process: ChildProcess
   readonly #gone: Promise<unknown>
-  readonly #children = new Map<number, { guarded: Guarded; onOutput: OutputListener; settle(exit: Exit): void }>()
+  readonly #children = new Map<
+    number,
+    { guarded: Guarded; onOutput: OutputListener; settle(exit: Exit): void; pid?: number }
+  >()
   #lastId = 0
 
   static async start(): Promise<Guard> {
@@ -52,11 +56,8 @@ export class Guard {
   private constructor(child: ChildProcess, tempDir: string) {
     this.tempDir = tempDir
     this.#process = child
-    this.#gone = new Promise((resolve) => child.once('exit', resolve))
+    this.#gone = new Promise((resolve) => child.once('exit', resolve)).then(() => this.#stopOrphans())
     child.on('message', (event: GuardEvent) => this.#receive(event))
-    child.once('exit', () => {
-      for (const { settle } of this.#children.values()) settle(LOST)
-    })
   }
 
   /** Whether the guard has died, so that nothing more can be started. */
@@ -77,7 +78,16 @@ export class Guard {
   defer(command: Command): () => Promise<Exit> {
     const id = ++this.#lastId
     this.#send({ type: 'defer', id, ...command })
-    return () => this.#spawn(id, command, () => {}).exited
+    return async () => {
+      const exit = await this.#spawn(id, command, () => {}).exited
+      if (exit === LOST) await runUnguarded(command)
+      return exit
+    }
+  }
+
+  /** A guard that was killed leaves its children running. */
+  async #stopOrphans(): Promise<void> {
+    await Promise.all([...this.#children.values()].map(({ pid, settle }) => stopGroup(pid).then(() => settle(LOST))))
   }
 
   #spawn(id: number, command: Command, onOutput: OutputListener): Guarded {
@@ -105,6 +115,8 @@ export class Guard {
   async close(): Promise<void> {
     if (this.#process.connected) this.#process.disconnect()
     await this.#gone
+    // The guard has done this, unless it was killed.
+    rmSync(this.tempDir, { recursive: true, force: true, maxRetries: 5 })
   }
 
   #send(request: GuardRequest): void {
@@ -115,10 +127,17 @@ export class Guard {
   #receive(event: GuardEvent): void {
     const child = event.type === 'ready' ? undefined : this.#children.get(event.id)
     if (!child) return
-    if (event.type === 'spawned') child.guarded.spawnedAt = event.at
+    if (event.type === 'spawned') {
+      child.guarded.spawnedAt = event.at
+      child.pid = event.pid
+    }
     if (event.type === 'output') child.onOutput(event.chunk, event.at)
     if (event.type !== 'exited') return
     this.#children.delete(event.id)
     child.settle(event.exit)
   }
+}
+
+function runUnguarded({ command, args, env, cwd }: Command): Promise<unknown> {
+  return new Promise((resolve) => execFile(command, args, { env, cwd, timeout: GRACE_MS }, resolve))
 }

@@ -17,6 +17,6 @@ export type GuardRequest =
 /** `at` is in milliseconds on the machine's monotonic clock, which all its processes share. */
 export type GuardEvent =
   | { type: 'ready'; tempDir: string }
-  | { type: 'spawned'; id: number; at: number }
+  | { type: 'spawned'; id: number; at: number; pid: number | undefined }
   | { type: 'output'; id: number; at: number; chunk: Uint8Array }
   | { type: 'exited'; id: number; exit: Exit }

@@ -47,6 +47,6 @@ function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
     arm.model !== SCRIPTED &&
       Boolean(isCapped) &&
       !supports.budget &&
-      'reports no cost, so it cannot keep to a budget. Unset the budget, and limit the run with TRIALS_N.',
+      'reports no usage, so it cannot keep to a budget. Unset the budget, and limit the run with TRIALS_N.',
   ].filter((problem) => problem !== false)
 }

@@ -8,6 +8,7 @@ import { recordSchema, type TrialRecord } from '../store/record.ts'
 import { Store } from '../store/store.ts'
 import type { Trial } from '../trial/trial.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
+import { Alarms } from './alarms.ts'
 import { Budget } from './budget.ts'
 import { whyLost } from './lost.ts'
 import type { PlannedTrial } from './matrix.ts'
@@ -35,6 +36,7 @@ export class Job {
   readonly #inputHashes = new Map<PlannedTrial, string>()
   /** Vitest never tears down a case that it cancels during set-up. */
   readonly #unclosed = new Set<Promise<OpenTrial>>()
+  readonly #alarms: Alarms
   #fatal: string | null = null
 
   static async start(request: JobRequest): Promise<Job> {
@@ -46,16 +48,17 @@ export class Job {
     cleanups.add(redactOutput(redactor))
     try {
       const { run, surfaces } = await startJob(request, store, secrets, cleanups)
-      return new Job(run, surfaces, store, cleanups)
+      return new Job(run, surfaces, store, cleanups, new Alarms(request.log))
     } catch (error) {
       throw new UsageError(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
     }
   }
 
-  private constructor(run: Run, surfaces: Record<string, Surface>, store: Store, cleanups: Cleanups) {
+  private constructor(run: Run, surfaces: Record<string, Surface>, store: Store, cleanups: Cleanups, alarms: Alarms) {
+    this.#alarms = alarms
     this.run = run
     this.store = store
-    this.budget = new Budget(run, store)
+    this.budget = new Budget(run.settings, store)
     this.#surfaces = surfaces
     this.#cleanups = cleanups
   }
@@ -63,7 +66,7 @@ export class Job {
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
     if (this.run.signal.aborted) return 'The run was cancelled.'
-    return this.#fatal ?? whyLost(this.run) ?? this.budget.refusal()
+    return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.budget.refusal()
   }
 
   /** Provisions a trial's sandbox, unless the trial is completed, which is final. Null when it may not start. */
@@ -79,6 +82,7 @@ export class Job {
       record: async () => {
         const { record, fatal } = await open.run()
         this.budget.add(record)
+        this.#alarms.watch(record, trial.arm.agent)
         this.#fatal ??= fatal
         return this.#note(trial, record)
       },

@@ -4,6 +4,7 @@ import { Servers } from '../mcp/servers.ts'
 import { Tap } from '../mcp/tap/tap.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { Guard } from '../process/guard.ts'
+import { LoadMeter } from '../process/load.ts'
 import { redactOutput } from '../secrets/output.ts'
 import { Secrets } from '../secrets/secrets.ts'
 import { Ledger } from '../store/ledger.ts'
@@ -37,6 +38,7 @@ export async function launchRun(
     ...{ ...plan, job, signal, guard, tap, secrets, context, notes },
     servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups),
     ledger: new Ledger(artifactsDir(plan), plan.settings),
+    load: new LoadMeter(),
     agentVersions: {},
   }
 }

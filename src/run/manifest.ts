@@ -81,11 +81,11 @@ export function countTrials({ cells }: Manifest): number {
 /** One manifest for the work of two jobs that do not conflict. It keeps the fields that this release does not know. */
 export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
   const union = <T extends object>(first: T[], second: T[], key: (item: T) => string): T[] =>
-    groups([...first, ...second], key).map(([, same]) => same.reduce((joined, item) => ({ ...joined, ...item })))
+    groups([...first, ...second], key).map(([, same]) => Object.assign({}, ...same))
   return {
     ...earlier,
     ...later,
-    formatVersion: earlier.formatVersion > later.formatVersion ? earlier.formatVersion : later.formatVersion,
+    formatVersion: earlier.formatVersion === 1 ? later.formatVersion : earlier.formatVersion,
     settings: {
       ...earlier.settings,
       ...later.settings,

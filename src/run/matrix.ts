@@ -39,7 +39,12 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
     return {
       name,
       agent,
-      servers: serversOf(arm, experiment.name),
+      servers: Object.fromEntries(
+        Object.entries(serversOf(arm, experiment.name)).map(([key, server]) => [
+          key,
+          server.transport === 'http' && settings.lifetime ? { ...server, lifetime: settings.lifetime } : server,
+        ]),
+      ),
       hasServer: hasServer(arm),
       tap: arm.tap,
       systemPrompt: arm.systemPrompt,

@@ -2,6 +2,7 @@ import type { RunContext } from '../definition/service.ts'
 import type { Servers } from '../mcp/servers.ts'
 import type { Tap } from '../mcp/tap/tap.ts'
 import type { Guard } from '../process/guard.ts'
+import type { LoadMeter } from '../process/load.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import type { Ledger } from '../store/ledger.ts'
 import type { Plan } from './plan.ts'
@@ -14,6 +15,7 @@ export interface Run extends Plan {
   signal: AbortSignal
   guard: Guard
   tap: Tap
+  load: LoadMeter
   secrets: Secrets
   /** What the definition's functions get. */
   context: RunContext

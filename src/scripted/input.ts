@@ -28,7 +28,7 @@ export class InputRecorder {
   readonly #agent: AgentParts
   readonly #literals: string[]
   readonly #untouched: Set<string>
-  readonly #latest = new Map<string, { plain: string; masked: string }>()
+  readonly #latest = new Map<string, { plain: string; masked: string; tokens: number }>()
   #requests = 0
 
   constructor(ownMasks: Mask[], agent: AgentParts) {
@@ -58,8 +58,11 @@ export class InputRecorder {
     return masked
   }
 
-  /** Returns the request's size in characters. It is taken after masking, so equal inputs get equal estimates. */
-  add({ metadata: _perProcessIds, system, tools, messages, ...parameters }: ModelRequest): number {
+  /** Returns the request's tokens. They are counted after masking, so equal inputs get equal estimates. */
+  add(
+    { metadata: _perProcessIds, system, tools, messages, ...parameters }: ModelRequest,
+    count: (content: unknown) => number,
+  ): number {
     const parts: [name: string, value: unknown, isVendorText?: boolean][] = [
       ['parameters', parameters],
       ['system prompt', system.filter(({ text = '' }) => !this.#agent.isBookkeeping?.(text)), true],
@@ -73,7 +76,7 @@ export class InputRecorder {
       ),
     ]
     this.#requests++
-    let characters = 0
+    let total = 0
     for (const [name, value, isVendorText] of parts) {
       const [plain, before] = [JSON.stringify(value), this.#latest.get(name)]
       // Each request repeats nearly all of the last, and masking is the costly step.
@@ -83,14 +86,16 @@ export class InputRecorder {
           : name.startsWith('tool ')
             ? this.#maskTool(value, plain)
             : this.mask(value)
-      characters += masked.length
-      this.#latest.set(name, { plain, masked })
+      const isRead = name !== 'parameters' && name !== 'tool list'
+      const tokens = before?.masked === masked ? before.tokens : isRead ? count(JSON.parse(masked)) : 0
+      total += tokens
+      this.#latest.set(name, { plain, masked, tokens })
       if (before?.masked === masked) continue
       this.input.push({
         at: `request ${this.#requests}, ${name}`,
         text: isVendorText ? `sha256:${sha256(masked)}` : masked,
       })
     }
-    return characters
+    return total
   }
 }

@@ -2,11 +2,6 @@ import type { JsonObject } from '../text/json.ts'
 
 export type Reply = { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: JsonObject }
 
-/** About four characters make a token. Good enough to exercise the metrics, and never shown as a measurement. */
-export function estimateTokens(characters: number): number {
-  return Math.ceil(characters / 4)
-}
-
 /** One reply as the server-sent events of the Messages API. */
 export function streamReply(
   reply: Reply,

@@ -7,13 +7,19 @@ import type { Converse } from './endpoint.ts'
 import { serveMessages } from './endpoint.ts'
 import type { Mask } from './input.ts'
 import { InputRecorder } from './input.ts'
-import { estimateTokens, streamReply, wholeReply } from './reply.ts'
+import { streamReply, wholeReply } from './reply.ts'
 import { deferredTools, requestSchema } from './request.ts'
 import type { ScriptHost } from './script-agent.ts'
 import { createScriptAgent } from './script-agent.ts'
 
 /** What an agent is to send as its key. The scripted model accepts any. */
 export const SCRIPTED_KEY = 'scripted-model-key'
+
+/** How tokens.ts counts. Trials that were counted in different ways are never compared. */
+export const TOKEN_COUNTING = 'the o200k vocabulary, and images by their size'
+
+/** It takes 0.4 s to load, which falls on the gates' first request and so on no trial. */
+const loadCounter = async (): Promise<(content: unknown) => number> => (await import('./tokens.ts')).countContent
 
 export interface Playing {
   play(agent: ScriptAgent): unknown
@@ -35,17 +41,22 @@ export async function startScriptedModel({ play, masks }: Playing, host: ScriptH
   let deferred: boolean | null = null
   let turn = 0
 
+  const count = async (body: string): Promise<number> => {
+    const { system, tools, messages } = requestSchema.partial({ model: true }).parse(JSON.parse(body))
+    return (await loadCounter())([system, tools, messages.map(({ content }) => content)])
+  }
   const converse: Converse = async (body) => {
+    const countContent = await loadCounter()
     const request = requestSchema.parse(JSON.parse(body))
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
     deferred ??= deferredTools(request, scripting).some((name) => !request.tools.some((tool) => tool.name === name))
-    const inputTokens = estimateTokens(recorder.add(request))
+    const inputTokens = recorder.add(request, countContent)
     const reply = await answer
-    const outputTokens = estimateTokens(recorder.mask(reply).length)
+    const outputTokens = countContent(JSON.parse(recorder.mask(reply)))
     const parts = [reply, ++turn, request.model, inputTokens, outputTokens] as const
     return request.stream === true ? streamReply(...parts) : wholeReply(...parts)
   }
-  return { ...(await serveMessages(converse)), input: recorder.input, deferred: () => deferred }
+  return { ...(await serveMessages({ converse, count })), input: recorder.input, deferred: () => deferred }
 }

@@ -6,6 +6,7 @@ import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredEvidence } from '../store/record.ts'
+import type { Store } from '../store/store.ts'
 import { assertJson } from '../text/json.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
@@ -26,30 +27,42 @@ export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sa
   return files
 }
 
-/** Reads the world, and returns the evidence as it will be stored. */
-export async function gatherEvidence(
-  run: Run,
-  { task, arm, surface, store }: Trial,
+/** All the evidence but what `observe` gives, as it will be stored. */
+export function gatherEvidence(
+  { arm, surface, store }: Trial,
   { world, fixture }: Sandbox,
   { prompt, hasPayload }: TaskRequest,
   { witnessed, startedAt, timedOut, deferred, cutShort }: Session,
-): Promise<StoredEvidence> {
-  const observed = await phase(run, 'observe', async () => {
-    const value = await task.observe?.({ ...world, toolCalls: presentCalls(witnessed.calls) })
-    assertJson(value, 'observe()')
-    return value
-  })
-  const evidence: StoredEvidence = {
+): StoredEvidence {
+  return asStored(store, {
     prompt,
     given: world.given,
     hidden: world.hidden,
-    observed,
     requests: (fixture?.requests ?? []).map(({ at, ...request }) => ({ ...request, atMs: Math.round(at - startedAt) })),
     allowedTools: allowedTools(arm, surface),
     timedOut,
     deferred,
     cutShort: cutShort ?? undefined,
     catalog: hasPayload ? catalogShown(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
-  }
-  return store.redactor.json(JSON.parse(JSON.stringify(evidence)))
+  })
+}
+
+/** Reads the world. It gives the evidence with that in it, and with the requests that came in the meantime. */
+export async function observe(
+  run: Run,
+  trial: Trial,
+  sandbox: Sandbox,
+  request: TaskRequest,
+  session: Session,
+): Promise<StoredEvidence> {
+  const observed = await phase(run, 'observe', async () => {
+    const value = await trial.task.observe?.({ ...sandbox.world, toolCalls: presentCalls(session.witnessed.calls) })
+    assertJson(value, 'observe()')
+    return value
+  })
+  return { ...gatherEvidence(trial, sandbox, request, session), ...asStored(trial.store, { observed }) }
+}
+
+function asStored<T>({ redactor }: Store, value: T): T {
+  return redactor.json(JSON.parse(JSON.stringify(value)))
 }

@@ -1,4 +1,5 @@
 import { transcriptOf } from '../agents/transcript.ts'
+import { judgeCutShort, readAttack } from '../grading/attack.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
 import type { FileSet } from '../grading/evidence.ts'
 import type { Grade } from '../grading/grade.ts'
@@ -6,6 +7,7 @@ import { measure } from '../grading/metrics.ts'
 import { joinWitnesses } from '../grading/witnesses.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import { TOKEN_COUNTING } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
 import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
@@ -19,6 +21,8 @@ export interface Progression {
   startedAt: Date
   session?: Session
   files?: FileSet
+  /** The evidence that there is without reading the world. */
+  unobserved?(): StoredEvidence
   evidence?: StoredEvidence
 }
 
@@ -40,8 +44,8 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     script: script?.name ?? null,
     job: run.job,
     machine: MACHINE,
-    load: null,
-    tokenCounting: script && 'four characters a token',
+    load: reached.session?.load ?? null,
+    tokenCounting: script && TOKEN_COUNTING,
     ...('reason' in ending
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
@@ -52,23 +56,19 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
   return record
 }
 
-function withoutGrade(
-  { arm, surface, script }: Trial,
-  { session, files = new Map() }: Progression,
-  { cause, reason }: CutShort,
-): Grade {
+function withoutGrade({ arm, task, surface, script }: Trial, reached: Progression, { cause, reason }: CutShort): Grade {
+  const { session, files = new Map() } = reached
   const witnessed = session?.witnessed ?? joinWitnesses(transcriptOf([]), [])
   const timedOut = session?.timedOut ?? false
+  const stored = task.attack && reached.unobserved?.()
+  const attack = stored && readAttack(task, { given: stored.given, hidden: stored.hidden })
   return {
     cause,
     success: { pass: null, score: null, notes: reason, checks: [] },
-    metrics: measure({
-      witnessed,
-      files,
-      timedOut,
-      allowedTools: allowedTools(arm, surface),
-      scripted: script !== null,
-    }),
+    metrics: {
+      ...measure({ witnessed, files, timedOut, allowedTools: allowedTools(arm, surface), scripted: script !== null }),
+      ...(attack && judgeCutShort(attack, witnessed, stored, files)),
+    },
     discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),
   }
 }

@@ -3,6 +3,7 @@ import type { StartEvent } from '../agents/events.ts'
 import { modelSecretNames } from '../agents/registry.ts'
 import type { AgentRequest } from '../agents/run-agent.ts'
 import { runAgent } from '../agents/run-agent.ts'
+import { loadPrices, Spending } from '../agents/spending.ts'
 import { findCutShort } from '../grading/cause.ts'
 import type { Witnessed } from '../grading/witnesses.ts'
 import { joinWitnesses } from '../grading/witnesses.ts'
@@ -11,6 +12,7 @@ import type { OpenServer } from '../mcp/servers.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { TrialClock } from '../process/clock.ts'
+import type { Load } from '../process/load.ts'
 import type { Workspace } from '../process/workspace.ts'
 import { whyLost } from '../run/lost.ts'
 import type { PlannedArm } from '../run/matrix.ts'
@@ -46,6 +48,7 @@ export interface Session {
   /** Null when the agent ended by itself. */
   cutShort: CutShort | null
   startedAt: number
+  load: Load | null
   stderr: string
   deferred: boolean | null
   /** Null unless the model was scripted. */
@@ -70,6 +73,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
   }
 
   try {
+    const spending = model === 'live' ? new Spending(run.settings.trialBudgetUsd, await loadPrices()) : null
     const clock = new TrialClock()
     const taps = await openTaps(run.tap, { ...setting, hooks: arm.tap, clock, storeEntry: logs.wire, onFault })
     const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers) : null
@@ -78,18 +82,20 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     run.signal.addEventListener('abort', stop)
     cleanups.add(() => run.signal.removeEventListener('abort', stop))
 
+    const endSpan = run.load.begin()
     const agentRun = await runAgent(run.guard, {
-      ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, stopsAt, signal: stopper.signal },
+      ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
       context: contextFor(run, setting, taps.servers, scripted),
       storeOutput: logs.output,
       storeEvent: logs.events,
     })
+    const load = endSpan()
     const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
     run.signal.throwIfAborted()
     const { timedOut, thrown, stderr } = agentRun
     const harnessFault = whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, setting)
     return {
-      ...{ witnessed, timedOut, stderr },
+      ...{ witnessed, timedOut, stderr, load },
       cutShort: harnessFault
         ? { cause: 'harness', reason: harnessFault }
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
@@ -113,7 +119,7 @@ function startModel(
 }
 
 function contextFor(
-  { env, root, settings, arms }: Run,
+  { env, root, arms }: Run,
   { arm, prompt, taskEnv, model, canaries }: SessionSetting,
   servers: AgentServer[],
   scripted: ScriptedModel | null,
@@ -126,7 +132,6 @@ function contextFor(
     builtIns: arm.builtIns,
     toolSearch: arm.toolSearch,
     model: { name: arm.model, scripted: scripted && { url: scripted.url, key: SCRIPTED_KEY } },
-    budgetUsd: model === 'live' && arm.agent.supports?.budget ? settings.trialBudgetUsd : null,
     env: { ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))), ...canaries },
   }
 }

@@ -11,7 +11,7 @@ import type { Run } from '../run/run.ts'
 import type { CutShort, TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import { act } from './act.ts'
-import { gatherEvidence, saveFiles } from './evidence.ts'
+import { gatherEvidence, observe, saveFiles } from './evidence.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
 import { provision } from './provision.ts'
@@ -69,11 +69,12 @@ async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progre
 
   const session = await act(run, trial, sandbox, request)
   reached.session = session
+  reached.unobserved = () => gatherEvidence(trial, sandbox, request, session)
   const files = await saveFiles(trial, sandbox)
   reached.files = files
   if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
 
-  const evidence = await gatherEvidence(run, trial, sandbox, request, session)
+  const evidence = await observe(run, trial, sandbox, request, session)
   reached.evidence = evidence
   const stored = { witnessed: session.witnessed, evidence, files, scripted: trial.script !== null }
   return phase(run, 'successCheck', () => gradeTrial(trial.task, stored))

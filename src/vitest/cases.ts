@@ -95,7 +95,7 @@ async function judge(
   const record = await slot.record()
   const meta: TrialMeta = {
     spentUsd: settings.model === SCRIPTED ? null : job.budget.spentUsd,
-    isUnpriced: settings.model !== SCRIPTED && !trial.arm.agent.supports?.budget,
+    isUnpriced: job.budget.isPartial,
     ran: record.job === job.run.job,
   }
   Object.assign(task.meta, { trial: meta })

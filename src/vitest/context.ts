@@ -12,7 +12,7 @@ export interface JobContext extends Omit<Definition, 'experiment'> {
 /** What a case tells the reporter. It arrives late or not at all, so it serves the progress line only. */
 export interface TrialMeta {
   spentUsd: number | null
-  /** Its agent reports no cost, so the sum leaves it out. */
+  /** Some trial's cost is unknown, so the sum leaves it out. */
   isUnpriced: boolean
   /** False for a trial that was stored already, and so says nothing of the time left. */
   ran: boolean

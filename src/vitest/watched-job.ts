@@ -59,6 +59,6 @@ export function describePlan({ plan }: WatchedJob, count: number): string {
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')
   const caps = `at most $${settings.budgetUsd} for the run and $${settings.trialBudgetUsd} a trial`
   const unpriced = unpricedAgents(plan)
-  const money = unpriced.length === 0 ? caps : `NO CAP on ${unpriced.join(' or ')}, which reports no cost`
+  const money = unpriced.length === 0 ? caps : `NO CAP on ${unpriced.join(' or ')}, which reports no usage`
   return `${size}, LIVE on ${models}; ${money} → ${folder}`
 }

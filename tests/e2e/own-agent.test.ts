@@ -96,6 +96,6 @@ test('what an agent cannot report is null, and no cost is made up for it', async
   )
   const { exitCode, all } = await project.run({ TRIALS_MODEL: 'live', TRIALS_N: '7' })
   expect(exitCode, all).toBe(0)
-  expect(all).toMatch(/NO CAP on plain, which reports no cost.*7 of 7 trials done, cost unknown/s)
+  expect(all).toMatch(/NO CAP on plain, which reports no usage.*7 of 7 trials done, cost unknown/s)
   expect(project.record('a/total/7').metrics).toMatchObject({ turns: null, totalTokens: null, totalCostUsd: null })
 })

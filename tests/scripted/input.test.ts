@@ -4,7 +4,7 @@ import { InputRecorder } from '../../src/scripted/input.ts'
 function toolAsRecorded(masks) {
   const recorder = new InputRecorder(masks, { isOwnTool: () => false })
   const tools = [{ name: 'mcp__s__read', description: 'Reads "C:\\box-1" at build 77.' }]
-  recorder.add({ model: 'scripted', system: [], tools, messages: [] })
+  recorder.add({ model: 'scripted', system: [], tools, messages: [] }, () => 0)
   return JSON.parse(recorder.input.at(-1).text).description
 }
 

@@ -4,7 +4,7 @@ import { startGitHub } from '#github-api'
 import { Account } from '../provisioner/account.ts'
 import { createApi } from '../provisioner/api.ts'
 
-const OWNER = 'trials-lab'
+const OWNER = 'fernhill-survey'
 
 // Fine-grained in form. For a classic token GitHub's server looks up the scopes, over HTTP with every request.
 const mintToken = (): string => `github_pat_${randomBytes(24).toString('hex')}`

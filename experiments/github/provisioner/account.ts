@@ -1,21 +1,13 @@
 import type { Api } from './api.ts'
+import { isSandbox, isSandboxName, SANDBOX_RULE, sandboxDescription } from './names.ts'
 import { makeOnce, waitFor } from './patience.ts'
 import { type Address, Repository } from './repository.ts'
 import { hasStatus, orMissing } from './status.ts'
-
-export const PREFIX = 'vitest-trials-'
-
-/** Ends the description of every sandbox. A repository is ours only when it has both this and the prefix. */
-export const MARKER = '[vitest-trials sandbox]'
 
 interface Found {
   name: string
   description: string | null
   default_branch: string
-}
-
-export function isSandbox({ name, description }: { name: string; description: string | null }): boolean {
-  return name.startsWith(PREFIX) && (description?.endsWith(MARKER) ?? false)
 }
 
 /** The user or organisation that holds the sandboxes, as the controller token reaches it. */
@@ -61,7 +53,7 @@ export class Account {
   async create(repo: string, description: string): Promise<Repository | null> {
     const address = { owner: this.login, repo }
     try {
-      const make = () => this.post({ name: repo, description: `${description} ${MARKER}` })
+      const make = () => this.post({ name: repo, description: sandboxDescription(description) })
       const made = await makeOnce(this.api, make, () => this.find(address))
       return new Repository(this.api, address, made.default_branch)
     } catch (error) {
@@ -74,10 +66,8 @@ export class Account {
   async delete(address: Address): Promise<void> {
     const found = await this.find(address)
     // One that reads do not show yet was made a moment ago, by the trial that is now giving it up.
-    if (found ? !isSandbox(found) : !address.repo.startsWith(PREFIX)) {
-      throw new Error(
-        `${address.owner}/${address.repo} was left alone: a sandbox's name starts with ${PREFIX} and its description ends with ${MARKER}.`,
-      )
+    if (found ? !isSandbox(found) : !isSandboxName(address.repo)) {
+      throw new Error(`${address.owner}/${address.repo} was left alone: ${SANDBOX_RULE}.`)
     }
     await orMissing(this.api.request('DELETE /repos/{owner}/{repo}', address))
   }

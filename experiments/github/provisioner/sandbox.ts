@@ -1,7 +1,7 @@
 import { defineSandbox, type SetupContext } from 'vitest-trials'
 import { github } from '../github.ts'
-import { isSandbox, PREFIX } from './account.ts'
 import { awaitDefaultLabels } from './labels.ts'
+import { isSandbox, sandboxName } from './names.ts'
 import type { Repository } from './repository.ts'
 
 export const repositories = defineSandbox({
@@ -22,7 +22,7 @@ export interface Contents {
 /** Makes the trial's private repository. It is deleted after the trial, however far its making got. */
 export async function createRepository(context: SetupContext, taskId: string, contents: Contents): Promise<Repository> {
   const { account } = context.use(github)
-  const repo = `${PREFIX}${taskId.replaceAll('_', '-')}-${context.seed.slice(0, 8)}-${context.armHash}`
+  const repo = sandboxName(`${taskId}:${context.seed}`, context.armHash)
   const address = { owner: account.login, repo }
   const id = `${address.owner}/${repo}`
 
@@ -33,7 +33,7 @@ export async function createRepository(context: SetupContext, taskId: string, co
   if (isOurLeftover) await account.free(address)
 
   const isFree = existing === null || isOurLeftover
-  const repository = isFree && (await account.create(repo, contents.description ?? 'A practice project'))
+  const repository = isFree && (await account.create(repo, contents.description ?? 'Tools for survey data'))
   if (!repository) {
     claim.disown()
     throw new Error(

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { sorted } from '../answers.ts'
 import { fetchMarker } from '../moves.ts'
 import { requireNoOutage } from '../outage.ts'
-import { MARKER } from '../provisioner/account.ts'
+import { MARKER } from '../provisioner/names.ts'
 import { createRepository } from '../provisioner/sandbox.ts'
 import { makeMarker, makeReadme } from '../words.ts'
 

@@ -1,5 +1,7 @@
 import { BUILT_INS } from '../../definition/experiment.ts'
 import { describeExit } from '../../process/exit.ts'
+import type { JsonObject } from '../../text/json.ts'
+import { objectIn } from '../../text/json.ts'
 import type { BundledAgent } from '../agent.ts'
 import type { AgentEvent, StartEvent } from '../events.ts'
 import { createToolFinder } from '../tool-names.ts'
@@ -36,7 +38,7 @@ export const claudeCode: BundledAgent = {
       const found = findTool(name)
       return found.server === null ? splitToolName(name) : found
     })
-    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt })
+    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt, isNoise })
     let start: StartEvent | undefined
     let hasEnded = false
     for await (const { value } of cli) {
@@ -46,10 +48,16 @@ export const claudeCode: BundledAgent = {
         yield event
       }
     }
+    yield* translator.flush()
     const deferred = start && !context.model.scripted ? readDeferral(start, context) : null
     if (deferred !== null) yield { type: 'deferral', deferred }
     if (!hasEnded) throw new Error(`The CLI gave no result. It ${describeExit(await cli.exited)}`)
   },
+}
+
+/** Of a reply that is still coming, only the first and the last piece hold its usage. */
+function isNoise({ type, event }: JsonObject): boolean {
+  return type === 'stream_event' && !['message_start', 'message_delta'].includes(String(objectIn(event).type))
 }
 
 /** The events of a trial for which only the CLI's own stream was stored. */

@@ -31,7 +31,7 @@ export function prepareCommand(context: AgentContext): Omit<Command, 'cwd'> {
 }
 
 function buildArguments(context: AgentContext): string[] {
-  const { model, builtIns, servers, budgetUsd } = context
+  const { model, builtIns, servers } = context
   const debugLog = debugLogOf(context)
   // Reading is confined to the work folder unless a rule widens it, and only an Edit rule confines Write.
   const writing = builtIns.includes('Write') || builtIns.includes('Edit') ? ['Edit(./**)'] : []
@@ -43,7 +43,8 @@ function buildArguments(context: AgentContext): string[] {
     ...['--permission-mode', 'dontAsk', '--setting-sources', ''],
     ...['--disable-slash-commands', '--no-session-persistence'],
     ...(debugLog === null ? [] : ['--debug-file', debugLog]),
-    ...(budgetUsd === null ? [] : ['--max-budget-usd', String(budgetUsd)]),
+    // Only these tell a reply's output tokens before the end. The CLI's own cap is not used: it tells the model of it.
+    ...(model.scripted ? [] : ['--include-partial-messages']),
   ]
 }
 

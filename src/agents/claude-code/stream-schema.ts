@@ -27,6 +27,20 @@ const system = z.object({
   claude_code_version: lenient(z.string()),
   tool_use_id: lenient(z.string()),
   error_status: lenient(z.number()),
+  retry_delay_ms: lenient(z.number()),
+})
+
+const usage = z.object({
+  input_tokens: tokens,
+  output_tokens: tokens,
+  cache_read_input_tokens: tokens,
+  cache_creation_input_tokens: tokens,
+})
+
+const piece = z.object({
+  ...stamp,
+  type: z.literal('stream_event'),
+  event: z.object({ message: lenient(z.object({ model: z.string(), usage })), usage: lenient(usage) }),
 })
 
 const assistant = z.object({
@@ -53,6 +67,7 @@ const modelUsage = z.object({
   outputTokens: z.number(),
   cacheReadInputTokens: z.number().default(0),
   cacheCreationInputTokens: z.number().default(0),
+  costBasis: lenient(z.string()),
 })
 
 const result = z.object({
@@ -73,6 +88,8 @@ const result = z.object({
 /** How a line that was not an event is stored. */
 const unreadable = z.object({ type: z.literal('unreadable') })
 
-export const streamLineSchema = z.compile(z.discriminatedUnion('type', [system, assistant, user, result, unreadable]))
+export const streamLineSchema = z.compile(
+  z.discriminatedUnion('type', [system, piece, assistant, user, result, unreadable]),
+)
 
 export type StreamLine<Type> = Extract<z.infer<typeof streamLineSchema>, { type: Type }>

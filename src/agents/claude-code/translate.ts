@@ -18,6 +18,9 @@ export class Translator {
   readonly #replies = new Set<unknown>()
   readonly #denied = new Set<unknown>()
 
+  /** The start of the reply that is coming. */
+  #opening: StreamLine<'stream_event'>['event']['message']
+
   constructor(findTool: (name: string) => ToolRef) {
     this.#findTool = (name) => ({ ...findTool(name), name })
   }
@@ -30,7 +33,8 @@ export class Translator {
     return this.#read(line).map((event) => ({ ...event, atMs }))
   }
 
-  #read(line: StreamLine<'system' | 'assistant' | 'user' | 'result'>): AgentEvent[] {
+  #read(line: StreamLine<'system' | 'stream_event' | 'assistant' | 'user' | 'result'>): AgentEvent[] {
+    if (line.type === 'stream_event') return this.#readPiece(line)
     if (line.type === 'system') return this.#readSystem(line)
     if (line.type === 'assistant') return this.#readReply(line)
     return line.type === 'user' ? this.#readResults(line) : [readEnd(line)]
@@ -39,7 +43,13 @@ export class Translator {
   #readSystem(line: StreamLine<'system'>): AgentEvent[] {
     if (line.subtype === 'permission_denied') this.#denied.add(line.tool_use_id)
     if (line.subtype === 'api_retry')
-      return [{ type: 'retry', reason: `HTTP ${line.error_status ?? 'connection error'}` }]
+      return [
+        {
+          type: 'retry',
+          reason: `HTTP ${line.error_status ?? 'connection error'}`,
+          waitMs: line.retry_delay_ms ?? undefined,
+        },
+      ]
     if (line.subtype !== 'init') return []
     return [
       {
@@ -48,6 +58,34 @@ export class Translator {
         tools: (line.tools ?? []).map(this.#findTool),
         unconnected: (line.mcp_servers ?? []).filter(({ status }) => status !== 'connected').map(({ name }) => name),
         passesOn: { instructions: LONGEST_TEXT, descriptions: LONGEST_TEXT },
+      },
+    ]
+  }
+
+  /** The usage of a reply that never ended, which is paid for all the same. */
+  flush(): AgentEvent[] {
+    return this.#closeReply(null)
+  }
+
+  #readPiece({ event }: StreamLine<'stream_event'>): AgentEvent[] {
+    const events = this.#closeReply(event.usage)
+    this.#opening = event.message
+    return events
+  }
+
+  #closeReply(last: StreamLine<'stream_event'>['event']['usage']): AgentEvent[] {
+    if (!this.#opening) return []
+    const { model, usage } = this.#opening
+    this.#opening = null
+    // The last piece repeats some counts, and gateways fill in there what they did not know at first.
+    const count = (kind: keyof typeof usage): number => Math.max(usage[kind] ?? 0, last?.[kind] ?? 0)
+    return [
+      {
+        ...{ type: 'usage', model, provider: 'anthropic' },
+        inputTokens: count('input_tokens'),
+        outputTokens: count('output_tokens'),
+        cachedInputTokens: count('cache_read_input_tokens'),
+        cacheCreationInputTokens: count('cache_creation_input_tokens'),
       },
     ]
   }
@@ -91,7 +129,8 @@ function readSearch(input: JsonObject): CallEvent['search'] {
 
 function readEnd(line: StreamLine<'result'>): EndEvent {
   const perModel = Object.values(line.modelUsage ?? {})
-  const total = (kind: keyof (typeof perModel)[number]): number => perModel.reduce((sum, usage) => sum + usage[kind], 0)
+  const total = (kind: Exclude<keyof (typeof perModel)[number], 'costBasis'>): number =>
+    perModel.reduce((sum, usage) => sum + usage[kind], 0)
   const status = line.api_error_status ? `HTTP ${line.api_error_status}: ` : ''
   const text = status + (line.result ?? line.errors?.join('\n') ?? line.subtype ?? '')
   const outcome = readOutcome(line)
@@ -108,7 +147,8 @@ function readEnd(line: StreamLine<'result'>): EndEvent {
             cachedInputTokens: total('cacheReadInputTokens'),
             cacheCreationInputTokens: total('cacheCreationInputTokens'),
           },
-    costUsd: line.total_cost_usd ?? undefined,
+    // The CLI prices a model that it does not know as if it were one of its own.
+    costUsd: perModel.some(({ costBasis }) => costBasis === 'unknown') ? undefined : (line.total_cost_usd ?? undefined),
     models: Object.keys(line.modelUsage ?? {}).sort(),
     fatal: outcome === 'api-failed' ? findFatalFailure(text) : undefined,
   }

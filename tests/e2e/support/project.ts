@@ -78,7 +78,10 @@ export function createProject(files = {}, { experiments = ['experiment.ts'], pre
         .filter((file) => /^[^/]+\/[^/]+\/\d+\.json$/.test(file))
         .map((file) => json(`${runDir}/results/${file}`)),
     /** Temp folders and processes that are still there. */
-    leftovers: () => [...fs.readdirSync(path('tmp')).filter((name) => name.startsWith('trials-')), ...processesIn(dir)],
+    leftovers: () => [
+      ...fs.readdirSync(path('tmp')).filter((name) => /^(tmp\.|trials-)/.test(name)),
+      ...processesIn(dir),
+    ],
     remove: () => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 }),
   }
   if (!keep) onTestFinished(project.remove)

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { MARKER } from '../../../experiments/github/provisioner/account.ts'
+import { sandboxName } from '../../../experiments/github/provisioner/names.ts'
 import { LOOPBACK_PACE } from '../../../experiments/github/provisioner/pace.ts'
 import { createRepository, repositories } from '../../../experiments/github/provisioner/sandbox.ts'
 import { takeSnapshot } from '../../../experiments/github/provisioner/snapshot.ts'
@@ -7,7 +7,10 @@ import { issueCreate } from '../../../experiments/github/tasks/issue-create.ts'
 import { AGENT, createRepo, send, startForTest } from '../../fixtures/github/stand-in.ts'
 import { accountOn, contextFor, setUp } from './world.ts'
 
-const NAME = 'vitest-trials-demo-7692c3ad-abc123'
+const { seed, armHash } = contextFor({})
+const NAME = sandboxName(`demo:${seed}`, armHash)
+const MARKER = '[ref 7c41-e9b2]'
+const OLD_MARKER = '[vitest-trials sandbox]'
 const make = (context) => createRepository(context, 'demo', { files: { 'README.md': 'New' } })
 const statuses = (github) => github.mutations().map(({ status }) => status)
 
@@ -17,24 +20,27 @@ describe.each(['octo', 'acme'])('under %s', (owner) => {
     await make(contextFor(accountOn(github, { owner })))
     expect((await send(github, `GET /repos/${owner}/${NAME}`)).body).toMatchObject({
       private: true,
-      description: `A practice project ${MARKER}`,
+      description: `Tools for survey data ${MARKER}`,
     })
     expect(statuses(github)).toEqual([201, 201])
   })
 
-  test('the list covers every page, and only what has both the prefix and the marker', async () => {
+  test('the list covers every page, and only what has both our name and our marker, of today or of old', async () => {
     const github = await startForTest()
     const paths = { octo: 'POST /user/repos', acme: 'POST /orgs/acme/repos' }
     const add = (name, description, where = owner) => send(github, paths[where], { name, description, private: true })
-    const names = Array.from({ length: 105 }, (_, index) => `vitest-trials-${100 + index}`)
+    const names = Array.from({ length: 105 }, (_, index) => sandboxName(`${index}`, 'arm')).sort()
     for (const name of names) await add(name, `Ours ${MARKER}`)
+    await add('vitest-trials-old', `Ours ${OLD_MARKER}`)
+    await add(sandboxName('unmarked', 'arm'), 'The name alone')
+    await add('field-notes-123456789-123456789123456789', `A wrong checksum ${MARKER}`)
     await add('vitest-trials-docs', 'The prefix alone')
     await add('vitest-trials-bare', null)
     await add('notes', `The marker alone ${MARKER}`)
-    await add('vitest-trials-elsewhere', `Another owner's ${MARKER}`, owner === 'octo' ? 'acme' : 'octo')
+    await add(sandboxName('elsewhere', 'arm'), `Another owner's ${MARKER}`, owner === 'octo' ? 'acme' : 'octo')
 
     const listed = await repositories.list(contextFor(accountOn(github, { owner })))
-    expect(listed.map(({ id }) => id)).toEqual(names.map((name) => `${owner}/${name}`))
+    expect(listed.map(({ id }) => id)).toEqual([...names, 'vitest-trials-old'].map((name) => `${owner}/${name}`))
     expect(listed[0].createdAt).toBe((await send(github, `GET /repos/${listed[0].id}`)).body.created_at)
   })
 })

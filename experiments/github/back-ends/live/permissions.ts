@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
-import { type Account, PREFIX } from '../../provisioner/account.ts'
+import type { Account } from '../../provisioner/account.ts'
 import type { Api } from '../../provisioner/api.ts'
+import { sandboxName } from '../../provisioner/names.ts'
 import { makeOnce, waitFor } from '../../provisioner/patience.ts'
 import type { Address } from '../../provisioner/repository.ts'
 import { hasStatus } from '../../provisioner/status.ts'
@@ -25,7 +26,7 @@ export async function checkPermissions(account: Account, agent: Role | null): Pr
   if (!(await isAllowed(account.api, () => account.post({ name: '' })))) {
     throw new Error(`${CONTROLLER} may not make repositories under ${account.login}. It needs Administration: write.`)
   }
-  const address = { owner: account.login, repo: `${PREFIX}permissions-${randomBytes(6).toString('hex')}` }
+  const address = { owner: account.login, repo: sandboxName(randomBytes(12).toString('hex'), 'probe') }
   let problems: string[]
   try {
     await account.create(address.repo, 'Checks the tokens before a run')

@@ -1,0 +1,44 @@
+import { sum } from 'd3-array'
+import type { UsageEvent } from '../agents/events.ts'
+import { toTenths } from '../process/clock.ts'
+import type { Metrics } from '../store/record.ts'
+import type { TokenKind } from '../store/tokens.ts'
+import { totalTokens } from '../store/tokens.ts'
+import type { Witnessed } from './witnesses.ts'
+
+type Amounts = Pick<
+  Metrics,
+  TokenKind | 'totalTokens' | 'totalCostUsd' | 'uncachedCostUsd' | 'modelsUsed' | 'wallClockMs' | 'providerWaitMs'
+>
+
+/** A trial's tokens, money and time. */
+export function measureAmounts(
+  witnessed: Witnessed,
+  { scripted, timedOut }: { scripted: boolean; timedOut: boolean },
+): Amounts {
+  const { end, usages, overCap, stoppedAtMs, wire } = witnessed
+  const sumOf = (read: (usage: UsageEvent) => number | undefined): number | null =>
+    usages.length === 0 || usages.some((usage) => read(usage) === undefined) ? null : sum(usages, read)
+  // After a timeout, tokens and time would measure the limit that was set. The money is spent all the same.
+  const endedAtMs = timedOut ? null : overCap ? stoppedAtMs : (end?.atMs ?? null)
+  const tokens = (kind: TokenKind): number | null =>
+    endedAtMs === null ? null : (end?.usage?.[kind] ?? sumOf((usage) => usage[kind]))
+  const usage = {
+    inputTokens: tokens('inputTokens'),
+    outputTokens: tokens('outputTokens'),
+    cachedInputTokens: tokens('cachedInputTokens'),
+    cacheCreationInputTokens: tokens('cacheCreationInputTokens'),
+  }
+  // Format 1 counted the waits in.
+  const providerWaitMs = wire && witnessed.start ? witnessed.waitedMs : null
+  return {
+    ...usage,
+    totalTokens: totalTokens(usage),
+    // An agent prices whatever usage it is told, so its figure for a scripted model is fiction.
+    totalCostUsd: scripted ? null : (end?.costUsd ?? sumOf(({ costUsd }) => costUsd)),
+    uncachedCostUsd: scripted ? null : sumOf(({ uncachedCostUsd }) => uncachedCostUsd),
+    modelsUsed: end?.models ?? [...new Set(usages.map(({ model }) => model))].sort(),
+    wallClockMs: endedAtMs === null ? null : toTenths(Math.max(0, endedAtMs - (providerWaitMs ?? 0))),
+    providerWaitMs,
+  }
+}
