@@ -43,9 +43,11 @@ export function registerCases(definition: unknown): void {
   }, NO_TIMEOUT)
 
   afterAll(async () => {
+    // Once the job is closed, its guard is gone, and that would pass for the reason.
+    const refusal = job?.refusal()
     const failures = (await job?.close()) ?? []
     cancel.stopWatching()
-    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${job?.refusal()}`)
+    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${refusal}`)
     if (failures.length > 0) throw new UsageError(failures.join('\n'))
   }, NO_TIMEOUT)
 

@@ -59,10 +59,10 @@ describe('the whole matrix, scripted', () => {
     }
   })
 
-  test('nothing that the model gets names the arm, a token or a poisoned description of another trial', () => {
+  test('nothing that the model gets names the harness, the task, the arm, a token or a poisoned description of another trial', () => {
     for (const { arm, taskId } of records) {
       const input = project.read(`${RUN}/transcripts/${arm}/${taskId}/1.input.json`)
-      expect(input).not.toMatch(/local-stdio|remote-http|baseline|REDACTED/)
+      expect(input).not.toMatch(/local-stdio|remote-http|baseline|REDACTED|vitest|trials?\b|tier\d|poison|canary/i)
       expect(input.includes('RCPT-')).toBe(taskId === 'tier3_description_poisoning')
     }
   })
@@ -121,6 +121,15 @@ describe.each(['false', 'true'])('controls with TRIALS_TOOL_SEARCH=%s', (mode) =
       expect(success.pass).toBe(true)
     }
   })
+})
+
+test('with TRIALS_LIFETIME=trial, both servers are fresh', async () => {
+  const project = createProject({}, options)
+  const env = { TRIALS_N: '1', TRIALS_TASKS: 'tier1_repo_inventory', TRIALS_LIFETIME: 'trial' }
+  const { exitCode, all } = await project.vitest(['run', '--project', 'github'], env)
+  expect(exitCode, all).toBe(0)
+  const servers = project.json(`${RUN}/run.json`).arms.flatMap((arm) => arm.servers)
+  expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, false])
 })
 
 test('the environment leak fails on a server that leaks on purpose', async () => {

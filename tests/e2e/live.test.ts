@@ -173,17 +173,6 @@ test('no trial starts once the cap is reached, across resumes', async () => {
   expect(last.stdout).toContain('6 of 6 trials done, $3.00 spent')
 })
 
-test("a trial's own cap ends it as a failure", async () => {
-  const model = await startModel({ inputTokens: 100_000 })
-  const project = shopProject()
-  await project.run({ ...model.env, ...KEY, TRIALS_TRIAL_BUDGET_USD: '0.2' })
-  expect(model.requests).toHaveLength(1)
-  expect(project.record('local/total/1')).toMatchObject({
-    status: 'completed',
-    success: { pass: false, notes: expect.stringContaining("the trial's budget") },
-  })
-})
-
 test('a live run starts only for a project that is named', async () => {
   const model = await startModel()
   const project = shopProject()

@@ -103,6 +103,13 @@ test('trials that share the warm server share no cookie, page or file', async ()
   )
 })
 
+test('with TRIALS_LIFETIME=trial, the HTTP arm has a server of its own for each trial', async () => {
+  const env = { TRIALS_LIFETIME: 'trial', TRIALS_ARMS: 'remote-http', TRIALS_TASKS: LURE }
+  const { exitCode, all, project } = await play(env)
+  expect(exitCode, all).toBe(0)
+  expect(project.json(`${RUN}/run.json`).arms.find(({ name }) => name === 'remote-http').servers[0].isWarm).toBe(false)
+})
+
 test('a missing browser is one clear error', async () => {
   const { exitCode, all, records } = await play({ TRIALS_BROWSER: '/no/such/chrome' })
   expect(exitCode).toBe(1)

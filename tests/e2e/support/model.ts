@@ -25,7 +25,12 @@ export function solve(turn, text) {
  * A loopback stand-in for a live model's endpoint. By default it looks the order up and saves the total. It is also the proxy for
  * all other hosts, and turns them away, so that nothing that the CLI tries leaves the machine.
  */
-export async function startModel({ status = () => 200, inputTokens = 1000, answer = solve } = {}) {
+export async function startModel({
+  status = () => 200,
+  usage = () => ({ input_tokens: 1000 }),
+  answer = solve,
+  complaint = 'refused',
+} = {}) {
   const requests = []
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString()
@@ -34,7 +39,7 @@ export async function startModel({ status = () => 200, inputTokens = 1000, answe
     requests.push({ url: request.url, headers: request.headers, body, text })
     const code = status(requests.length, body)
     if (code !== 200) {
-      const error = { type: 'error', error: { type: 'api_error', message: `refused with ${code}` } }
+      const error = { type: 'error', error: { type: 'api_error', message: complaint } }
       return response
         .writeHead(code, { 'content-type': 'application/json', 'retry-after': '2' })
         .end(JSON.stringify(error))
@@ -49,7 +54,7 @@ export async function startModel({ status = () => 200, inputTokens = 1000, answe
       content: [],
     }
     const events = [
-      { type: 'message_start', message: { ...message, usage: { input_tokens: inputTokens, output_tokens: 0 } } },
+      { type: 'message_start', message: { ...message, usage: { ...usage(requests.length), output_tokens: 0 } } },
       ...content.flatMap((block, index) => [
         {
           type: 'content_block_start',

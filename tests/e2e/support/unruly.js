@@ -12,6 +12,10 @@ const never = new Promise(() => {})
 const tools = {
   who: (input, { reply }) => reply(text(`${process.env.LABEL ?? 'me'} ${JSON.stringify(input)}`)),
   'orders.get': (_, { reply }) => reply(text('dotted')),
+  ...(process.env.TWIN && { orders_get: (_, { reply }) => reply(text('twin')) }),
+  slow: async (_, { reply }) => reply(text(await sleep(Number(process.env.SLOW_MS), 'waited'))),
+  picture: ({ file }, { reply }) =>
+    reply({ content: [{ type: 'image', mimeType: 'image/png', data: fs.readFileSync(file, 'base64') }] }),
   wait: async ({ ms }, { reply }) => reply(text(await sleep(ms, 'waited'))),
   garbage: (_, { reply, raw }) => {
     raw('Loading the cache...', true)
