@@ -13,7 +13,7 @@ import {
 } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Environment } from '../process/environment.ts'
-import { isPlainWord, isSecretName, MIN_SECRET_LENGTH } from '../secrets/rules.ts'
+import { isPlainWord, isSecretName, MIN_SECRET_LENGTH, passwordInUrl, wasSecretName } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
 import { isFile, readSavedText } from './files.ts'
 import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
@@ -34,7 +34,7 @@ export function fromConfig(config: URL, name: string): Server {
     entry.transport === 'stdio'
       ? stdio((context) => toStdio(entry, createExpander(file, name, context)))
       : http((context) => toHttp(entry, createExpander(file, name, context)))
-  const variables = Object.entries({ ...entry.env, ...entry.headers }).filter(([key]) => !isSecretName(key))
+  const variables = Object.entries({ ...entry.env, ...entry.headers }).filter(([key]) => !wasSecretName(key))
   return { ...server, fingerprint: sha256(JSON.stringify([entry.command, entry.args, entry.url, variables])) }
 }
 
@@ -74,7 +74,9 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
   const editors: Environment = {
     workspaceFolder: workspace,
     workspaceFolderBasename: basename(workspace),
-    userHome: env.HOME ?? homedir(),
+    get userHome() {
+      return env.HOME ?? homedir()
+    },
     pathSeparator: sep,
     '/': sep,
   }
@@ -105,7 +107,7 @@ function createExpander(file: string, server: string, { env, addSecret }: Server
     )) {
       protect(name, secret)
     }
-    protect('password', /:\/\/[^/:@]*:([^/@]+)@/.exec(expanded)?.[1] ?? '')
+    protect('password', passwordInUrl(expanded) ?? '')
     return expanded
   }
   const table = (values: Environment): Environment =>

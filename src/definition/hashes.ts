@@ -1,4 +1,4 @@
-import { isSecretName } from '../secrets/rules.ts'
+import { wasSecretName } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
 import type { Definition } from './definition.ts'
 import type { Arm } from './experiment.ts'
@@ -76,7 +76,7 @@ function sketch(server: Server, root: string): string | null {
     const config = server.configure(BLANK_CONTEXT)
     if (config instanceof Promise) config.catch(() => {})
     return JSON.stringify(config, (key, value) => {
-      if (key === 'bearer' || isSecretName(key)) return undefined
+      if (key === 'bearer' || wasSecretName(key)) return undefined
       return typeof value === 'string' ? value.replaceAll(process.execPath, 'node').replaceAll(root, '.') : value
     })
   }

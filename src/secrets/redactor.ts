@@ -1,40 +1,31 @@
 import type { Environment } from '../process/environment.ts'
-import { sha256 } from '../text/digest.ts'
-import { escapeRegExp } from '../text/escape.ts'
 import { mapStrings } from '../text/json.ts'
+import { findBeneath } from './decoding.ts'
 import { MIN_SECRET_LENGTH } from './rules.ts'
+import { type Found, findMatches, findShapes, isShapeName, KeyLines } from './shapes.ts'
+import { patternFor } from './spellings.ts'
 
-const TOKEN_SHAPES = [
-  /gh[pousr]_[A-Za-z0-9._-]{35,}[A-Za-z0-9]/,
-  /github_pat_\w{36,}/,
-  /sk-ant-[\w-]{20,}/,
-  /\bsk-(?:proj-[\w-]{40,}|[A-Za-z0-9]{40,})/,
-  /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-  /\bAIza[\w-]{35}/,
-  /\bxox[abprs]-[A-Za-z0-9-]{20,}/,
-  /\bglpat-[\w-]{20,}/,
-  /\bnpm_[A-Za-z0-9]{36}/,
-  /\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/,
-]
-const TOKEN = new RegExp(TOKEN_SHAPES.map(({ source }) => source).join('|'), 'g')
+const MARKER = /\[REDACTED:[^\]\n]{1,200}\]/g
 
-const MARKER = /\[REDACTED:([^\]\s]+)\]/g
+const nameIn = (marker: string): string => marker.slice('[REDACTED:'.length, -1)
 
 /** The names in the markers of a redacted text. */
 export function markersIn(text: string): string[] {
-  return [...text.matchAll(MARKER)].flatMap(([, name]) => name ?? [])
+  return text.match(MARKER)?.map(nameIn) ?? []
 }
 
-/** Whether redaction replaced something in this text. */
-export function holdsMarker(text: string): boolean {
-  return text.search(MARKER) !== -1
-}
+/** Field names and tool descriptions come again and again, and most texts are redacted twice. */
+const MOST_REMEMBERED = 5000
+const LONGEST_REMEMBERED = 2000
 
 /** Replaces secrets with stable markers: equal values get equal markers, so graders can still compare them. */
 export class Redactor {
-  /** By spelling. A marker stands for itself, so that nothing inside it is ever replaced. */
-  readonly #markers = new Map<string, string>()
-  #pattern: RegExp | undefined
+  /** By value. */
+  readonly #secrets = new Map<string, { name: string; pattern: RegExp }>()
+  readonly #names = new Set<string>()
+  readonly #replaced = new Set<string>()
+  readonly #clean = new Set<string>()
+  readonly #keyLines = new KeyLines()
 
   /** For the secrets that an environment holds, where no run is there to say what they are. */
   static of(secrets: Environment): Redactor {
@@ -44,20 +35,39 @@ export class Redactor {
   }
 
   add(name: string, value: string): void {
-    if (value.length < MIN_SECRET_LENGTH || this.#markers.has(value)) return
-    const marker = `[REDACTED:${name}]`
-    const asBytes = Buffer.from(value).toString('latin1')
-    for (const text of [marker, value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), asBytes]) {
-      this.#markers.set(text, marker)
-    }
-    // Longest first, so that a secret that holds another is replaced whole.
-    const spellings = [...this.#markers.keys()].sort((a, b) => b.length - a.length)
-    this.#pattern = new RegExp(spellings.map(escapeRegExp).join('|'), 'g')
+    if (value.length < MIN_SECRET_LENGTH || this.#secrets.has(value)) return
+    this.#secrets.set(value, { name, pattern: patternFor(value) })
+    this.#names.add(name)
+    this.#clean.clear()
+  }
+
+  /** Whether this redactor has ever put in a marker of this name. Anybody can write what looks like one. */
+  hasReplaced(name: string): boolean {
+    return this.#replaced.has(name)
+  }
+
+  /** The secrets in a text, in order and without overlap. Give it the strings of a log in their order. */
+  find(text: string): Found[] {
+    if (text.length < MIN_SECRET_LENGTH) return []
+    const lines = this.#keyLines.next(text)
+    if (lines.length === 0 && this.#clean.has(text)) return []
+    const found = this.#outsideMarkers(text, findBeneath(text, this.#findPlain).concat(lines))
+    if (found.length === 0) this.#remember(text)
+    // A declared secret keeps its name though it has the shape of a token too.
+    const declared = found.filter(({ name }) => this.#names.has(name))
+    return joinOverlaps(declared.length > 0 ? declared : found)
   }
 
   text(text: string): string {
-    const named = this.#pattern ? text.replace(this.#pattern, (found) => this.#markers.get(found) ?? found) : text
-    return named.replace(TOKEN, (token) => `[REDACTED:token-${sha256(token).slice(0, 8)}]`)
+    const found = this.find(text)
+    if (found.length === 0) return text
+    let [redacted, from] = ['', 0]
+    for (const { start, end, name } of found) {
+      redacted += `${text.slice(from, start)}[REDACTED:${name}]`
+      from = end
+      this.#replaced.add(name)
+    }
+    return this.text(redacted + text.slice(from))
   }
 
   json<T>(value: T): T {
@@ -70,4 +80,36 @@ export class Redactor {
     const encoding = Buffer.from(text).equals(content) ? 'utf8' : 'latin1'
     return Buffer.from(this.text(content.toString(encoding)), encoding)
   }
+
+  readonly #findPlain = (text: string): Found[] => {
+    let found = findShapes(text)
+    for (const { name, pattern } of this.#secrets.values()) found = found.concat(findMatches(text, pattern, () => name))
+    return found
+  }
+
+  /** A marker of ours is never cut into, so that redacting twice changes nothing. */
+  #outsideMarkers(text: string, found: Found[]): Found[] {
+    if (found.length === 0) return found
+    const markers = findMatches(text, MARKER, nameIn).filter(({ name }) => this.#names.has(name) || isShapeName(name))
+    if (markers.length === 0) return found
+    const isMarked = new Uint8Array(text.length)
+    for (const { start, end } of markers) isMarked.fill(1, start, end)
+    return found.filter(({ start, end }) => !isMarked[start] && !isMarked[end - 1])
+  }
+
+  #remember(text: string): void {
+    if (this.#clean.size >= MOST_REMEMBERED) this.#clean.clear()
+    if (text.length <= LONGEST_REMEMBERED) this.#clean.add(text)
+  }
+}
+
+/** Secrets that overlap become one, under the name of the first and longest. */
+function joinOverlaps(found: Found[]): Found[] {
+  const joined: Found[] = []
+  for (const next of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = joined.at(-1)
+    if (last && next.start < last.end) last.end = Math.max(last.end, next.end)
+    else joined.push(next)
+  }
+  return joined
 }

@@ -121,6 +121,8 @@ const evidenceSchema = keeping({
   deferred: flag,
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
+  /** The names of markers that the agent wrote itself, and that stand for no secret. */
+  literalMarkers: z.array(z.string()).optional(),
   /** In a task with a payload: what the servers told the model of themselves. Format 2 is graded from the wire. */
   catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })

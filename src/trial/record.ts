@@ -10,6 +10,7 @@ import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
 import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
+import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
 import { allowedTools } from './tools.ts'
 import type { Trial } from './trial.ts'
@@ -48,6 +49,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     modelInputHash: hashModelInput(reached.session?.modelInput),
     evidence: reached.evidence ?? null,
   })
+  noteLiteralMarkers(record, reached, store.redactor)
   store.writeJson(trialPaths(record).record, record)
   return record
 }

@@ -94,6 +94,13 @@ test('what is named like a secret is redacted, and nothing else', async () => {
   expect(remote.secrets).toEqual(['secret-one', 'secret-two'])
 })
 
+test("a model's tokens and its tokenizer are no secrets", async () => {
+  const env = { TOKENIZER: 'cl100k_base', MAX_TOKENS: '10000000', maxOutputTokens: '20000000', TOKEN_LIMIT: '30000000' }
+  const secrets = { MAX_BOT_TOKEN: 'secret-one', TOKENIZER_API_KEY: 'secret-two', apiTokens: 'secret-three' }
+  const server = await load({ command: 'shop', args: ['--tokenizer', 'o200k_base'], env: { ...env, ...secrets } })
+  expect(server.secrets).toEqual(Object.values(secrets))
+})
+
 test.each([
   ['{\n"mcpServers": {\n"shop": nope}}', ':3 is not valid JSON'],
   ['{"other":{}}', 'lists no server'],

@@ -7,7 +7,7 @@ import { describeLeak, scanFolder } from './scan.ts'
 export async function run(dir: string): Promise<Printout> {
   const scan = await scanFolder(openFolder(dir), readEnvironment(process.cwd()))
   const { files, known, findings } = scan
-  const sought = ['token-shaped strings', ...known].join(', ')
+  const sought = ['token-shaped strings', 'private keys', ...known].join(', ')
   const verdict =
     findings.length === 0
       ? 'No secret found.'

@@ -13,7 +13,7 @@ export interface Scan {
   findings: Leak[]
 }
 
-/** Looks in every file for token-shaped strings, and for the values that the run's secrets have in `env`. */
+/** Looks in every file for token-shaped strings, private keys, and the values that the run's secrets have in `env`. */
 export async function scanFolder(store: Store, env: Environment): Promise<Scan> {
   const declared = store.tryJson(MANIFEST_FILE, manifestSchema)?.secrets ?? []
   const secrets = pickVariables(env, [...declared, ...modelSecretNames()])
