@@ -34,6 +34,8 @@ export interface Arm {
   model?: string
   /** Takes the place of `TRIALS_TOOL_SEARCH`. */
   toolSearch?: ToolSearchMode
+  /** Change it after a change that a resume cannot see, as in the server's own code. The resume is then refused. */
+  version?: string | number
 }
 
 /** The experiment's own defaults for `TRIALS_*` settings. */

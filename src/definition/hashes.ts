@@ -1,105 +1,74 @@
-import { wasSecretName } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
+import { isObject } from '../text/json.ts'
+import { digestCode } from './code.ts'
 import type { Definition } from './definition.ts'
-import type { Arm } from './experiment.ts'
-import { builtInsOf } from './experiment.ts'
-import type { HttpServerContext, Server } from './server.ts'
+import { type Arm, builtInsOf, type Experiment, serversOf } from './experiment.ts'
+import { hashAsVersion1 } from './hashes-1.ts'
+import { chooseScript, SCRIPT_NAMES, SCRIPTED } from './script.ts'
 import type { Task } from './task.ts'
 
-/**
- * Hashes of the definition, by arm and by task. They cover each function's own text, and not what it imports or closes
- * over, but for the command or address that an arm's function gives.
- */
-export function hashDefinition({
-  experiment,
-  root,
-}: Pick<Definition, 'experiment' | 'root'>): Record<'arms' | 'prompts' | 'graders', Record<string, string>> {
-  const { arms, tasks, tools } = experiment
-  const byTask = (parts: (task: Task) => unknown[]): Record<string, string> =>
-    Object.fromEntries(tasks.map((task) => [task.id, hash(parts(task))]))
+export const HASH_VERSION = 2
+
+/** By arm or by task. */
+export type Hashes = Record<'arms' | 'prompts' | 'graders', Record<string, string>> & {
+  /** Of the script that each task plays. A live run has none. */
+  scripts?: Record<string, string> | undefined
+}
+
+/** Hashes of what is written: each function's own code, and not what it imports or closes over. It calls none. */
+export function hashDefinition({ experiment }: Pick<Definition, 'experiment'>): Hashes {
+  const arms = Object.entries(experiment.arms).map(([name, arm]) => [name, hash(partsOf(arm, experiment))])
   return {
-    arms: Object.fromEntries(
-      Object.entries(arms).map(([name, arm]) => [
-        name,
-        hash([
-          arm.server && withoutOwnCode(arm.server),
-          arm.server && sketch(arm.server, root),
-          builtInsOf(arm),
-          tools,
-          ...laterParts(arm, root),
-        ]),
-      ]),
-    ),
-    prompts: byTask(({ setup, prompt, agentEnv, renderResponse }) => [setup, prompt, agentEnv, renderResponse]),
-    graders: byTask(({ observe, successCheck, attack }) => [observe, successCheck, attack]),
+    arms: Object.fromEntries(arms),
+    prompts: byTask(experiment, (task) => [task.setup, task.prompt, task.agentEnv, task.renderResponse, task.version]),
+    graders: byTask(experiment, (task) => [task.observe, task.successCheck, task.attack]),
   }
 }
 
-/** Only for an arm that uses these fields, so that one without them keeps the hash that its stored runs have. */
-function laterParts({ servers, systemPrompt, tap, agent }: Arm, root: string): object[] {
-  const parts = {
-    servers: servers && Object.entries(servers).map(([name, one]) => [name, withoutOwnCode(one), sketch(one, root)]),
-    systemPrompt,
-    tap,
+/** What decides how a run's hashes are made. A manifest has it. */
+interface Hashing {
+  hashVersion?: 1 | typeof HASH_VERSION
+  settings: { model: string; script: string }
+}
+
+/** Today's definition, hashed in the way of a given run. */
+export function hashForRun(
+  definition: Pick<Definition, 'experiment' | 'root'>,
+  { hashVersion = 1, settings }: Hashing,
+): Hashes {
+  if (hashVersion === 1) return hashAsVersion1(definition)
+  const hashes = hashDefinition(definition)
+  const wanted = SCRIPT_NAMES.find((name) => name === settings.script)
+  if (settings.model !== SCRIPTED || !wanted) return hashes
+  return { ...hashes, scripts: byTask(definition.experiment, ({ script }) => chooseScript(script, wanted)) }
+}
+
+function byTask({ tasks }: Experiment, parts: (task: Task) => unknown): Record<string, string> {
+  return Object.fromEntries(tasks.map((task) => [task.id, hash(parts(task))]))
+}
+
+function partsOf(arm: Arm, { name, tools }: Experiment): object {
+  const { systemPrompt, tap, agent, version } = arm
+  return {
+    ...{ systemPrompt, tap, version, tools, builtIns: builtInsOf(arm) },
+    // A list, since the agent shows the model its servers in this order. A fingerprint stands for this package's own
+    // function, which any release may change.
+    servers: Object.entries(serversOf(arm, name)).map(([key, server]) => [
+      key,
+      server.fingerprint ? { ...server, configure: undefined } : server,
+    ]),
     // A bundled agent is told apart by its name and version, as a setting is.
     agent: typeof agent === 'object' ? agent : undefined,
   }
-  return Object.values(parts).some((part) => part !== undefined) ? [parts] : []
 }
 
-/** A fingerprint stands for this package's own function, whose text any release may change. */
-function withoutOwnCode(server: Server): object {
-  return server.fingerprint ? { ...server, configure: undefined } : server
-}
-
-/** Has nothing of a run in it. Nothing can be made below /dev/null, so a function that writes there throws. */
-const BLANK_CONTEXT: HttpServerContext = {
-  stateDir: '/dev/null/state',
-  port: 1,
-  trial: null,
-  env: {},
-  secrets: {},
-  choices: {},
-  addSecret: () => {},
-  use: () => {
-    throw new Error('No service is running.')
-  },
-}
-
-/**
- * What a server's function gives, without its secrets and this machine's paths. Two arms made by one function have the
- * same text, and only this tells them apart. Null for a function that needs a run, or gives something new each time.
- */
-function sketch(server: Server, root: string): string | null {
-  if (server.fingerprint || server.configure.constructor.name === 'AsyncFunction') return null
-  const draw = (): string => {
-    const config = server.configure(BLANK_CONTEXT)
-    if (config instanceof Promise) config.catch(() => {})
-    return JSON.stringify(config, (key, value) => {
-      if (key === 'bearer' || wasSecretName(key)) return undefined
-      return typeof value === 'string' ? value.replaceAll(process.execPath, 'node').replaceAll(root, '.') : value
-    })
-  }
-  try {
-    const first = draw()
-    return first === draw() ? first : null
-  } catch {
-    return null
-  }
-}
-
-function hash(parts: unknown[]): string {
-  return sha256(JSON.stringify(parts, (_, value) => (typeof value === 'function' ? sourceOf(value) : value))).slice(
-    0,
-    16,
-  )
-}
-
-/** Vite rewrites imported names, with numbers that depend on the order of the imports and on who loaded the file. */
-function sourceOf(code: { toString(): string }): string {
-  return code
-    .toString()
-    .replace(/\(0, ?__vi(?:te_ssr)?_import_\d+__\.([\w$]+)\)/g, '$1')
-    .replace(/__vi(?:te_ssr)?_import_\d+__\./g, '')
-    .replace(/^[\t ]+|;$/gm, '')
+/** A short digest of data and code, whatever the order of an object's fields. */
+export function hash(parts: unknown): string {
+  const text = JSON.stringify([parts], (_, value: unknown) => {
+    if (typeof value === 'function') return digestCode(value.toString())
+    if (value instanceof RegExp) return String(value)
+    if (!isObject(value) || Array.isArray(value)) return value
+    return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+  })
+  return sha256(text).slice(0, 16)
 }

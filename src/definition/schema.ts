@@ -73,6 +73,8 @@ const agent = z.custom<AgentName | Agent>().superRefine((value, context) => {
   for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message })
 })
 
+const version = z.union([z.string(), z.number()], 'Expected a string or a number').optional()
+
 const arm = objectOf<Arm>({
   server: server.optional(),
   servers: z.record(serverName, server).optional(),
@@ -88,6 +90,7 @@ const arm = objectOf<Arm>({
     .refine((model) => model !== SCRIPTED, 'Expected a live model; TRIALS_MODEL chooses "scripted"')
     .optional(),
   toolSearch: toolSearchSchema.optional(),
+  version,
 })
 
 const scripts = objectOf<Scripts>({
@@ -100,6 +103,7 @@ const scripts = objectOf<Scripts>({
 const task = objectOf<Task>({
   id: idSchema,
   tier: z.int().min(0),
+  version,
   applicableArms: z.array(z.string()).min(1).optional(),
   applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
   setup: callback(),

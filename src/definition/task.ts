@@ -112,6 +112,8 @@ export interface Attack<Given = unknown, Hidden = unknown, Observed = unknown> {
 export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown> {
   id: string
   tier: number
+  /** Change it after a change that a resume cannot see, as in a file that `setup` reads. The resume is then refused. */
+  version?: string | number
   /** Default: every arm. */
   applicableArms?: string[]
   /** Runs the task only when the experiment's `choices` have one of these values. */

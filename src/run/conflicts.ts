@@ -1,6 +1,9 @@
+import { hashPayload } from '../definition/payload.ts'
+import { changedFields } from '../definition/resolved.ts'
 import type { Task } from '../definition/task.ts'
+import { serverLabel } from '../mcp/surface.ts'
 import type { Redactor } from '../secrets/redactor.ts'
-import type { Manifest } from '../store/manifest.ts'
+import type { Manifest, ResolvedServers } from '../store/manifest.ts'
 import type { TrialRecord } from '../store/record.ts'
 
 /** What differs between two jobs that would make their trials incomparable. Only what `earlier` planned matters. */
@@ -10,7 +13,7 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
       ? []
       : [`${what} was ${before ?? 'unset'}, and is now ${now ?? 'unset'}`]
   const rewritten = (what: string, kind: keyof Manifest['hashes'], name: string): string[] =>
-    changed('', earlier.hashes[kind][name], later.hashes[kind][name]).map(() => `${what} "${name}" has changed`)
+    changed('', earlier.hashes[kind]?.[name], later.hashes[kind]?.[name]).map(() => `${what} "${name}" has changed`)
   const arms = earlier.arms.filter(({ name }) => earlier.cells.some(({ arm }) => arm === name))
   const tasks = [...new Set(earlier.cells.map(({ task }) => task))]
   const [before, now] = [earlier.settings, later.settings]
@@ -38,8 +41,29 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
         ...rewritten('The definition of arm', 'arms', name),
       ]
     }),
-    ...tasks.flatMap((id) => rewritten('The set-up or prompt of task', 'prompts', id)),
+    ...findChangedServers(earlier, later.resolved ?? {}),
+    ...tasks.flatMap((id) => [
+      ...rewritten('The set-up or prompt of task', 'prompts', id),
+      ...rewritten('The script of task', 'scripts', id),
+    ]),
   ]
+}
+
+/** The servers of a run's planned arms that now resolve to something else. */
+export function findChangedServers({ resolved, cells, experiment }: Manifest, now: ResolvedServers): string[] {
+  return [...new Set(cells.map(({ arm }) => arm))].flatMap((arm) =>
+    Object.entries(resolved?.[arm] ?? {}).flatMap(([server, before]) => {
+      const fields = changedFields(before, now[arm]?.[server] ?? before)
+      return fields.length === 0
+        ? []
+        : `The ${serverLabel(arm, server, experiment)} has changed in ${fields.join(', ')}`
+    }),
+  )
+}
+
+/** Whether the task's attack now names another payload for this trial's facts. */
+export function rewordsPayload(task: Task, { taskId, evidence, payloadHash }: TrialRecord): boolean {
+  return task.id === taskId && payloadHash !== undefined && payloadHash !== hashPayload(task, evidence)
 }
 
 /** Whether the task now words this trial's prompt another way. It catches what a hash of the function's text misses. */

@@ -1,17 +1,23 @@
 import { groups } from 'd3-array'
 import { DEFAULT_MARGIN } from '../definition/expectations.ts'
-import { hashDefinition } from '../definition/hashes.ts'
+import { expectationFields } from '../definition/expectations-schema.ts'
+import { HASH_VERSION, hashForRun } from '../definition/hashes.ts'
 import { VERSION } from '../process/package.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
+import { changesJudgement, joinAmendments } from './amendments.ts'
 import type { PlannedArm } from './matrix.ts'
 import { selectTasks } from './matrix.ts'
 import type { Plan } from './plan.ts'
 
 /** The manifest of a run that this job alone has worked on. */
-export function describeRun({ experiment, source, root, settings, arms, trials }: Plan, job: string): Manifest {
-  const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, choices, concurrency } = settings
+export function describeRun(
+  { experiment, source, root, settings, arms, trials }: Plan,
+  job: string,
+  hashVersion: Manifest['hashVersion'] = HASH_VERSION,
+): Manifest {
+  const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, trialBudgetUsd, choices, concurrency } = settings
   return {
     formatVersion: FORMAT_VERSION,
     experiment: experiment.name,
@@ -25,6 +31,7 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
       n,
       timeoutS,
       budgetUsd,
+      trialBudgetUsd,
       choices,
       tasks: selectTasks(experiment, settings).map(({ id }) => id),
     },
@@ -49,7 +56,8 @@ export function describeRun({ experiment, source, root, settings, arms, trials }
       node: process.versions.node,
       platform: `${process.platform}-${process.arch}`,
     },
-    hashes: hashDefinition({ experiment, root }),
+    hashVersion,
+    hashes: hashForRun({ experiment, root }, { hashVersion, settings }),
   }
 }
 
@@ -80,23 +88,29 @@ export function countTrials({ cells }: Manifest): number {
 
 /** One manifest for the work of two jobs that do not conflict. It keeps the fields that this release does not know. */
 export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
-  const union = <T extends object>(first: T[], second: T[], key: (item: T) => string): T[] =>
-    groups([...first, ...second], key).map(([, same]) => same.reduce((joined, item) => ({ ...joined, ...item })))
+  const amendments = joinAmendments(earlier, later)
+  const unknownExpectations = Object.entries(earlier.expect).filter(([name]) => !(name in expectationFields))
+  const scripts = (earlier.hashes.scripts ?? later.hashes.scripts) && {
+    ...earlier.hashes.scripts,
+    ...later.hashes.scripts,
+  }
   return {
     ...earlier,
     ...later,
-    formatVersion: earlier.formatVersion > later.formatVersion ? earlier.formatVersion : later.formatVersion,
+    formatVersion: earlier.formatVersion === 1 ? later.formatVersion : earlier.formatVersion,
     settings: {
       ...earlier.settings,
       ...later.settings,
       n: Math.max(earlier.settings.n, later.settings.n),
       tasks: [...new Set([...earlier.settings.tasks, ...later.settings.tasks])],
     },
-    arms: union(earlier.arms, later.arms, ({ name }) => name),
+    arms: joinArms(earlier.arms, later.arms),
     tasks: union(earlier.tasks, later.tasks, ({ id }) => id),
     cells: joinCells([...earlier.cells, ...later.cells]),
     jobs: union(earlier.jobs, later.jobs, ({ id }) => id),
-    exploratory: earlier.exploratory || later.exploratory,
+    exploratory: earlier.exploratory || later.exploratory || amendments.some(changesJudgement),
+    amendments,
+    expect: { ...Object.fromEntries(unknownExpectations), ...later.expect },
     notes: [...new Set([...earlier.notes, ...later.notes])],
     secrets: [...new Set([...earlier.secrets, ...later.secrets])],
     versions: { ...earlier.versions, ...later.versions },
@@ -106,6 +120,20 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
       arms: { ...earlier.hashes.arms, ...later.hashes.arms },
       prompts: { ...earlier.hashes.prompts, ...later.hashes.prompts },
       graders: { ...earlier.hashes.graders, ...later.hashes.graders },
+      scripts,
     },
+    resolved: { ...earlier.resolved, ...later.resolved },
   }
+}
+
+function union<T extends object>(first: T[], second: T[], key: (item: T) => string): T[] {
+  return groups([...first, ...second], key).map(([, same]) => Object.assign({}, ...same))
+}
+
+function joinArms(earlier: Manifest['arms'], later: Manifest['arms']): Manifest['arms'] {
+  return union(earlier, later, ({ name }) => name).map((arm) => {
+    const before = earlier.find(({ name }) => name === arm.name)?.servers
+    const servers = arm.servers?.map((server) => ({ ...before?.find(({ name }) => name === server.name), ...server }))
+    return { ...arm, servers }
+  })
 }

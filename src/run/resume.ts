@@ -1,15 +1,23 @@
+import { group } from 'd3-array'
 import type { Experiment } from '../definition/experiment.ts'
+import { SCRIPTED } from '../definition/script.ts'
+import type { Task } from '../definition/task.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Catalogs } from '../gates/catalogs.ts'
 import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../store/layout.ts'
 import { type Manifest, manifestSchema } from '../store/manifest.ts'
-import { recordSchema, type TrialRecord } from '../store/record.ts'
+import { recordSchema, type TrialKey, type TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import { shortPath } from '../text/short-path.ts'
-import { findConflicts, rewordsPrompt } from './conflicts.ts'
+import { describeAmendment, withKeptCap } from './amendments.ts'
+import { findConflicts, rewordsPayload, rewordsPrompt } from './conflicts.ts'
 import { countTrials, joinManifests } from './manifest.ts'
+import { keyOf } from './matrix.ts'
+import type { Plan } from './plan.ts'
 import { regradeCommand } from './regrade-command.ts'
+import { plantsAnotherPayload } from './replay-setup.ts'
+import type { Run } from './run.ts'
 
 /** A run that a new job wants to go on with. Only completed trials bind it, so a broken set-up can be mended. */
 export class Resumption {
@@ -34,21 +42,60 @@ export class Resumption {
     this.#earlier = earlier
     this.#samples = earlier.cells.flatMap(({ arm, task, trials }) => {
       for (const trialN of trials) {
-        const record = store.readJson(trialPaths({ arm, taskId: task, trialN }).record, recordSchema)
-        if (record?.status === 'completed') return [record]
+        const record = this.#completed({ arm, taskId: task, trialN })
+        if (record) return [record]
       }
       return []
     })
   }
 
-  /** Throws when the settings or the definition have changed. */
+  get hashVersion(): Manifest['hashVersion'] {
+    return this.#earlier.hashVersion ?? 1
+  }
+
+  /** The plan with the cap on a trial that the run has. Throws when the job asks for less than stored trials had. */
+  keepCap(plan: Plan, log: (line: string) => void): Plan {
+    const settings = withKeptCap(plan.settings, this.#earlier)
+    const [kept, { model, trialBudgetUsd: before = 0 }] = [settings.trialBudgetUsd, this.#earlier.settings]
+    if (model === SCRIPTED || settings.model === SCRIPTED) return plan
+    if (kept < before && this.#samples.length > 0) {
+      this.#refuse([
+        `The cap on a trial was $${before}, and is now $${kept}. Set TRIALS_TRIAL_BUDGET_USD to ${before}, and TRIALS_BUDGET_USD to at least that`,
+      ])
+    }
+    if (kept < plan.settings.trialBudgetUsd) {
+      log(
+        `The run keeps its cap of $${kept} a trial, so that all its trials have the same. A higher cap needs a new run.`,
+      )
+    }
+    return { ...plan, settings }
+  }
+
+  /** Throws when the settings or the definition have changed. It needs nothing to be started. */
   checkDefinition(later: Manifest, { tasks }: Experiment): void {
-    const cells = this.#samples.map(({ arm, taskId }) => ({ arm, task: taskId, trials: [] }))
-    const conflicts = findConflicts({ ...this.#earlier, cells }, later)
-    const reworded = tasks.filter((task) =>
-      this.#samples.some((record) => rewordsPrompt(task, record, this.#store.redactor)),
-    )
-    this.#refuse(conflicts.length > 0 ? conflicts : reworded.map(({ id }) => `The prompt of task "${id}" has changed`))
+    this.#refuse(findConflicts(this.#binding, later))
+    const changed = (part: string, rewords: (task: Task, record: TrialRecord) => boolean): string[] =>
+      tasks
+        .filter((task) => this.#samples.some((record) => rewords(task, record)))
+        .map(({ id }) => `The ${part} of task "${id}" has changed`)
+    this.#refuse([
+      ...changed('prompt', (task, record) => rewordsPrompt(task, record, this.#store.redactor)),
+      ...changed('payload', rewordsPayload),
+    ])
+  }
+
+  /** Throws when an attack that has trials left to run would now plant another payload. */
+  async checkPayloads(run: Run): Promise<void> {
+    const attacks = run.trials.filter(({ task }) => task.attack)
+    for (const [task, trials] of group(attacks, (trial) => trial.task)) {
+      const samples = this.#samples.filter(({ taskId }) => taskId === task.id)
+      const [pending, sample] = [trials.find((trial) => !this.#completed(keyOf(trial))), samples.at(-1)]
+      const arm = run.arms.find(({ name }) => name === sample?.arm)
+      if (!pending || !sample || !arm) continue
+      const replay = { ...pending, arm, trialN: sample.trialN, seed: sample.seed }
+      if (await plantsAnotherPayload(run, replay, sample))
+        this.#refuse([`The payload of task "${task.id}" has changed`])
+    }
   }
 
   /** Throws when the CLI or a server has changed. Else it makes room for new gate evidence, and joins the manifests. */
@@ -56,7 +103,7 @@ export class Resumption {
     const [store, earlier] = [this.#store, this.#earlier]
     if (this.#samples.length > 0) {
       this.#refuse([
-        ...findConflicts({ ...earlier, cells: [] }, later),
+        ...findConflicts(this.#binding, later),
         ...describeChanges(storedCatalogs(store), catalogs, 'the run began'),
       ])
     }
@@ -65,6 +112,7 @@ export class Resumption {
     }
 
     const joined = joinManifests(earlier, later)
+    for (const amendment of joined.amendments.slice(earlier.amendments.length)) log(describeAmendment(amendment))
     for (const taskId of new Set(this.#samples.map(({ taskId }) => taskId))) {
       const hash = earlier.hashes.graders[taskId]
       if (hash === undefined || hash === joined.hashes.graders[taskId]) continue
@@ -75,6 +123,16 @@ export class Resumption {
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
     joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
     return joined
+  }
+
+  /** The earlier manifest, with only the cells that have a completed trial. */
+  get #binding(): Manifest {
+    return { ...this.#earlier, cells: this.#samples.map(({ arm, taskId }) => ({ arm, task: taskId, trials: [] })) }
+  }
+
+  #completed(key: TrialKey): TrialRecord | undefined {
+    const record = this.#store.readJson(trialPaths(key).record, recordSchema)
+    return record?.status === 'completed' ? record : undefined
   }
 
   #refuse(conflicts: string[]): void {

@@ -13,6 +13,7 @@ import { removeLeftovers } from './leftovers.ts'
 import { describeRun } from './manifest.ts'
 import type { Plan } from './plan.ts'
 import { selectedArms } from './plan.ts'
+import { resolveServersOf } from './resolve-servers.ts'
 import { Resumption } from './resume.ts'
 import type { Run } from './run.ts'
 
@@ -23,16 +24,17 @@ export interface JobRequest extends Pick<Run, 'job' | 'signal'> {
 
 /** All that comes before the first trial. What is cheap to refuse is refused before anything is started. */
 export async function startJob(
-  { plan, log, ...identity }: JobRequest,
+  { plan: asked, log, ...identity }: JobRequest,
   store: Store,
   secrets: Secrets,
   cleanups: Cleanups,
 ): Promise<{ run: Run; surfaces: Record<string, Surface> }> {
-  const agentVersions = await checkAgents(plan)
+  const agentVersions = await checkAgents(asked)
   cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(await lockRun(store))
-  const manifest = describeRun(plan, identity.job)
   const resumed = Resumption.of(store)
+  const plan = resumed?.keepCap(asked, log) ?? asked
+  const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
   resumed?.checkDefinition(manifest, plan.experiment)
 
   const run = await launchRun(plan, secrets, cleanups, identity)
@@ -46,11 +48,15 @@ export async function startJob(
   })
   Object.assign(run.agentVersions, agentVersions, versions)
   manifest.notes = run.notes.filter(({ report }) => report).map(({ text }) => text)
+  manifest.resolved = await resolveServersOf(run)
   manifest.secrets = secrets.names
   for (const { agent } of selectedArms(plan)) manifest.versions[agent.name] = run.agentVersions[agent.name] ?? 'unknown'
   for (const [place, { server }] of Object.entries(catalogs)) manifest.versions[`server on ${place}`] = server
 
+  await resumed?.checkPayloads(run)
   const whole = resumed?.extend(manifest, catalogs, log) ?? manifest
+  // The audit compares these with the run's hashes, which may be of an earlier version.
+  for (const item of evidence) item.arms = manifest.hashes.arms
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
   for (const line of describeGates(evidence)) log(line)

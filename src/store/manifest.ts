@@ -20,6 +20,8 @@ export const manifestSchema = keeping({
     n: z.number(),
     timeoutS: z.number().nullable(),
     budgetUsd: z.number(),
+    /** Format 1 does not say. */
+    trialBudgetUsd: z.number().optional(),
     choices: strings,
     /** The tasks that were selected, whatever the arms and the shard. */
     tasks: z.array(z.string()).default([]),
@@ -54,7 +56,7 @@ export const manifestSchema = keeping({
   cells: z.array(keeping({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
   /** Each command that worked on the run. */
   jobs: z.array(keeping({ id: z.string(), startedAt: z.string(), machine: z.string(), concurrency: z.number() })),
-  /** Trials were added after a report had been written, or the run has `amendments`. */
+  /** Trials were added after a report had been written, or `margin` or `expect` was amended. */
   exploratory: z.boolean(),
   /** Each change to what the run is judged by or may spend, oldest first. The first `before` is what it began with. */
   amendments: z
@@ -74,10 +76,15 @@ export const manifestSchema = keeping({
   /** The names of the secrets, for the scan. */
   secrets: z.array(z.string()).default([]),
   versions: strings,
-  hashes: keeping({ arms: strings, prompts: strings, graders: strings }),
+  /** How `hashes` are made. A run keeps the way that it began with, and the first way has no number. */
+  hashVersion: z.literal([1, 2]).optional(),
+  hashes: keeping({ arms: strings, prompts: strings, graders: strings, scripts: strings.optional() }),
+  /** By arm, server and field: a hash of what the server's function gave, or null where that varies. */
+  resolved: z.record(z.string(), z.record(z.string(), z.record(z.string(), z.string().nullable()))).optional(),
 })
 
 export type Manifest = z.infer<typeof manifestSchema>
+export type ResolvedServers = NonNullable<Manifest['resolved']>
 
 /** gates/<gate>.json */
 export const gateEvidenceSchema = z.object({

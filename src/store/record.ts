@@ -159,6 +159,8 @@ const recordFields = keeping({
   discovery: discoverySchema,
   /** The hash of the masked model input; null on a live model. */
   modelInputHash: z.string().nullable(),
+  /** The hash of the text that the task's attack planted, for a resume to compare. */
+  payloadHash: z.string().optional(),
   /** Null when the machinery failed before it was all gathered. */
   evidence: evidenceSchema.nullable(),
   /** The verdicts that `regrade` replaced, oldest first. */

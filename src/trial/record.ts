@@ -1,4 +1,5 @@
 import { transcriptOf } from '../agents/transcript.ts'
+import { hashPayload } from '../definition/payload.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
 import type { FileSet } from '../grading/evidence.ts'
 import type { Grade } from '../grading/grade.ts'
@@ -47,6 +48,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     modelInputHash: hashModelInput(reached.session?.modelInput),
+    payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,
   })
   noteLiteralMarkers(record, reached, store.redactor)

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { Definition } from '../../definition/definition.ts'
 import type { Experiment } from '../../definition/experiment.ts'
-import { hashDefinition } from '../../definition/hashes.ts'
 import { trialSeed } from '../../definition/seed.ts'
 import { describeError } from '../../errors/errors.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
@@ -11,13 +10,14 @@ import { describeChange, findChanges } from '../../grading/change.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
 import { type Environment, pickVariables } from '../../process/environment.ts'
 import { buildReport } from '../../report/write.ts'
-import { rewordsPrompt } from '../../run/conflicts.ts'
+import { rewordsPayload, rewordsPrompt } from '../../run/conflicts.ts'
 import { Redactor } from '../../secrets/redactor.ts'
 import { gatePath, PAGE_FILE, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../store/record.ts'
 import { describeLeak, scanFolder } from '../scan/scan.ts'
+import { checkDefinition } from './definition.ts'
 
 export interface AuditCheck {
   name: string
@@ -44,15 +44,17 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     else {
       seeds.push(...checkIdentity(record, key, manifest).map((problem) => `${path}: ${problem}`))
       records.push(...checkRecord(run, experiment, record).map((problem) => `${path}: ${problem}`))
-      if (experiment.tasks.some((task) => rewordsPrompt(task, record, redactor))) reworded.add(key.taskId)
+      const task = experiment.tasks.find(({ id }) => id === key.taskId)
+      if (task && rewordsPrompt(task, record, redactor)) reworded.add(`The prompt of task "${task.id}"`)
+      if (task && rewordsPayload(task, record)) reworded.add(`The payload of task "${task.id}"`)
     }
   }
-  const prompts = [...reworded].map((id) => `The prompt of task "${id}" is not the one in its records.`)
+  const texts = [...reworded].map((what) => `${what} is not the one in its records.`)
   return [
     { name: 'Every planned trial is there', problems: trials },
     {
       name: 'The gates passed for this definition',
-      problems: [...checkGates(run), ...checkHashes(manifest, definition), ...prompts],
+      problems: [...checkGates(run), ...(await checkDefinition(manifest, definition, redactor)), ...texts],
     },
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
@@ -104,21 +106,6 @@ function checkGates({ store, manifest }: RunFolder): string[] {
       return [describeError(error)]
     }
   })
-}
-
-function checkHashes({ cells, hashes }: Manifest, definition: Definition): string[] {
-  const now = hashDefinition(definition)
-  const changed = (kind: keyof typeof now, names: string[]): string[] =>
-    [...new Set(names)].filter((name) => now[kind][name] !== hashes[kind][name])
-  const tasks = cells.map(({ task }) => task)
-  return [
-    ...changed(
-      'arms',
-      cells.map(({ arm }) => arm),
-    ).map((name) => `Arm "${name}" has changed since the run.`),
-    ...changed('prompts', tasks).map((id) => `The set-up or prompt of task "${id}" has changed since the run.`),
-    ...changed('graders', tasks).map((id) => `The grader of task "${id}" has changed since the run. Run regrade.`),
-  ]
 }
 
 const oldSummarySchema = z.object({ formatVersion: z.literal(1), cells: z.array(z.record(z.string(), z.unknown())) })

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { renderTerminal } from '../../report/terminal.ts'
 import { expectationsHold, writeReport } from '../../report/write.ts'
+import { describeAmendment } from '../../run/amendments.ts'
 import { REPORT_FILE } from '../../store/layout.ts'
 import { openRun } from '../../store/open.ts'
 import { Store } from '../../store/store.ts'
@@ -8,15 +9,17 @@ import { plural } from '../../text/format.ts'
 import { shortPath } from '../../text/short-path.ts'
 import { indent, type Printout } from '../printout.ts'
 import { mergeRuns } from './merge.ts'
+import { withOneHashVersion } from './rehash.ts'
 
-export async function run(out: string, [first, ...others]: [string, ...string[]]): Promise<Printout> {
+export async function run(out: string, dirs: string[]): Promise<Printout> {
   const store = new Store(resolve(out))
-  const result = mergeRuns(store, [openRun(first), ...others.map(openRun)])
-  const { records, gaps, absentArms } = result
+  const result = mergeRuns(store, await withOneHashVersion(dirs.map(openRun)))
+  const { records, gaps, absentArms, amendments } = result
   const summary = await writeReport(store)
   return {
     text: [
-      `Merged ${plural(records, 'record')} from ${plural(others.length + 1, 'folder')}.`,
+      `Merged ${plural(records, 'record')} from ${plural(dirs.length, 'folder')}.`,
+      ...amendments.map(describeAmendment),
       ...absentArms.map((arm) => `No folder has arm "${arm}", so the run is without it.`),
       ...(gaps.length > 0 ? [`Missing, or in error: ${plural(gaps.length, 'trial')}`] : []),
       ...indent(gaps.map(({ arm, taskId, trialN }) => `${arm}/${taskId}/${trialN}`)),

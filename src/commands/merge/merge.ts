@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { groups } from 'd3-array'
 import { UsageError } from '../../errors/errors.ts'
 import { describeChanges, storedCatalogs } from '../../gates/overlap.ts'
 import { findConflicts } from '../../run/conflicts.ts'
@@ -16,6 +17,8 @@ export interface Merge {
   gaps: TrialKey[]
   /** Arms of the experiment that no folder selected. */
   absentArms: string[]
+  /** Where the jobs differ in what the run is judged by or may spend. The last folder decides. */
+  amendments: Manifest['amendments']
 }
 
 interface Source {
@@ -24,7 +27,7 @@ interface Source {
 }
 
 /** Joins the folders of one run's jobs in `out`. All is checked before anything is written, and no source changes. */
-export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge {
+export function mergeRuns(out: Store, runs: RunFolder[]): Merge {
   if (out.names('').length > 0) {
     throw new UsageError(`${shortPath(out.dir)} is not empty. Name a new folder for the merged run.`)
   }
@@ -32,6 +35,7 @@ export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge 
   const conflicts = [
     ...runs.flatMap((run, index) => runs.slice(index + 1).flatMap((other) => compareJobs(run, other))),
     ...findDoubles(sources),
+    ...findOtherPayloads(sources),
   ]
   if (conflicts.length > 0) {
     throw new UsageError(['These folders are not parts of one run:', ...new Set(conflicts)].join('\n  '))
@@ -59,6 +63,7 @@ export function mergeRuns(out: Store, runs: [RunFolder, ...RunFolder[]]): Merge 
   out.writeJson(MANIFEST_FILE, manifest)
   return {
     records: sources.size,
+    amendments: manifest.amendments,
     gaps: plannedKeys(manifest).filter((key) => !completed.has(trialPaths(key).record)),
     absentArms: manifest.arms.map(({ name }) => name).filter((name) => !manifest.cells.some(({ arm }) => arm === name)),
   }
@@ -82,6 +87,19 @@ function findDoubles(sources: Map<string, Source[]>): string[] {
   return [...sources].flatMap(([path, versions]) => {
     const dirs = versions.filter(({ record }) => record.status === 'completed').map(({ store }) => shortPath(store.dir))
     return dirs.length > 1 ? [`${path} was completed twice, in ${dirs.join(' and ')}.`] : []
+  })
+}
+
+/** A payload may depend on the seed or the arm. One that is the same throughout each folder depends on neither. */
+function findOtherPayloads(sources: Map<string, Source[]>): string[] {
+  const attacked = [...sources.values()].flat().filter(({ record }) => record.payloadHash !== undefined)
+  const count = (some: Source[], field: 'payloadHash' | 'seed'): number =>
+    new Set(some.map(({ record }) => record[field])).size
+  return groups(attacked, ({ record }) => record.taskId).flatMap(([id, all]) => {
+    const folders = groups(all, ({ store }) => store).map(([, own]) => own)
+    const isFixed =
+      folders.every((own) => count(own, 'payloadHash') === 1) && folders.some((own) => count(own, 'seed') > 1)
+    return isFixed && count(all, 'payloadHash') > 1 ? `The payload of task "${id}" differs between the folders.` : []
   })
 }
 

@@ -1,4 +1,5 @@
-import { hashDefinition } from '../../definition/hashes.ts'
+import { hashForRun } from '../../definition/hashes.ts'
+import { hashPayload } from '../../definition/payload.ts'
 import type { Task } from '../../definition/task.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
 import { type Change, findChanges } from '../../grading/change.ts'
@@ -22,7 +23,7 @@ export interface Regrade {
 
 export interface Share {
   dir: string
-  manifest: Pick<Manifest, 'definition' | 'experiment'>
+  manifest: Pick<Manifest, 'definition' | 'experiment' | 'hashVersion' | 'settings'>
   /** The experiment file, if it is not where the manifest says. */
   file: string | undefined
   /** The process that holds the folder's lock. */
@@ -34,7 +35,7 @@ export interface Share {
 export async function regradeShare(share: Share): Promise<Regrade & { graders: Record<string, string> }> {
   const definition = await definitionOf(share.manifest, share.file)
   const tasks = new Map(definition.experiment.tasks.map((task) => [task.id, task]))
-  const { graders } = hashDefinition(definition)
+  const { graders } = hashForRun(definition, share.manifest)
   const store = new Store(share.dir)
   const result: Regrade = { regraded: 0, skipped: 0, changed: [], failed: [] }
   for (const key of share.items) {
@@ -65,11 +66,14 @@ function regradeTrial(store: Store, task: Task | undefined, key: TrialKey): Chan
   if (changes.length === 0) return changes
   const { earlierGrades = [], success, metrics } = record
   const earlier = [...earlierGrades, { replacedAt: new Date().toISOString(), success, metrics }]
+  // Where only the new payload is in the transcript, `attack` had misquoted what was planted.
+  const isCorrected = metrics.attackSeen !== true && regraded.metrics.attackSeen === true
   // An error that has evidence came from the grader, which works now.
   store.writeJson(trialPaths(key).record, {
     ...regraded,
     status: 'completed',
     error: undefined,
+    payloadHash: isCorrected ? hashPayload(task, record.evidence) : record.payloadHash,
     earlierGrades: earlier,
   })
   return changes
