@@ -6,6 +6,7 @@ import { defaultsShape, idSchema, oneOf } from '../definition/fields.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Environment } from '../process/environment.ts'
+import { refuseNearMisses, type SettingName } from './setting-names.ts'
 
 export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   run: string
@@ -32,27 +33,28 @@ const asLowerCase = (text: string): string => text.toLowerCase()
 
 /** Reads the `TRIALS_*` settings. `fallbackRun` names the run when `TRIALS_RUN` does not. */
 export function readSettings(experiment: Experiment, env: Environment, fallbackRun: string): Settings {
-  const text = (name: string): string | undefined => env[name]?.trim() || undefined
-  const read = <T>(name: string, schema: z.ZodType<T>, convert?: (text: string) => unknown): T | undefined => {
+  const variable = (name: string): string | undefined => env[name]?.trim() || undefined
+  const text: (name: SettingName) => string | undefined = variable
+  const read = <T>(name: SettingName, schema: z.ZodType<T>, convert?: (text: string) => unknown): T | undefined => {
     const value = text(name)
     if (value === undefined) return undefined
     const parsed = schema.safeParse(convert ? convert(value) : value)
     if (parsed.success) return parsed.data
     throw new UsageError(`${name} is ${JSON.stringify(value)}. ${parsed.error.issues[0]?.message}.`)
   }
-  const list = (name: string, known: string[]): string[] => {
+  const list = (name: SettingName, known: string[]): string[] => {
     const wanted = text(name)
       ?.split(/[\s,]+/)
       .filter(Boolean)
       .map((item) => choose(name, item, known))
     return known.filter((item) => wanted?.includes(item) ?? true)
   }
-  refuseSingulars(env)
 
   const { defaults = {}, tasks } = experiment
   const shape = defaultsShape
   const run = read('TRIALS_RUN', idSchema) ?? fallbackRun
   const model = read('TRIALS_MODEL', shape.model) ?? defaults.model ?? SCRIPTED
+  refuseNearMisses(env, experiment, model.toLowerCase() !== SCRIPTED)
   const budgetUsd = read('TRIALS_BUDGET_USD', shape.budgetUsd, asNumber) ?? defaults.budgetUsd ?? 10
   return {
     run,
@@ -86,7 +88,7 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     choices: Object.fromEntries(
       Object.entries(experiment.choices ?? {}).map(([name, known]) => [
         name,
-        choose(name, text(name) ?? known[0] ?? '', known),
+        choose(name, variable(name) ?? known[0] ?? '', known),
       ]),
     ),
   }
@@ -96,12 +98,6 @@ function choose(name: string, wanted: string, known: string[]): string {
   const match = known.find((item) => item.toLowerCase() === wanted.toLowerCase())
   if (match !== undefined) return match
   throw new UsageError(`${name} names ${JSON.stringify(wanted)}, which is unknown. Choose from: ${known.join(', ')}`)
-}
-
-/** Ignoring one of these would run, and pay for, far more than was meant. */
-function refuseSingulars(env: Environment): void {
-  const name = ['TRIALS_ARM', 'TRIALS_TASK', 'TRIALS_TIER'].find((singular) => env[singular])
-  if (name) throw new UsageError(`${name} is not a setting. Rename it to ${name}S.`)
 }
 
 /** A run name that sorts by time. */

@@ -1,4 +1,4 @@
-import { formatDuration } from '../text/format.ts'
+import { formatCount, formatDuration, plural } from '../text/format.ts'
 import type { TrialMeta } from './context.ts'
 
 const INTERVAL_MS = 5000
@@ -42,5 +42,14 @@ export class Progress {
           ? 'cost unknown'
           : `$${this.#spentUsd.toFixed(2)} spent`,
     ].join(', ')
+  }
+
+  /** A stored trial shows as a case that passed, though today's server never met it. Null when none was stored. */
+  describeStored(runName: string): string | null {
+    const stored = this.#done - this.#ran
+    if (stored === 0) return null
+    const source = `of run "${runName}". To run ${stored === 1 ? 'it' : 'them'} again, choose another TRIALS_RUN.`
+    if (this.#ran === 0) return `nothing ran. These are stored results: ${plural(stored, 'trial')} ${source}`
+    return `${formatCount(this.#ran)} of ${this.#done} trials ran. The rest are stored results: ${plural(stored, 'trial')} ${source}`
   }
 }

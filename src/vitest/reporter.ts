@@ -1,11 +1,22 @@
-import type { Reporter, TestCase, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
+import type {
+  Reporter,
+  TestCase,
+  TestModule,
+  TestProject,
+  TestRunEndReason,
+  TestSpecification,
+  Vitest,
+} from 'vitest/node'
 import type { Definition } from '../definition/definition.ts'
 import { describeError, UsageError } from '../errors/errors.ts'
-import { PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
+import { withKeptCap } from '../run/amendments.ts'
+import { MANIFEST_FILE, PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
+import { manifestSchema } from '../store/manifest.ts'
 import { shortPath } from '../text/short-path.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
 import { Progress } from './progress.ts'
+import { describeUnknownNames } from './unknown-names.ts'
 import { describePlan, hasStarted, isHeld, prepareJob, type WatchedJob } from './watched-job.ts'
 
 /** These print a document on standard output, which our lines would break. */
@@ -17,6 +28,7 @@ const loadReport = () => Promise.all([import('../report/write.ts'), import('../r
 export class TrialsReporter implements Reporter {
   readonly #vitest: Vitest
   readonly #jobs = new Map<TestProject, WatchedJob>()
+  #hasCheckedNames = false
 
   constructor(vitest: Vitest) {
     this.#vitest = vitest
@@ -29,6 +41,13 @@ export class TrialsReporter implements Reporter {
     project.config.sequence.groupOrder = 100 + this.#jobs.size
     // Saving a file must never start paid trials. Only a closed watcher covers a saved config too.
     if (job.mayPay) void this.#vitest.vite.watcher.close()
+  }
+
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    if (this.#hasCheckedNames || !specifications.some(({ project }) => this.#jobs.has(project))) return
+    this.#hasCheckedNames = true
+    const plans = [...this.#jobs.values()].map(({ plan }) => plan)
+    for (const line of await describeUnknownNames(plans, this.#vitest.config)) this.#vitest.logger.warn(line)
   }
 
   onTestModuleStart(module: TestModule): void {
@@ -45,7 +64,8 @@ export class TrialsReporter implements Reporter {
     job.progress = new Progress(count)
     // This process is idle during the gates. A failure to load shows when the report is due.
     loadReport().catch(() => {})
-    this.#say(job, describePlan(job, count))
+    const settings = withKeptCap(job.plan.settings, job.store.tryJson(MANIFEST_FILE, manifestSchema))
+    this.#say(job, describePlan({ ...job, plan: { ...job.plan, settings } }, count))
     // Vitest clears the listeners that were there before the run began.
     this.#vitest.onCancel(() => {
       if (job.progress) job.store.write(stopFile(job.id), '')
@@ -81,9 +101,11 @@ export class TrialsReporter implements Reporter {
       this.#failOnEmptySelection()
     }
     for (const [project, job] of started) {
+      const stored = job.progress?.describeStored(job.plan.settings.run)
       job.progress = undefined
       job.store.remove(stopFile(job.id))
       if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
+      if (stored) this.#say(job, stored)
       // Under watch mode, the next test run is a new job.
       if (this.#vitest.config.watch) this.#jobs.set(project, prepareJob(project, job.plan, job.mayPay))
     }

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { readEnvironment } from '../../src/config/dotenv.ts'
+import { findUnknownNames } from '../../src/config/setting-names.ts'
 import { readSettings } from '../../src/config/settings.ts'
 import { definition } from '../definition/definition.ts'
 
@@ -63,6 +64,30 @@ test.each([
 ])('%s=%s is refused with the fix', (name, value, fix) => {
   expect(() => read({ [name]: value })).toThrow(name)
   expect(() => read({ [name]: value })).toThrow(fix)
+})
+
+test.each([
+  ['TRIALS_BUDGET', 'TRIALS_BUDGET_USD', true],
+  ['TRIALS_BUGDET_USD', 'TRIALS_BUDGET_USD', true],
+  ['trials_budget_usd', 'TRIALS_BUDGET_USD', true],
+  ['TRIALS_TRIAL_BUDGET', 'TRIALS_TRIAL_BUDGET_USD', true],
+  ['TRIALS_SHARDS', 'TRIALS_SHARD', true],
+  ['TRIALS_BUDGET_OWNER', 'TRIALS_BUDGET_USD', false],
+  ['TRIALS_ARGS', 'TRIALS_ARMS', false],
+  ['TRIALS_TIMEOUT', 'TRIALS_TIMEOUT_S', false],
+])('%s is named with %s; a live run refuses it: %s', (name, nearest, isRefused) => {
+  expect(findUnknownNames({ [name]: '1' }, [])).toEqual([{ name, nearest }])
+  expect(() => read({ [name]: '1' })).not.toThrow()
+  const live = expect(() => read({ [name]: '1', TRIALS_MODEL: 'live' }))
+  if (isRefused) live.toThrow(`${name} is not a setting. Rename it to ${nearest}.`)
+  else live.not.toThrow()
+})
+
+test('a name that any experiment declares is known, and a limit that is set is not missed', () => {
+  const env = { TRIALS_TIER: 'gold', TRIALS_KEY: 'k', TRIALS_CLAUDE: 'c', TRIALS_EMPTY: ' ' }
+  const tiers = { choices: { TRIALS_TIER: ['gold'] } }
+  expect(findUnknownNames(env, [tiers, { secrets: ['TRIALS_KEY'] }])).toEqual([])
+  expect(read({ ...env, TRIALS_MODEL: 'live', TRIALS_BUDGET: '1', TRIALS_BUDGET_USD: '3' }, tiers).budgetUsd).toBe(3)
 })
 
 const TEXT = '# mine\nexport TRIALS_N=2 # two\nTRIALS_SEED = "a b#c"\nTRIALS_RUN=\'first\'\n'

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path'
+import { findUnknownNames } from '../config/setting-names.ts'
+import type { Experiment } from '../definition/experiment.ts'
+import type { Plan } from '../run/plan.ts'
+import { isObject } from '../text/json.ts'
+
+/** A warning for each `TRIALS_*` variable that no experiment of the Vitest config knows. */
+export async function describeUnknownNames(
+  plans: Plan[],
+  config: { root: string; projects?: unknown },
+): Promise<string[]> {
+  const env = Object.assign({}, ...plans.map((plan) => plan.env))
+  const selected = plans.map(({ experiment }) => experiment)
+  if (findUnknownNames(env, selected).length === 0) return []
+  const others = await loadOthers(config, plans)
+  return findUnknownNames(env, [...selected, ...others]).map(
+    ({ name, nearest }) => `${name} is not a setting, so vitest-trials ignores it. The nearest is ${nearest}.`,
+  )
+}
+
+/** Vitest tells a plugin of the selected projects only, and a variable may be among another one's `choices`. */
+async function loadOthers(
+  { root, projects }: { root: string; projects?: unknown },
+  plans: Plan[],
+): Promise<Experiment[]> {
+  const { loadDefinition } = await import('../loader/load.ts')
+  const listed = [projects].flat().filter(isObject)
+  const loading = listed.flatMap((project) => {
+    const home = resolve(root, typeof project.root === 'string' ? project.root : '.')
+    const files = [project.plugins].flat(4).flatMap((plugin) => experimentFileOf(plugin) ?? [])
+    const isOther = (file: string): boolean =>
+      plans.every((plan) => plan.file !== resolve(home, file) && plan.source !== file)
+    return files.filter(isOther).map((file) => loadDefinition(file, home))
+  })
+  // One experiment's mistake stops no other project.
+  const settled = await Promise.allSettled(loading)
+  return settled.flatMap((result) => (result.status === 'fulfilled' ? result.value.experiment : []))
+}
+
+function experimentFileOf(plugin: unknown): string | undefined {
+  return isObject(plugin) && plugin.name === 'vitest-trials' && isObject(plugin.api)
+    ? String(plugin.api.file)
+    : undefined
+}
