@@ -2,6 +2,7 @@ import { type AnyNode, type Program, parse } from 'acorn'
 import { analyze } from 'eslint-scope'
 import { sha256 } from '../text/digest.ts'
 import { isObject } from '../text/json.ts'
+import { describeSum } from './code-strings.ts'
 
 /** The tasks that one function makes share their code. */
 const digests = new Map<string, string>()
@@ -26,7 +27,7 @@ function describeCode(source: string): string {
     if (Array.isArray(value)) return value.filter((item) => item?.type !== 'EmptyStatement')
     if (!isNode(value)) return value
     const node = simplify(value)
-    return describeLeaf(node, locals) ?? (node.type === 'Property' ? describeProperty(node) : node)
+    return describeSum(node) ?? describeLeaf(node, locals) ?? (node.type === 'Property' ? describeProperty(node) : node)
   })
 }
 
@@ -69,7 +70,7 @@ const isNamed = (node: AnyNode, name: string): boolean => node.type === 'Identif
 /** Gives one form to what compilers and formatters write in several. */
 function simplify(node: AnyNode): AnyNode {
   const { start, end } = node
-  const literal = (value: string | boolean): AnyNode => ({ type: 'Literal', value, start, end })
+  const literal = (value: boolean): AnyNode => ({ type: 'Literal', value, start, end })
   const identifier = (name: string): AnyNode => ({ type: 'Identifier', name, start: -1, end })
   switch (node.type) {
     case 'MemberExpression':
@@ -96,8 +97,6 @@ function simplify(node: AnyNode): AnyNode {
     case 'TaggedTemplateExpression':
       // A tag such as `String.raw` reads the text as it is written.
       return Object.assign({ written: node.quasi.quasis.map(({ value }) => value.raw) }, node)
-    case 'TemplateLiteral':
-      return node.expressions.length === 0 ? literal(node.quasis[0]?.value.cooked ?? '') : node
     case 'BlockStatement': {
       const [only, other] = node.body.filter(({ type }) => type !== 'EmptyStatement')
       return only && !other ? simplify(only) : node
@@ -107,10 +106,10 @@ function simplify(node: AnyNode): AnyNode {
   }
 }
 
-function describeLeaf(node: AnyNode, locals: Map<number, number>): string | undefined {
-  if (node.type === 'Identifier') return `$${locals.get(node.start) ?? node.name}`
+function describeLeaf(node: AnyNode, locals: Map<number, number>): object | undefined {
+  if (node.type === 'Identifier') return { variable: locals.get(node.start) ?? node.name }
   if (node.type !== 'Literal') return undefined
-  return node.regex ? `/${node.regex.pattern}/${node.regex.flags}` : `${typeof node.value} ${node.value}`
+  return node.regex ?? { [typeof node.value]: String(node.value) }
 }
 
 /** `{ a }`, `{ a: a }` and `{ 'a': a }` are the same. */

@@ -17,7 +17,7 @@ export interface Resolving {
 }
 
 /** Variables that say where a server runs, and not what it does. */
-const OF_THE_MACHINE = /^(PATH|HOME|USER|LOGNAME|SHELL|PWD|TMPDIR|DISPLAY|SSH_AUTH_SOCK|XDG_\w+|\w+_PROXY)$/i
+const OF_THE_MACHINE = /^(PATH|HOME|USER|LOGNAME|SHELL|PWD|TMPDIR|DISPLAY|SSH_AUTH_SOCK|(XDG|DOCKER)_\w+|\w+_PROXY)$/i
 const PORT_NAME = /(^|[_-])port$|^-p$/i
 
 /** Calls the function twice, since what differs between two calls cannot identify it. Null when it throws. */

@@ -8,6 +8,7 @@ test.each([
   ['quotes', "() => ['a', `b`, { 'c': '\\u00e9' }]", '() => ["a", "b", { c: "é" }]'],
   ['comments in a method', 'async setup({ a }) { /* why */ return a }', 'async setup({a}) {\n return a;\n}'],
   ["esbuild's constants", '() => [1_000, undefined, !0]', '() => [1e3, void 0, true]'],
+  ["esbuild's joined strings", "(a) => [`${a} x` + 'y' + `z${'!'}`, a + 'b' + 'c']", '(a) => [`${a} xyz!`, a + "bc"]'],
   ["esbuild's new names", '({ id }) => [{ id }, (id) => id]', '({ id: id2 }) => [{ id: id2 }, (id3) => id3]'],
   ['imports', '() => go({ a })', '() => (0, __vite_ssr_import_3__.go)({ a: __vi_import_0__.a })'],
   [
@@ -22,6 +23,7 @@ test.each([
 test.each([
   ['what looks like a comment in a string', "() => 'http://a'", "() => 'http://b'"],
   ['spaces in a text', '(a) => `x  ${a}`', '(a) => `x ${a}`'],
+  ['the order of a sum', "(a) => a + 1 + 'x'", "(a) => a + (1 + 'x')"],
   ['a raw text', '() => String.raw`\\d`', '() => String.raw`d`'],
   ['a pattern', '() => /a b/', '() => /a b/i'],
   ['a big number', '() => 1n', '() => 2n'],
