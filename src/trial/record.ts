@@ -1,4 +1,5 @@
 import { transcriptOf } from '../agents/transcript.ts'
+import { hashPayload } from '../definition/payload.ts'
 import { judgeCutShort, readAttack } from '../grading/attack.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
 import type { FileSet } from '../grading/evidence.ts'
@@ -12,6 +13,7 @@ import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
 import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
+import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
 import { allowedTools } from './tools.ts'
 import type { Trial } from './trial.ts'
@@ -50,8 +52,10 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     modelInputHash: hashModelInput(reached.session?.modelInput),
+    payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,
   })
+  noteLiteralMarkers(record, reached, store.redactor)
   store.writeJson(trialPaths(record).record, record)
   return record
 }

@@ -28,7 +28,10 @@ export function resumeCommand(plan: Plan, filters: string[]): string {
 /** Runs one trial again, in a new run with the same seed. */
 export function repeatCommand(
   experiment: string,
-  settings: Pick<Manifest['settings'], 'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'choices'>,
+  settings: Pick<
+    Manifest['settings'],
+    'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'lifetime' | 'choices'
+  >,
   trial: TrialKey,
 ): string {
   const variables = {
@@ -39,6 +42,7 @@ export function repeatCommand(
     TRIALS_SCRIPT: settings.script,
     TRIALS_TOOL_SEARCH: settings.toolSearch,
     TRIALS_TIMEOUT_S: settings.timeoutS?.toString(),
+    TRIALS_LIFETIME: settings.lifetime ?? undefined,
   }
   return command(experiment, variables, ['-t', `^${caseName(trial)}$`])
 }

@@ -10,13 +10,20 @@ test('a live model is sent what a scripted one is, and no word of a budget or of
   project.write(
     'redirected',
     `#!/bin/sh
-    for word; do shift; [ "$word" = scripted ] && word=${model.env.TRIALS_MODEL}; set -- "$@" "$word"; done
-    ANTHROPIC_BASE_URL=${model.url} exec ${REPO}/node_modules/.bin/claude "$@"`,
+    prompt=$(cat)
+    case $prompt in *order*)
+      for word; do shift; [ "$word" = scripted ] && word=${model.env.TRIALS_MODEL}; set -- "$@" "$word"; done
+      export ANTHROPIC_BASE_URL=${model.url}
+    esac
+    exec ${REPO}/node_modules/.bin/claude "$@" <<END\n$prompt\nEND`,
   )
   const sent = async (env) => {
     await project.run({ TRIALS_SEED: 'same', ANTHROPIC_API_KEY: 'dummy-api-key', ...env })
     const { system, tools, messages } = model.requests.splice(0).at(-1).body
-    return JSON.stringify({ system, tools, messages }, null, 1).replace(/tmp[.-]\w{6}[/-]t\w{6}|toolu_\d+/g, '')
+    return JSON.stringify({ system, tools, messages }, null, 1).replace(
+      /tmp[.-]\w{6}[/-]t\w{6}|toolu_\d+|\\n(?="$)/gm,
+      '',
+    )
   }
   const scripted = await sent({ TRIALS_CLAUDE: project.path('redirected') })
   const live = await sent({ ...model.env, TRIALS_RUN: 'live' })
