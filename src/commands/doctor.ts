@@ -96,8 +96,10 @@ async function examineAgents(run: Run): Promise<Finding[]> {
       .find((bundled) => bundled === agent)
       ?.checkups(context)
     if (!checkups || !check.ok) findings.push(check)
-    for (const [name, checkup] of Object.entries((check.ok && checkups) || {}))
-      findings.push(await examine(name, checkup))
+    for (const [name, checkup] of Object.entries(checkups ?? {})) {
+      const finding = await examine(name, checkup)
+      if (check.ok || finding.detail !== check.detail) findings.push(finding)
+    }
   }
   return findings
 }

@@ -130,14 +130,15 @@ test('regrade mends the error of a grader that threw, and leaves a trial whose t
   await own.run()
   expect(own.setups()).toHaveLength(2)
   own.redefine('')
-  own.write(`${RUN}/transcripts/local/total/2.jsonl`, own.read(`${RUN}/transcripts/local/total/2.jsonl`).split('\n')[0])
+  const events = `${RUN}/transcripts/local/total/2.events.jsonl`
+  own.write(events, own.read(events).split('\n')[0])
   const { exitCode, stdout } = await own.cli(['regrade', RUN])
   expect(own.records(RUN).map(({ status, success }) => [status, success.pass])).toEqual([
     ['completed', true],
     ['error', null],
   ])
   expect(exitCode).toBe(1)
-  expect(stdout).toContain('transcripts/local/total/2.jsonl is cut short')
+  expect(stdout).toContain('transcripts/local/total/2.events.jsonl is cut short')
 })
 
 test('doctor passes here, and names the fix for what is missing', async () => {
