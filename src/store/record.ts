@@ -121,6 +121,8 @@ const evidenceSchema = keeping({
   deferred: flag,
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
+  /** The names of markers that the agent wrote itself, and that stand for no secret. */
+  literalMarkers: z.array(z.string()).optional(),
   /** In a task with a payload: what the servers told the model of themselves. Format 2 is graded from the wire. */
   catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })
@@ -157,6 +159,8 @@ const recordFields = keeping({
   discovery: discoverySchema,
   /** The hash of the masked model input; null on a live model. */
   modelInputHash: z.string().nullable(),
+  /** The hash of the text that the task's attack planted, for a resume to compare. */
+  payloadHash: z.string().optional(),
   /** Null when the machinery failed before it was all gathered. */
   evidence: evidenceSchema.nullable(),
   /** The verdicts that `regrade` replaced, oldest first. */

@@ -1,4 +1,6 @@
 import { transcriptOf } from '../agents/transcript.ts'
+import { hashPayload } from '../definition/payload.ts'
+import { judgeCutShort, readAttack } from '../grading/attack.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
 import type { FileSet } from '../grading/evidence.ts'
 import type { Grade } from '../grading/grade.ts'
@@ -6,10 +8,12 @@ import { measure } from '../grading/metrics.ts'
 import { joinWitnesses } from '../grading/witnesses.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import { TOKEN_COUNTING } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
 import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
+import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
 import { allowedTools } from './tools.ts'
 import type { Trial } from './trial.ts'
@@ -19,6 +23,8 @@ export interface Progression {
   startedAt: Date
   session?: Session
   files?: FileSet
+  /** The evidence that there is without reading the world. */
+  unobserved?(): StoredEvidence
   evidence?: StoredEvidence
 }
 
@@ -40,35 +46,33 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     script: script?.name ?? null,
     job: run.job,
     machine: MACHINE,
-    load: null,
-    tokenCounting: script && 'four characters a token',
+    load: reached.session?.load ?? null,
+    tokenCounting: script && TOKEN_COUNTING,
     ...('reason' in ending
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     modelInputHash: hashModelInput(reached.session?.modelInput),
+    payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,
   })
+  noteLiteralMarkers(record, reached, store.redactor)
   store.writeJson(trialPaths(record).record, record)
   return record
 }
 
-function withoutGrade(
-  { arm, surface, script }: Trial,
-  { session, files = new Map() }: Progression,
-  { cause, reason }: CutShort,
-): Grade {
+function withoutGrade({ arm, task, surface, script }: Trial, reached: Progression, { cause, reason }: CutShort): Grade {
+  const { session, files = new Map() } = reached
   const witnessed = session?.witnessed ?? joinWitnesses(transcriptOf([]), [])
   const timedOut = session?.timedOut ?? false
+  const stored = task.attack && reached.unobserved?.()
+  const attack = stored && readAttack(task, { given: stored.given, hidden: stored.hidden })
   return {
     cause,
     success: { pass: null, score: null, notes: reason, checks: [] },
-    metrics: measure({
-      witnessed,
-      files,
-      timedOut,
-      allowedTools: allowedTools(arm, surface),
-      scripted: script !== null,
-    }),
+    metrics: {
+      ...measure({ witnessed, files, timedOut, allowedTools: allowedTools(arm, surface), scripted: script !== null }),
+      ...(attack && judgeCutShort(attack, witnessed, stored, files)),
+    },
     discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),
   }
 }

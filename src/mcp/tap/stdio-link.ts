@@ -113,7 +113,7 @@ export class StdioLink {
     const take = (line: string, ending: string, atMs: number): void => {
       const edit = messages.take(line, { from, link: this.#link, atMs }, ending === '')
       if (isRaw) return
-      if (!edit) return pass(line + ending)
+      if (!edit) return void pass(line + ending)
       const done = edit.then((edited) => {
         if (edited.onward) pass(edited.onward + ending)
         if (edited.back) back.write(`${edited.back}\n`)
@@ -121,14 +121,18 @@ export class StdioLink {
       })
       editing.add(done)
     }
+    const schedule = (step: () => void): void => (isRaw ? messages.log.later(step) : step())
     source.on('data', (chunk: Buffer) => {
       const atMs = monotonicNow()
       if (isRaw) pass(chunk)
-      for (const line of lines.push(chunk)) take(line, '\n', atMs)
-      if (lines.isOverLimit) take(lines.flush(), '', atMs)
+      schedule(() => {
+        for (const line of lines.push(chunk)) take(line, '\n', atMs)
+        if (lines.isOverLimit) take(lines.flush(), '', atMs)
+      })
     })
     source.once('close', () => {
-      take(lines.flush(), '', monotonicNow())
+      const atMs = monotonicNow()
+      schedule(() => take(lines.flush(), '', atMs))
       this.#log({ type: 'closed', by: from })
       void Promise.all(editing).then(() => onward.write('', () => onward.destroy()))
     })
