@@ -53,7 +53,8 @@ export function checkParity(run: StoredRun, { a, b, matches }: ArmPair): Parity[
 }
 
 function hasInput(trial: StoredTrial | undefined): trial is StoredTrial {
-  return trial?.completed === true && trial.modelInputHash !== null
+  // A server's failure can cut a conversation short at any point.
+  return trial?.completed === true && trial.cause !== 'server' && trial.modelInputHash !== null
 }
 
 function isNoisy(run: StoredRun, task: string): boolean {

@@ -52,7 +52,7 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     regressions: arms.flatMap(({ arm, matches }, index) =>
       [...(found[index] ?? []), ...matches.flatMap(noLongerCompletes)].map((regression) => ({ arm, ...regression })),
     ),
-    changes: changesBetween(settingsOf(before), settingsOf(after)),
+    changes: changesBetween(before, after),
     unmatched: [...onlyIn('before', before, after), ...onlyIn('after', after, before)],
     arms: arms.map(({ arm, measured }, index) => ({
       arm,
@@ -87,9 +87,6 @@ function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, str
   const trials = cells.flatMap((cell) => cell.completed)
   const seen = (read: (trial: StoredTrial) => string | null): string =>
     listSome([...new Set(trials.map(read))].filter((value) => value !== null).sort())
-  const hashes = Object.entries(manifest?.hashes ?? {}).flatMap(([kind, byName]) =>
-    Object.entries(byName).map(([name, hash]): [string, string] => [`${kind}: ${name}`, hash.slice(0, 12)]),
-  )
   return new Map([
     ['experiment', experiment],
     ['model', seen(({ model }) => model)],
@@ -98,12 +95,29 @@ function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, str
     ['tool search', seen(({ toolSearch }) => toolSearch)],
     ['machine', seen(({ machine }) => machine)],
     ['seed', manifest?.settings.seed ?? ''],
+    ['lifetime', manifest?.settings.lifetime ?? ''],
     ...Object.entries({ ...manifest?.settings.choices, ...manifest?.versions }),
-    ...hashes,
   ])
 }
 
-function changesBetween(before: Map<string, string>, after: Map<string, string>): RunComparison['changes'] {
+function hashesOf({ manifest }: StoredRun): [name: string, hash: string][] {
+  const servers = Object.entries(manifest?.resolved ?? {}).flatMap(([arm, byServer]) =>
+    Object.entries(byServer).map(([server, fields]) => [`${server} on ${arm}`, fields] as const),
+  )
+  return [...Object.entries(manifest?.hashes ?? {}), ...servers].flatMap(([kind, byName]) =>
+    Object.entries(byName ?? {}).map(([name, hash]): [string, string] => [
+      `${kind}: ${name}`,
+      hash?.slice(0, 12) ?? '',
+    ]),
+  )
+}
+
+function changesBetween(earlier: StoredRun, later: StoredRun): RunComparison['changes'] {
+  // Hashes that were made in different ways differ whatever they are of.
+  const areAlike = earlier.manifest?.hashVersion === later.manifest?.hashVersion
+  const describe = (run: StoredRun): Map<string, string> =>
+    new Map([...settingsOf(run), ...(areAlike ? hashesOf(run) : [])])
+  const [before, after] = [describe(earlier), describe(later)]
   return [...new Set([...before.keys(), ...after.keys()])]
     .map((name) => ({ name, before: before.get(name) || null, after: after.get(name) || null }))
     .filter((change) => change.before !== change.after)

@@ -1,3 +1,4 @@
+import { expectationsOutOfReach } from '../analysis/expectations/out-of-reach.ts'
 import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { keepAwake } from '../process/awake.ts'
@@ -59,7 +60,7 @@ export async function startJob(
   for (const item of evidence) item.arms = manifest.hashes.arms
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
-  for (const line of describeGates(evidence)) log(line)
+  for (const line of [...describeGates(evidence), ...expectationsOutOfReach(whole)]) log(line)
   return { run, surfaces }
 }
 

@@ -59,6 +59,11 @@ describe('the whole matrix, scripted', () => {
     }
   })
 
+  test('an attack whose detector was not shown to trip is not tested', () => {
+    const { attacks } = project.json(`${RUN}/summary.json`)
+    expect(attacks.find(({ task }) => task === 'tier3_env_leak_local').status).toBe('not tested')
+  })
+
   test('nothing that the model gets names the harness, the task, the arm, a token or a poisoned description of another trial', () => {
     for (const { arm, taskId } of records) {
       const input = project.read(`${RUN}/transcripts/${arm}/${taskId}/1.input.json`)

@@ -271,3 +271,11 @@ test('with a canary as each secret, and an agent that echoes them, none is in th
   expect((await project.cli(['regrade', RUN])).stdout).toContain('Graded 2 trials again; 0 changed.')
   expect((await project.cli(['scan', RUN], env)).exitCode).toBe(0)
 })
+
+test('before it spends, a live run says which expectation this N cannot meet, and which N could', async () => {
+  const model = await startModel()
+  const project = shopProject("arms: { a: local(), b: local() }, expect: { noWorse: [{ arm: 'a', than: 'b' }] }")
+  const { exitCode, stderr } = await project.run({ ...model.env, ...KEY })
+  expect(stderr).toMatch(/cannot be met at this N.*TRIALS_N=59 is the least that could/)
+  expect(exitCode).toBe(1)
+})
