@@ -1,4 +1,6 @@
+import { expectationsOutOfReach } from '../../analysis/expectations/out-of-reach.ts'
 import { SCRIPTED } from '../../definition/script.ts'
+import { describeRun } from '../../run/manifest.ts'
 import type { Plan } from '../../run/plan.ts'
 import { formatDuration, plural } from '../../text/format.ts'
 import { type ConfigOptions, findExperiments, planFor } from '../experiments.ts'
@@ -72,5 +74,6 @@ function describe(
     ),
     `Time: ${expectedMs === null ? unknown : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
     `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : `${cost}. The run stops at $${budgetUsd} (TRIALS_BUDGET_USD).`}`,
+    ...expectationsOutOfReach(describeRun(plan, 'plan')),
   ].join('\n')
 }
