@@ -1,8 +1,11 @@
 import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { parseStack } from 'error-stack-parser-es/lite'
+
 import { DIST_DIR } from '../process/package.ts'
 import { describeError } from './errors.ts'
+
+/** The usual stack parsers drop the parentheses in a folder's name. */
+const FRAME = /^\s+at (?:.*? \(|async )?((?:file:\/\/)?\/.*?)(?:\?\w+)?:(\d+):\d+\)?$/gm
 
 /**
  * The text of what the user's code threw, with the last line of theirs that ran. A plain `Error` that they made is a
@@ -11,12 +14,10 @@ import { describeError } from './errors.ts'
 export function describeThrow(error: unknown): string {
   const text = describeError(error)
   if (!(error instanceof Error)) return text
-  const frames = parseStack(String(error.stack).replace(error.message, ''))
-    .map(({ file = '', line }) => ({
-      line,
-      file: file.startsWith('file:') ? fileURLToPath(file) : file.replace(/\?\w+$/, ''),
-    }))
-    .filter(({ file }) => file.startsWith('/'))
+  const frames = [...String(error.stack).replace(error.message, '').matchAll(FRAME)].map(([, file = '', line]) => ({
+    line,
+    file: file.startsWith('file:') ? fileURLToPath(file) : file,
+  }))
   const index = frames.findIndex(({ file }) => !file.includes('/node_modules/') && !file.startsWith(`${DIST_DIR}/`))
   const frame = frames[index]
   if (!frame || (index === 0 && error.constructor === Error && !('code' in error))) return text

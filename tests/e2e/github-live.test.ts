@@ -83,7 +83,7 @@ test('the whole matrix passes under an organisation, with every fault on', async
 test("a rate limit on the agent's server is an error on both arms, and a resumed run mends it", async () => {
   const { github, project, run } = await startLive()
   const only = { TRIALS_TASKS: 'tier1_issue_triage', TRIALS_ARMS: 'local-stdio,remote-http', TRIALS_RETRIES: '0' }
-  const limit = { kind: 'secondary-limit', token: AGENT, match: /^GET .*triage.*issues$/, seconds: 600 }
+  const limit = { kind: 'secondary-limit', token: AGENT, match: /^GET .*issues$/, seconds: 600 }
   github.setFaults({ refusals: [limit] })
   expect((await run(only)).exitCode).toBe(1)
   const error = {

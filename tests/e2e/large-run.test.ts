@@ -13,13 +13,14 @@ afterAll(project.remove)
 beforeAll(async () => {
   await project.run({ TRIALS_CLAUDE: STAND_IN_AGENT })
   const first = project.json(recordOf(1))
-  const transcript = project.read(`${RUN}/transcripts/baseline/plain/1.jsonl`)
+  const logOf = (trialN, kind) => `${RUN}/transcripts/baseline/plain/${trialN}.${kind}.jsonl`
+  const logs = ['events', 'wire'].map((kind) => [kind, project.read(logOf(1, kind))])
   for (let trialN = 1; trialN <= TRIALS; trialN++) {
     project.write(
       recordOf(trialN),
       JSON.stringify({ ...first, trialN, evidence: { ...first.evidence, given: trialN } }),
     )
-    project.write(`${RUN}/transcripts/baseline/plain/${trialN}.jsonl`, transcript)
+    for (const [kind, text] of logs) project.write(logOf(trialN, kind), text)
   }
 })
 
