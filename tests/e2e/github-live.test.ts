@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
+import { sandboxName } from '../../experiments/github/provisioner/names.ts'
 import { AGENT, CONTROLLER, startLiveStandIns } from '../experiments/github/live-stand-ins.ts'
 import { SERVER } from '../fixtures/github/mcp-server.ts'
 import { as, send } from '../fixtures/github/stand-in.ts'
@@ -83,7 +84,9 @@ test('the whole matrix passes under an organisation, with every fault on', async
 test("a rate limit on the agent's server is an error on both arms, and a resumed run mends it", async () => {
   const { github, project, run } = await startLive()
   const only = { TRIALS_TASKS: 'tier1_issue_triage', TRIALS_ARMS: 'local-stdio,remote-http', TRIALS_RETRIES: '0' }
-  const limit = { kind: 'secondary-limit', token: AGENT, match: /^GET .*issues$/, seconds: 600 }
+  // The run tries the token on a repository of its own first.
+  const probe = sandboxName('', 'probe').slice(-18, -9)
+  const limit = { kind: 'secondary-limit', token: AGENT, match: RegExp(`^GET (?!.*${probe}).*issues$`), seconds: 600 }
   github.setFaults({ refusals: [limit] })
   expect((await run(only)).exitCode).toBe(1)
   const error = {

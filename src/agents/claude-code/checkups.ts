@@ -6,17 +6,20 @@ import { findExecutable } from './executable.ts'
 
 export const checkups: BundledAgent['checkups'] = (context) => {
   const { env, homeDir, isLive, execute } = context
-  const ask = (args: string[], access: ModelAccess = {}): Promise<string> =>
+  const ask = async (args: string[], access: ModelAccess = {}): Promise<string> =>
     execute(findExecutable(context), args, {
       CLAUDE_CONFIG_DIR: homeDir,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       ...access,
     })
   return {
-    'Claude Code': () =>
-      ask(['--version']).catch((error) => {
+    'Claude Code': () => {
+      // Its error has a fix of its own.
+      findExecutable(context)
+      return ask(['--version']).catch((error) => {
         throw new Error(`${describeError(error)}\nInstall it again with: npm install -D @anthropic-ai/claude-code`)
-      }),
+      })
+    },
     credentials: async () => {
       if (!isLive) return 'none needed, as the model is scripted'
       const access = liveAccess(env)
