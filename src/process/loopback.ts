@@ -1,6 +1,6 @@
 import { once } from 'node:events'
-import { createServer, type IncomingMessage, type RequestListener } from 'node:http'
-import { type AddressInfo, connect } from 'node:net'
+import { createServer, type RequestListener } from 'node:http'
+import { type AddressInfo, connect, type Server } from 'node:net'
 
 export interface LoopbackServer {
   /** The origin, with no trailing slash. */
@@ -12,18 +12,17 @@ export interface LoopbackServer {
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
 
 /** A page in the user's browser can reach loopback too, by DNS rebinding or a cross-site request. */
-function isForeign({ headers: { host = '', origin } }: IncomingMessage): boolean {
+export function isForeign({ host = '', origin }: { host?: string; origin?: string }): boolean {
   return !LOOPBACK_HOST.test(host) || (origin !== undefined && !LOOPBACK_HOST.test(origin.replace(/^https?:\/\//, '')))
 }
 
 /** Serves on a free loopback port, and refuses a foreign Host or Origin. */
 export async function listenOnLoopback(listener: RequestListener): Promise<LoopbackServer> {
   const server = createServer((request, response) => {
-    if (isForeign(request)) response.writeHead(403).end('Foreign Host or Origin')
+    if (isForeign(request.headers)) response.writeHead(403).end('Foreign Host or Origin')
     else listener(request, response)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const { port } = server.address() as AddressInfo
+  const port = await listenOnFreePort(server)
   return {
     url: `http://127.0.0.1:${port}`,
     port,
@@ -33,6 +32,11 @@ export async function listenOnLoopback(listener: RequestListener): Promise<Loopb
       await closed
     },
   }
+}
+
+export async function listenOnFreePort(server: Server): Promise<number> {
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return (server.address() as AddressInfo).port
 }
 
 export async function findFreePort(): Promise<number> {

@@ -21,7 +21,7 @@ const MOST_KEPT = 2000
 const LONGEST_KEPT = 50_000
 
 /** Each request repeats nearly all of the last, and every trial the same tools. */
-export function countText(text: string): number {
+function countText(text: string): number {
   const known = counted.get(text)
   if (known !== undefined) return known
   const cuts = [0, ...Array.from(text.matchAll(LONG_RUN), ({ index }) => index + 400), text.length]

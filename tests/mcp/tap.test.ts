@@ -12,7 +12,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { toNodeHandler } from '@modelcontextprotocol/node'
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server'
 import fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 import { exchangesOf } from '../../src/mcp/exchanges.ts'
 import { Tap } from '../../src/mcp/tap/tap.ts'
@@ -225,6 +225,64 @@ test('a compressed answer is passed on as it is, and read for the log', async ()
   const response = await post(endpoint.url)
   expect([response.headers.get('content-encoding'), await response.text()]).toEqual(['gzip', PONG])
   expect(exchangesOf(await endpoint.close())).toMatchObject([{ response: { message: JSON.parse(PONG) } }])
+})
+
+/** A server that answers each request with these bytes, one at a time, and hangs up. */
+async function dripping(bytes) {
+  const server = net.createServer({ noDelay: true }, (socket) =>
+    socket.once('data', async () => {
+      for (const byte of Buffer.from(bytes))
+        await new Promise((resolve) => socket.write(Buffer.of(byte), () => setTimeout(resolve)))
+      socket.end()
+    }),
+  )
+  return listen(Object.assign(server, { closeAllConnections() {} }))
+}
+
+describe.each([[undefined], [{ response: () => undefined }]])('with the hooks %o', (hooks) => {
+  test.each([
+    ['ends with the connection', `HTTP/1.0 200 OK\r\n\r\n${PONG}`],
+    ['follows an interim response', `HTTP/1.1 103 Early\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 36\r\n\r\n${PONG}`],
+    [
+      'is chunked',
+      `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n{\r\n23\r\n${PONG.slice(1)}\r\n0\r\n\r\n`,
+    ],
+  ])('an answer that comes byte by byte, and %s, crosses', async (_, bytes) => {
+    const endpoint = await tapped({ url: await dripping(bytes) }, { hooks })
+    expect(await (await post(endpoint.url)).text()).toBe(PONG)
+    expect(exchangesOf(await endpoint.close())).toMatchObject([{ failure: null, response: { message: { id: 1 } } }])
+  })
+
+  test.each([
+    ['SSH-2.0-OpenSSH\r\n', 'was lost (what it sent is not HTTP)'],
+    ['HTTP/1.1 200 OK\r\nContent-Length: 36\r\n\r\n{', 'was lost (the connection broke)'],
+  ])('the answer %j fails for the agent too', async (bytes, reason) => {
+    const endpoint = await tapped({ url: await dripping(bytes) }, { hooks })
+    await expect(post(endpoint.url).then((response) => response.text())).rejects.toThrow()
+    expect(exchangesOf(await endpoint.close())).toMatchObject([{ failure: { reason } }])
+  })
+})
+
+test('a server that closes its idle connection while a hook holds a request has not failed', async () => {
+  const server = http.createServer((_, response) => response.end(PONG))
+  const request = () => {
+    server.closeIdleConnections()
+    return new Promise((resolve) => setTimeout(resolve, 200))
+  }
+  const endpoint = await tapped({ url: await listen(server) }, { hooks: { request } })
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
+  for (const _ of [1, 2]) {
+    const [response] = await once(http.request(endpoint.url, { method: 'POST', agent }).end(PING), 'response')
+    expect(String(await read(response))).toBe(PONG)
+  }
+})
+
+test('a foreign Host or Origin is refused', async () => {
+  const endpoint = await tapped({ url: await listen(http.createServer((_, response) => response.end(PONG))) })
+  for (const headers of [{ host: 'example.test' }, { origin: 'https://example.test' }]) {
+    expect((await once(http.get(endpoint.url, { headers }), 'response'))[0].resume().statusCode).toBe(403)
+  }
+  expect(await endpoint.close()).toEqual([])
 })
 
 test('an error status and a server that is down are failures in transit, and no port is left', async () => {

@@ -1,9 +1,10 @@
-import type { IncomingMessage } from 'node:http'
-import type { Readable, Transform } from 'node:stream'
+import type { Transform } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { monotonicNow } from '../../process/clock.ts'
+
+import type { Headers } from './http-stream.ts'
 
 const MAX_BODY_BYTES = 256 * 2 ** 20
 
@@ -28,11 +29,16 @@ interface BodyReader {
   schedule(step: () => void): void
 }
 
-/** Reads the messages of a response. It settles when the body has ended, whole or not, and all is written. */
-export function readBody(body: IncomingMessage, { take, write, schedule }: BodyReader): Promise<void> {
-  const decoder = DECODERS[body.headers['content-encoding']?.toLowerCase() ?? '']?.()
-  if (decoder) body.on('data', (chunk) => decoder.write(chunk)).once('close', () => decoder.end())
-  const source: Readable = decoder ?? body
+export interface Body {
+  push(chunk: Buffer): void
+  /** Settles when all is read and written. */
+  end(isWhole: boolean): Promise<void>
+}
+
+/** Reads the messages of a response. */
+export function readBody(headers: Headers, { take, write, schedule }: BodyReader): Body {
+  const header = (name: string): string => headers[name]?.join().toLowerCase() ?? ''
+  const decoder = DECODERS[header('content-encoding')]?.()
   let [atMs, hasEnded, whole, written] = [monotonicNow(), false, '', Promise.resolve()]
   const send = (part: string | Promise<string>, frame = (text: string): string => text): void => {
     if (write) written = written.then(async () => write(frame(await part)))
@@ -42,7 +48,7 @@ export function readBody(body: IncomingMessage, { take, write, schedule }: BodyR
     const ending = hasEnded ? '' : '\n\n'
     send(take(data, atMs, hasEnded), (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`)
   }
-  const events = body.headers['content-type']?.toLowerCase().includes('text/event-stream')
+  const events = header('content-type').includes('text/event-stream')
     ? createParser({
         onEvent: sendEvent,
         onRetry: (ms) => send(`retry: ${ms}\n`),
@@ -51,26 +57,27 @@ export function readBody(body: IncomingMessage, { take, write, schedule }: BodyR
     : null
 
   const text = new StringDecoder()
-  source.on('data', (chunk: Buffer) => {
+  const read = (chunk: Buffer): void => {
     const arrivedAtMs = monotonicNow()
     schedule(() => {
       atMs = arrivedAtMs
       if (events) events.feed(text.write(chunk))
       else if (whole.length < MAX_BODY_BYTES) whole += text.write(chunk)
     })
-  })
-  const finish = (): void => {
-    hasEnded = true
-    // This brings out an event that the stream's end cut off.
-    if (events) events.feed('\n\n')
-    else send(take(whole, atMs, !body.complete))
   }
-  return new Promise((resolve) => {
-    source
-      .on('error', () => {})
-      .once('close', () => {
-        schedule(finish)
-        resolve(written)
+  decoder?.on('data', read).on('error', () => {})
+  const decoded = decoder && new Promise((resolve) => decoder.once('close', resolve))
+  return {
+    push: decoder ? (chunk) => decoder.write(chunk) : read,
+    end: async (isWhole) => {
+      if (decoder?.end()) await decoded
+      schedule(() => {
+        hasEnded = true
+        // This brings out an event that the stream's end cut off.
+        if (events) events.feed('\n\n')
+        else send(take(whole, atMs, !isWhole))
       })
-  })
+      await written
+    },
+  }
 }

@@ -1,39 +1,27 @@
-import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http'
 import { objectIn, parseJson } from '../../text/json.ts'
 import { readableEncodings } from './http-body.ts'
-
-/** These describe one connection, and there are two. */
-const HOP_HEADERS = ['connection', 'keep-alive', 'transfer-encoding', 'proxy-connection']
-
-export function passedOn(headers: IncomingHttpHeaders, dropped: string[] = []): OutgoingHttpHeaders {
-  return Object.fromEntries(
-    Object.entries(headers).filter(([name]) => !HOP_HEADERS.includes(name) && !dropped.includes(name)),
-  )
-}
+import type { Headers } from './http-stream.ts'
 
 /** A request's headers as the agent would have sent them to the server, had it not been sent to `entrance`. */
-export function headersFor(headers: IncomingHttpHeaders, entrance: string, { host, origin }: URL): OutgoingHttpHeaders {
-  const accepted = headers['accept-encoding']
+export function headersFor(headers: Headers, entrance: string, { host, origin }: URL): Headers {
   return {
-    ...passedOn(headers),
-    host,
-    ...(headers.origin === entrance && { origin }),
-    ...(accepted && { 'accept-encoding': readableEncodings(accepted) }),
+    ...headers,
+    host: [host],
+    origin: headers.origin?.map((value) => (value === entrance ? origin : value)),
+    'accept-encoding': headers['accept-encoding']?.map(readableEncodings),
   }
 }
 
 /** The 2026 protocol repeats a call's tool and some of its arguments in headers, and servers refuse a mismatch. */
-export function mirrorChange(headers: OutgoingHttpHeaders, before: string, after: string): OutgoingHttpHeaders {
+export function mirrorChange(headers: Headers, before: string, after: string): Headers {
   const [old, now] = [before, after].map((text) => objectIn(objectIn(parseJson(text)).params))
   const [oldInput, input] = [objectIn(old?.arguments), objectIn(now?.arguments)]
-  const changed: OutgoingHttpHeaders = { ...headers, 'content-length': Buffer.byteLength(after) }
-  if ('mcp-name' in headers) changed['mcp-name'] = headerValue(now?.name ?? now?.uri)
+  const changed = { ...headers }
+  if (headers['mcp-name']) changed['mcp-name'] = [headerValue(now?.name ?? now?.uri)]
   for (const header of Object.keys(headers).filter((name) => name.startsWith('mcp-param-'))) {
-    const names = Object.keys(oldInput).filter((name) => headerValue(oldInput[name]) === headers[header])
+    const names = Object.keys(oldInput).filter((name) => headerValue(oldInput[name]) === headers[header]?.[0])
     const name = names.find((candidate) => header === `mcp-param-${candidate.toLowerCase()}`) ?? names[0]
-    if (name === undefined) continue
-    if (input[name] === undefined) delete changed[header]
-    else changed[header] = headerValue(input[name])
+    if (name !== undefined) changed[header] = input[name] === undefined ? undefined : [headerValue(input[name])]
   }
   return changed
 }
