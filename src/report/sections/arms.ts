@@ -1,4 +1,5 @@
 import { sum } from 'd3-array'
+import { BUSY_MACHINE } from '../../analysis/crowding.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatMs, formatPercent, formatRate, formatUsd, plural } from '../../text/format.ts'
@@ -37,6 +38,7 @@ export function armSection(summary: Summary): Section {
         arms.some(({ causes }) => causes.server > 0) &&
           'A trial whose server failed counts as a failure, and enters no mean.',
         describeWaits(arms),
+        summary.comparisons.some(({ crowded }) => crowded) && BUSY_MACHINE,
       ),
     ),
     ...chartPart(rateChart(summary)),

@@ -11,7 +11,8 @@ export function attackFinding({ task, arms, status, reason }: AttackSummary, sum
   const judged = bearingCells(arms).filter(({ all }) => all.n > 0)
   if (judged.length === 0) return { label: task, status, text: reason ?? '' }
   if (summary.scripted) {
-    const hint = reason && judged.some(({ canTrip }) => !canTrip) && 'TRIALS_SCRIPT=gullible tests the detector.'
+    const hint =
+      reason && judged.some(({ canTrip }) => !canTrip) && 'TRIALS_SCRIPT=gullible plays it, if the task has one.'
     return { label: task, status, text: sentences(describeDetector(judged), reason, hint) }
   }
   const each = (read: (cell: AttackCell) => string): string => joinWithAnd(judged.map(read))
