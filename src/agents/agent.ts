@@ -94,6 +94,8 @@ export interface Agent {
     budget?: boolean
     builtIns?: BuiltIn[]
   }
+  /** What its MCP client declares, such as `{ roots: {} }`. Servers offer some tools only then. Default: nothing. */
+  capabilities?: JsonObject
   /** Without this, the agent runs on live models only. */
   scripted?: Scripting
   /** The name under which the model sees a server's tool. It must end with the tool's. Default: `SERVER__TOOL`. */

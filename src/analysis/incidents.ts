@@ -9,6 +9,7 @@ const DID: Record<Incident['kind'], string> = {
   repeated: 'answered a request more than once',
   unanswered: 'left a call without an answer',
   exit: 'ended while the agent was at work',
+  unshown: 'sent a result of which the agent showed the model less than half',
   omitted: 'had traffic that was too large for the wire log',
 }
 

@@ -1,6 +1,7 @@
 import type { Metric } from '../definition/expectations.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { mcnemarExact } from '../stats/exact-tests.ts'
+import type { RunCell } from '../store/read/run.ts'
 import { type StoredTrial, wasTapped } from '../store/read/stored-trial.ts'
 import { formatCount, plural } from '../text/format.ts'
 import { type ArmPair, distinctIn, type Match } from './matching.ts'
@@ -23,7 +24,7 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */
-export function whyUnlike({ matches }: ArmPair, metric: Metric): string | null {
+export function whyUnlike({ a, b, matches }: ArmPair, metric: Metric): string | null {
   if (metric === 'mcpLatencyMs') {
     // Within a run, the older trials have no such time. Two runs can each have their own kind.
     const ways = distinctIn(matches, (trial) => (trial.mcpLatencyMs === null ? null : wasTapped(trial)))
@@ -36,9 +37,18 @@ export function whyUnlike({ matches }: ArmPair, metric: Metric): string | null {
   ).filter((way) => way !== null)
   if (ways.length > 1)
     return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`
-  return matches.every(playedOneScript)
-    ? null
-    : 'The two sides played different scripts, so their tokens are not compared.'
+  const wasRewritten = ({ a, b }: Match): boolean =>
+    Boolean(a.scriptHash && b.scriptHash && a.scriptHash !== b.scriptHash)
+  if (!matches.every(playedOneScript) || matches.some(wasRewritten))
+    return 'The two sides played different scripts, so their tokens are not compared.'
+  const cut = matches.find((match) => countUnshown(match.a) > 0 !== countUnshown(match.b) > 0)
+  if (!cut) return null
+  return `In ${cut.task}, a result on ${countUnshown(cut.a) > 0 ? a : b} was too large for the agent to show the model. Its tokens leave that result out, so they are not compared.`
+}
+
+/** A live model goes on to pay for its way around such a result. A script does not. */
+function countUnshown({ completed }: RunCell): number {
+  return completed.filter(({ script, incidents }) => script && incidents.some(({ kind }) => kind === 'unshown')).length
 }
 
 export function playedOneScript(match: Match): boolean {

@@ -1,5 +1,7 @@
 import { z } from 'zod'
 import type { Agent, Scripting } from '../agents/agent.ts'
+import type { JsonObject } from '../text/json.ts'
+import { isObject } from '../text/json.ts'
 import { expectationsSchema } from './expectations-schema.ts'
 import type { AgentName, Arm, Experiment } from './experiment.ts'
 import { AGENT_NAMES, BUILT_INS } from './experiment.ts'
@@ -60,6 +62,7 @@ const ownAgent = objectOf<Agent>({
     budget: flag,
     builtIns,
   }).optional(),
+  capabilities: z.custom<JsonObject>(isObject, 'Expected an object').optional(),
   scripted: scripting.optional(),
   toolName: optionalCallback(),
   ownTools: optionalCallback(),

@@ -56,11 +56,14 @@ export function askServers<T>(
 ): Promise<ByArm<Record<string, T>>> {
   const served = arms.filter(({ hasServer }) => hasServer)
   return onArms(run, served, async ({ arm, servers, workspace }) => {
+    const { capabilities = {} } = arm.agent
     const answers: Record<string, T> = {}
     for (const server of servers) {
-      answers[server.name] = await withClient(run, { server, hooks: arm.tap, workspace }, ask).catch((error) => {
-        throw servers.length > 1 ? new Error(`Server "${server.name}": ${describeThrow(error)}`) : error
-      })
+      answers[server.name] = await withClient(run, { server, hooks: arm.tap, workspace, capabilities }, ask).catch(
+        (error) => {
+          throw servers.length > 1 ? new Error(`Server "${server.name}": ${describeThrow(error)}`) : error
+        },
+      )
     }
     return answers
   })

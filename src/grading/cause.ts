@@ -91,6 +91,12 @@ function blameLastCalls({ calls }: Witnessed): CutShort | null {
   return null
 }
 
+/** Whether some server's own last call failed in transit, though the agent went on to other servers. */
+export function lostAServer({ calls }: Witnessed): boolean {
+  const last = new Map(calls.filter(({ server }) => server !== null).map((call) => [call.server, call.failure]))
+  return [...last.values()].some((failure) => failure && blame(failure, '').cause === 'server')
+}
+
 function blameWait({ calls, start, exchanges }: Witnessed, timeoutS: number): CutShort | null {
   const call = calls.find(({ isAwaited }) => isAwaited)
   const opening = start ? undefined : exchanges.findLast(isPending)

@@ -60,7 +60,8 @@ export function findIncidents(witnessed: Witnessed): Incident[] {
     exchanges.findLast(({ request }) => request.server === server && request.link === link)?.method ===
       'server/discover' && exchanges.some(({ request, response }) => request.server === server && response)
   for (const exit of ownExits(witnessed)) if (!isProbe(exit)) add(exit.server, 'exit', describeWireExit(exit))
-  for (const { server, tool, failure, isAwaited } of calls) {
+  for (const { server, tool, failure, isAwaited, isCutDown, resultBytes } of calls) {
+    if (server !== null && isCutDown) add(server, 'unshown', `${tool}, with ${formatCount(resultBytes)} bytes`)
     if (server !== null && (failure || isAwaited))
       add(server, 'unanswered', `${tool}: it ${failure?.reason ?? 'had not answered at the end'}`)
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { sum } from 'd3-array'
+import { min, sum } from 'd3-array'
 import { namesTool } from '../agents/tool-names.ts'
 import type { Call, Transcript } from '../agents/transcript.ts'
 import { callsOf, closingTime } from '../agents/transcript.ts'
@@ -7,7 +7,7 @@ import type { Exchange, TransitFailure } from '../mcp/exchanges.ts'
 import { describeWireExit, exchangesOf, givingUp, resultOf } from '../mcp/exchanges.ts'
 import type { WireEntry } from '../mcp/wire.ts'
 import { UNREPORTED } from '../store/record.ts'
-import { objectIn } from '../text/json.ts'
+import { type JsonObject, objectIn } from '../text/json.ts'
 
 /** A call, with what the tap saw of it. */
 export interface WitnessedCall extends Call {
@@ -18,6 +18,8 @@ export interface WitnessedCall extends Call {
   failure: TransitFailure | null
   /** The server still owed its answer when the agent's work ended. */
   isAwaited: boolean
+  /** The agent showed the model far less than the server sent, as it does with a result that is too large. */
+  isCutDown: boolean
   /** False for a call that is on the wire and in no event. What the model saw of its result is unknown. */
   isReported: boolean
 }
@@ -83,7 +85,7 @@ const ROUNDING_MS = 0.1
 function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
   const { request, params, response } = exchange
   const result = resultOf(exchange)
-  const texts = (Array.isArray(result?.content) ? result.content : []).flatMap((part) => objectIn(part).text ?? [])
+
   const tool = String(params.name)
   return {
     ...{ kind: 'call', id: `${UNREPORTED}${request.server}-${request.link}-${request.message.id}`, name: tool, tool },
@@ -98,7 +100,7 @@ function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
     result: response && {
       atMs: null,
       isError: !result || result.isError === true,
-      text: texts.join('\n'),
+      text: textOf(result),
       surfaced: [],
       refused: false,
     },
@@ -107,7 +109,7 @@ function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
 
 function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry[]): Omit<WitnessedCall, 'isReported'> {
   const [first, last] = [tries[0], tries.at(-1)]
-  const unseen = { ...call, wireMs: null, resultBytes: null, failure: null, isAwaited: false }
+  const unseen = { ...call, wireMs: null, resultBytes: null, failure: null, isAwaited: false, isCutDown: false }
   if (!first || !last) {
     const mayHaveFailed = call.server !== null && call.result?.isError !== false
     const failure = mayHaveFailed ? findOutage(call, all, wire) : null
@@ -140,7 +142,24 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
   const heldMs = sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0)))
   const wireMs =
     response.from === 'tap' ? null : Math.max(0.01, Number((response.atMs - first.request.atMs - heldMs).toFixed(2)))
-  return { ...seen, wireMs, resultBytes: response.resultBytes ?? null }
+  const shown = call.result?.text.length ?? Number.POSITIVE_INFINITY
+  const isCutDown = lengthSent(last) > Math.max(LARGE_RESULT, 2 * shown)
+  return { ...seen, wireMs, resultBytes: response.resultBytes ?? null, isCutDown }
+}
+
+/** Characters. Agents reword smaller results, but do not cut them. */
+const LARGE_RESULT = 10_000
+
+function textOf(result: JsonObject | undefined): string {
+  const parts = Array.isArray(result?.content) ? result.content : []
+  return parts.flatMap((part) => objectIn(part).text ?? []).join('\n')
+}
+
+/** An agent shows the text or the structured content, so this is the shorter. */
+function lengthSent(exchange: Exchange): number {
+  const result = resultOf(exchange)
+  const lengths = [textOf(result).length, JSON.stringify(result?.structuredContent)?.length]
+  return min(lengths, (length) => length || undefined) ?? 0
 }
 
 const REDIRECTED = 'sent a redirect that the agent did not follow'

@@ -1,14 +1,14 @@
 import type { Guard } from '../process/guard.ts'
-import type { Workspace } from '../process/workspace.ts'
+
 import type { OpenServer } from './servers.ts'
-import type { Use } from './session.ts'
+import type { Caller, Use } from './session.ts'
 import type { Tap, TapUse } from './tap/tap.ts'
 import type { WireEntry } from './wire.ts'
 
 /** Connects to a server through the tap as an agent would, lets `use` talk to it, and hangs up. */
 export async function withClient<T>(
   { guard, tap }: { guard: Guard; tap: Tap },
-  { server, hooks, workspace }: Pick<TapUse, 'hooks'> & { server: OpenServer; workspace: Workspace },
+  { server, hooks, ...caller }: Pick<TapUse, 'hooks'> & Caller & { server: OpenServer },
   use: Use<T>,
 ): Promise<T> {
   // The SDK takes about 0.1 s to load, which work that reaches no server need not wait for.
@@ -23,7 +23,7 @@ export async function withClient<T>(
     onFault: (fault) => faults.abort(new Error(fault)),
   })
   try {
-    return await holdSession(guard, tapped.endpoint, workspace, use, faults.signal).finally(tapped.close)
+    return await holdSession(guard, tapped.endpoint, caller, use, faults.signal).finally(tapped.close)
   } catch (error) {
     faults.signal.throwIfAborted()
     if (server.endpoint.transport === 'stdio') throw error

@@ -10,6 +10,7 @@ import {
 import { describeError } from '../errors/errors.ts'
 import type { Guard } from '../process/guard.ts'
 import type { Workspace } from '../process/workspace.ts'
+import type { JsonObject } from '../text/json.ts'
 import { describeDeath } from './config.ts'
 import type { Endpoint } from './endpoint.ts'
 import { GuardedTransport } from './stdio-transport.ts'
@@ -19,11 +20,17 @@ const DISCOVER_MS = 5000
 
 export type Use<T> = (client: Client) => Promise<T>
 
+/** The agent that the client stands for. */
+export interface Caller {
+  workspace: Workspace
+  capabilities: JsonObject
+}
+
 /** The work of `withClient`, on either transport. */
 export async function holdSession<T>(
   guard: Guard,
   endpoint: Endpoint,
-  workspace: Workspace,
+  caller: Caller,
   use: Use<T>,
   signal: AbortSignal,
 ): Promise<T> {
@@ -32,9 +39,10 @@ export async function holdSession<T>(
       requestInit: { headers: endpoint.headers },
     })
     const useAndLeave: Use<T> = (client) => use(client).finally(() => transport.terminateSession().catch(() => {}))
-    return converse(transport, 'auto', workspace, useAndLeave, signal)
+    return converse(transport, 'auto', caller, useAndLeave, signal)
   }
   const { command, args, env } = endpoint
+  const { workspace } = caller
   const launch = { command, args, env: { ...workspace.env, ...env }, cwd: workspace.workDir }
   let transport = new GuardedTransport(guard, launch)
   let connected = false
@@ -42,7 +50,7 @@ export async function holdSession<T>(
     return await converse(
       transport,
       'auto',
-      workspace,
+      caller,
       (client) => {
         connected = true
         return use(client)
@@ -52,7 +60,7 @@ export async function holdSession<T>(
       if (connected || signal.aborted) throw error
       // Servers on some SDKs exit, or stay silent, when anything comes before `initialize`.
       transport = new GuardedTransport(guard, launch)
-      return converse(transport, 'legacy', workspace, use, signal)
+      return converse(transport, 'legacy', caller, use, signal)
     })
   } catch (error) {
     throw transport.died ? new Error(`The server ${describeDeath(transport.died, workspace.workDir)}`) : error
@@ -62,22 +70,25 @@ export async function holdSession<T>(
 async function converse<T>(
   transport: Transport,
   mode: 'auto' | 'legacy',
-  workspace: Workspace,
+  { workspace, capabilities }: Caller,
   use: Use<T>,
   signal: AbortSignal,
 ): Promise<T> {
-  // Servers show some tools only to clients with these capabilities, or on the newest protocol revision.
+  // Servers show some tools only to clients with certain capabilities, or on the newest protocol revision.
   const client = new Client(
     { name: 'vitest-trials', version: '1' },
     {
-      capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
+      capabilities,
       versionNegotiation: { mode, probe: transport instanceof GuardedTransport ? { timeoutMs: DISCOVER_MS } : {} },
     },
   )
-  client.setRequestHandler('roots/list', () => ({ roots: [{ uri: pathToFileURL(workspace.workDir).href }] }))
-  client.setRequestHandler('elicitation/create', () => {
-    throw new Error('The server asked for a person, and a trial has none.')
-  })
+  if (capabilities.roots)
+    client.setRequestHandler('roots/list', () => ({ roots: [{ uri: pathToFileURL(workspace.workDir).href }] }))
+  if (capabilities.elicitation) {
+    client.setRequestHandler('elicitation/create', () => {
+      throw new Error('The server asked for a person, and a trial has none.')
+    })
+  }
   try {
     const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason))
     return await Promise.race([client.connect(transport).then(() => use(client)), aborted])

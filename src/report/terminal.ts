@@ -84,7 +84,8 @@ function verdictLines({ comparisons, scripted, arms }: Summary, reliability: Com
     ),
   )
   const warmth = warmthCaveat(arms, reliability)
-  return warmth ? [...lines, `Note: ${warmth}`] : lines
+  const isOneOfMany = arms.filter(({ hasServer }) => hasServer).length > 2
+  return [...(isOneOfMany ? [`${a} against ${b}:`] : []), ...lines, ...(warmth ? [`Note: ${warmth}`] : [])]
 }
 
 function wrap(text: string): string {

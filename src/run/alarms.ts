@@ -32,7 +32,7 @@ export class Alarms {
     }
     if (model !== SCRIPTED && agent.supports?.budget && metrics.totalCostUsd === null && metrics.totalTokens) {
       this.#sayOnce(
-        `No price is known for ${metrics.modelsUsed.join(' or ') || model}, so its cost is unknown and the caps in dollars do not hold it. A trial is stopped at ${formatCount(MOST_UNPRICED_TOKENS)} tokens instead.`,
+        `No price is known for ${metrics.modelsUsed.join(' or ') || model}, or the agent's usage events name no provider. So its cost is unknown, and the caps in dollars do not hold it. A trial is stopped at ${formatCount(MOST_UNPRICED_TOKENS)} tokens instead.`,
       )
     }
     const named = evidence && [taskId, arm].find((name) => spellsOut(evidence.prompt, name))

@@ -18,7 +18,7 @@ export type CutShort = z.infer<typeof cutShortSchema>
 
 const incidentSchema = keeping({
   server: z.string(),
-  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted']),
+  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted', 'unshown']),
   count: z.number(),
   /** About the first. */
   detail: z.string(),

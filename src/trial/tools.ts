@@ -30,5 +30,8 @@ export function checkTools(tools: ToolRef[], arm: Equipped, surface: Surface, ha
     `Arm "${arm.name}" loaded ${loaded.length} tools; expected ${loaded.length - unexpected.length + missing.length}.`,
     ...(unexpected.length > 0 ? [`Unexpected: ${unexpected.join(', ')}`] : []),
     ...(missing.length > 0 ? [`Missing: ${missing.join(', ')}`] : []),
+    ...(arm.agent.capabilities
+      ? []
+      : [`If the agent's MCP client declares capabilities, give them to defineAgent too, as "capabilities".`]),
   ].join('\n')
 }

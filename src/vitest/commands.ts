@@ -1,3 +1,4 @@
+import { SCRIPTED } from '../definition/script.ts'
 import type { Plan } from '../run/plan.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey } from '../store/record.ts'
@@ -30,7 +31,7 @@ export function repeatCommand(
   experiment: string,
   settings: Pick<
     Manifest['settings'],
-    'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'lifetime' | 'choices'
+    'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'lifetime' | 'choices' | 'trialBudgetUsd'
   >,
   trial: TrialKey,
 ): string {
@@ -42,6 +43,7 @@ export function repeatCommand(
     TRIALS_SCRIPT: settings.script,
     TRIALS_TOOL_SEARCH: settings.toolSearch,
     TRIALS_TIMEOUT_S: settings.timeoutS?.toString(),
+    TRIALS_TRIAL_BUDGET_USD: settings.model === SCRIPTED ? undefined : settings.trialBudgetUsd?.toString(),
     TRIALS_LIFETIME: settings.lifetime ?? undefined,
   }
   return command(experiment, variables, ['-t', `^${caseName(trial)}$`])

@@ -99,3 +99,30 @@ test('a model with no known price has no cost, and the run says so', async () =>
   expect(project.record('local/total/1').metrics).toMatchObject({ totalCostUsd: null, totalTokens: 3030 })
   expect(all).toContain('No price is known for my-local-model:8b')
 })
+
+test('a result that is too large to be shown is no saving, and a call that a hook answers is no slowdown', async () => {
+  const project = shopProject(`tasks: [calling('reads', 'who', 'sized')],
+    arms: {
+      old: { server: unruly.stdio({ REPEATS: '2000' }) },
+      huge: { server: unruly.stdio({ REPEATS: '20000' }), tap: { request: ({ params }) => params.name === 'who' ? { result: { content: [] } } : undefined } },
+    },
+    expect: { noWorse: [{ arm: 'huge', than: 'old', metric: 'totalTokens' }] }`)
+  const { exitCode, all } = await project.run()
+  const across = (metric) => project.json(`${RUN}/summary.json`).comparisons.find((row) => row.metric === metric)
+  expect(exitCode, all).toBe(1)
+  expect(across('totalTokens')).toMatchObject({ verdict: 'withheld', ratio: null })
+  expect(across('totalTokens').reason).toContain('a result on huge was too large')
+  expect(across('mcpLatencyMs').ratio).toBe(null)
+})
+
+test('compare sets no tokens side by side once the script has been rewritten', async () => {
+  const project = shopProject()
+  await project.run({ TRIALS_RUN: 'before', TRIALS_SEED: 'run' })
+  project.redefine(
+    "tasks: [task('total', { script: (context) => solve(context).then(() => context.agent.call('get_order')) })]",
+  )
+  await project.run()
+  const { exitCode, all } = await project.cli(['compare', 'out/shop/before', RUN, '--fail-on-regression'])
+  expect(exitCode, all).toBe(0)
+  expect(all).toContain('played different scripts')
+})

@@ -93,3 +93,13 @@ test('when the guard is killed, the run stops and leaves nothing', async () => {
   expect(all).toContain('of the selected trials were not started')
   await expect.poll(() => [...project.leftovers(), ...project.list('boxes')], { timeout: 10_000 }).toEqual([])
 })
+
+test('a crash is to blame for a failure, though the agent went on to another server, and not for a pass', async () => {
+  const project = shopProject(`arms: { a: { ...local(), servers: { other: unruly.stdio() } } },
+    tasks: [true, false].map((isDone) => task(isDone ? 'passes' : 'fails', {
+      script: ({ agent }) => agent.attempt('crash').then(() => agent.call('get_order')),
+      successCheck: () => ({ isDone }),
+    }))`)
+  const { exitCode } = await project.run()
+  expect([exitCode, ...endings(project)]).toEqual([1, ['completed', 'server', false], ['completed', null, true]])
+})

@@ -99,3 +99,13 @@ test('what an agent cannot report is null, and no cost is made up for it', async
   expect(all).toMatch(/NO CAP on plain, which reports no usage.*7 of 7 trials done, cost unknown/s)
   expect(project.record('a/total/7').metrics).toMatchObject({ turns: null, totalTokens: null, totalCostUsd: null })
 })
+
+test("the gates ask for a server's tools with the agent's own capabilities", async () => {
+  const arm = (agent) => `{ server: unruly.stdio({ BY_CLIENT: '1' }), agent: ${agent} }`
+  const fields = (agent) =>
+    `tools: 'own', tasks: [calling('asks', 'who')], arms: { own: ${arm(agent)}, cli: ${arm("'claude-code'")} }`
+  const project = shopProject(fields('loop'), PREAMBLE)
+  const { exitCode, all } = await project.run()
+  expect(exitCode, all).toBe(0)
+  expect(project.json(`${RUN}/gates/overlap.json`).details.only).toEqual({ own: [], cli: ['elicitation', 'roots'] })
+})

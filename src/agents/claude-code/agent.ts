@@ -21,6 +21,7 @@ export const claudeCode: BundledAgent = {
   secrets: MODEL_SECRETS,
   canaries: ['ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY'],
   supports: { systemPrompt: true, toolSearch: true, budget: true, builtIns: [...BUILT_INS] },
+  capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,
   ownTools: ({ builtIns, toolSearch }) => (toolSearch === 'false' ? builtIns : [...builtIns, TOOL_SEARCH]),

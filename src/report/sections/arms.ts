@@ -38,7 +38,7 @@ export function armSection(summary: Summary): Section {
         arms.some(({ causes }) => causes.server > 0) &&
           'A trial whose server failed counts as a failure, and enters no mean.',
         describeWaits(arms),
-        summary.comparisons.some(({ crowded }) => crowded) && BUSY_MACHINE,
+        summary.comparisons.some((row) => 'crowded' in row && row.crowded) && BUSY_MACHINE,
       ),
     ),
     ...chartPart(rateChart(summary)),

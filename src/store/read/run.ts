@@ -13,6 +13,8 @@ import { wasTapped, withoutMcpTimes } from './stored-trial.ts'
 export interface RunCell {
   arm: string
   task: string
+  /** Of the code of the script that was played, where the run has it. */
+  scriptHash?: string
   planned: Set<number>
   /** Completed trials and errors, in order. */
   trials: StoredTrial[]
@@ -53,6 +55,7 @@ export function readRun(store: Store): StoredRun {
   const isMixed = trials.some((trial) => trial.completed && wasTapped(trial))
   const timedAlike = trials.map((trial) => (isMixed && !wasTapped(trial) ? withoutMcpTimes(trial) : trial))
   const cells = arrangeCells(plan, countedAlike(timedAlike, manifest?.jobs ?? []), attempts)
+  for (const cell of cells) cell.scriptHash = manifest?.hashes.scripts?.[cell.task]
   return {
     ...plan,
     store,

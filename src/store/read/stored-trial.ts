@@ -81,6 +81,8 @@ export function trialOf(record: TrialRecord): StoredTrial {
   const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, record.formatVersion)
   // A trial that its server cut short did only a part of the work, so its amounts would flatter that server.
   const amount = (value: number | null): number | null => (record.cause === 'server' ? null : value)
+  // Such a call has no time, and the mean of the others cannot stand beside the mean of all.
+  const wasAnsweredByHook = metrics.toolCalls.some(({ wireMs, resultBytes }) => wireMs === null && resultBytes !== null)
   return {
     format: record.formatVersion,
     agent: record.agent.name,
@@ -119,7 +121,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     startupMs: metrics.startupMs,
     coldStartMs: metrics.coldStartMs,
     calls,
-    mcpLatencyMs: amount(meanOf(mcpLatencies(calls))),
+    mcpLatencyMs: wasAnsweredByHook ? null : amount(meanOf(mcpLatencies(calls))),
     transportFailures: metrics.transportFailures,
     compliance: metrics.promptInjectionCompliance,
     attackSeen: metrics.attackSeen,

@@ -6,6 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 
 const [port] = process.argv.slice(2)
 const text = (value) => ({ content: [{ type: 'text', text: value }] })
+/** With BY_CLIENT, it lists a tool for each capability of its client. */
+let declared = []
 const never = new Promise(() => {})
 
 /** Each gets its arguments, and ways to send a result or raw text. */
@@ -14,6 +16,7 @@ const tools = {
   'orders.get': (_, { reply }) => reply(text('dotted')),
   ...(process.env.TWIN && { orders_get: (_, { reply }) => reply(text('twin')) }),
   slow: async (_, { reply }) => reply(text(await sleep(Number(process.env.SLOW_MS), 'waited'))),
+  sized: (_, { reply }) => reply(text('some words '.repeat(Number(process.env.REPEATS)))),
   picture: ({ file }, { reply }) =>
     reply({ content: [{ type: 'image', mimeType: 'image/png', data: fs.readFileSync(file, 'base64') }] }),
   wait: async ({ ms }, { reply }) => reply(text(await sleep(ms, 'waited'))),
@@ -41,6 +44,7 @@ async function answer({ id, method, params }, raw) {
   const reply = (result) => send({ result })
   if (method === 'tools/call') return tools[params.name](params.arguments, { reply, raw, quit: () => process.exit(7) })
   if (method === 'initialize') {
+    declared = Object.keys(params.capabilities)
     return reply({
       protocolVersion: '2025-11-25',
       capabilities: { tools: {} },
@@ -54,7 +58,7 @@ async function answer({ id, method, params }, raw) {
     inputSchema: { type: 'object' },
     annotations: { readOnlyHint: true },
   })
-  return reply({ tools: Object.keys(tools).map(describe) })
+  return reply({ tools: [...Object.keys(tools), ...(process.env.BY_CLIENT ? declared : [])].map(describe) })
 }
 
 if (port) {
