@@ -7,6 +7,7 @@ import type { Exchange, TransitFailure } from '../mcp/exchanges.ts'
 import { describeWireExit, exchangesOf, givingUp, resultOf } from '../mcp/exchanges.ts'
 import type { WireEntry } from '../mcp/wire.ts'
 import { UNREPORTED } from '../store/record.ts'
+import { formatCount } from '../text/format.ts'
 import { type JsonObject, objectIn } from '../text/json.ts'
 
 /** A call, with what the tap saw of it. */
@@ -133,11 +134,12 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
     entry.atMs >= last.request.atMs &&
     entry.atMs <= response.atMs
   const isSuccess = resultOf(last) !== undefined && resultOf(last)?.isError !== true
-  if (call.result?.isError && isSuccess && wire.some(isStray)) {
-    return {
-      ...seen,
-      failure: { atMs: response.atMs, reason: 'sent text that the agent could not read', status: null },
-    }
+  // A socket's buffers can take the whole of a huge answer before the agent hangs up on it.
+  if (call.result?.isError && isSuccess && (response.omitted || wire.some(isStray))) {
+    const reason = response.omitted
+      ? `had sent ${formatCount(response.bytes)} bytes of an answer when the agent hung up`
+      : 'sent text that the agent could not read'
+    return { ...seen, failure: { atMs: response.atMs, reason, status: null } }
   }
   const heldMs = sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0)))
   const wireMs =

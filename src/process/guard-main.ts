@@ -2,11 +2,11 @@
 // that happens.
 
 import type { ChildProcess } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import spawn from 'cross-spawn'
 import { monotonicNow } from './clock.ts'
 import { GRACE_MS, stopGroup } from './group.ts'
 import type { Command, GuardEvent, GuardRequest } from './protocol.ts'

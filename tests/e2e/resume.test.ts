@@ -155,10 +155,11 @@ test('another margin or expectation stays on record, in a resume and in a merge,
 })
 
 test('a larger budget lets a run go on, with the cap on a trial that it began with', async () => {
-  const agent = `{ name: 'mine', supports: { budget: true }, async *run({ budgetUsd }) {
-    fs.appendFileSync('caps', budgetUsd + ' ')
+  const agent = `{ name: 'mine', supports: { budget: true }, async *run() {
+    const tokens = { inputTokens: 1, outputTokens: 1, cachedInputTokens: 0, cacheCreationInputTokens: 0 }
     yield { type: 'start' }
-    yield { type: 'end', outcome: 'finished', costUsd: 1 }
+    for (const _ of [1, 2, 3]) yield* [{ type: 'reply' }, { type: 'usage', model: 'live', costUsd: 0.5, ...tokens }]
+    yield { type: 'end', outcome: 'finished' }
   } }`
   const project = shopProject(`arms: { a: { agent: ${agent} } }, tasks: [order('one')]`)
   const env = { TRIALS_MODEL: 'live', TRIALS_N: '2', TRIALS_CONCURRENCY: '1' }
@@ -167,7 +168,8 @@ test('a larger budget lets a run go on, with the cap on a trial that it began wi
   expect(lower.all).toContain('The cap on a trial was $1, and is now $0.5. Set TRIALS_TRIAL_BUDGET_USD to 1')
 
   const { all, exitCode } = await project.run({ ...env, TRIALS_BUDGET_USD: '5' })
-  expect([exitCode, project.read('caps').match(/[\d.]+/g)], all).toEqual([0, ['1', '1']])
+  const reasons = project.records(RUN).map(({ evidence }) => evidence.cutShort.reason)
+  expect([exitCode, reasons], all).toEqual([0, Array(2).fill('The trial reached its cap of $1.')])
   expect(all).toContain('at most $5 for the run and $1 a trial')
   expect(all).toContain('The run keeps its cap of $1 a trial')
   expect(project.json(`${RUN}/run.json`)).toMatchObject({
