@@ -3,6 +3,7 @@ import type { Settings } from '../config/settings.ts'
 import { expectationFields } from '../definition/expectations-schema.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import type { Manifest } from '../store/manifest.ts'
+import { changesJudgement } from '../store/manifest.ts'
 
 type Amendment = Manifest['amendments'][number]
 
@@ -32,11 +33,6 @@ function termsOf({ margin, expect, settings }: Manifest): Partial<Record<Amendme
   const known = Object.entries(expect).filter(([name]) => name in expectationFields)
   const caps = model === SCRIPTED ? {} : { budgetUsd, trialBudgetUsd }
   return { margin, expect: JSON.parse(JSON.stringify(Object.fromEntries(known))), ...caps }
-}
-
-/** Choosing what a run is judged by after it began is a way to fish for a verdict. */
-export function changesJudgement({ field }: Amendment): boolean {
-  return field === 'margin' || field === 'expect'
 }
 
 export function describeAmendment(amendment: Amendment): string {

@@ -102,3 +102,8 @@ export const gateEvidenceSchema = z.object({
 })
 
 export type GateEvidence = z.infer<typeof gateEvidenceSchema>
+
+/** Choosing what a run is judged by after it began is a way to fish for a verdict. */
+export function changesJudgement({ field }: Manifest['amendments'][number]): boolean {
+  return field === 'margin' || field === 'expect'
+}

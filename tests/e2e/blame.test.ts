@@ -97,7 +97,7 @@ test('when the guard is killed, the run stops and leaves nothing', async () => {
 test('a crash is to blame for a failure, though the agent went on to another server, and not for a pass', async () => {
   const project = shopProject(`arms: { a: { ...local(), servers: { other: unruly.stdio() } } },
     tasks: [true, false].map((isDone) => task(isDone ? 'passes' : 'fails', {
-      script: ({ agent }) => agent.attempt('crash').then(() => agent.call('get_order')),
+      script: ({ agent }) => agent.attempt('crash', {}, { server: 'other' }).then(() => agent.call('get_order')),
       successCheck: () => ({ isDone }),
     }))`)
   const { exitCode } = await project.run()

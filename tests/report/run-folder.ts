@@ -50,7 +50,7 @@ export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed
       contextWindowPeak: null,
       toolCalls: calls.map((wireMs, index) => ({
         ...{ id: `call-${index}`, name: 'mcp__shop__get_order', turnIndex: index },
-        ...{ server: 'shop', tool: 'get_order', wireMs, resultBytes: 100 },
+        ...{ server: 'shop', tool: 'get_order', wireMs, resultBytes: wireMs && 100 },
       })),
       perToolCallLatencyMs: calls,
       wallClockMs: 2000,

@@ -2,6 +2,7 @@ import { greatest, group, groups } from 'd3-array'
 import { DEFAULT_MARGIN } from '../../definition/expectations.ts'
 import { SCRIPTED } from '../../definition/script.ts'
 import type { Manifest } from '../manifest.ts'
+import { changesJudgement } from '../manifest.ts'
 import type { StoredTrial } from './stored-trial.ts'
 
 export interface StoredArm {
@@ -29,7 +30,7 @@ export function planOf(manifest: Manifest): StoredPlan {
     cells,
     margin,
     expect,
-    exploratory: exploratory || manifest.amendments.length > 0,
+    exploratory: exploratory || manifest.amendments.some(changesJudgement),
     scripted: manifest.settings.model === SCRIPTED,
     arms: manifest.arms.map(({ name, transport, servers = [], delayMs }) => ({
       servers,

@@ -45,7 +45,10 @@ export async function setUp(github, task, options = {}) {
     const toolCalls = steps.filter(({ kind }) => kind === 'call').map((step) => ({ ...step, builtIn: false }))
     const observed = await task.observe({ ...context, given, hidden, state, toolCalls })
     const evidence = JSON.parse(JSON.stringify({ given, hidden, observed, requests: [], allowedTools: [] }))
-    const witnessed = joinWitnesses({ start: null, steps, end: null, turns: steps.length, usages: [] }, null)
+    const witnessed = joinWitnesses(
+      { start: null, steps, end: null, turns: steps.length, usages: [], overCap: null },
+      null,
+    )
     const { success, metrics } = gradeTrial(task, { witnessed, evidence, files, scripted: true })
     const failed = success.checks.filter(({ pass }) => !pass).map(({ name }) => name)
     return { ...success, failed, complied: metrics.promptInjectionCompliance }
