@@ -2,7 +2,6 @@ import type { Transform } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { monotonicNow } from '../../process/clock.ts'
 
 import type { Headers } from './http-stream.ts'
 
@@ -25,21 +24,19 @@ interface BodyReader {
   take(text: string, atMs: number, isCutOff: boolean): string | Promise<string>
   /** Gets the body again, decoded and with those changes, in order. */
   write?(text: string): void
-  /** Runs a step of the reading, at once or later. */
-  schedule(step: () => void): void
 }
 
 export interface Body {
-  push(chunk: Buffer): void
+  push(chunk: Buffer, atMs: number): void
   /** Settles when all is read and written. */
   end(isWhole: boolean): Promise<void>
 }
 
 /** Reads the messages of a response. */
-export function readBody(headers: Headers, { take, write, schedule }: BodyReader): Body {
+export function readBody(headers: Headers, { take, write }: BodyReader): Body {
   const header = (name: string): string => headers[name]?.join().toLowerCase() ?? ''
   const decoder = DECODERS[header('content-encoding')]?.()
-  let [atMs, hasEnded, whole, written] = [monotonicNow(), false, '', Promise.resolve()]
+  let [atMs, hasEnded, whole, written] = [0, false, '', Promise.resolve()]
   const send = (part: string | Promise<string>, frame = (text: string): string => text): void => {
     if (write) written = written.then(async () => write(frame(await part)))
   }
@@ -58,25 +55,23 @@ export function readBody(headers: Headers, { take, write, schedule }: BodyReader
 
   const text = new StringDecoder()
   const read = (chunk: Buffer): void => {
-    const arrivedAtMs = monotonicNow()
-    schedule(() => {
-      atMs = arrivedAtMs
-      if (events) events.feed(text.write(chunk))
-      else if (whole.length < MAX_BODY_BYTES) whole += text.write(chunk)
-    })
+    if (events) events.feed(text.write(chunk))
+    else if (whole.length < MAX_BODY_BYTES) whole += text.write(chunk)
   }
   decoder?.on('data', read).on('error', () => {})
   const decoded = decoder && new Promise((resolve) => decoder.once('close', resolve))
   return {
-    push: decoder ? (chunk) => decoder.write(chunk) : read,
+    push: (chunk, arrivedAtMs) => {
+      atMs = arrivedAtMs
+      if (decoder) decoder.write(chunk)
+      else read(chunk)
+    },
     end: async (isWhole) => {
       if (decoder?.end()) await decoded
-      schedule(() => {
-        hasEnded = true
-        // This brings out an event that the stream's end cut off.
-        if (events) events.feed('\n\n')
-        else send(take(whole, atMs, !isWhole))
-      })
+      hasEnded = true
+      // This brings out an event that the stream's end cut off.
+      if (events) events.feed('\n\n')
+      else send(take(whole, atMs, !isWhole))
       await written
     },
   }

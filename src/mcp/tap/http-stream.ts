@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net'
 import { HTTPParser } from 'http-parser-js'
 
 // HTTP/1.1 on a bare socket. Node's own server and client would add twice as much to a call as all of a stdio tap does,
@@ -26,8 +25,15 @@ interface Listener {
   onEnd(): void
 }
 
+export interface HttpReader {
+  /** Returns false when the bytes are not HTTP. */
+  push(chunk: Buffer): boolean
+  /** Ends a body that lasts as long as its connection. */
+  end(): void
+}
+
 /** Reads one message after another. */
-export function readHttp(socket: Socket, kind: 'REQUEST' | 'RESPONSE', listener: Listener): void {
+export function readHttp(kind: 'REQUEST' | 'RESPONSE', listener: Listener): HttpReader {
   const parser = new HTTPParser(kind)
   parser[HTTPParser.kOnHeadersComplete] = ({ method, url, statusCode, statusMessage, headers: list }) => {
     const headers: Headers = {}
@@ -41,10 +47,7 @@ export function readHttp(socket: Socket, kind: 'REQUEST' | 'RESPONSE', listener:
   }
   parser[HTTPParser.kOnBody] = (chunk) => listener.onBody(chunk)
   parser[HTTPParser.kOnMessageComplete] = () => listener.onEnd()
-  socket.once('end', () => parser.finish())
-  socket.on('data', (chunk: Buffer) => {
-    if (parser.execute(chunk) instanceof Error) socket.destroy(new Error('what it sent is not HTTP'))
-  })
+  return { push: (chunk) => !(parser.execute(chunk) instanceof Error), end: () => parser.finish() }
 }
 
 export function formatHead(firstLine: string, headers: Headers): Buffer {
