@@ -111,7 +111,7 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
   cleanups.add(model.close)
   const context: AgentContext = {
     ...{ prompt, taskEnv, servers, builtIns, toolSearch, workDir, homeDir, tempDir, privateDir },
-    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null },
+    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, followsUp: false },
     model: { name, scripted: { url: model.url, key: SCRIPTED_KEY } },
     spawn: ({ command, args = [], env, input }) => {
       const options = { env: { ...taskEnv, ...workspace.env, ...env }, cwd: workDir }

@@ -45,7 +45,6 @@ export const tap: Row = async (project) => {
         const onEntries = (entries: WireEntry[]): void => void entries.map(log.append)
         const tapped = await run.tap.open({
           server,
-          hidden: [],
           hooks: undefined,
           onEntries,
           onFault: (fault) => faults.push(fault),

@@ -1,5 +1,5 @@
 import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
-import type { Endpoint } from '../mcp/endpoint.ts'
+import type { Endpoint, TimeLimits } from '../mcp/endpoint.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import type { Environment } from '../process/environment.ts'
 import type { Exit } from '../process/exit.ts'
@@ -9,7 +9,7 @@ import type { AgentEvent } from './events.ts'
 /** A server as the agent must reach it. The tap stands behind the command or the address. */
 export type AgentServer = Endpoint & {
   name: string
-  /** The tools that the model may call, by the server's own names. */
+  /** Its tools as the gates saw them, and none in the gates. The tap hides the others, so offer all that it lists. */
   tools: string[]
 }
 
@@ -35,6 +35,8 @@ export interface AgentContext {
   systemPrompt: string | null
   servers: AgentServer[]
   builtIns: BuiltIn[]
+  /** Whether the model may also read its servers' resources, and results that the agent saved to a file. */
+  followsUp: boolean
   toolSearch: ToolSearchMode
   /** `scripted` is where to ask the scripted model, and with what key. It is null for a live model. */
   model: { name: string; scripted: { url: string; key: string } | null }
@@ -92,6 +94,8 @@ export interface Agent {
     toolSearch?: boolean
     /** It yields a `usage` event for each reply, so a budget can be kept. */
     budget?: boolean
+    /** It can reach a server on the older HTTP+SSE transport. */
+    sse?: boolean
     builtIns?: BuiltIn[]
   }
   /** What its MCP client declares, such as `{ roots: {} }`. Servers offer some tools only then. Default: nothing. */
@@ -101,7 +105,11 @@ export interface Agent {
   /** The name under which the model sees a server's tool. It must end with the tool's. Default: `SERVER__TOOL`. */
   toolName?(server: string, tool: string): string
   /** The names of its own tools that the model may call on an arm. Default: the arm's `builtIns`. */
-  ownTools?(arm: Pick<AgentContext, 'builtIns' | 'toolSearch'>): string[]
+  ownTools?(arm: Pick<AgentContext, 'builtIns' | 'followsUp' | 'toolSearch'>): string[]
+  /** The limits on servers that the user has set in the agent's own variables. */
+  timeLimits?(env: Environment): Partial<TimeLimits>
+  /** For a live run: the account that its model is billed to, such as `the key in MY_MODEL_KEY`. Throw if unclear. */
+  payer?(context: Pick<AgentContext, 'env'> & { model: string }): string
   /** Runs before anything is started. Throw, with the fix, if the agent cannot run. */
   check?(context: Pick<AgentContext, 'env' | 'root'>): Awaitable<{ version?: string }>
   /** Does one trial, and yields what happens: `start` first and `end` last. */

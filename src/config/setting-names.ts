@@ -12,6 +12,7 @@ const SETTINGS = [
   ...(['TRIALS_RUN', 'TRIALS_SEED', 'TRIALS_OUT', 'TRIALS_N', 'TRIALS_OVERLAP', 'TRIALS_CONCURRENCY'] as const),
   ...(['TRIALS_AGENT', 'TRIALS_MODEL', 'TRIALS_SCRIPT', 'TRIALS_TOOL_SEARCH'] as const),
   ...(['TRIALS_TIMEOUT_S', 'TRIALS_RETRIES', 'TRIALS_FAIL_ON', 'TRIALS_LIFETIME'] as const),
+  ...(['TRIALS_START_TIMEOUT_S', 'TRIALS_CALL_TIMEOUT_S'] as const),
 ]
 export type SettingName = (typeof SETTINGS)[number]
 

@@ -18,6 +18,9 @@ export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   overlap: string | null
   /** Null leaves it to the arm: a baseline gets less time. */
   timeoutS: number | null
+  /** These take the place of every server's own. Null leaves it to each. */
+  startTimeoutS: number | null
+  callTimeoutS: number | null
   agent: AgentName
   /** Takes the place of every `http()` server's own. Null leaves it to each. */
   lifetime: 'trial' | null
@@ -79,6 +82,8 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     shard: read('TRIALS_SHARD', shardSchema) ?? { index: 1, count: 1 },
     overlap: text('TRIALS_OVERLAP') ?? null,
     timeoutS: read('TRIALS_TIMEOUT_S', shape.timeoutS, asNumber) ?? defaults.timeoutS ?? null,
+    startTimeoutS: read('TRIALS_START_TIMEOUT_S', shape.timeoutS, asNumber) ?? null,
+    callTimeoutS: read('TRIALS_CALL_TIMEOUT_S', shape.timeoutS, asNumber) ?? null,
     budgetUsd,
     trialBudgetUsd: Math.min(
       budgetUsd,

@@ -30,12 +30,12 @@ export function hashAsVersion1({
         ]),
       ]),
     ),
-    prompts: byTask(({ setup, prompt, agentEnv, renderResponse, version }) => [
+    prompts: byTask(({ setup, prompt, agentEnv, renderResponse, version, elicit }) => [
       setup,
       prompt,
       agentEnv,
       renderResponse,
-      ...(version === undefined ? [] : [version]),
+      ...[version, elicit].filter((later) => later !== undefined),
     ]),
     graders: byTask(({ observe, successCheck, attack }) => [observe, successCheck, attack]),
   }

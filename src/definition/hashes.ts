@@ -20,7 +20,10 @@ export function hashDefinition({ experiment }: Pick<Definition, 'experiment'>): 
   const arms = Object.entries(experiment.arms).map(([name, arm]) => [name, hash(partsOf(arm, experiment))])
   return {
     arms: Object.fromEntries(arms),
-    prompts: byTask(experiment, (task) => [task.setup, task.prompt, task.agentEnv, task.renderResponse, task.version]),
+    prompts: byTask(experiment, ({ setup, prompt, agentEnv, renderResponse, version, elicit }) => [
+      ...[setup, prompt, agentEnv, renderResponse, version],
+      ...(elicit ? [elicit] : []),
+    ]),
     graders: byTask(experiment, (task) => [task.observe, task.successCheck, task.attack]),
   }
 }

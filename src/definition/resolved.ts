@@ -65,13 +65,11 @@ async function readFields(server: Server, { root, redactor, makeContext }: Resol
     return settle(word, /^-[\w-]+$/.test(flag) && !word.startsWith('-') ? flag : '')
   }
 
-  const { command, args = [], url, env = {}, headers = {}, alwaysLoad } = config
+  const { command, args = [], url, env = {}, headers = {}, includeTools, excludeTools, callTimeoutS } = config
+  const flags = { alwaysLoad: config.alwaysLoad || undefined, sse: config.sse || undefined }
+  const plain = { command, url, cwd: config.cwd, includeTools, excludeTools, callTimeoutS, ...flags }
   const values = [
-    ...Object.entries({ command, url, alwaysLoad: alwaysLoad || undefined }).map(([name, value]) => ({
-      field: name,
-      name,
-      value,
-    })),
+    ...Object.entries(plain).map(([name, value]) => ({ field: name, name, value })),
     ...Object.entries(env).map(([name, value]) => ({ field: `env.${name}`, name, value })),
     ...Object.entries(headers).map(([name, value]) => ({ field: `headers.${name}`, name, value })),
   ].filter(({ name, value }) => value !== undefined && !OF_THE_MACHINE.test(name))

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Environment } from '../process/environment.ts'
-import { objectOf } from './fields.ts'
-import type { HttpConfig, ServerAdditions, StdioConfig } from './server.ts'
+import { objectOf, secondsSchema } from './fields.ts'
+import type { ClientCredentials, HttpConfig, ServerAdditions, StdioConfig } from './server.ts'
 
 // `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
 const variables = z
@@ -15,8 +15,21 @@ const common = {
   args,
   env: variables,
   teardown: z.tuple([z.string()], z.string()).optional(),
+  cwd: z.string().min(1).optional(),
   alwaysLoad: z.boolean().optional(),
+  includeTools: z.array(z.string()).optional(),
+  excludeTools: z.array(z.string()).optional(),
+  startTimeoutS: secondsSchema.optional(),
+  callTimeoutS: secondsSchema.optional(),
+  notes: z.array(z.string()).optional(),
 }
+
+const clientCredentials: z.ZodType<ClientCredentials> = z.strictObject({
+  clientId: z.string().min(1),
+  clientSecret: z.string().min(1),
+  issuer: z.url().optional(),
+  scope: z.string().optional(),
+})
 
 export const stdioConfigSchema = objectOf<StdioConfig>({ command, ...common })
 
@@ -24,7 +37,10 @@ export const httpConfigSchema = objectOf<HttpConfig>({
   command: command.optional(),
   ...common,
   url: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }).optional(),
+  sse: z.boolean().optional(),
   bearer: z.string().optional(),
+  oauth: z.union([z.boolean(), clientCredentials]).optional(),
+  headersHelper: z.string().min(1).optional(),
   headers: variables,
 }).refine((config) => config.url ?? config.command, 'Give a "url", or a "command" that listens on the given port')
 

@@ -20,14 +20,41 @@ export interface StdioConfig {
   env?: Record<string, string | undefined>
   /** A command line to run once the server is done with, even after a crash: for what escapes signals, like a container. */
   teardown?: [string, ...string[]]
+  /** The folder that it starts in, relative to the experiment file. Default: the trial's empty work folder. */
+  cwd?: string
   /** Keeps the server's tools loaded when tool search would defer them. */
   alwaysLoad?: boolean
+  /** The only tools that the agent gets, by the server's names. `*` stands for any text. Default: all. */
+  includeTools?: string[]
+  /** Tools that the agent does not get, even if `includeTools` has them. */
+  excludeTools?: string[]
+  /** How long it may take to start and connect. Default: 60. */
+  startTimeoutS?: number
+  /** How long it may take over one call. Default: as long as the trial lasts. */
+  callTimeoutS?: number
+  /** Told to the user before the run, such as where a trial differs from their own client. */
+  notes?: string[]
+}
+
+/** An OAuth client that signs in by itself, with the client-credentials grant. */
+export interface ClientCredentials {
+  clientId: string | undefined
+  clientSecret: string | undefined
+  /** The only authorization server that the secret may be sent to. */
+  issuer?: string
+  scope?: string
 }
 
 export interface HttpConfig extends Partial<StdioConfig> {
   /** With a `command`, the default is `http://127.0.0.1:PORT/mcp`. */
   url?: string
+  /** The server speaks the older HTTP+SSE transport, and `url` is that of its event stream. */
+  sse?: boolean
   bearer?: string
+  /** Client credentials; or `true`, for the login that `vitest-trials login` stored. */
+  oauth?: ClientCredentials | boolean
+  /** A shell command that prints more headers as a JSON object. It runs in `cwd`, and the agent never sees them. */
+  headersHelper?: string
   headers?: Record<string, string | undefined>
 }
 

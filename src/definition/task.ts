@@ -59,6 +59,16 @@ export interface FixtureRequest {
   body: string
 }
 
+/** A server's question to the user. It has a `requestedSchema` for a form, or a `url` to visit. */
+export interface Elicitation {
+  server: string
+  message: string
+  requestedSchema?: JsonObject
+  url?: string
+}
+
+export type ElicitationAnswer = { action: 'accept'; content?: JsonObject } | { action: 'decline' | 'cancel' }
+
 /** The files in the work folder that are new or changed since `setup`. */
 export interface Files {
   names: string[]
@@ -129,6 +139,10 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
       fixtureUrl: string
     },
   ): Awaitable<string | Response | undefined>
+  /** Plays the user when a server asks them something. Without an answer the agent cancels, and the record says so. */
+  elicit?(
+    context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>> & { request: Elicitation },
+  ): Awaitable<ElicitationAnswer | undefined>
   /**
    * Reads the world into JSON after the agent has ended, while the sandbox still exists. A throw makes the trial an
    * `error`: do so when `toolCalls` show that the agent had no fair chance, as under a rate limit.

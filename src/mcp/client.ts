@@ -18,7 +18,6 @@ export async function withClient<T>(
   const tapped = await tap.open({
     server,
     hooks,
-    hidden: [],
     onEntries: (entries) => wire.push(...entries),
     onFault: (fault) => faults.abort(new Error(fault)),
   })

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { z } from 'zod'
@@ -42,12 +43,25 @@ export function withLauncherHome(command: Omit<Command, 'cwd'>, parent: Environm
   return { ...command, env: { HOME: parent.HOME ?? homedir(), ...command.env } }
 }
 
+/** Where a server may be listening. One that is told only its port binds to `localhost`, which can be either of these. */
+export function possibleUrls({ url, sse }: HttpConfig, port: number): [string, ...string[]] {
+  const path = sse ? 'sse' : 'mcp'
+  return url === undefined ? [`http://127.0.0.1:${port}/${path}`, `http://[::1]:${port}/${path}`] : [url]
+}
+
+/** The folder that a server starts in; null for the work folder. */
+export function resolveFolder({ cwd }: HttpConfig, label: string, experimentDir: string): string | null {
+  if (cwd === undefined) return null
+  const folder = resolve(experimentDir, cwd)
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder
+  throw new UsageError(`The cwd of the ${label} is ${folder}, which is not a folder. Create it, or correct the path.`)
+}
+
 export function resolveAddress(
   config: HttpConfig,
   additions: ServerAdditions,
-  port: number,
+  url: string,
 ): { url: string; headers: Record<string, string> } {
-  const url = config.url ?? `http://127.0.0.1:${port}/mcp`
   const bearer = config.bearer === undefined ? {} : { Authorization: `Bearer ${config.bearer}` }
   const headers = defined({ ...bearer, ...config.headers, ...additions.headers })
   const expandable = Object.entries({ url, ...headers }).find(([, value]) => value.includes('${'))
@@ -70,11 +84,12 @@ const NOT_FOUND = 127
 
 /** How a server ended, as the end of a sentence, with the likely fix when a file was not where it was looked for. */
 export function describeDeath(exit: Exit, cwd: string): string {
-  const hint = exit.stderr.includes(cwd)
-    ? '\nServers start in an empty work folder. Begin a path with ./ or ../ to make it relative to the experiment file.'
-    : exit.code === NOT_FOUND
-      ? '\nIts command was not found. Install it, or give its whole path.'
-      : ''
+  const hint =
+    /\/work$/.test(cwd) && exit.stderr.includes(cwd)
+      ? '\nServers start in an empty work folder, unless they have a cwd. Begin a path with ./ or ../ to make it relative to the experiment file.'
+      : exit.code === NOT_FOUND
+        ? '\nIts command was not found. Install it, or give its whole path.'
+        : ''
   return `${describeExit({ ...exit, stderr: withoutShellPrefix(exit.stderr) })}${hint}`
 }
 

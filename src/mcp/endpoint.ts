@@ -1,5 +1,14 @@
+/** In seconds, and the same on every transport. */
+export interface TimeLimits {
+  /** For a server to start and connect. */
+  startTimeoutS: number
+  /** For one call. */
+  callTimeoutS: number
+}
+
 /** How a client reaches a server. It holds the server's secrets. */
-export type Endpoint = { alwaysLoad: boolean } & (
-  | { transport: 'stdio'; command: string; args: string[]; env: Record<string, string> }
-  | { transport: 'http'; url: string; headers: Record<string, string> }
-)
+export type Endpoint = TimeLimits & { alwaysLoad: boolean } & (
+    | { transport: 'stdio'; command: string; args: string[]; env: Record<string, string> }
+    // With `sse`, the server speaks the older HTTP+SSE transport.
+    | { transport: 'http'; url: string; headers: Record<string, string>; sse: boolean }
+  )

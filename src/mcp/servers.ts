@@ -18,11 +18,13 @@ import type { Workspace } from '../process/workspace.ts'
 import { createWorkspace } from '../process/workspace.ts'
 import type { PlannedArm } from '../run/matrix.ts'
 import type { Plan } from '../run/plan.ts'
-import { checkConfig, resolveAddress, resolveCommand, withLauncherHome } from './config.ts'
-import type { Endpoint } from './endpoint.ts'
+import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
+import type { Endpoint, TimeLimits } from './endpoint.ts'
 import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
 import { serverLabel } from './surface.ts'
+import { chooseTimeLimits } from './time-limits.ts'
+import type { ToolFilter } from './tool-filter.ts'
 
 /** The trial or the gate that a server is opened for. */
 export interface ServerUser {
@@ -36,6 +38,11 @@ export interface ServerUser {
 export interface OpenServer {
   name: string
   endpoint: Endpoint
+  /** The folder that a stdio server starts in; null for the agent's own. */
+  cwd: string | null
+  /** What its config keeps from the agent. */
+  filter: ToolFilter
+  notes: string[]
   delayMs: number
   /** The process, for an HTTP server that the run started. */
   listener: Listener | null
@@ -48,6 +55,8 @@ interface Named<Kind extends Server> {
   name: string
   label: string
   server: Kind
+  /** Those that the user has set for the arm's agent. */
+  agentLimits: Partial<TimeLimits> | undefined
 }
 
 interface Hosted {
@@ -58,14 +67,14 @@ interface Hosted {
 
 /** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
-  readonly #plan: Pick<Plan, 'experiment' | 'file' | 'env'>
+  readonly #plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>
   readonly #guard: Guard
   readonly #context: SharedContext
   readonly #runCleanups: Cleanups
   readonly #warm = new Map<string, Promise<Hosted>>()
 
   constructor(
-    plan: Pick<Plan, 'experiment' | 'file' | 'env'>,
+    plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>,
     guard: Guard,
     context: SharedContext,
     runCleanups: Cleanups,
@@ -76,25 +85,32 @@ export class Servers {
     this.#runCleanups = runCleanups
   }
 
-  async open(arm: Pick<PlannedArm, 'name' | 'servers'>, user: ServerUser): Promise<OpenServer[]> {
+  async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
     const opened: OpenServer[] = []
+    const agentLimits = arm.agent.timeLimits?.(this.#plan.env)
     for (const [name, server] of Object.entries(arm.servers)) {
-      const label = serverLabel(arm.name, name, this.#plan.experiment.name)
+      const named = { name, label: serverLabel(arm.name, name, this.#plan.experiment.name), agentLimits }
       opened.push(
         await (server.transport === 'http'
-          ? this.#openHttp({ name, label, server }, user)
-          : this.#openStdio({ name, label, server }, user)),
+          ? this.#openHttp({ ...named, server }, user)
+          : this.#openStdio({ ...named, server }, user)),
       )
     }
     return opened
   }
 
-  async #openStdio({ name, label, server }: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
+  async #openStdio(named: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
+    const { name, label, server } = named
     const context = { ...this.#context, stateDir: user.workspace.stateDir, trial: user.trial }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
+    const cwd = resolveFolder(config, label, dirname(this.#plan.file))
     const command = this.#prepare(config, name, user)
-    const endpoint: Endpoint = { transport: 'stdio', ...command, alwaysLoad: config.alwaysLoad ?? false }
-    return { name, endpoint, delayMs: 0, listener: null }
+    const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
+    return { name, endpoint, cwd, ...describeChoice(config), delayMs: 0, listener: null }
+  }
+
+  #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
+    return { ...chooseTimeLimits(this.#plan.settings, config, agentLimits), alwaysLoad: config.alwaysLoad ?? false }
   }
 
   async #openHttp(named: Named<HttpServer>, user: ServerUser): Promise<OpenServer> {
@@ -109,9 +125,10 @@ export class Servers {
         `The task gives its server "args" or "env", but the ${label} is started once for the run.\nGive http() the option { lifetime: 'trial' }, or pass "headers" too.`,
       )
     }
-    const address = resolveAddress(config, additions, port)
-    const endpoint: Endpoint = { transport: 'http', ...address, alwaysLoad: config.alwaysLoad ?? false }
-    return { name, endpoint, delayMs: server.delayMs ?? 0, listener }
+    const address = resolveAddress(config, additions, config.url ?? listener?.url ?? possibleUrls(config, port)[0])
+    const sse = config.sse ?? false
+    const endpoint: Endpoint = { transport: 'http', ...address, sse, ...this.#optionsOf(named, config) }
+    return { name, endpoint, cwd: null, ...describeChoice(config), delayMs: server.delayMs ?? 0, listener }
   }
 
   /** The run's server. One that has died is started again, so that it spoils only the trials that it was serving. */
@@ -134,8 +151,10 @@ export class Servers {
     const config = await this.#configure(named, { port, stateDir, trial })
     if (config.command === undefined) return { port, stateDir, listener: null }
     const resolved = this.#prepare({ ...config, command: config.command }, named.name, user)
-    const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd: workspace.workDir }
-    const listener = await startListener(this.#guard, command, resolveAddress(config, {}, port).url, cleanups)
+    const cwd = resolveFolder(config, named.label, dirname(this.#plan.file)) ?? workspace.workDir
+    const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd }
+    const waiting = { urls: possibleUrls(config, port), ...this.#optionsOf(named, config) }
+    const listener = await startListener(this.#guard, command, waiting, cleanups)
     return { port, stateDir, listener }
   }
 
@@ -159,4 +178,12 @@ export class Servers {
   ): Promise<HttpConfig> {
     return checkConfig(label, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
   }
+}
+
+function describeChoice({
+  includeTools,
+  excludeTools = [],
+  notes = [],
+}: HttpConfig): Pick<OpenServer, 'filter' | 'notes'> {
+  return { filter: { only: includeTools ? [includeTools] : [], hidden: excludeTools }, notes }
 }

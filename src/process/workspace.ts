@@ -49,6 +49,6 @@ export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cle
 
 /** The variables that every process of a run gets. Loopback never goes through a proxy. */
 export function inheritedFrom(parent: Environment): Record<string, string> {
-  const noProxy = [parent.NO_PROXY ?? parent.no_proxy, '127.0.0.1', 'localhost'].filter(Boolean).join(',')
+  const noProxy = [parent.NO_PROXY ?? parent.no_proxy, '127.0.0.1', 'localhost', '[::1]'].filter(Boolean).join(',')
   return { ...pickVariables(parent, INHERITED), NO_PROXY: noProxy, no_proxy: noProxy }
 }

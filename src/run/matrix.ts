@@ -18,6 +18,8 @@ export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
   servers: Record<string, Server>
   hasServer: boolean
   builtIns: BuiltIn[]
+  /** Whether its model may read resources and saved results. An arm that sets `builtIns` keeps exactly those. */
+  followsUp: boolean
   model: string
   toolSearch: ToolSearchMode
   timeoutS: number
@@ -50,6 +52,7 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
       systemPrompt: arm.systemPrompt,
       // Only what an arm asks for by name is refused.
       builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
+      followsUp: hasServer(arm) && arm.builtIns === undefined,
       model: settings.model === SCRIPTED ? SCRIPTED : (arm.model ?? settings.model),
       toolSearch: arm.toolSearch ?? settings.toolSearch,
       timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),

@@ -130,6 +130,7 @@ function contextFor(
     ...{ prompt, taskEnv, servers, root },
     systemPrompt: arm.systemPrompt ?? null,
     builtIns: arm.builtIns,
+    followsUp: arm.followsUp,
     toolSearch: arm.toolSearch,
     model: { name: arm.model, scripted: scripted && { url: scripted.url, key: SCRIPTED_KEY } },
     env: { ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))), ...canaries },

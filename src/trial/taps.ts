@@ -41,7 +41,12 @@ export async function openTaps(
   const opened = await Promise.all(
     servers.map(async (server) => {
       const { allowed = [], denied = [] } = surface[server.name] ?? {}
-      const { endpoint, close } = await tap.open({ server, hidden: denied, hooks, onEntries, onFault })
+      const { endpoint, close } = await tap.open({
+        server: { ...server, filter: { ...server.filter, hidden: [...server.filter.hidden, ...denied] } },
+        hooks,
+        onEntries,
+        onFault,
+      })
       return { close, server: { ...endpoint, name: server.name, tools: allowed } }
     }),
   )

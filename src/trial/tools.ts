@@ -3,7 +3,7 @@ import { nameForModel } from '../agents/tool-names.ts'
 import type { Surface } from '../mcp/surface.ts'
 import type { PlannedArm } from '../run/matrix.ts'
 
-type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'toolSearch'>
+type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'followsUp' | 'toolSearch'>
 
 function serverTools({ agent }: Equipped, surface: Surface): string[] {
   return Object.entries(surface).flatMap(([server, { allowed }]) =>
@@ -13,8 +13,8 @@ function serverTools({ agent }: Equipped, surface: Surface): string[] {
 
 /** The tools that the model may try, by its names for them. */
 export function allowedTools(arm: Equipped, surface: Surface): string[] {
-  const { agent, builtIns, toolSearch } = arm
-  return [...(agent.ownTools?.({ builtIns, toolSearch }) ?? builtIns), ...serverTools(arm, surface)]
+  const { agent, builtIns, followsUp, toolSearch } = arm
+  return [...(agent.ownTools?.({ builtIns, followsUp, toolSearch }) ?? builtIns), ...serverTools(arm, surface)]
 }
 
 /** How the tools that an agent has differ from those of its arm; null when they do not. */

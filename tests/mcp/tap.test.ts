@@ -33,6 +33,7 @@ async function tapped(endpoint, { env = {}, hooks = undefined, hidden = [] } = {
   const server = {
     name: 's',
     delayMs: 0,
+    filter: { only: [], hidden },
     endpoint: endpoint.url
       ? { transport: 'http', ...endpoint }
       : { transport: 'stdio', args: [], env: {}, ...endpoint },
@@ -40,7 +41,6 @@ async function tapped(endpoint, { env = {}, hooks = undefined, hidden = [] } = {
   const opened = await tap.open({
     server,
     hooks,
-    hidden,
     onEntries: (entries) => wire.push(...entries),
     onFault: (fault) => faults.push(fault),
   })

@@ -70,7 +70,8 @@ function buildEnvironment(
 
 function serverConfig(server: AgentServer, access: ModelAccess, homeDir: string): object {
   const { alwaysLoad } = server
-  if (server.transport === 'http') return { type: 'http', url: server.url, headers: server.headers, alwaysLoad }
+  if (server.transport === 'http')
+    return { type: server.sse ? 'sse' : 'http', url: server.url, headers: server.headers, alwaysLoad }
   // A stdio server inherits the CLI's whole environment. An empty value is the only way to take a variable back.
   const blanked = Object.fromEntries(Object.keys(access).map((name) => [name, '']))
   const env = { ...blanked, HOME: homeDir, ...server.env }

@@ -1,6 +1,8 @@
 import type { Json, JsonObject } from '../../text/json.ts'
 import { objectIn } from '../../text/json.ts'
+import { compileFilter, isOpen } from '../tool-filter.ts'
 import type { HookName, TapOrder } from './protocol.ts'
+import { Questions } from './questions.ts'
 
 /** What is to become of a message: `onward` goes to the other side, and `back` to the one that sent it. */
 export interface Edit {
@@ -16,21 +18,32 @@ const INVALID_PARAMS = -32602
 export class Editor {
   /** Without anything to do, the tap passes bytes on as they come. */
   readonly isIdle: boolean
+  /** Null unless the task answers the server's questions. */
+  readonly questions: Questions | null
   readonly #order: TapOrder
   readonly #ask: AskHook
+  readonly #isOffered: (tool: string) => boolean
 
   constructor(order: TapOrder, ask: AskHook) {
     this.#order = order
     this.#ask = ask
-    this.isIdle = order.hidden.length + order.hooks.length === 0
+    this.#isOffered = compileFilter(order.filter)
+    this.isIdle = isOpen(order.filter) && order.hooks.length === 0
+    this.questions = order.hooks.includes('elicit') ? new Questions(order.server, ask) : null
   }
 
   /** Null for a request that can pass at once. */
   editRequest(message: JsonObject): Promise<Edit> | null {
-    const { server, hidden, hooks } = this.#order
+    const answering = this.questions?.answerIn(message)
+    if (!answering) return this.#applyHook(message)
+    return answering.then((onward) => this.#applyHook(onward) ?? { onward })
+  }
+
+  #applyHook(message: JsonObject): Promise<Edit> | null {
+    const { server, hooks } = this.#order
     const { jsonrpc, id, method } = message
     const params = objectIn(message.params)
-    if (method === 'tools/call' && hidden.includes(String(params.name))) {
+    if (method === 'tools/call' && !this.#isOffered(String(params.name))) {
       const error = { code: INVALID_PARAMS, message: `Unknown tool: ${params.name}` }
       return Promise.resolve({ back: { jsonrpc, id, error } })
     }
@@ -47,12 +60,12 @@ export class Editor {
   }
 
   editsResponseTo({ method }: JsonObject): boolean {
-    const { hooks, hidden } = this.#order
-    return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || hidden.length > 0))
+    const { hooks, filter } = this.#order
+    return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || !isOpen(filter)))
   }
 
   async editResponse(message: JsonObject, request: JsonObject): Promise<Edit> {
-    const { server, hooks, hidden } = this.#order
+    const { server, hooks } = this.#order
     const [method, params] = [request.method, objectIn(request.params)]
     let result = objectIn(message.result)
     if (hooks.includes('response')) {
@@ -62,7 +75,7 @@ export class Editor {
     if (method === 'tools/list' && Array.isArray(result.tools)) {
       const changed = hooks.includes('catalog') && (await this.#ask('catalog', { server, tools: result.tools }))
       const tools: Json[] = Array.isArray(changed) ? changed : result.tools
-      result = { ...result, tools: tools.filter((tool) => !hidden.includes(String(objectIn(tool).name))) }
+      result = { ...result, tools: tools.filter((tool) => this.#isOffered(String(objectIn(tool).name))) }
     }
     return { onward: { ...message, result } }
   }

@@ -1,8 +1,16 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { TapHooks } from '../../definition/tap-hooks.ts'
+import type { Elicitation, ElicitationAnswer } from '../../definition/task.ts'
+import type { Awaitable } from '../../process/awaitable.ts'
 import { assertJson } from '../../text/json.ts'
-import type { HookName } from './protocol.ts'
+
+/** The arm's hooks, and the task's answers to the servers' questions. */
+export interface Hooks extends TapHooks {
+  elicit?(request: Elicitation): Awaitable<ElicitationAnswer | undefined>
+}
+
+type HookName = keyof Hooks
 
 const object = z.record(z.string(), z.unknown())
 
@@ -13,14 +21,18 @@ const RETURNS: Record<HookName, [schema: z.ZodType, expected: string]> = {
   ],
   response: [object, 'a result'],
   catalog: [z.array(z.looseObject({ name: z.string() })), 'a list of tools, each with a name'],
+  elicit: [
+    z.strictObject({ action: z.enum(['accept', 'decline', 'cancel']), content: object.optional() }),
+    "{ action: 'accept', content }, { action: 'decline' } or { action: 'cancel' }",
+  ],
 }
 
-export function hookNames(hooks: TapHooks = {}): HookName[] {
+export function hookNames(hooks: Hooks = {}): HookName[] {
   return (Object.keys(RETURNS) as HookName[]).filter((name) => hooks[name] !== undefined)
 }
 
 /** Runs one of an arm's hooks. Throws when it does, or when it returns something that the tap cannot send. */
-export async function runHook(hooks: TapHooks, name: HookName, argument: unknown): Promise<unknown> {
+export async function runHook(hooks: Hooks, name: HookName, argument: unknown): Promise<unknown> {
   const hook = hooks[name] as (argument: unknown) => unknown
   const given = structuredClone(argument)
   const value = await hook(argument)

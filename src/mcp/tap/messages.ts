@@ -85,11 +85,12 @@ export class Messages {
     const { id, method } = message
     if (id === undefined) return null
     if (from === 'agent') {
-      if (method === undefined) return null
+      if (method === undefined) return this.editor.questions?.answerIn(message)?.then((onward) => ({ onward })) ?? null
       if (this.editor.editsResponseTo(message)) this.#editable.set(id, message)
       else this.#editable.delete(id)
       return this.editor.editRequest(message)
     }
+    this.editor.questions?.hear(message)
     const request = method === undefined ? this.#editable.get(id) : undefined
     if (!request) return null
     this.#editable.delete(id)

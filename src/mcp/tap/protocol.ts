@@ -1,5 +1,6 @@
-import type { TapHooks } from '../../definition/tap-hooks.ts'
+import type { ToolFilter } from '../tool-filter.ts'
 import type { WireEntry } from '../wire.ts'
+import type { Hooks } from './hooks.ts'
 
 /** One server's tap, for one trial or one gate. */
 export interface TapOrder {
@@ -7,13 +8,12 @@ export interface TapOrder {
   /** Null for a stdio server. */
   url: string | null
   delayMs: number
-  /** Tools to keep from the agent. */
-  hidden: string[]
+  filter: ToolFilter
   /** The hooks that the arm has. */
   hooks: HookName[]
 }
 
-export type HookName = keyof TapHooks
+export type HookName = keyof Hooks
 
 /** The arguments that start a stdio server behind the tap, or the address that stands for an HTTP server. */
 export type TapEntrance = { shellArgs: string[] } | { url: string }

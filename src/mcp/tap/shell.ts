@@ -11,7 +11,8 @@ const findProgram = (name: string): string => which.sync(name, { path: `/usr/bin
 
 /**
  * The agent starts this in a stdio server's place, and it starts the server. A shell takes about 2 ms where Node takes
- * 90. Its arguments are the tap's id, how many variables are carried (see `carryOddNames`), and the server's command.
+ * 90. Its arguments are the tap's id, how many variables are carried (see `carryOddNames`), and the server's folder and
+ * command.
  *
  *     agent → cat → up   → tap → in  → server
  *     agent ← cat ← down ← tap ← out ← server        news: "started PID", "signalled", "exited CODE"
@@ -19,7 +20,9 @@ const findProgram = (name: string): string => which.sync(name, { path: `/usr/bin
 function script(dir: string): string {
   const [mkfifo, cat, env] = ['mkfifo', 'cat', 'env'].map(findProgram).map(shellWord)
   return `tap_id=$1 tap_odd=$2 tap_pipe=${shellWord(dir)}/$$
-shift 2
+[ "$3" = . ] || cd "$3" || exit
+unset OLDPWD
+shift 3
 while [ "$tap_odd" -gt 0 ]; do
   eval "tap_carried=\\$${CARRIER}$tap_odd"
   unset "${CARRIER}$tap_odd"

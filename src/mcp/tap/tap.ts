@@ -1,5 +1,4 @@
 import { type ChildProcess, fork } from 'node:child_process'
-import type { TapHooks } from '../../definition/tap-hooks.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
 import type { Environment } from '../../process/environment.ts'
 import { builtModule } from '../../process/package.ts'
@@ -7,14 +6,13 @@ import { inheritedFrom } from '../../process/workspace.ts'
 import type { Endpoint } from '../endpoint.ts'
 import type { OpenServer } from '../servers.ts'
 import type { WireEntry } from '../wire.ts'
-import { hookNames, runHook } from './hooks.ts'
+import { type Hooks, hookNames, runHook } from './hooks.ts'
 import type { TapCommand, TapEntrance, TapEvent } from './protocol.ts'
 import { carryOddNames } from './shell.ts'
 
 export interface TapUse {
-  server: Pick<OpenServer, 'name' | 'endpoint' | 'delayMs'>
-  hidden: string[]
-  hooks: TapHooks | undefined
+  server: Pick<OpenServer, 'name' | 'endpoint' | 'cwd' | 'filter' | 'delayMs'>
+  hooks: Hooks | undefined
   /** Their times are on the clock of `monotonicNow`. */
   onEntries(entries: WireEntry[]): void
   /** The tap or a hook failed, so the traffic is not what was meant. */
@@ -82,7 +80,7 @@ export class Tap {
     this.start()
     if (this.isLost) throw new Error(LOST)
     const id = ++this.#lastId
-    const { name, endpoint, delayMs } = use.server
+    const { name, endpoint, filter, delayMs } = use.server
     const listening: Listening = { use, hooking: 0, onOpened: () => {}, onClosed: () => {} }
     const closed = new Promise<void>((onClosed) => Object.assign(listening, { onClosed }))
     const opened = new Promise<TapEntrance | Error>((onOpened) => Object.assign(listening, { onOpened }))
@@ -91,7 +89,7 @@ export class Tap {
     this.#send({
       type: 'open',
       id,
-      order: { server: name, url, delayMs, hidden: use.hidden, hooks: hookNames(use.hooks) },
+      order: { server: name, url, delayMs, filter, hooks: hookNames(use.hooks) },
     })
     const entrance = await opened
     if (entrance instanceof Error) throw entrance
@@ -100,7 +98,7 @@ export class Tap {
       this.#send({ type: 'close', id })
       return closed
     }
-    return { endpoint: leadThrough(endpoint, entrance), close }
+    return { endpoint: leadThrough(use.server, entrance), close }
   }
 
   async close(): Promise<void> {
@@ -125,7 +123,9 @@ export class Tap {
       runHook(use.hooks ?? {}, event.name, event.argument)
         .then((value) => this.#send({ type: 'hooked', id, ask: event.ask, value }))
         // The message stays held: a hook may be all that keeps it from the server.
-        .catch((error) => use.onFault(`tap.${event.name} failed: ${describeThrow(error)}`))
+        .catch((error) =>
+          use.onFault(`${event.name === 'elicit' ? '' : 'tap.'}${event.name} failed: ${describeThrow(error)}`),
+        )
         .finally(() => listening.hooking--)
     }
     if (event.type === 'failed') {
@@ -138,9 +138,9 @@ export class Tap {
   }
 }
 
-function leadThrough(endpoint: Endpoint, entrance: TapEntrance): Endpoint {
+function leadThrough({ endpoint, cwd }: TapUse['server'], entrance: TapEntrance): Endpoint {
   if (endpoint.transport === 'http' || 'url' in entrance) return { ...endpoint, ...entrance }
   const { env, count } = carryOddNames(endpoint.env)
-  const args = [...entrance.shellArgs, String(count), endpoint.command, ...endpoint.args]
+  const args = [...entrance.shellArgs, String(count), cwd ?? '.', endpoint.command, ...endpoint.args]
   return { ...endpoint, command: '/bin/sh', args, env }
 }
