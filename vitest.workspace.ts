@@ -12,18 +12,12 @@ export default [
     test: {
       name: 'unit',
       include: ['tests/**/*.test.ts'],
-      exclude: ['tests/e2e/**'],
+      exclude: ['tests/e2e/**', 'tests/thorough/**'],
       testTimeout: 60_000,
       maxWorkers: 2,
     },
   },
-  {
-    test: {
-      name: 'e2e',
-      include: ['tests/e2e/**/*.test.ts'],
-      testTimeout: 300_000,
-      hookTimeout: 300_000,
-      maxWorkers: 2,
-    },
-  },
+  ...['e2e', 'thorough'].map((name) => ({
+    test: { name, include: [`tests/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 300_000, maxWorkers: 2 },
+  })),
 ] satisfies TestProjectConfiguration[]
