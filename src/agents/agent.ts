@@ -1,4 +1,5 @@
 import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
+import type { ListedTool } from '../definition/tap-hooks.ts'
 import type { Endpoint, TimeLimits } from '../mcp/endpoint.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import type { Environment } from '../process/environment.ts'
@@ -106,6 +107,11 @@ export interface Agent {
   toolName?(server: string, tool: string): string
   /** The names of its own tools that the model may call on an arm. Default: the arm's `builtIns`. */
   ownTools?(arm: Pick<AgentContext, 'builtIns' | 'followsUp' | 'toolSearch'>): string[]
+  /**
+   * Why it leaves out a tool or can never call it, or with no tool, what it changes about the server. It ends a sentence
+   * in a note of the gates, such as `it is meant for the server's widget`.
+   */
+  caveat?(subject: { server: string; tool?: ListedTool }): string | undefined
   /** The limits on servers that the user has set in the agent's own variables. */
   timeLimits?(env: Environment): Partial<TimeLimits>
   /** For a live run: the account that its model is billed to, such as `the key in MY_MODEL_KEY`. Throw if unclear. */

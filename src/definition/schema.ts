@@ -67,6 +67,7 @@ const ownAgent = objectOf<Agent>({
   scripted: scripting.optional(),
   toolName: optionalCallback(),
   ownTools: optionalCallback(),
+  caveat: optionalCallback(),
   timeLimits: optionalCallback(),
   payer: optionalCallback(),
   check: optionalCallback(),
