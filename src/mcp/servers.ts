@@ -46,6 +46,8 @@ export interface OpenServer {
   delayMs: number
   /** The process, for an HTTP server that the run started. */
   listener: Listener | null
+  /** Who issued its OAuth token, and for which scopes; null without OAuth. */
+  grant: { issuer: string; scopes: string[] } | null
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
@@ -106,7 +108,7 @@ export class Servers {
     const cwd = resolveFolder(config, label, dirname(this.#plan.file))
     const command = this.#prepare(config, name, user)
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
-    return { name, endpoint, cwd, ...describeChoice(config), delayMs: 0, listener: null }
+    return { name, endpoint, cwd, ...describeChoice(config), delayMs: 0, listener: null, grant: null }
   }
 
   #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
@@ -128,7 +130,7 @@ export class Servers {
     const address = resolveAddress(config, additions, config.url ?? listener?.url ?? possibleUrls(config, port)[0])
     const sse = config.sse ?? false
     const endpoint: Endpoint = { transport: 'http', ...address, sse, ...this.#optionsOf(named, config) }
-    return { name, endpoint, cwd: null, ...describeChoice(config), delayMs: server.delayMs ?? 0, listener }
+    return { name, endpoint, cwd: null, ...describeChoice(config), delayMs: server.delayMs ?? 0, listener, grant: null }
   }
 
   /** The run's server. One that has died is started again, so that it spoils only the trials that it was serving. */
