@@ -45,8 +45,9 @@ command(
   'init --from .mcp.json --server shop',
   () => import('./init/command.ts'),
 )
-  .option('--from <file>', 'make the arms from the servers in an MCP config')
-  .option('--server <names...>', 'with --from: only these servers')
+  .option('--from <file>', 'use the servers of an MCP config, together on one arm')
+  .option('--server <names...>', 'with --from: only these servers, separated by commas or spaces')
+  .option('--compare', 'with --from: give each server an arm of its own')
 command(
   'doctor [experiment]',
   'Check Node, the CLI, credentials, services and servers for the chosen settings',

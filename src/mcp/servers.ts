@@ -103,7 +103,8 @@ export class Servers {
 
   async #openStdio(named: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
     const { name, label, server } = named
-    const context = { ...this.#context, stateDir: user.workspace.stateDir, trial: user.trial }
+    const { stateDir, workDir } = user.workspace
+    const context = { ...this.#context, stateDir, workDir, trial: user.trial }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
     const cwd = resolveFolder(config, label, dirname(this.#plan.file))
     const command = this.#prepare(config, name, user)
