@@ -1,116 +1,83 @@
-import { existsSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { basename, resolve, sep } from 'node:path'
+import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { parse } from 'dotenv'
-import {
-  type HttpConfig,
-  http,
-  type Server,
-  type ServerContext,
-  type StdioConfig,
-  stdio,
-} from '../definition/server.ts'
+import { type HttpConfig, http, type Server, type ServerContext, stdio } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
-import type { Environment } from '../process/environment.ts'
-import { isPlainWord, isSecretName, MIN_SECRET_LENGTH, passwordInUrl, wasSecretName } from '../secrets/rules.ts'
+import { wasSecretName } from '../secrets/rules.ts'
 import { sha256 } from '../text/digest.ts'
-import { isFile, readSavedText } from './files.ts'
-import { type ConfigEntry, readConfigEntry, workspaceOf } from './mcp-config.ts'
+import { oneLine } from '../text/format.ts'
+import { createFiller, type Filler } from './filler.ts'
+import type { Entry } from './format.ts'
+import { readConfigEntry } from './mcp-config.ts'
+import { folderAround } from './project-folder.ts'
+import { probeSse } from './sse-probe.ts'
+import type { StartIn } from './start-folder.ts'
+import { toStdio } from './stdio-entry.ts'
 
 /**
- * A server from an MCP config of Claude Code, Claude Desktop, Cursor or VS Code. The file is read when the run starts,
- * so none of its secrets stands in your code, and they are redacted from all that is stored.
+ * A server from the MCP config of Claude Code, Claude Desktop, Cursor, VS Code, Windsurf, Zed, Gemini CLI, Codex or
+ * OpenCode. The file is read when the run starts, so none of its secrets stands in your code, and they are redacted
+ * from all that is stored.
  *
+ * @param options.startIn Where a stdio server starts: where its `client` would start it, or in the trial's `work` folder.
  * @example fromConfig(new URL('../../.mcp.json', import.meta.url), 'shop')
  */
-export function fromConfig(config: URL, name: string): Server {
+export function fromConfig(config: URL, name: string, { startIn }: { startIn?: StartIn } = {}): Server {
   if (!(config instanceof URL)) {
     throw new UsageError(`fromConfig takes a URL: new URL(${JSON.stringify(config)}, import.meta.url)`)
   }
+  if (![undefined, 'client', 'work'].includes(startIn)) {
+    throw new UsageError(`The startIn of fromConfig is ${JSON.stringify(startIn)}. Expected 'client' or 'work'.`)
+  }
   const file = fileURLToPath(config)
   const entry = readConfigEntry(file, name)
+  const fillerFor = (context: ServerContext): Filler => createFiller(file, name, entry, context)
+  const isSse = createSseCheck()
+
   const server =
     entry.transport === 'stdio'
-      ? stdio((context) => toStdio(entry, createExpander(file, name, context)))
-      : http((context) => toHttp(entry, createExpander(file, name, context)))
-  const variables = Object.entries({ ...entry.env, ...entry.headers }).filter(([key]) => !wasSecretName(key))
-  return { ...server, fingerprint: sha256(JSON.stringify([entry.command, entry.args, entry.url, variables])) }
+      ? stdio((context) => {
+          const fill = fillerFor(context)
+          const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir: context.workDir })
+          return { ...command, ...optionsOf(entry, fill) }
+        })
+      : http(async (context) => {
+          const fill = fillerFor(context)
+          const address = toAddress(entry, fill)
+          return { ...address, sse: entry.sse ?? (await isSse(address)), ...optionsOf(entry, fill) }
+        })
+  return { ...server, fingerprint: fingerprintOf(entry) }
 }
 
-interface Expander {
-  workspace: string
-  /** Fills in the variables. `key` is what the value is called, which says whether it is a secret. */
-  text(value: string, key?: string): string
-  table(values: Environment): Environment
+/** Stored runs hold this, so it must not change. A resume sees the other fields in what the server resolves to. */
+function fingerprintOf({ command, args, url, env, headers }: Entry): string {
+  const variables = Object.entries({ ...env, ...headers }).filter(([key]) => !wasSecretName(key))
+  return sha256(JSON.stringify([command, args, url, variables]))
 }
 
-function toStdio({ command = '', args, env, envFile, alwaysLoad }: ConfigEntry, expand: Expander): StdioConfig {
-  // The user's client starts the server in the workspace, and a trial does not.
-  const locate = (word: string): string => {
-    const path = resolve(expand.workspace, word)
-    return /^\.\.?(\/|$)/.test(word) || (/[./]/.test(word) && existsSync(path)) ? path : word
-  }
-  const envPath = envFile && resolve(expand.workspace, expand.text(envFile))
-  if (envPath && !isFile(envPath)) throw new UsageError(`Its envFile ${envPath} does not exist.`)
+function toAddress(entry: Entry, fill: Filler): HttpConfig {
+  const { url = '', headers, oauth, headersHelper } = entry
+  const supplied = Object.entries(fill.literal(entry.supply?.(fill.sources).headers)).filter(([, value]) => value)
   return {
-    command: locate(expand.text(command)),
-    args: args.map((word, index) =>
-      locate(
-        expand.text(word, /^--/.test(args[index - 1] ?? '') && !word.startsWith('-') ? args[index - 1] : undefined),
-      ),
-    ),
-    env: expand.table({ ...(envPath ? parse(readSavedText(envPath)) : {}), ...env }),
-    alwaysLoad,
+    ...{ url: fill.text(url), headers: { ...fill.table(headers), ...Object.fromEntries(supplied) }, oauth },
+    ...(headersHelper && { headersHelper, cwd: resolve(fill.sources.folder, fill.text(entry.cwd ?? '')) }),
   }
 }
 
-function toHttp({ url = '', headers, alwaysLoad }: ConfigEntry, expand: Expander): HttpConfig {
-  return { url: expand.text(url), headers: expand.table(headers), alwaysLoad }
+function optionsOf(entry: Entry, fill: Filler): Omit<HttpConfig, 'command'> {
+  const { alwaysLoad, includeTools, excludeTools, startTimeoutS, callTimeoutS } = entry
+  const turnedOff = entry.disabled ? ['It is turned off in its config. It runs because it was asked for by name.'] : []
+  return {
+    ...{ alwaysLoad, includeTools, startTimeoutS, callTimeoutS },
+    excludeTools: excludeTools.length > 0 ? excludeTools : undefined,
+    notes: [...turnedOff, ...entry.notes, ...fill.notes].map(oneLine),
+  }
 }
 
-function createExpander(file: string, server: string, { env, addSecret }: ServerContext): Expander {
-  const workspace = workspaceOf(file)
-  const editors: Environment = {
-    workspaceFolder: workspace,
-    workspaceFolderBasename: basename(workspace),
-    get userHome() {
-      return env.HOME ?? homedir()
-    },
-    pathSeparator: sep,
-    '/': sep,
+/** Asks the server once. If it does not say, the path must do. */
+function createSseCheck(): (address: HttpConfig) => Promise<boolean> {
+  let answer: Promise<boolean | undefined> | undefined
+  return async ({ url = '', headers = {} }) => {
+    answer ??= probeSse(url, headers)
+    return (await answer) ?? /\/sse\/?(\?|$)/.test(url)
   }
-  const protect = (name: string, value: string): void => {
-    const secret = value.replace(/^(Bearer|Basic|token)\s+/i, '')
-    if (isSecretName(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret)) {
-      addSecret(name.replace(/^-+/, '').replace(/\W/g, '_'), secret)
-    }
-  }
-  const lookUp = (_: string, reference: string): string => {
-    const [, name = '', fallback] = /^(?:env:)?(.*?)(?::-(.*))?$/s.exec(reference) ?? []
-    const value = editors[name] ?? (env[name] || fallback)
-    if (value === undefined) {
-      const fix = name.startsWith('input:')
-        ? 'Only an editor can ask for that. Use an environment variable in its place.'
-        : 'Set it in the environment, or in .env.'
-      throw new UsageError(`Server "${server}" in ${file} needs \${${name}}. ${fix}`)
-    }
-    protect(name, value)
-    return value
-  }
-  const text = (value: string, key = ''): string => {
-    const expanded = value.replace(/\$\{([^}]+)\}/g, lookUp)
-    protect(key, expanded)
-    // As in --token=…, ?api_key=…, "Authorization: Bearer …" and postgres://user:…@host.
-    for (const [, name = '', secret = ''] of expanded.matchAll(
-      /([\w-]+)(?:=|: ?)((?:Bearer )?[^\s&=?]+=*)(?=$|[\s&])/g,
-    )) {
-      protect(name, secret)
-    }
-    protect('password', passwordInUrl(expanded) ?? '')
-    return expanded
-  }
-  const table = (values: Environment): Environment =>
-    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && text(value, key)]))
-  return { workspace, text, table }
 }

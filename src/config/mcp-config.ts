@@ -1,88 +1,82 @@
-import { basename, dirname } from 'node:path'
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
-import { z } from 'zod'
 import { UsageError } from '../errors/errors.ts'
+import { oneLine } from '../text/format.ts'
+import { objectIn } from '../text/json.ts'
+import { readConfigFile } from './config-file.ts'
 import { isFile, readSavedText } from './files.ts'
+import type { Entry, Format, Listed } from './format.ts'
+import { claudeCode } from './formats/claude-code.ts'
+import { claudeDesktop } from './formats/claude-desktop.ts'
+import { claudePlugin } from './formats/claude-plugin.ts'
+import { codex } from './formats/codex.ts'
+import { cursor } from './formats/cursor.ts'
+import { gemini } from './formats/gemini.ts'
+import { opencode } from './formats/opencode.ts'
+import { standard } from './formats/standard.ts'
+import { vscode } from './formats/vscode.ts'
+import { windsurf } from './formats/windsurf.ts'
+import { zed } from './formats/zed.ts'
 
-const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String)
-const variables = z
-  .record(
-    z.string(),
-    scalar.nullable().transform((value) => value ?? undefined),
-  )
-  .default({})
+/** Where the marks of two are in one file, the earlier counts. */
+const FORMATS = [codex, zed, opencode, claudePlugin, claudeCode, vscode, gemini, cursor, windsurf, claudeDesktop]
 
-const entrySchema = z.object({
-  type: z.string().optional(),
-  command: z.string().optional(),
-  args: z.array(scalar).default([]),
-  env: variables,
-  envFile: z.string().optional(),
-  cwd: z.string().optional(),
-  url: z.string().optional(),
-  serverUrl: z.string().optional(),
-  headers: variables,
-  alwaysLoad: z.boolean().optional(),
-  disabled: z.boolean().optional(),
-})
+interface Config {
+  format: Format
+  servers: Map<string, Listed>
+}
 
-export type ConfigEntry = z.infer<typeof entrySchema> & { transport: 'stdio' | 'http' }
-
-const table = z.record(z.string(), z.unknown()).optional()
-const configSchema = z.object({ mcpServers: table, servers: table, mcp: z.object({ servers: table }).optional() })
-
-/** The servers in an MCP config of Claude Code, Claude Desktop, Cursor or VS Code, by name and as yet unchecked. */
-export function readMcpConfig(file: string): Record<string, unknown> {
-  if (!isFile(file)) throw new UsageError(`There is no MCP config at ${file}.`)
-  const text = readSavedText(file)
-  const errors: ParseError[] = []
-  const value: unknown = parse(text, errors, { allowTrailingComma: true })
-  const [error] = errors
-  if (error) {
-    const line = text.slice(0, error.offset).split(/\r\n?|\n/).length
-    throw new UsageError(
-      `${file}:${line} is not valid JSON (${printParseErrorCode(error.error)}). Comments and trailing commas are fine.`,
-    )
+function readConfig(path: string): Config {
+  if (!isFile(path)) throw new UsageError(`There is no MCP config at ${path}.`)
+  const text = readSavedText(path)
+  const marked = FORMATS.filter(({ marks }) => marks?.test(text))
+  const placed = FORMATS.filter((format) => format.path.test(path))
+  // Only its variables tell a plugin's .mcp.json from a project's.
+  const isPlugin = path.endsWith('/.mcp.json') && marked.includes(claudePlugin)
+  const candidates = [...(isPlugin ? [claudePlugin] : placed), ...marked, standard]
+  const file = readConfigFile(path, (candidates[0] ?? standard).client)
+  for (const format of candidates) {
+    const servers = format.list({ ...file, client: format.client })
+    if (servers.length > 0) return { format, servers: new Map(servers.map((server) => [server.name, server])) }
   }
-  const config = configSchema.safeParse(value).data
-  const servers = { ...config?.mcp?.servers, ...config?.servers, ...config?.mcpServers }
-  if (Object.keys(servers).length > 0) return servers
   throw new UsageError(
-    `${file} lists no server. Expected an object named "mcpServers" or "servers", with an entry for each.`,
+    `${path} lists no server. It seems to be a config of ${file.client}.\nExpected an entry for each under "mcpServers", "servers", "context_servers", "mcp" or [mcp_servers].`,
   )
 }
 
-export function readConfigEntry(file: string, name: string): ConfigEntry {
-  const servers = readMcpConfig(file)
-  if (!Object.hasOwn(servers, name)) {
-    throw new UsageError(`${file} has no server "${name}". Choose from: ${Object.keys(servers).join(', ')}`)
-  }
-  const refuse = (problem: string): never => {
-    throw new UsageError(`Server "${name}" in ${file} ${problem}`)
-  }
-  const parsed = entrySchema.safeParse(servers[name])
-  if (!parsed.success) return refuse(`is not valid:\n${z.prettifyError(parsed.error)}`)
-  const entry = { ...parsed.data, url: parsed.data.url ?? parsed.data.serverUrl }
-
-  const type = entry.type?.toLowerCase().replace(/[\s_-]/g, '') ?? (entry.command ? 'stdio' : 'http')
-  if (type === 'sse') {
-    refuse(
-      'uses the SSE transport, which MCP has retired. Give its streamable HTTP address, often /mcp, with "type": "http".',
-    )
-  }
-  if (!['stdio', 'http', 'streamablehttp'].includes(type)) {
-    refuse(`has the type "${entry.type}". Expected stdio, http or streamable-http.`)
-  }
-  if (type === 'stdio' ? !entry.command : !entry.url) refuse(`needs a "command" for stdio, or a "url" for HTTP.`)
-  if (entry.cwd && !/^(\.\/?|\$\{workspaceFolder\}\/?)$/.test(entry.cwd)) {
-    refuse(
-      'sets "cwd", but a server starts in the trial\'s work folder. Remove it, and give the paths in "args" in full.',
-    )
-  }
-  return { ...entry, transport: type === 'stdio' ? 'stdio' : 'http' }
+function find(path: string, { servers }: Config, name: string): Listed {
+  const server = servers.get(name)
+  if (server) return server
+  throw new UsageError(`${path} has no server "${name}". Choose from: ${oneLine([...servers.keys()].join(', '))}`)
 }
 
-/** The folder that a config's relative paths start from. Editors keep the config one level below it. */
-export function workspaceOf(file: string): string {
-  return ['.vscode', '.cursor'].includes(basename(dirname(file))) ? dirname(dirname(file)) : dirname(file)
+export function readConfigEntry(path: string, name: string): Entry {
+  const config = readConfig(path)
+  return config.format.read(find(path, config, name))
+}
+
+/** The servers that the config's client would start. One with a faulty entry is among them: `fromConfig` says why. */
+export function listEnabledServers(path: string): string[] {
+  const { format, servers } = readConfig(path)
+  const isOff = (server: Listed): boolean => {
+    try {
+      return format.read(server).disabled
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error
+      const { disabled, enabled } = objectIn(server.value)
+      return disabled === true || enabled === false
+    }
+  }
+  return [...servers.values()].filter((server) => !isOff(server)).map(({ name }) => name)
+}
+
+/** The servers that `--server` names, with commas or as several words. Without it, all that are enabled. */
+export function chooseServers(path: string, wanted: string | string[] | undefined): string[] {
+  if (wanted === undefined) {
+    const enabled = listEnabledServers(path)
+    if (enabled.length > 0) return enabled
+    throw new UsageError(`Every server in ${path} is disabled. Name one with --server.`)
+  }
+  const config = readConfig(path)
+  const split = (word: string): string[] => word.split(',').flatMap((part) => part.trim() || [])
+  const names = [wanted].flat().flatMap((word) => (config.servers.has(word) ? word : split(word)))
+  return [...new Set(names.length > 0 ? names : [''])].map((name) => find(path, config, name).name)
 }

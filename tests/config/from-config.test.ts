@@ -1,24 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: MCP configs use this syntax for their variables.
-import fs from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { pathToFileURL } from 'node:url'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
-import { fromConfig } from '../../src/config/from-config.ts'
-
-async function load(config, { env = {}, name = '.mcp.json', files = {} } = {}) {
-  const dir = fs.mkdtempSync(join(tmpdir(), 'cönfig '))
-  onTestFinished(() => fs.rmSync(dir, { recursive: true }))
-  const text = typeof config === 'string' ? config : JSON.stringify({ mcpServers: { shop: config } })
-  for (const [path, content] of Object.entries({ ...files, [name]: text })) {
-    fs.mkdirSync(dirname(join(dir, path)), { recursive: true })
-    fs.writeFileSync(join(dir, path), content)
-  }
-  const server = fromConfig(pathToFileURL(join(dir, name)), 'shop')
-  const secrets = new Set()
-  const result = await server.configure({ env, addSecret: (_, value) => secrets.add(value) })
-  return { dir, transport: server.transport, ...result, secrets: [...secrets] }
-}
+import { load, writeProject } from './load-config.ts'
 
 test.each([
   ['Claude Code', '{"mcpServers":{"shop":{"type":"stdio","command":"shop","args":["-p",8]}}}'],
@@ -31,15 +15,13 @@ test.each([
   expect(await load(text)).toMatchObject({ transport: 'stdio', command: 'shop', args: ['-p', '8'] })
 })
 
-test.each([undefined, 'http', 'streamable-http', 'streamableHttp', 'HTTP'])(
-  'the type %s with a url is HTTP',
-  async (type) => {
-    expect(await load({ type, url: 'https://shop.example/mcp' })).toMatchObject({
-      transport: 'http',
-      url: 'https://shop.example/mcp',
-    })
-  },
-)
+test.each(['http', 'streamable-http', 'streamableHttp', 'HTTP'])('the type %s with a url is HTTP', async (type) => {
+  expect(await load({ type, url: 'http://127.0.0.1:1/mcp' })).toMatchObject({
+    transport: 'http',
+    url: 'http://127.0.0.1:1/mcp',
+    sse: false,
+  })
+})
 
 test('variables are filled in, and paths start from the workspace', async () => {
   const config = {
@@ -88,7 +70,7 @@ test('what is named like a secret is redacted, and nothing else', async () => {
     'secret-six',
   ])
   const remote = await load({
-    url: 'https://shop.example/mcp?tenant=plain-value&apiKey=secret-one',
+    url: 'http://127.0.0.1:1/mcp?tenant=plain-value&apiKey=secret-one',
     headers: { Authorization: 'Bearer secret-two' },
   })
   expect(remote.secrets).toEqual(['secret-one', 'secret-two'])
@@ -105,11 +87,82 @@ test.each([
   ['{\n"mcpServers": {\n"shop": nope}}', ':3 is not valid JSON'],
   ['{"other":{}}', 'lists no server'],
   ['{"servers":{"far":{}}}', 'has no server "shop". Choose from: far'],
-  [{ type: 'sse', url: 'https://shop.example/sse' }, 'uses the SSE transport'],
+  [{ type: 'ws', url: 'ws://127.0.0.1:1' }, 'has the type "ws"'],
   [{ args: [] }, 'needs a "command"'],
-  [{ command: 'shop', cwd: '/elsewhere' }, 'sets "cwd"'],
   [{ command: 'shop', env: { A: '${MISSING}' } }, 'needs ${MISSING}. Set it'],
   [{ command: 'shop', env: { A: '${input:token}' } }, 'Only an editor can ask for that'],
 ])('%j is refused, with the cause', async (config, message) => {
   await expect(load(config)).rejects.toThrow(message)
+})
+
+test('a variable that is set but empty is empty, unless it has a default', async () => {
+  const { args } = await load({ command: 'shop', args: ['${A}', '${A:-a}'] }, { env: { A: '' } })
+  expect(args).toEqual(['', 'a'])
+})
+
+test('a container gets the variables that its command line names', async () => {
+  const config = { command: 'docker', args: ['run', '-e', 'SHOP_TOKEN', 'shop'] }
+  const { env, secrets } = await load(config, { env: { SHOP_TOKEN: 'secret-one', OTHER: 'x' } })
+  expect([env.SHOP_TOKEN, env.OTHER, secrets]).toEqual(['secret-one', undefined, ['secret-one']])
+})
+
+test('a key that a trial cannot honour is named, without its value', async () => {
+  const config = { command: 'shop', cwd: '.', sandboxEnabled: true, description: 'x', timeout: 60, disabled: true }
+  const { notes, callTimeoutS } = await load(config)
+  expect(callTimeoutS).toBeUndefined()
+  expect(notes).toEqual([
+    expect.stringContaining('turned off in its config'),
+    'Its config sets "sandboxEnabled", which has no effect in a trial.',
+    expect.stringContaining('"timeout" is not used'),
+  ])
+})
+
+test('a server starts where its client would start it, unless the task has put files in the work folder', async () => {
+  const [empty, filled] = [writeProject({}), writeProject({ 'orders.json': '[]' })]
+  const files = { 'server.js': '', 'shop/__main__.py': '' }
+  const startOf = async (config, options) => {
+    const { dir, cwd } = await load(config, { files, ...options })
+    return cwd?.replace(dir, 'project') ?? 'work'
+  }
+  const node = { command: 'node', args: ['server.js'] }
+  expect(await startOf(node, { workDir: empty })).toBe('project')
+  expect(await startOf(node, { workDir: filled })).toBe('work')
+  expect(await startOf(node, { workDir: filled, startIn: 'client' })).toBe('project')
+  expect(await startOf(node, { workDir: empty, startIn: 'work' })).toBe('work')
+  expect(await startOf({ ...node, cwd: 'shop' }, { workDir: filled })).toBe('project/shop')
+  expect(await startOf({ command: 'npm', args: ['run', '-s', 'serve'] }, { workDir: filled })).toBe('project')
+  expect(await startOf({ command: 'python3', args: ['-m', 'shop'] }, { workDir: filled })).toBe('project')
+  expect(await startOf({ command: 'python3', args: ['-m', 'installed'] }, { workDir: filled })).toBe('work')
+
+  expect((await load(node)).notes).toEqual([expect.stringContaining("startIn: 'work'")])
+  expect((await load(node, { startIn: 'client' })).notes).toEqual([])
+})
+
+test('a url without a type is SSE when the server says so, or else when its path does', async () => {
+  const server = createServer((request, response) => {
+    if (request.headers.authorization !== 'Bearer secret-one') response.writeHead(401).end()
+    else if (request.url === '/events') response.writeHead(200).write('event: endpoint\ndata: /messages\n\n')
+    else response.writeHead(405).end()
+  })
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve))
+  onTestFinished(() => void server.close().closeAllConnections())
+  const isSse = async (path: string, headers = {}) =>
+    (await load({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`, headers })).sse
+  const headers = { Authorization: 'Bearer secret-one' }
+  expect([await isSse('/events', headers), await isSse('/sse', headers)]).toEqual([true, false])
+  expect([await isSse('/mcp'), await isSse('/sse')]).toEqual([false, true])
+})
+
+test('the fingerprint is the one that stored runs hold', async () => {
+  const local = {
+    command: 'node',
+    args: ['./a.js', 8],
+    env: { MODE: '${M:-x}', MAX_TOKENS: '5', GONE: null },
+    cwd: '.',
+  }
+  const remote = { serverUrl: 'http://127.0.0.1:1/mcp', headers: { 'X-Team': 'a', Authorization: 'b' }, timeout: 9000 }
+  expect((await load(local, { name: '.vscode/mcp.json' })).fingerprint).toBe(
+    'd09c606c436b2a2c1f57bf9a3106e53a4716fa4301e11e6c32ee5d7cb1096e98',
+  )
+  expect((await load(remote)).fingerprint).toBe('a0f1512d9b380f7c73519901c2e4d51794dd3ee7a8f2273922865aed8aba0c8e')
 })

@@ -2,9 +2,8 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { readEnvironment } from '../../config/dotenv.ts'
 import { fromConfig } from '../../config/from-config.ts'
-import { readConfigEntry, readMcpConfig } from '../../config/mcp-config.ts'
+import { chooseServers } from '../../config/mcp-config.ts'
 import { readSettings } from '../../config/settings.ts'
-import { UsageError } from '../../errors/errors.ts'
 import { planArms } from '../../run/matrix.ts'
 import type { Plan } from '../../run/plan.ts'
 import { EXPERIMENT_FILE, type StarterArm } from './templates.ts'
@@ -18,7 +17,7 @@ export function toId(name: string): string {
 
 /** An arm for each wanted server of an MCP config; by default, for each that is not disabled. */
 export function armsIn(file: string, wanted: string[] | undefined): StarterArm[] {
-  const servers = wanted ?? Object.keys(readMcpConfig(file)).filter((name) => !isDisabled(file, name))
+  const servers = chooseServers(file, wanted)
   const taken = new Set(['baseline'])
   return [...new Set(servers)].map((server) => {
     let arm = toId(server)
@@ -26,14 +25,6 @@ export function armsIn(file: string, wanted: string[] | undefined): StarterArm[]
     taken.add(arm.toLowerCase())
     return { arm, server }
   })
-}
-
-function isDisabled(file: string, name: string): boolean {
-  try {
-    return readConfigEntry(file, name).disabled ?? false
-  } catch (error) {
-    throw error instanceof UsageError ? new UsageError(`${error.message}\n${LEAVE_OUT}`) : error
-  }
 }
 
 /** Enough of a plan to start the arms' servers as a run would. */

@@ -1,0 +1,15 @@
+import { objectIn } from '../../text/json.ts'
+import { type Format, listAt } from '../format.ts'
+import { readStandardEntry } from '../standard-entry.ts'
+
+/** A file that shows no sign of its client, such as an entry saved from a server's README. */
+export const standard: Format = {
+  client: 'Claude Code, Claude Desktop, Cursor or a client like them',
+  path: /./,
+  list(file) {
+    const servers = listAt(file, ['mcp', 'servers'], ['servers'], ['mcpServers'])
+    if (servers.length > 0) return servers
+    return listAt(file, []).filter(({ value }) => objectIn(value).command ?? objectIn(value).url)
+  },
+  read: readStandardEntry,
+}

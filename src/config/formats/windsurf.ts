@@ -1,0 +1,10 @@
+import { type Format, listAt } from '../format.ts'
+import { readStandardEntry } from '../standard-entry.ts'
+
+export const windsurf: Format = {
+  client: 'Windsurf',
+  path: /\/mcp_config\.json$/,
+  marks: /"serverUrl"\s*:/,
+  list: (file) => listAt(file, ['mcpServers']),
+  read: readStandardEntry,
+}

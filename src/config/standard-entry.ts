@@ -1,0 +1,78 @@
+import {
+  duration,
+  flag,
+  oauthField,
+  readFields,
+  readOAuth,
+  refuseEntry,
+  text,
+  toolNames,
+  toSeconds,
+  transportOf,
+  variables,
+  words,
+} from './entry-fields.ts'
+import type { Entry, Listed } from './format.ts'
+import { fillBraces } from './variables.ts'
+
+const shape = {
+  type: text,
+  transport: text.catch(undefined),
+  command: text,
+  args: words,
+  env: variables,
+  envFile: text,
+  cwd: text,
+  url: text,
+  serverUrl: text,
+  httpUrl: text,
+  headers: variables,
+  headersHelper: text,
+  oauth: oauthField,
+  auth: oauthField.catch(true),
+  timeout: duration.catch(0),
+  includeTools: toolNames,
+  excludeTools: toolNames,
+  disabledTools: toolNames,
+  alwaysLoad: flag,
+  disabled: flag,
+  enabled: flag,
+}
+
+/** A trial approves every call, and does not restart a server when its source changes. */
+const HARMLESS = ['trust', 'autoApprove', 'alwaysAllow', 'dev']
+
+/** Claude Code passes over a shorter limit, and other clients would mean seconds by it. */
+const SHORTEST_TIMEOUT_MS = 1000
+
+/**
+ * The entry that most clients share. Users copy entries between them, so this takes the keys of all: a tool that is
+ * turned off under any of their names stays off.
+ */
+export function readStandardEntry(server: Listed): Entry {
+  const { fields, notes } = readFields(server, shape, HARMLESS)
+  const { command, args, env, envFile, cwd, headers, headersHelper, alwaysLoad, includeTools, timeout } = fields
+  const url = fields.httpUrl ?? fields.url ?? fields.serverUrl
+  const type = (fields.type ?? fields.transport)?.toLowerCase().replace(/[\s_-]/g, '')
+  if (type !== undefined && !['stdio', 'http', 'streamablehttp', 'sse'].includes(type)) {
+    refuseEntry(server, `has the type "${type}". Expected stdio, http, streamable-http or sse.`, ['type'])
+  }
+  const transport = transportOf(
+    server,
+    type === undefined ? { command, url } : type === 'stdio' ? { command } : { url },
+  )
+  const login = readOAuth(fields.oauth ?? fields.auth)
+  const isTimed = timeout !== undefined && timeout >= SHORTEST_TIMEOUT_MS
+  if (timeout !== undefined && !isTimed) notes.push('Its "timeout" is not used: give it in milliseconds, from 1000 up.')
+  return {
+    ...{ transport, command, args, env, envFile, cwd, url, headers, headersHelper, alwaysLoad, includeTools },
+    sse: fields.httpUrl ? false : type ? type === 'sse' : undefined,
+    oauth: login.oauth,
+    callTimeoutS: isTimed ? toSeconds(timeout, 1000) : undefined,
+    excludeTools: [...(fields.excludeTools ?? []), ...(fields.disabledTools ?? [])],
+    disabled: fields.disabled === true || fields.enabled === false,
+    notes: [...notes, ...login.notes],
+    mayUseWorkFolder: true,
+    fill: fillBraces,
+  }
+}
