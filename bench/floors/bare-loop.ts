@@ -8,6 +8,8 @@ import type { AgentEvent } from '../../src/agents/events.ts'
 import type { Call } from '../../src/agents/transcript.ts'
 import { callsOf, transcriptOf } from '../../src/agents/transcript.ts'
 import { readEnvironment } from '../../src/config/dotenv.ts'
+import { anthropicMessages } from '../../src/dialects/anthropic.ts'
+import { requestSchema } from '../../src/dialects/request.ts'
 import { checkOverlap } from '../../src/gates/overlap.ts'
 import { presentCalls } from '../../src/grading/evidence.ts'
 import { loadDefinition } from '../../src/loader/load.ts'
@@ -19,10 +21,9 @@ import type { PlannedTrial } from '../../src/run/matrix.ts'
 import { makePlan } from '../../src/run/plan.ts'
 import type { Run } from '../../src/run/run.ts'
 import { Conversation } from '../../src/scripted/conversation.ts'
-import { streamReply } from '../../src/scripted/reply.ts'
-import { requestSchema } from '../../src/scripted/request.ts'
 import { createScriptAgent } from '../../src/scripted/script-agent.ts'
 import { SCRIPTED_KEY } from '../../src/scripted/scripted.ts'
+import { openToolbox } from '../../src/scripted/toolbox.ts'
 import type { Sandbox } from '../../src/trial/provision.ts'
 import { provision } from '../../src/trial/provision.ts'
 import { writeRequest } from '../../src/trial/task-request.ts'
@@ -98,21 +99,26 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
     tools: surface[name]?.allowed ?? [],
   }))
   const conversation = new Conversation(async (channel) => {
-    const scriptAgent = createScriptAgent(channel, { agent, scripting, servers, workDir })
+    const scriptAgent = createScriptAgent(await openToolbox(channel, scripting), { agent, scripting, servers, workDir })
     return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
   })
   let turn = 0
   const model = await listenOnLoopback(async (incoming, outgoing) => {
     const request = requestSchema.safeParse(await json(incoming).catch(() => null)).data
     const reply = request && !incoming.url?.includes('count_tokens') && (await conversation.answer(request))
-    if (!reply) outgoing.writeHead(404).end()
-    else outgoing.setHeader('content-type', 'text/event-stream').end(streamReply(reply, ++turn, request.model, 1, 1))
+    if (!reply) return void outgoing.writeHead(404).end()
+    const events = anthropicMessages.writeReply({ reply, request, turn: ++turn, inputTokens: 1, outputTokens: 1 })
+    outgoing.setHeader('content-type', 'text/event-stream').end(events)
   })
   cleanups.add(model.close)
   const context: AgentContext = {
     ...{ prompt, taskEnv, servers, builtIns, toolSearch, workDir, homeDir, tempDir, privateDir },
     ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, followsUp: false },
     model: { name, scripted: { url: model.url, key: SCRIPTED_KEY } },
+    elapsedMs: () => performance.now(),
+    launch: () => {
+      throw new Error('The bare loop runs only agents that are programs.')
+    },
     spawn: ({ command, args = [], env, input }) => {
       const options = { env: { ...taskEnv, ...workspace.env, ...env }, cwd: workDir }
       return readPlainly(spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] }), input)

@@ -1,9 +1,13 @@
 import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
 import type { ListedTool } from '../definition/tap-hooks.ts'
+import type { DialectName } from '../dialects/dialect.ts'
+import type { ModelRequest } from '../dialects/request.ts'
+import type { Channel, Toolbox } from '../dialects/toolbox.ts'
 import type { Endpoint, TimeLimits } from '../mcp/endpoint.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import type { Environment } from '../process/environment.ts'
 import type { Exit } from '../process/exit.ts'
+import type { Guarded } from '../process/guard.ts'
 import type { JsonObject } from '../text/json.ts'
 import type { AgentEvent } from './events.ts'
 
@@ -28,6 +32,8 @@ export interface Program {
 export interface AgentProcess extends AsyncIterable<{ value: JsonObject; atMs: number }> {
   exited: Promise<Exit>
 }
+
+export type LaunchedProcess = Pick<Guarded, 'exited' | 'write' | 'end' | 'stop'>
 
 /** What an agent is given for one trial. */
 export interface AgentContext {
@@ -59,6 +65,10 @@ export interface AgentContext {
    * as HOME, `taskEnv` and `env`. It is stopped when the trial ends, however that happens, and its output is stored.
    */
   spawn(program: Program): AgentProcess
+  /** Like `spawn`, for a program that the agent talks to, such as a stdio server. Its output is not stored. */
+  launch(program: Pick<Program, 'command' | 'args' | 'env'>, onOutput: (chunk: Uint8Array) => void): LaunchedProcess
+  /** The time now, as an event's `atMs`. */
+  elapsedMs(): number
   /** Aborts when the agent must stop. */
   signal: AbortSignal
 }
@@ -66,9 +76,15 @@ export interface AgentContext {
 /** What the scripted model must know of an agent in order to play a script through it. */
 export interface Scripting {
   /** The API that the agent asks its model through. */
-  api: 'anthropic-messages'
+  api: DialectName
   /** The call of its own tool that saves a file. */
   write?(path: string, content: string): { name: string; input: JsonObject }
+  /** Its own call for one of a built-in tool, such as `Read`, where it has other names for them. */
+  builtIn?(tool: string, input: JsonObject): { name: string; input: JsonObject } | undefined
+  /** For a model that does not call tools as the requests list them. Undefined when this one does after all. */
+  openToolbox?(channel: Channel): Promise<Toolbox | undefined>
+  /** Whether the first request holds the servers' tools back. Default: whether it announces any for `search`. */
+  defers?(request: ModelRequest): boolean
   search?: {
     tool: string
     byKeyword(query: string): JsonObject
@@ -87,6 +103,10 @@ export interface Scripting {
 /** A program or a loop that gives a model the tools of MCP servers. */
 export interface Agent {
   name: string
+  /** The live model that it was made with. It takes the place of `TRIALS_MODEL`, and of its arm's. */
+  model?: string
+  /** What it was made with that its code does not show. A resume is refused once they have changed. */
+  settings?: JsonObject
   /** The variables that hold its model's credentials. They are redacted, and no server may get them. */
   secrets?: string[]
   /** What it can be asked for. An arm that asks for more is refused before the run. */
@@ -116,8 +136,8 @@ export interface Agent {
   timeLimits?(env: Environment): Partial<TimeLimits>
   /** For a live run: the account that its model is billed to, such as `the key in MY_MODEL_KEY`. Throw if unclear. */
   payer?(context: Pick<AgentContext, 'env'> & { model: string }): string
-  /** Runs before anything is started. Throw, with the fix, if the agent cannot run. */
-  check?(context: Pick<AgentContext, 'env' | 'root'>): Awaitable<{ version?: string }>
+  /** Runs before anything is started. Throw, with the fix, if the agent cannot run, or not on the live `models`. */
+  check?(context: Pick<AgentContext, 'env' | 'root'> & { models?: string[] }): Awaitable<{ version?: string }>
   /** Does one trial, and yields what happens: `start` first and `end` last. */
   run(context: AgentContext): AsyncIterable<AgentEvent>
 }

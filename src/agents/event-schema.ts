@@ -44,6 +44,7 @@ const call = fieldsOf<CallEvent>({
   ...toolRef,
   id: z.string(),
   input: z.record(z.string(), z.custom<Json>()),
+  script: z.string().optional(),
   search: z.object({ query: z.string(), names: z.array(z.string()) }).optional(),
 })
 

@@ -56,6 +56,8 @@ export interface CallEvent extends ToolRef {
   type: 'call'
   id: string
   input: JsonObject
+  /** The model's code that made the call, where it calls tools from code. */
+  script?: string
   /** For a search for tools. `names` are those that it asks for by name, and are none in a search by keyword. */
   search?: { query: string; names: string[] }
 }

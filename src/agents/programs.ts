@@ -22,6 +22,7 @@ export class Programs {
   readonly #guard: Guard
   readonly #setting: ProgramSetting
   readonly #started: Guarded[] = []
+  readonly #launched: Guarded[] = []
   #isStopped = false
 
   constructor(guard: Guard, setting: ProgramSetting) {
@@ -70,10 +71,25 @@ export class Programs {
     return { exited, [Symbol.asyncIterator]: () => output[Symbol.asyncIterator]() }
   }
 
+  readonly launch: AgentContext['launch'] = ({ command, args = [], env = {} }, onOutput) => {
+    if (this.#isStopped) throw new Error('The trial has ended.')
+    const { workspace, taskEnv } = this.#setting
+    const clash = Object.keys(taskEnv).find((name) => name in workspace.env)
+    if (clash) throw refusePinned(clash)
+    const whole = { ...taskEnv, ...workspace.env, ...env }
+    const child = this.#guard.spawn({ command, args, env: whole, cwd: workspace.workDir }, onOutput)
+    this.#launched.push(child)
+    return child
+  }
+
   /** Stops them all, and gives what they wrote to standard error. */
   async stop(): Promise<string> {
     this.#isStopped = true
-    const exits = await Promise.all(this.#started.map(({ stop, exited }) => stop().then(() => exited)))
+    // Some servers, and `docker run`, end on the end of their input and not on a signal.
+    for (const { end } of this.#launched) end('')
+    const exits = await Promise.all(
+      [...this.#started, ...this.#launched].map(({ stop, exited }) => stop().then(() => exited)),
+    )
     return exits.map(({ stderr }) => stderr).join('')
   }
 }

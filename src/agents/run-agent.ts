@@ -22,7 +22,7 @@ const STOP_GRACE_MS = 1000
 
 export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock' | 'storeOutput'> {
   agent: Agent
-  context: Omit<AgentContext, 'spawn' | 'signal' | `${string}Dir`>
+  context: Omit<AgentContext, 'spawn' | 'launch' | 'elapsedMs' | 'signal' | `${string}Dir`>
   timeoutS: number
   /** Null unless the model is live. */
   spending: Spending | null
@@ -91,6 +91,8 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     tempDir,
     privateDir,
     spawn: programs.spawn,
+    launch: programs.launch,
+    elapsedMs: () => clock.since(),
     signal: stopper.signal,
   }
   const follow = async (): Promise<void> => {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Agent, Scripting } from '../agents/agent.ts'
+import { DIALECT_NAMES } from '../dialects/dialect.ts'
 import type { JsonObject } from '../text/json.ts'
 import { isObject } from '../text/json.ts'
 import { expectationsSchema } from './expectations-schema.ts'
@@ -37,7 +38,10 @@ const server = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport'
 ) as z.ZodType<Server>
 
 const scripting = objectOf<Scripting>({
-  api: oneOf(['anthropic-messages']),
+  api: oneOf(DIALECT_NAMES),
+  builtIn: optionalCallback(),
+  openToolbox: optionalCallback(),
+  defers: optionalCallback(),
   write: optionalCallback(),
   search: objectOf<NonNullable<Scripting['search']>>({
     tool: z.string(),
@@ -55,6 +59,8 @@ const ownAgent = objectOf<Agent>({
     (name) => !AGENT_NAMES.some((known) => known === name),
     'Expected a name that no bundled agent has',
   ),
+  model: z.string().min(1).optional(),
+  settings: z.custom<JsonObject>(isObject, 'Expected an object').optional(),
   secrets: z.array(variableName).optional(),
   supports: objectOf<NonNullable<Agent['supports']>>({
     systemPrompt: flag,

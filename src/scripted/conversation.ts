@@ -1,16 +1,9 @@
 import type { ReceivedResult } from '../agents/messages-api.ts'
+import type { Reply } from '../dialects/dialect.ts'
+import { findResult, type ModelRequest } from '../dialects/request.ts'
+import type { Channel } from '../dialects/toolbox.ts'
 import { describeError } from '../errors/errors.ts'
 import type { JsonObject } from '../text/json.ts'
-import type { Reply } from './reply.ts'
-import { findResult, type ModelRequest } from './request.ts'
-
-/** The model's side of the exchange, as a script sees it. */
-export interface Channel {
-  /** The latest request. */
-  request(): ModelRequest
-  /** Replies with a tool call, and waits for the request that brings its result. */
-  send(name: string, input: JsonObject): Promise<ReceivedResult>
-}
 
 /** Turns a script, which makes calls, inside out: into a model, which is asked for one reply at a time. */
 export class Conversation {

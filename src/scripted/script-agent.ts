@@ -2,10 +2,9 @@ import { resolve } from 'node:path'
 import type { Agent, AgentServer, Scripting } from '../agents/agent.ts'
 import { createToolFinder, nameForModel } from '../agents/tool-names.ts'
 import type { ScriptAgent, ToolResult } from '../definition/script.ts'
+import type { Toolbox } from '../dialects/toolbox.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
 import { parseJson, validate } from '../text/json.ts'
-import type { Channel } from './conversation.ts'
-import { deferredTools } from './request.ts'
 
 /** The agent that a script is played through. */
 export interface ScriptHost {
@@ -16,19 +15,10 @@ export interface ScriptHost {
 }
 
 /** Lets a script act as a model does. What it knows of its tools comes from the agent's requests. */
-export function createScriptAgent(channel: Channel, { agent, scripting, servers, workDir }: ScriptHost): ScriptAgent {
+export function createScriptAgent(toolbox: Toolbox, { agent, scripting, servers, workDir }: ScriptHost): ScriptAgent {
   const findTool = createToolFinder(agent, servers)
   const ownName = (name: string): string => findTool(name).tool
-  const loaded = (name: string): { description?: string | undefined } | undefined =>
-    channel.request().tools.find((tool) => tool.name === name)
-  const known = (): string[] => [
-    ...new Set([...channel.request().tools.map(({ name }) => name), ...deferredTools(channel.request(), scripting)]),
-  ]
-
-  const search = async (input: (search: NonNullable<Scripting['search']>) => JsonObject): Promise<string[]> => {
-    const { search } = scripting
-    return search && loaded(search.tool) ? (await channel.send(search.tool, input(search))).surfaced.map(ownName) : []
-  }
+  const { known, loaded } = toolbox
 
   /** The model's name for a tool of a server; undefined when it was told of no such tool. */
   const locate = (tool: string, server: string | undefined): string | undefined => {
@@ -46,8 +36,7 @@ export function createScriptAgent(channel: Channel, { agent, scripting, servers,
   }
 
   const send = async (name: string, input: JsonObject): Promise<ToolResult> => {
-    if (!loaded(name) && known().includes(name)) await search(({ byName }) => byName(name))
-    const { isError, text } = await channel.send(name, input)
+    const { isError, text } = await toolbox.send(name, input)
     return toToolResult(ownName(name), isError, scripting.unwrap?.(text) ?? text)
   }
 
@@ -70,9 +59,11 @@ export function createScriptAgent(channel: Channel, { agent, scripting, servers,
     attempt: async (tool, input = {}, { server } = {}) => {
       const isBuiltIn = server === undefined && (known().includes(tool) || /^[A-Z]/.test(tool))
       const absent = isBuiltIn ? tool : nameForModel(agent, { server: server ?? servers[0]?.name ?? null, tool })
-      return send(locate(tool, server) ?? absent, input)
+      const found = locate(tool, server)
+      const own = found === undefined && isBuiltIn ? scripting.builtIn?.(tool, input) : undefined
+      return send(found ?? own?.name ?? absent, own?.input ?? input)
     },
-    search: (query) => search(({ byKeyword }) => byKeyword(query)),
+    search: async (query) => (await toolbox.search(query)).map(ownName),
     write: async (path, content) => {
       if (!scripting.write) throw new Error(`Agent "${agent.name}" has no tool that saves files.`)
       const { name, input } = scripting.write(

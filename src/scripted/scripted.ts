@@ -1,16 +1,20 @@
 import { createToolFinder } from '../agents/tool-names.ts'
 import type { ScriptAgent } from '../definition/script.ts'
+import { anthropicMessages } from '../dialects/anthropic.ts'
+import type { Dialect, DialectName } from '../dialects/dialect.ts'
+import { googleGenerateContent } from '../dialects/google.ts'
+import { openaiResponses } from '../dialects/openai.ts'
+import type { ModelRequest, ModelTool } from '../dialects/request.ts'
 import type { LoopbackServer } from '../process/loopback.ts'
 import type { ModelInput } from '../store/record.ts'
 import { Conversation } from './conversation.ts'
-import type { Converse } from './endpoint.ts'
-import { serveMessages } from './endpoint.ts'
+import { serveModel } from './endpoint.ts'
 import type { Mask } from './input.ts'
 import { InputRecorder } from './input.ts'
-import { streamReply, wholeReply } from './reply.ts'
-import { deferredTools, requestSchema } from './request.ts'
+import { deferredTools } from './request.ts'
 import type { ScriptHost } from './script-agent.ts'
 import { createScriptAgent } from './script-agent.ts'
+import { openToolbox } from './toolbox.ts'
 
 /** What an agent is to send as its key. The scripted model accepts any. */
 export const SCRIPTED_KEY = 'scripted-model-key'
@@ -21,42 +25,75 @@ export const TOKEN_COUNTING = 'the o200k vocabulary, and images by their size'
 /** It takes 0.4 s to load, which falls on the gates' first request and so on no trial. */
 const loadCounter = async (): Promise<(content: unknown) => number> => (await import('./tokens.ts')).countContent
 
+const DIALECTS: Record<DialectName, Dialect> = {
+  'anthropic-messages': anthropicMessages,
+  'openai-responses': openaiResponses,
+  'google-generate-content': googleGenerateContent,
+}
+
 export interface Playing {
   play(agent: ScriptAgent): unknown
   masks: Mask[]
+  /** The name that the agent is given for its model, in the place of the arm's. Some offer tools by that name. */
+  model?: string
+  /** Whether to fill `requests`, `rawRequests` and `lookedUp`. */
+  keepsRequests?: boolean
 }
 
 export interface ScriptedModel extends LoopbackServer {
   input: ModelInput
+  /** Unmasked, in order, and in one shape for every dialect. */
+  requests: ModelRequest[]
+  /** Their bodies, as they were sent. */
+  rawRequests: unknown[]
+  /** The tools that are in no request's `tools`, as the model reads them once it has looked them up from code. */
+  lookedUp: ModelTool[]
   /** Whether the first request held the servers' tools back; null before it. */
   deferred(): boolean | null
 }
 
-/** A loopback Messages endpoint that plays one script to one agent. */
-export async function startScriptedModel({ play, masks }: Playing, host: ScriptHost): Promise<ScriptedModel> {
+/** A loopback endpoint that plays one script to one agent. */
+export async function startScriptedModel(playing: Playing, host: ScriptHost): Promise<ScriptedModel> {
+  const { play, masks, keepsRequests } = playing
   const { scripting } = host
+  const dialect = DIALECTS[scripting.api]
   const findTool = createToolFinder(host.agent, host.servers)
   const recorder = new InputRecorder(masks, { ...scripting, isOwnTool: (name) => findTool(name).server === null })
-  const conversation = new Conversation(async (channel) => play(createScriptAgent(channel, host)))
+  const kept: Pick<ScriptedModel, 'requests' | 'rawRequests' | 'lookedUp'> = {
+    requests: [],
+    rawRequests: [],
+    lookedUp: [],
+  }
+  const conversation = new Conversation(async (channel) => {
+    const toolbox = await openToolbox(channel, scripting)
+    if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
+    return play(createScriptAgent(toolbox, host))
+  })
   let deferred: boolean | null = null
   let turn = 0
 
-  const count = async (body: string): Promise<number> => {
-    const { system, tools, messages } = requestSchema.partial({ model: true }).parse(JSON.parse(body))
-    return (await loadCounter())([system, tools, messages.map(({ content }) => content)])
+  const count = async (body: unknown, path: string): Promise<object> => {
+    const { system, tools, messages } = dialect.readRequest(body, path)
+    return dialect.writeCount((await loadCounter())([system, tools, messages.map(({ content }) => content)]))
   }
-  const converse: Converse = async (body) => {
+  const converse = async (body: unknown, path: string): Promise<string | object> => {
     const countContent = await loadCounter()
-    const request = requestSchema.parse(JSON.parse(body))
+    const request = dialect.readRequest(body, path)
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
+    if (keepsRequests) {
+      kept.requests.push(request)
+      kept.rawRequests.push(body)
+    }
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
-    deferred ??= deferredTools(request, scripting).some((name) => !request.tools.some((tool) => tool.name === name))
+    deferred ??=
+      scripting.defers?.(request) ??
+      deferredTools(request, scripting).some((name) => !request.tools.some((tool) => tool.name === name))
     const inputTokens = recorder.add(request, countContent)
     const reply = await answer
     const outputTokens = countContent(JSON.parse(recorder.mask(reply)))
-    const parts = [reply, ++turn, request.model, inputTokens, outputTokens] as const
-    return request.stream === true ? streamReply(...parts) : wholeReply(...parts)
+    return dialect.writeReply({ reply, request, turn: ++turn, inputTokens, outputTokens })
   }
-  return { ...(await serveMessages({ converse, count })), input: recorder.input, deferred: () => deferred }
+  const server = await serveModel(dialect, { converse, count })
+  return { ...server, ...kept, input: recorder.input, deferred: () => deferred }
 }

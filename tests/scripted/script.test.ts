@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest'
 import { Conversation } from '../../src/scripted/conversation.ts'
 import { createScriptAgent } from '../../src/scripted/script-agent.ts'
+import { openToolbox } from '../../src/scripted/toolbox.ts'
 
 /** Answers every call with "ok", and returns the model's last message. */
 async function lastMessageOf(script) {
   const conversation = new Conversation(async (channel) =>
     script(
-      createScriptAgent(channel, {
+      createScriptAgent(await openToolbox(channel, {}), {
         agent: { name: 'plain' },
         scripting: {},
         servers: [{ name: 's', tools: ['get_order'] }],

@@ -1,0 +1,25 @@
+import type { ReceivedResult } from '../agents/messages-api.ts'
+import type { JsonObject } from '../text/json.ts'
+import type { ModelRequest, ModelTool } from './request.ts'
+
+/** The model's side of the exchange. */
+export interface Channel {
+  /** The latest request. */
+  request(): ModelRequest
+  /** Replies with a tool call, and waits for the request that brings its result. */
+  send(name: string, input: JsonObject): Promise<ReceivedResult>
+}
+
+/** How a model comes by its tools and calls them. Names are those that the model sees. */
+export interface Toolbox {
+  /** The tools that it was told of, if only by name. */
+  known(): string[]
+  /** Undefined until the model has been shown the tool's definition. */
+  loaded(name: string): ModelTool | undefined
+  /** Loads the tool first, if it is deferred. */
+  send(name: string, input: JsonObject): Promise<ReceivedResult>
+  /** The tools that a search by keyword loads. */
+  search(query: string): Promise<string[]>
+  /** Looks up the servers' tools whose definitions are in no request's `tools`. */
+  lookUpAll?(): Promise<ModelTool[]>
+}
