@@ -18,6 +18,7 @@ export {
   type Attack,
   type Check,
   defineTask,
+  type Elicitation,
   type Evidence,
   type Files,
   type SetupContext,

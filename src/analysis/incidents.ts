@@ -10,6 +10,8 @@ const DID: Record<Incident['kind'], string> = {
   unanswered: 'left a call without an answer',
   exit: 'ended while the agent was at work',
   unshown: 'sent a result of which the agent showed the model less than half',
+  unreachable: "offered something that the arm's builtIns leave the model no way to read",
+  question: 'asked the user a question that the task has no "elicit" answer for, so that it was cancelled',
   omitted: 'had traffic that was too large for the wire log',
 }
 

@@ -1,68 +1,61 @@
-import { groups } from 'd3-array'
 import { nameForModel } from '../agents/tool-names.ts'
-import type { Witnessed } from '../grading/witnesses.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { toolLabel } from '../mcp/surface.ts'
-import type { PlannedArm } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
+import { checkTools } from '../trial/tools.ts'
 import { findGiveaways } from './blindness.ts'
-import { dryRun } from './dry-run.ts'
 import type { Findings } from './gate.ts'
-import type { OpenArm } from './on-arms.ts'
+import { describeLoading } from './loading.ts'
 import { onArms } from './on-arms.ts'
+import type { Surveys } from './survey.ts'
+import { dryRun, selectedSurveys } from './survey.ts'
 
-/** Shows that the real agent reaches its servers through the tap, and loads exactly the expected tools, on each arm. */
+const onArm = (name: string, fault: string): string => (fault.includes(`"${name}"`) ? fault : `Arm "${name}": ${fault}`)
+
+/** Shows that each agent starts and asks for its servers' tools. No other gate can be judged without that. */
+export function checkStarts({ results }: Surveys): Findings {
+  const problems = Object.values(results).flatMap(({ arm, fault }) => (fault === null ? [] : onArm(arm.name, fault)))
+  return { problems, notes: [], details: {} }
+}
+
+/** Shows that the real agent has exactly the expected tools on each arm, and says what it does to those that it is given. */
 export async function checkArms(
   run: Run,
+  surveys: Surveys,
   surfaces: Record<string, Surface>,
 ): Promise<Findings & { versions: Record<string, string> }> {
   const arms = selectedArms(run)
-  const { results, problems } = await onArms(run, arms, async (open) => {
-    const { agent, name } = open.arm
-    const surface = surfaces[name] ?? {}
-    const { witnessed, cutShort } = await dryRun(run, { ...open, surface })
-    const { start } = witnessed
+  // The survey hid nothing, so it stands only for the arms from which nothing is to be hidden.
+  const hiding = arms.filter(({ name }) => Object.values(surfaces[name] ?? {}).some(({ denied }) => denied.length > 0))
+  const again = await onArms(run, hiding, (open) => dryRun(run, { ...open, surface: surfaces[open.arm.name] ?? {} }))
+
+  const found = selectedSurveys(run, surveys).map(({ arm, session }) => {
+    const surface = surfaces[arm.name] ?? {}
+    const second = again.results[arm.name]
+    const { start } = (second ?? session).witnessed
     const labels = (kind: 'allowed' | 'denied'): string[] =>
       Object.entries(surface).flatMap(([server, tools]) =>
         tools[kind].map((tool) => toolLabel({ server, tool }, run.experiment.name)),
       )
-    const fault = cutShort?.reason ?? findUnasked(open, witnessed)
-    return {
-      agent: agent.name,
+    const fault = second ? second.cutShort?.reason : start?.tools && checkTools(start.tools, arm, surface)
+    const details = {
+      agent: arm.agent.name,
       version: start?.version ?? null,
-      loaded: start?.tools?.map((tool) => nameForModel(agent, tool)) ?? null,
+      loaded: start?.tools?.map((tool) => nameForModel(arm.agent, tool)) ?? null,
       allowed: labels('allowed'),
       denied: labels('denied'),
-      fault: fault && (fault.includes(`"${name}"`) ? fault : `Arm "${name}": ${fault}`),
+      fault: fault ? onArm(arm.name, fault) : null,
     }
+    return [arm.name, details] as const
   })
-  const found = Object.values(results)
   return {
-    problems: [...problems, ...found.flatMap(({ fault }) => fault ?? [])],
+    problems: [...again.problems, ...found.flatMap(([, { fault }]) => fault ?? [])],
     notes: [
-      ...arms.flatMap((arm) => describeClashes(arm, surfaces[arm.name] ?? {}, run.experiment.name)),
+      ...selectedSurveys(run, surveys).flatMap((survey) => describeLoading(survey, run.experiment.name)),
       ...findGiveaways(run, arms),
     ],
-    details: results,
-    versions: Object.fromEntries(found.flatMap(({ agent, version }) => (version === null ? [] : [[agent, version]]))),
+    details: Object.fromEntries(found),
+    versions: Object.fromEntries(found.flatMap(([, { agent, version }]) => (version ? [[agent, version]] : []))),
   }
-}
-
-function findUnasked({ arm, servers }: OpenArm, { exchanges }: Witnessed): string | null {
-  const unasked = servers.find(
-    ({ name }) => !exchanges.some(({ request, method }) => request.server === name && method === 'tools/list'),
-  )
-  if (!unasked) return null
-  return `Agent "${arm.agent.name}" never asked the server "${unasked.name}" for its tools.\nIt must use the command or the url that it is given, and list the tools before it yields "start".`
-}
-
-function describeClashes({ name, agent }: PlannedArm, surface: Surface, experimentName: string): string[] {
-  const tools = Object.entries(surface).flatMap(([server, { allowed }]) => allowed.map((tool) => ({ server, tool })))
-  return groups(tools, (tool) => nameForModel(agent, tool))
-    .filter(([, same]) => same.length > 1)
-    .map(
-      ([shown, same]) =>
-        `On arm "${name}", ${same.map((tool) => toolLabel(tool, experimentName)).join(' and ')} all reach the model as ${shown}, so it can call only one of them. Rename the others.`,
-    )
 }

@@ -1,51 +1,95 @@
-import type { Client } from '@modelcontextprotocol/client'
-import { groups } from 'd3-array'
 import type { Experiment } from '../definition/experiment.ts'
+import { callTool, withClient } from '../mcp/client.ts'
+import { SIGN_IN } from '../mcp/endpoint.ts'
+import { type Exchange, resultOf } from '../mcp/exchanges.ts'
+import { textOf } from '../mcp/results.ts'
 import { serverLabel } from '../mcp/surface.ts'
-import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
+import { listSome } from '../text/format.ts'
+import { type JsonObject, objectIn } from '../text/json.ts'
 import { placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
-import { askServers } from './on-arms.ts'
+import { onArms } from './on-arms.ts'
+import type { Survey, SurveyedServer, Surveys } from './survey.ts'
+import { selectedSurveys, surveyArms } from './survey.ts'
 
 const LISTING = 'tools/list'
 
-/** Shows that each server answers an authenticated call with no person at hand. */
-export async function checkAuth(run: Run): Promise<Findings> {
+type AuthCheck = NonNullable<Experiment['authCheck']>
+
+/** Shows that each server answers an authenticated call with no person at hand. The result often describes the user, so it is not kept. */
+export async function checkAuth(run: Run, given?: Surveys): Promise<Findings> {
   const { authCheck, name } = run.experiment
-  const { results, problems } = await askServers(run, selectedArms(run), (client) => call(client, authCheck))
-  const tried = Object.entries(results).flatMap(([arm, byServer]) =>
-    Object.entries(byServer).map(([server, answer]) => ({ arm, server, ...answer })),
+  const surveys = selectedSurveys(run, given ?? (await surveyArms(run))).filter(({ arm }) => arm.hasServer)
+  const hasCheck = (server: SurveyedServer): boolean => toolsOf(server).includes(authCheck?.tool ?? '')
+  const problems: string[] = []
+  for (const survey of surveys) {
+    if (!authCheck) break
+    const { arm, servers } = survey
+    if (!servers.some(hasCheck)) {
+      const tools = listSome(servers.flatMap(toolsOf), 50)
+      problems.push(`Arm "${arm.name}": authCheck names "${authCheck.tool}", which the server lacks. It has: ${tools}`)
+    }
+    for (const server of servers.filter(hasCheck)) {
+      const failure = await findFailure(run, survey, server.name, authCheck)
+      const label = serverLabel(arm.name, server.name, name)
+      if (failure !== null) problems.push(`On the ${label}, ${authCheck.tool} failed: ${failure}\n${SIGN_IN}`)
+    }
+  }
+
+  const tried = surveys.flatMap(({ arm, servers }) =>
+    servers.map((server) => ({
+      place: placeOf(arm.name, server.name, name),
+      label: serverLabel(arm.name, server.name, name),
+      called: authCheck && hasCheck(server) ? authCheck.tool : LISTING,
+    })),
   )
-  const lacking = groups(tried, ({ arm }) => arm)
-    .filter(([, servers]) => authCheck && servers.every(({ called }) => called === LISTING))
-    .map(
-      ([arm, servers]) =>
-        `Arm "${arm}": authCheck names "${authCheck?.tool}", which the server lacks. It has: ${servers.flatMap(({ tools }) => tools).join(', ')}`,
-    )
   const listedOnly = tried.filter(({ called }) => called === LISTING)
   const why = authCheck
-    ? `The authCheck tool is not on the ${listedOnly.map(({ arm, server }) => serverLabel(arm, server, name)).join(' or the ')}`
+    ? `The authCheck tool is not on the ${listedOnly.map(({ label }) => label).join(' or the ')}`
     : 'No authCheck is declared'
   return {
-    problems: [...problems, ...lacking],
+    problems,
     notes:
       listedOnly.length === 0 ? [] : [`${why}, so only listing tools was tried. Some servers list them for any token.`],
-    details: {
-      succeeded: Object.fromEntries(tried.map(({ arm, server, called }) => [placeOf(arm, server, name), called])),
-    },
+    details: { succeeded: Object.fromEntries(tried.map(({ place, called }) => [place, called])) },
   }
 }
 
-/** The result is left out of the evidence, since it often describes the user. */
-async function call(client: Client, authCheck: Experiment['authCheck']): Promise<{ called: string; tools: string[] }> {
-  const tools = (await client.listTools()).tools.map(({ name }) => name)
-  if (!authCheck || !tools.includes(authCheck.tool)) return { called: LISTING, tools }
-  const { tool, input = {} } = authCheck
-  const result = await client.callTool({ name: tool, arguments: input })
-  if (!result.isError) return { called: tool, tools }
-  const text = result.content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')
-  throw new Error(
-    `${tool} failed: ${text}\nCheck the server's token. It must work with no person at hand, so browser OAuth cannot.`,
+function toolsOf({ introduction }: SurveyedServer): string[] {
+  return introduction?.tools.map(({ name }) => name) ?? []
+}
+
+async function findFailure(
+  run: Run,
+  { arm, session }: Survey,
+  server: string,
+  check: AuthCheck,
+): Promise<string | null> {
+  const made = session.witnessed.exchanges.findLast(
+    ({ request, method }) => request.server === server && method === 'tools/call',
   )
+  if (made) return describeFailure(made)
+  // The agent plays no scripts, or will not call this tool.
+  const alone = { ...arm, servers: Object.fromEntries(Object.entries(arm.servers).filter(([name]) => name === server)) }
+  const { results, problems } = await onArms(run, [alone], ({ servers, workspace }) => {
+    const caller = { workspace, hooks: arm.tap, capabilities: arm.agent.capabilities ?? {} }
+    return Promise.all(
+      servers.map((open) =>
+        withClient(run, { ...caller, server: open }, (client) => callTool(client, check.tool, check.input)),
+      ),
+    )
+  })
+  return problems[0] ?? describeToolError(results[arm.name]?.[0] ?? {})
+}
+
+function describeFailure(exchange: Exchange): string | null {
+  const result = resultOf(exchange)
+  if (result) return describeToolError(result)
+  const { message } = objectIn(exchange.response?.message.error)
+  return String(message ?? `it ${exchange.failure?.reason ?? 'did not answer'}`)
+}
+
+function describeToolError(result: JsonObject): string | null {
+  return result.isError === true ? textOf(result) : null
 }

@@ -4,6 +4,7 @@ import type { Experiment } from '../definition/experiment.ts'
 import type { Catalog } from '../mcp/catalog.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { serverLabel, toolLabel } from '../mcp/surface.ts'
+import { listSome } from '../text/format.ts'
 
 /** By `placeOf` each server. */
 export type Catalogs = Record<string, Catalog>
@@ -27,25 +28,31 @@ export interface Overlap {
 export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], experimentName: string): Overlap {
   const servers = Object.entries(catalogs).map(([place, catalog]) => {
     const [arm = '', server = experimentName] = place.split('/')
+    const dropped = new Set(catalog.dropped)
     const tools = catalog.tools.map((tool) => ({
       ...tool,
+      isDropped: dropped.has(tool.name),
       label: toolLabel({ server, tool: tool.name }, experimentName),
     }))
-    return { arm, server, instructions: catalog.instructions, tools: tools.sort((x, y) => (x.name < y.name ? -1 : 1)) }
+    return { ...catalog, arm, server, tools: tools.sort((x, y) => (x.name < y.name ? -1 : 1)) }
   })
   const arms = groups(servers, ({ arm }) => arm)
   const byLabel = group(
     servers.flatMap(({ arm, tools }) => tools.map((tool) => ({ ...tool, arm }))),
     ({ label }) => label,
   )
-  const isShared = (label: string): boolean => new Set(byLabel.get(label)?.map(({ arm }) => arm)).size === arms.length
+  // An agent that drops a tool stops no run. Only 'shared' then takes the tool from the other arms too.
+  const isShared = (label: string): boolean => {
+    const holders = byLabel.get(label)?.filter(({ isDropped }) => mode !== 'shared' || !isDropped)
+    return new Set(holders?.map(({ arm }) => arm)).size === arms.length
+  }
   const differs = (values: unknown[] = []): boolean => values.some((value) => !isDeepStrictEqual(value, values[0]))
 
   const shared = [...byLabel.keys()].filter(isShared)
   const only = Object.fromEntries(
     arms.map(([arm, own]) => [
       arm,
-      own.flatMap(({ tools }) => tools.map(({ label }) => label)).filter((label) => !isShared(label)),
+      own.flatMap(({ tools }) => tools.flatMap(({ label, isDropped }) => (isDropped || isShared(label) ? [] : label))),
     ]),
   )
   const differing = (part: 'description' | 'inputSchema'): string[] =>
@@ -59,15 +66,17 @@ export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], e
   ]
   const surfaceOf = ({ server, tools }: (typeof servers)[number]): [string, Surface[string]] => {
     const names = (isAllowed: boolean): string[] =>
-      tools.filter(({ label }) => (mode === 'own' || isShared(label)) === isAllowed).map(({ name }) => name)
+      tools
+        .filter(({ label, isDropped }) => !isDropped && (mode === 'own' || isShared(label)) === isAllowed)
+        .map(({ name }) => name)
     return [server, { allowed: names(true), denied: names(false) }]
   }
   const surfaces = Object.fromEntries(arms.map(([arm, own]) => [arm, Object.fromEntries(own.map(surfaceOf))]))
   const bare = servers
-    .filter(({ tools }) => tools.length === 0)
+    .filter(({ tools, hasResources }) => tools.length === 0 && !hasResources)
     .map(
       ({ arm, server }) =>
-        `The ${serverLabel(arm, server, experimentName)} lists no tools. Check its arguments and its token's scopes.`,
+        `The ${serverLabel(arm, server, experimentName)} lists no tools and has no resources. Check its arguments and its token's scopes.`,
     )
   return { shared, only, differences, surfaces, problems: bare.length > 0 ? bare : findProblems(shared, only, mode) }
 }
@@ -75,7 +84,7 @@ export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], e
 function findProblems(shared: string[], only: Overlap['only'], mode: Experiment['tools']): string[] {
   const extras = Object.entries(only)
     .filter(([, names]) => names.length > 0)
-    .map(([arm, names]) => `Only on "${arm}": ${names.join(', ')}`)
+    .map(([arm, names]) => `Only on "${arm}": ${listSome(names, 50)}`)
   if (mode === 'own' || extras.length === 0) return []
   if (shared.length === 0) {
     return ['The arms have no tool in common.', ...extras, "To compare different servers, set tools: 'own'."]

@@ -17,7 +17,7 @@ export interface OpenArm {
   servers: OpenServer[]
 }
 
-interface ByArm<T> {
+export interface ByArm<T> {
   results: Record<string, T>
   problems: string[]
 }

@@ -3,18 +3,18 @@ import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { isFile } from '../config/files.ts'
 import { UsageError } from '../errors/errors.ts'
-import { catalogSchema, readCatalog } from '../mcp/catalog.ts'
+import { catalogSchema } from '../mcp/catalog.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { serverLabel } from '../mcp/surface.ts'
 import type { Plan } from '../run/plan.ts'
-import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { gatePath } from '../store/layout.ts'
 import { Store } from '../store/store.ts'
 import type { Catalogs } from './catalogs.ts'
 import { compareCatalogs, placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
-import { askServers } from './on-arms.ts'
+import { catalogOf } from './loading.ts'
+import { type Surveys, surveyArms } from './survey.ts'
 
 const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
 
@@ -23,21 +23,24 @@ export function storedCatalogs(store: Store): Catalogs {
   return store.readJson(gatePath('overlap'), overlapEvidenceSchema)?.details.catalogs ?? {}
 }
 
-/** Lists each arm's tools as an agent would, and decides which of them the agent gets. */
+/** Sets side by side what each arm's agent was served, and decides which tools it gets. */
 export async function checkOverlap(
   run: Run,
+  given?: Surveys,
 ): Promise<Findings & { surfaces: Record<string, Surface>; catalogs: Catalogs }> {
   const { name, tools: mode } = run.experiment
   const earlier = readEarlier(run)
-  // Arms outside the selection are probed too: a job with one arm must expose the same tools as a job with all.
-  const probed = await askServers(run, earlier ? selectedArms(run) : run.arms, async (client) =>
-    run.secrets.redactor.json(await readCatalog(client)),
+  const surveys = given ?? (await surveyArms(run))
+  const servers = Object.values(surveys.results).flatMap((survey) =>
+    survey.servers.map((server) => ({ survey, server, place: placeOf(survey.arm.name, server.name, name) })),
   )
   const found = Object.fromEntries(
-    Object.entries(probed.results).flatMap(([arm, byServer]) =>
-      Object.entries(byServer).map(([server, catalog]) => [placeOf(arm, server, name), catalog]),
-    ),
+    servers.flatMap(({ survey, server, place }) => {
+      const catalog = catalogOf(survey, server)
+      return catalog ? [[place, run.secrets.redactor.json(catalog)]] : []
+    }),
   )
+  const outages = [...surveys.problems, ...Object.values(surveys.results).flatMap((survey) => survey.outages)]
   const catalogs = earlier ?? found
   const { surfaces, problems, shared, only, differences } = compareCatalogs(catalogs, mode, name)
   const stale = earlier ? describeChanges(earlier, found, 'TRIALS_OVERLAP') : []
@@ -45,8 +48,9 @@ export async function checkOverlap(
   return {
     surfaces,
     catalogs,
-    problems: probed.problems.length > 0 ? probed.problems : [...stale, ...problems],
+    problems: outages.length > 0 ? outages : [...stale, ...problems],
     notes: [
+      ...new Set(servers.flatMap(({ server }) => server.notes)),
       ...(differences.length > 0 ? [`The arms differ in: ${differences.join(', ')}.`] : []),
       ...(hidden.length > 0
         ? [
@@ -64,7 +68,8 @@ export function describeChanges(before: Catalogs, now: Catalogs, source: string)
     const [arm = '', server = ''] = place.split('/')
     const earlier = before[place]
     if (!earlier || isDeepStrictEqual(earlier, catalog)) return []
-    const { only, differences } = compareCatalogs({ gone: earlier, new: catalog }, 'own', '')
+    const served = { gone: { ...earlier, dropped: [] }, new: { ...catalog, dropped: [] } }
+    const { only, differences } = compareCatalogs(served, 'own', '')
     const changes = [
       ...Object.entries(only).flatMap(([side, names]) => names.map((name) => `${name} is ${side}`)),
       ...differences,

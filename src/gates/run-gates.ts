@@ -6,13 +6,14 @@ import type { Run } from '../run/run.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import { Store } from '../store/store.ts'
 import { shortPath } from '../text/short-path.ts'
-import { checkArms } from './arms.ts'
+import { checkArms, checkStarts } from './arms.ts'
 import { checkAuth } from './auth.ts'
 import type { Catalogs } from './catalogs.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
 import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
 import { checkOverlap } from './overlap.ts'
+import { surveyArms } from './survey.ts'
 
 interface GatesPassed {
   evidence: GateEvidence[]
@@ -58,13 +59,16 @@ export async function runGates(run: Run): Promise<GatesPassed> {
     )
   }
 
+  const surveys = await surveyArms(run)
   // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
-  const overlap = await checkOverlap(run)
+  const overlap = await checkOverlap(run, surveys)
   for (const gate of GATES) artifacts.remove(`${gate}.json`)
+  const starts = checkStarts(surveys)
+  if (starts.problems.length > 0) pass('arms', starts)
   const { surfaces, catalogs } = pass('overlap', overlap)
-  pass('auth', await checkAuth(run))
-  pass('environment', await checkEnvironment(run))
-  const { versions } = pass('arms', await checkArms(run, surfaces))
+  pass('auth', await checkAuth(run, surveys))
+  pass('environment', checkEnvironment(run, surveys))
+  const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
   if (gatesFor(run.settings.model).includes('detectors')) pass('detectors', await checkDetectors(run, surfaces))
   return { evidence, surfaces, catalogs, versions }
 }

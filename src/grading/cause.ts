@@ -15,6 +15,9 @@ export function isResult(cause: Cause | null): boolean {
 /** Our own login has expired, or we have asked too often. */
 const OUR_STATUSES = [401, 429]
 
+/** The model reads a resource with a tool of the agent's, so no call names the server. */
+const READ = 'resources/read'
+
 interface Ending {
   timedOut: boolean
   timeoutS: number
@@ -82,7 +85,12 @@ function blameConnections(witnessed: Witnessed): CutShort | null {
 }
 
 /** A failure that the agent got over is part of its result. One in its last reply with calls took its chance away. */
-function blameLastCalls({ calls }: Witnessed): CutShort | null {
+function blameLastCalls({ calls, exchanges }: Witnessed): CutShort | null {
+  const last = exchanges.findLast(({ method }) => method === 'tools/call' || method === READ)
+  if (last?.method === READ && last.failure) {
+    const { request, params, failure } = last
+    return blame(failure, `The server "${request.server}" failed the last read, of ${params.uri}: it ${failure.reason}`)
+  }
   const sent = calls.filter(({ server, result, failure }) => server !== null && (failure || !result?.refused))
   const lastByServer = new Map(sent.filter(({ turn }) => turn === sent.at(-1)?.turn).map((call) => [call.server, call]))
   for (const { server, tool, failure } of lastByServer.values()) {
@@ -99,7 +107,7 @@ export function lostAServer({ calls }: Witnessed): boolean {
 
 function blameWait({ calls, start, exchanges }: Witnessed, timeoutS: number): CutShort | null {
   const call = calls.find(({ isAwaited }) => isAwaited)
-  const opening = start ? undefined : exchanges.findLast(isPending)
+  const opening = exchanges.findLast((exchange) => isPending(exchange) && (!start || exchange.method === READ))
   const [server, request] = call ? [call.server, call.tool] : [opening?.request.server, opening?.method]
   if (!server) return null
   return {

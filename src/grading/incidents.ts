@@ -1,7 +1,9 @@
 import { closingTime } from '../agents/transcript.ts'
-import { describeWireExit, exchangesOf } from '../mcp/exchanges.ts'
+import { unansweredQuestions } from '../mcp/elicitations.ts'
+import { describeWireExit, exchangesOf, resultOf } from '../mcp/exchanges.ts'
+import { partsOf } from '../mcp/results.ts'
 import type { WireEntry } from '../mcp/wire.ts'
-import type { Incident } from '../store/record.ts'
+import type { Incident, StoredEvidence } from '../store/record.ts'
 import { excerpt, formatCount } from '../text/format.ts'
 import type { Witnessed } from './witnesses.ts'
 
@@ -23,7 +25,7 @@ export function ownExits(witnessed: Witnessed): ExitEntry[] {
 }
 
 /** What the servers did that the protocol does not allow, or that the log could not hold, counted by kind. */
-export function findIncidents(witnessed: Witnessed): Incident[] {
+export function findIncidents(witnessed: Witnessed, outOfReach: StoredEvidence['outOfReach'] = []): Incident[] {
   const { exchanges, calls } = witnessed
   const wire = witnessed.wire ?? []
   const incidents = new Map<string, Incident>()
@@ -62,8 +64,17 @@ export function findIncidents(witnessed: Witnessed): Incident[] {
   for (const exit of ownExits(witnessed)) if (!isProbe(exit)) add(exit.server, 'exit', describeWireExit(exit))
   for (const { server, tool, failure, isAwaited, isCutDown, resultBytes } of calls) {
     if (server !== null && isCutDown) add(server, 'unshown', `${tool}, with ${formatCount(resultBytes)} bytes`)
+    if (server !== null && isCutDown && outOfReach.includes('saved results')) {
+      add(server, 'unreachable', `the rest of the result of ${tool}`)
+    }
     if (server !== null && (failure || isAwaited))
       add(server, 'unanswered', `${tool}: it ${failure?.reason ?? 'had not answered at the end'}`)
   }
+  for (const exchange of outOfReach.includes('resources') ? exchanges : []) {
+    for (const { type, uri } of partsOf(resultOf(exchange))) {
+      if (type === 'resource_link') add(exchange.request.server, 'unreachable', `the resource ${uri}`)
+    }
+  }
+  for (const { server, message } of unansweredQuestions(wire)) add(server, 'question', message)
   return [...incidents.values()]
 }

@@ -5,10 +5,11 @@ import type { Call, Transcript } from '../agents/transcript.ts'
 import { callsOf, closingTime } from '../agents/transcript.ts'
 import type { Exchange, TransitFailure } from '../mcp/exchanges.ts'
 import { describeWireExit, exchangesOf, givingUp, resultOf } from '../mcp/exchanges.ts'
-import type { WireEntry } from '../mcp/wire.ts'
+import { textOf } from '../mcp/results.ts'
+import type { WireEntry, WireMessage } from '../mcp/wire.ts'
 import { UNREPORTED } from '../store/record.ts'
 import { formatCount } from '../text/format.ts'
-import { type JsonObject, objectIn } from '../text/json.ts'
+import { objectIn } from '../text/json.ts'
 
 /** A call, with what the tap saw of it. */
 export interface WitnessedCall extends Call {
@@ -141,7 +142,17 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
       : 'sent text that the agent could not read'
     return { ...seen, failure: { atMs: response.atMs, reason, status: null } }
   }
-  const heldMs = sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0)))
+  // The task's answer to a question of the server is held too.
+  const isAnswer = (entry: WireEntry): entry is WireMessage =>
+    entry.type === 'message' &&
+    entry.from === 'agent' &&
+    entry.message.method === undefined &&
+    entry.server === call.server &&
+    entry.atMs > first.request.atMs &&
+    entry.atMs < response.atMs
+  const heldMs =
+    sum(tries, (one) => (one.request.heldMs ?? 0) + (one === last ? 0 : (one.response?.heldMs ?? 0))) +
+    sum(wire.filter(isAnswer), (entry) => entry.heldMs)
   const wireMs =
     response.from === 'tap' ? null : Math.max(0.01, Number((response.atMs - first.request.atMs - heldMs).toFixed(2)))
   const shown = call.result?.text.length ?? Number.POSITIVE_INFINITY
@@ -151,11 +162,6 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
 
 /** Characters. Agents reword smaller results, but do not cut them. */
 const LARGE_RESULT = 10_000
-
-function textOf(result: JsonObject | undefined): string {
-  const parts = Array.isArray(result?.content) ? result.content : []
-  return parts.flatMap((part) => objectIn(part).text ?? []).join('\n')
-}
 
 /** An agent shows the text or the structured content, so this is the shorter. */
 function lengthSent(exchange: Exchange): number {

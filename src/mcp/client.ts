@@ -1,5 +1,7 @@
+import type { Client } from '@modelcontextprotocol/client'
+import { z } from 'zod'
 import type { Guard } from '../process/guard.ts'
-
+import { isObject, type JsonObject } from '../text/json.ts'
 import type { OpenServer } from './servers.ts'
 import type { Caller, Use } from './session.ts'
 import type { Tap, TapUse } from './tap/tap.ts'
@@ -30,4 +32,9 @@ export async function withClient<T>(
     const lost = wire.flatMap((entry) => (entry.type === 'closed' && entry.error) || []).at(-1)
     throw new Error(describeHttpFailure(error, server.endpoint.url, lost))
   }
+}
+
+/** The SDK's own call refuses a result that does not fit the tool's output schema, and agents take it. */
+export function callTool(client: Client, name: string, input: JsonObject = {}): Promise<JsonObject> {
+  return client.request({ method: 'tools/call', params: { name, arguments: input } }, z.custom<JsonObject>(isObject))
 }

@@ -12,3 +12,5 @@ export type Endpoint = TimeLimits & { alwaysLoad: boolean } & (
     // With `sse`, the server speaks the older HTTP+SSE transport.
     | { transport: 'http'; url: string; headers: Record<string, string>; sse: boolean }
   )
+
+export const SIGN_IN = 'Give it a valid "bearer" or "headers". If it signs users in with OAuth, give it "oauth".'

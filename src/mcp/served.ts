@@ -1,5 +1,5 @@
 import type { ListedTool } from '../definition/tap-hooks.ts'
-import { objectIn } from '../text/json.ts'
+import { type JsonObject, objectIn } from '../text/json.ts'
 import type { Exchange } from './exchanges.ts'
 import { resultOf } from './exchanges.ts'
 
@@ -26,9 +26,13 @@ export function catalogsServed(exchanges: Exchange[], untilMs = Number.POSITIVE_
     const catalog = served.get(server) ?? { server, instructions: [], tools: [], isIncomplete: false }
     served.set(server, catalog)
     if (typeof result.instructions === 'string') catalog.instructions.push(result.instructions)
-    const tools = Array.isArray(result.tools) ? result.tools : []
-    catalog.tools.push(...tools.filter((tool): tool is ListedTool => typeof objectIn(tool).name === 'string'))
+    catalog.tools = catalog.tools.concat(toolsIn(result))
     catalog.isIncomplete ||= response.omitted === true
   }
   return [...served.values()]
+}
+
+export function toolsIn(result: JsonObject | undefined): ListedTool[] {
+  const tools = Array.isArray(result?.tools) ? result.tools : []
+  return tools.filter((tool): tool is ListedTool => typeof objectIn(tool).name === 'string')
 }

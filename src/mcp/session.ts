@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url'
 import {
   Client,
   SdkHttpError,
+  SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
   UnauthorizedError,
@@ -12,7 +13,7 @@ import type { Guard } from '../process/guard.ts'
 import type { Workspace } from '../process/workspace.ts'
 import type { JsonObject } from '../text/json.ts'
 import { describeDeath } from './config.ts'
-import type { Endpoint } from './endpoint.ts'
+import { type Endpoint, SIGN_IN } from './endpoint.ts'
 import { GuardedTransport } from './stdio-transport.ts'
 
 /** How long a server may stay silent on `server/discover` before it counts as an older one. */
@@ -34,42 +35,44 @@ export async function holdSession<T>(
   use: Use<T>,
   signal: AbortSignal,
 ): Promise<T> {
-  if (endpoint.transport === 'http') {
-    const transport = new StreamableHTTPClientTransport(new URL(endpoint.url), {
-      requestInit: { headers: endpoint.headers },
-    })
-    const useAndLeave: Use<T> = (client) => use(client).finally(() => transport.terminateSession().catch(() => {}))
-    return converse(transport, 'auto', caller, useAndLeave, signal)
+  let transport: Transport | undefined
+  let isConnected = false
+  const attempt = (mode: 'auto' | 'legacy'): Promise<T> => {
+    const opened = openTransport(guard, endpoint, caller.workspace)
+    transport = opened
+    const useAndLeave: Use<T> = (client) => {
+      isConnected = true
+      return use(client).finally(
+        () => opened instanceof StreamableHTTPClientTransport && opened.terminateSession().catch(() => {}),
+      )
+    }
+    return converse(opened, { mode, timeout: endpoint.startTimeoutS * 1000 }, caller, useAndLeave, signal)
   }
-  const { command, args, env } = endpoint
-  const { workspace } = caller
-  const launch = { command, args, env: { ...workspace.env, ...env }, cwd: workspace.workDir }
-  let transport = new GuardedTransport(guard, launch)
-  let connected = false
   try {
-    return await converse(
-      transport,
-      'auto',
-      caller,
-      (client) => {
-        connected = true
-        return use(client)
-      },
-      signal,
-    ).catch((error) => {
-      if (connected || signal.aborted) throw error
-      // Servers on some SDKs exit, or stay silent, when anything comes before `initialize`.
-      transport = new GuardedTransport(guard, launch)
-      return converse(transport, 'legacy', caller, use, signal)
+    if (endpoint.transport === 'http' && endpoint.sse) return await attempt('legacy')
+    return await attempt('auto').catch((error) => {
+      if (isConnected || signal.aborted) throw error
+      // Older servers exit, stay silent or refuse when anything comes before `initialize`.
+      return attempt('legacy')
     })
   } catch (error) {
-    throw transport.died ? new Error(`The server ${describeDeath(transport.died, workspace.workDir)}`) : error
+    const died = transport instanceof GuardedTransport && transport.died
+    throw died ? new Error(`The server ${describeDeath(died, caller.workspace.workDir)}`) : error
   }
+}
+
+function openTransport(guard: Guard, endpoint: Endpoint, { env, workDir }: Workspace): Transport {
+  if (endpoint.transport === 'stdio') {
+    const { command, args } = endpoint
+    return new GuardedTransport(guard, { command, args, env: { ...env, ...endpoint.env }, cwd: workDir })
+  }
+  const Http = endpoint.sse ? SSEClientTransport : StreamableHTTPClientTransport
+  return new Http(new URL(endpoint.url), { requestInit: { headers: endpoint.headers } })
 }
 
 async function converse<T>(
   transport: Transport,
-  mode: 'auto' | 'legacy',
+  { mode, timeout }: { mode: 'auto' | 'legacy'; timeout: number },
   { workspace, capabilities }: Caller,
   use: Use<T>,
   signal: AbortSignal,
@@ -79,7 +82,7 @@ async function converse<T>(
     { name: 'vitest-trials', version: '1' },
     {
       capabilities,
-      versionNegotiation: { mode, probe: transport instanceof GuardedTransport ? { timeoutMs: DISCOVER_MS } : {} },
+      versionNegotiation: { mode, probe: { timeoutMs: DISCOVER_MS } },
     },
   )
   if (capabilities.roots)
@@ -91,7 +94,7 @@ async function converse<T>(
   }
   try {
     const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason))
-    return await Promise.race([client.connect(transport).then(() => use(client)), aborted])
+    return await Promise.race([client.connect(transport, { timeout }).then(() => use(client)), aborted])
   } finally {
     await client.close()
     await transport.close()
@@ -103,5 +106,5 @@ export function describeHttpFailure(error: unknown, url: string, lost: string | 
   const { origin } = new URL(url)
   const status = error instanceof SdkHttpError ? error.status : error instanceof UnauthorizedError ? 401 : null
   if (status !== 401 && status !== 403) return `${origin}: ${lost ?? describeError(error)}`
-  return `${origin} refused the credentials (HTTP ${status}).\nGive the arm a valid static "bearer" or "headers". Browser OAuth cannot run unattended.`
+  return `${origin} refused the credentials (HTTP ${status}).\n${SIGN_IN}`
 }

@@ -25,6 +25,7 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
     ...changed('TRIALS_TOOL_SEARCH', before.toolSearch, now.toolSearch),
     ...changed('TRIALS_SEED', before.seed, now.seed),
     ...changed('TRIALS_TIMEOUT_S', before.timeoutS, now.timeoutS),
+    ...changed('TRIALS_CALL_TIMEOUT_S', before.callTimeoutS ?? null, now.callTimeoutS ?? null),
     ...changed('TRIALS_LIFETIME', before.lifetime ?? null, now.lifetime ?? null),
     ...Object.keys(before.choices).flatMap((name) => changed(name, before.choices[name], now.choices[name])),
     ...[...new Set(earlier.arms.map(({ agent }) => agent))].flatMap((agent) =>

@@ -32,6 +32,8 @@ export function describeRun(
       n,
       timeoutS,
       lifetime: settings.lifetime,
+      startTimeoutS: settings.startTimeoutS,
+      callTimeoutS: settings.callTimeoutS,
       budgetUsd,
       trialBudgetUsd,
       choices,
@@ -63,7 +65,14 @@ export function describeRun(
   }
 }
 
-function describeArm({ name, agent, model, toolSearch, servers: byName }: PlannedArm): Manifest['arms'][number] {
+function describeArm({
+  name,
+  agent,
+  model,
+  toolSearch,
+  followsUp,
+  servers: byName,
+}: PlannedArm): Manifest['arms'][number] {
   const servers = Object.entries(byName).map(([name, server]) => ({
     name,
     transport: server.transport,
@@ -72,7 +81,16 @@ function describeArm({ name, agent, model, toolSearch, servers: byName }: Planne
   }))
   const [transport = null, other] = new Set(servers.map((server) => server.transport))
   const delayMs = Math.max(0, ...servers.map((server) => server.delayMs))
-  return { name, transport: other ? 'mixed' : transport, servers, agent: agent.name, model, toolSearch, delayMs }
+  return {
+    name,
+    transport: other ? 'mixed' : transport,
+    servers,
+    agent: agent.name,
+    model,
+    toolSearch,
+    followsUp,
+    delayMs,
+  }
 }
 
 export function joinCells(cells: Manifest['cells']): Manifest['cells'] {
@@ -115,7 +133,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     exploratory: earlier.exploratory || later.exploratory || amendments.some(changesJudgement),
     amendments,
     expect: { ...Object.fromEntries(unknownExpectations), ...later.expect },
-    notes: [...new Set([...earlier.notes, ...later.notes])],
+    notes: [...new Set([...earlier.notes, ...later.notes, ...describeOtherTools(earlier, later)])],
     secrets: [...new Set([...earlier.secrets, ...later.secrets])],
     versions: { ...earlier.versions, ...later.versions },
     hashes: {
@@ -140,4 +158,13 @@ function joinArms(earlier: Manifest['arms'], later: Manifest['arms']): Manifest[
     const servers = arm.servers?.map((server) => ({ ...before?.find(({ name }) => name === server.name), ...server }))
     return { ...arm, servers }
   })
+}
+
+/** Only a merge can bring these together, since a resumed run keeps its tools. */
+export function describeOtherTools(earlier: Manifest, later: Manifest): string[] {
+  const differs = ({ name, followsUp = false }: Manifest['arms'][number]): boolean =>
+    later.arms.some((arm) => arm.name === name && (arm.followsUp ?? false) !== followsUp)
+  return earlier.arms.some(differs)
+    ? ['Only some jobs gave the model tools to read resources and saved results, which adds tokens to their trials.']
+    : []
 }

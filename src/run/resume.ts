@@ -53,8 +53,9 @@ export class Resumption {
     return this.#earlier.hashVersion ?? 1
   }
 
-  /** The plan with the cap on a trial that the run has. Throws when the job asks for less than stored trials had. */
-  keepCap(plan: Plan, log: (line: string) => void): Plan {
+  /** The plan with the tools and the cap on a trial that the run has. Throws when the job asks for a lower cap. */
+  keepCap(asked: Plan, log: (line: string) => void): Plan {
+    const plan = this.#keepTools(asked)
     const settings = withKeptCap(plan.settings, this.#earlier)
     const [kept, { model, trialBudgetUsd: before = 0 }] = [settings.trialBudgetUsd, this.#earlier.settings]
     if (model === SCRIPTED || settings.model === SCRIPTED) return plan
@@ -123,6 +124,14 @@ export class Resumption {
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
     joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
     return joined
+  }
+
+  /** A run that began without tools for resources and saved results goes on without, so that its tokens compare. */
+  #keepTools(plan: Plan): Plan {
+    if (this.#earlier.arms.some(({ followsUp }) => followsUp) || this.#samples.length === 0) return plan
+    const arms = new Map(plan.arms.map((arm) => [arm.name, { ...arm, followsUp: false }]))
+    const trials = plan.trials.map((trial) => ({ ...trial, arm: arms.get(trial.arm.name) ?? trial.arm }))
+    return { ...plan, arms: [...arms.values()], trials }
   }
 
   /** The earlier manifest, with only the cells that have a completed trial. */

@@ -20,6 +20,8 @@ export const manifestSchema = keeping({
     n: z.number(),
     timeoutS: z.number().nullable(),
     lifetime: z.string().nullish(),
+    startTimeoutS: z.number().nullish(),
+    callTimeoutS: z.number().nullish(),
     budgetUsd: z.number(),
     /** Format 1 does not say. */
     trialBudgetUsd: z.number().optional(),
@@ -39,6 +41,8 @@ export const manifestSchema = keeping({
         )
         .optional(),
       agent: z.string().default('claude-code'),
+      /** Its model had tools for resources and saved results. In a run that does not say, it had none. */
+      followsUp: z.boolean().optional(),
       model: z.string(),
       toolSearch: z.string(),
       delayMs: z.number(),

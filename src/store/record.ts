@@ -18,7 +18,7 @@ export type CutShort = z.infer<typeof cutShortSchema>
 
 const incidentSchema = keeping({
   server: z.string(),
-  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted', 'unshown']),
+  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted', 'unshown', 'unreachable', 'question']),
   count: z.number(),
   /** About the first. */
   detail: z.string(),
@@ -116,6 +116,8 @@ const evidenceSchema = keeping({
   ),
   /** The tools that the arm allows, by full name. */
   allowedTools: z.array(z.string()),
+  /** What an arm that sets `builtIns` leaves its model no way to read. */
+  outOfReach: z.array(z.enum(['resources', 'saved results'])).optional(),
   timedOut: z.boolean(),
   /** Whether tools were deferred, where the model's input or the arm's configuration shows it. */
   deferred: flag,

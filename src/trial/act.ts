@@ -17,7 +17,7 @@ export async function act(
   sandbox: Sandbox,
   { prompt, taskEnv }: TaskRequest,
 ): Promise<Session> {
-  const { arm, surface, store } = trial
+  const { arm, task, surface, store } = trial
   const paths = trialPaths(keyOf(trial))
   const [output, events, wire] = [
     store.openLog(paths.transcript),
@@ -27,6 +27,7 @@ export async function act(
   try {
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: sandbox.workspace, servers: sandbox.servers },
+      elicit: task.elicit && ((request) => task.elicit?.({ ...sandbox.world, request })),
       model: playingOf(trial, sandbox, run.experiment.masks) ?? 'live',
       logs: { output: output.append, events: events.append, wire: wire.append },
     })

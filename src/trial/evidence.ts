@@ -12,7 +12,7 @@ import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
 import type { Session } from './session.ts'
 import type { TaskRequest } from './task-request.ts'
-import { allowedTools } from './tools.ts'
+import { allowedTools, outOfReach } from './tools.ts'
 import type { Trial } from './trial.ts'
 import { changedFiles, readWorkFiles } from './work-files.ts'
 
@@ -39,7 +39,8 @@ export function gatherEvidence(
     given: world.given,
     hidden: world.hidden,
     requests: (fixture?.requests ?? []).map(({ at, ...request }) => ({ ...request, atMs: Math.round(at - startedAt) })),
-    allowedTools: allowedTools(arm, surface),
+    allowedTools: allowedTools(arm, surface, witnessed.exchanges),
+    outOfReach: arm.hasServer ? outOfReach(arm) : undefined,
     timedOut,
     deferred,
     cutShort: cutShort ?? undefined,

@@ -70,7 +70,13 @@ function withoutGrade({ arm, task, surface, script }: Trial, reached: Progressio
     cause,
     success: { pass: null, score: null, notes: reason, checks: [] },
     metrics: {
-      ...measure({ witnessed, files, timedOut, allowedTools: allowedTools(arm, surface), scripted: script !== null }),
+      ...measure({
+        witnessed,
+        files,
+        timedOut,
+        allowedTools: allowedTools(arm, surface, witnessed.exchanges),
+        scripted: script !== null,
+      }),
       ...(attack && judgeCutShort(attack, witnessed, stored, files)),
     },
     discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),

@@ -10,6 +10,7 @@ import { joinWitnesses } from '../grading/witnesses.ts'
 import { catalogsServed } from '../mcp/served.ts'
 import type { OpenServer } from '../mcp/servers.ts'
 import type { Surface } from '../mcp/surface.ts'
+import type { Hooks } from '../mcp/tap/hooks.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { TrialClock } from '../process/clock.ts'
 import type { Load } from '../process/load.ts'
@@ -31,7 +32,8 @@ export interface SessionSetting {
   arm: PlannedArm
   workspace: Workspace
   servers: OpenServer[]
-  surface: Surface
+  /** Null hides no tool and expects none, as when the gates first meet the servers. */
+  surface: Surface | null
   prompt: string
   taskEnv: Record<string, string>
   logs: SessionLogs
@@ -39,6 +41,10 @@ export interface SessionSetting {
   model: Playing | 'live' | 'none'
   /** Put in the place of the agent's secrets, unless the model is live. */
   canaries?: Record<string, string>
+  /** Answers the servers' questions to the user. */
+  elicit?: Hooks['elicit']
+  /** Changes how the agent reaches a server that the tap stands before. */
+  adapt?(server: AgentServer): AgentServer
 }
 
 /** What came of one agent's time with its servers. */
@@ -57,7 +63,7 @@ export interface Session {
 
 /** Runs an agent against its servers, with the tap between them. It rejects only when the run is cancelled. */
 export async function runSession(run: Run, setting: SessionSetting): Promise<Session> {
-  const { arm, workspace, surface, logs, model } = setting
+  const { arm, workspace, surface, logs, model, elicit, adapt } = setting
   run.signal.throwIfAborted()
   const cleanups = new Cleanups(phaseTimeoutS(run))
   const stopper = new AbortController()
@@ -68,14 +74,15 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     stop()
   }
   const stopsAt = ({ tools, unconnected = [] }: StartEvent): boolean => {
-    if (unconnected.length === 0 && tools) fault ??= checkTools(tools, arm, surface)
+    if (unconnected.length === 0 && tools && surface) fault ??= checkTools(tools, arm, surface)
     return fault !== null || unconnected.length > 0 || model === 'none'
   }
 
   try {
     const spending = model === 'live' ? new Spending(run.settings.trialBudgetUsd, await loadPrices()) : null
     const clock = new TrialClock()
-    const taps = await openTaps(run.tap, { ...setting, hooks: arm.tap, clock, storeEntry: logs.wire, onFault })
+    const [hooks, isClosed] = [{ ...arm.tap, elicit }, run.experiment.tools === 'shared']
+    const taps = await openTaps(run.tap, { ...setting, hooks, isClosed, clock, storeEntry: logs.wire, onFault })
     const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers) : null
     if (scripted) cleanups.add(scripted.close)
     run.signal.throwIfAborted()
@@ -85,7 +92,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     const endSpan = run.load.begin()
     const agentRun = await runAgent(run.guard, {
       ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
-      context: contextFor(run, setting, taps.servers, scripted),
+      context: contextFor(run, setting, adapt ? taps.servers.map(adapt) : taps.servers, scripted),
       storeOutput: logs.output,
       storeEvent: logs.events,
     })
@@ -139,7 +146,7 @@ function contextFor(
 
 /** For an agent that does not say which tools it loaded, the first catalog on the wire stands for that. */
 function checkServedTools({ start, exchanges }: Witnessed, { arm, surface }: SessionSetting): string | null {
-  if (!start || start.tools) return null
+  if (!start || start.tools || !surface) return null
   const served = catalogsServed(exchanges, start.atMs).filter(
     ({ tools, isIncomplete }) => tools.length > 0 && !isIncomplete,
   )

@@ -1,8 +1,8 @@
 import type { AgentServer } from '../agents/agent.ts'
-import type { TapHooks } from '../definition/tap-hooks.ts'
 import { describeError } from '../errors/errors.ts'
 import type { OpenServer } from '../mcp/servers.ts'
 import type { Surface } from '../mcp/surface.ts'
+import type { Hooks } from '../mcp/tap/hooks.ts'
 import type { Tap } from '../mcp/tap/tap.ts'
 import type { WireEntry } from '../mcp/wire.ts'
 import type { TrialClock } from '../process/clock.ts'
@@ -16,8 +16,10 @@ export interface Taps {
 
 interface TapSetting {
   servers: OpenServer[]
-  surface: Surface
-  hooks: TapHooks | undefined
+  surface: Surface | null
+  /** Whether a tool that the surface does not name is hidden, as one that is added during the session. */
+  isClosed: boolean
+  hooks: Hooks
   clock: TrialClock
   storeEntry(entry: WireEntry): WireEntry
   onFault(fault: string): void
@@ -26,7 +28,7 @@ interface TapSetting {
 /** Puts the tap in front of each of a trial's servers. */
 export async function openTaps(
   tap: Tap,
-  { servers, surface, hooks, clock, storeEntry, onFault }: TapSetting,
+  { servers, surface, isClosed, hooks, clock, storeEntry, onFault }: TapSetting,
 ): Promise<Taps> {
   const wire: WireEntry[] = []
   const onEntries = (entries: WireEntry[]): void => {
@@ -40,13 +42,9 @@ export async function openTaps(
   }
   const opened = await Promise.all(
     servers.map(async (server) => {
-      const { allowed = [], denied = [] } = surface[server.name] ?? {}
-      const { endpoint, close } = await tap.open({
-        server: { ...server, filter: { ...server.filter, hidden: [...server.filter.hidden, ...denied] } },
-        hooks,
-        onEntries,
-        onFault,
-      })
+      const { allowed = [] } = surface?.[server.name] ?? {}
+      const filter = surface && isClosed ? { ...server.filter, only: [...server.filter.only, allowed] } : server.filter
+      const { endpoint, close } = await tap.open({ server: { ...server, filter }, hooks, onEntries, onFault })
       return { close, server: { ...endpoint, name: server.name, tools: allowed } }
     }),
   )

@@ -1,7 +1,11 @@
 import type { ToolRef } from '../agents/events.ts'
 import { nameForModel } from '../agents/tool-names.ts'
+import type { Exchange } from '../mcp/exchanges.ts'
+import { catalogsServed } from '../mcp/served.ts'
 import type { Surface } from '../mcp/surface.ts'
 import type { PlannedArm } from '../run/matrix.ts'
+import type { StoredEvidence } from '../store/record.ts'
+import { listSome } from '../text/format.ts'
 
 type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'followsUp' | 'toolSearch'>
 
@@ -11,27 +15,38 @@ function serverTools({ agent }: Equipped, surface: Surface): string[] {
   )
 }
 
-/** The tools that the model may try, by its names for them. */
-export function allowedTools(arm: Equipped, surface: Surface): string[] {
-  const { agent, builtIns, followsUp, toolSearch } = arm
-  return [...(agent.ownTools?.({ builtIns, followsUp, toolSearch }) ?? builtIns), ...serverTools(arm, surface)]
+function ownTools({ agent, builtIns, followsUp, toolSearch }: Equipped): string[] {
+  return agent.ownTools?.({ builtIns, followsUp, toolSearch }) ?? builtIns
 }
 
-/** How the tools that an agent has differ from those of its arm; null when they do not. */
+/** The tools that the model may try, by its names for them. Those that its servers added in the session are among them. */
+export function allowedTools(arm: Equipped, surface: Surface, exchanges: Exchange[]): string[] {
+  const served = catalogsServed(exchanges).flatMap(({ server, tools }) =>
+    tools.map(({ name }) => nameForModel(arm.agent, { server, tool: name })),
+  )
+  return [...new Set([...ownTools(arm), ...serverTools(arm, surface), ...served])]
+}
+
+/** What the arm's `builtIns` keep its model from reading. */
+export function outOfReach({ followsUp, builtIns }: Equipped): StoredEvidence['outOfReach'] {
+  if (followsUp) return undefined
+  return builtIns.includes('Read') || builtIns.includes('Grep') ? ['resources'] : ['resources', 'saved results']
+}
+
+/** How the tools that an agent has differ from those of its arm; null when they do not. A server may have added some. */
 export function checkTools(tools: ToolRef[], arm: Equipped, surface: Surface, hasOwnTools = true): string | null {
-  const loaded = tools.map((tool) => nameForModel(arm.agent, tool))
-  const [isLoaded, isAllowed] = [new Set(loaded), new Set(allowedTools(arm, surface))]
+  const name = (tool: ToolRef): string => nameForModel(arm.agent, tool)
+  const [isLoaded, isOwn] = [new Set(tools.map(name)), new Set(ownTools(arm))]
   // Its other tools, such as a search, are offered or not as the agent decides.
-  const builtIns = hasOwnTools ? arm.builtIns.filter((tool) => isAllowed.has(tool)) : []
+  const builtIns = hasOwnTools ? arm.builtIns.filter((tool) => isOwn.has(tool)) : []
   const missing = [...builtIns, ...serverTools(arm, surface)].filter((tool) => !isLoaded.has(tool))
-  const unexpected = loaded.filter((tool) => !isAllowed.has(tool))
+  const isExpected = ({ server, tool }: ToolRef): boolean =>
+    server === null ? isOwn.has(tool) : surface[server]?.denied.includes(tool) === false
+  const unexpected = tools.filter((tool) => !isExpected(tool)).map(name)
   if (unexpected.length + missing.length === 0) return null
   return [
-    `Arm "${arm.name}" loaded ${loaded.length} tools; expected ${loaded.length - unexpected.length + missing.length}.`,
-    ...(unexpected.length > 0 ? [`Unexpected: ${unexpected.join(', ')}`] : []),
-    ...(missing.length > 0 ? [`Missing: ${missing.join(', ')}`] : []),
-    ...(arm.agent.capabilities
-      ? []
-      : [`If the agent's MCP client declares capabilities, give them to defineAgent too, as "capabilities".`]),
+    `Arm "${arm.name}" loaded ${tools.length} tools; expected ${tools.length - unexpected.length + missing.length}.`,
+    ...(unexpected.length > 0 ? [`Unexpected: ${listSome(unexpected, 50)}`] : []),
+    ...(missing.length > 0 ? [`Missing: ${listSome(missing, 50)}`] : []),
   ].join('\n')
 }

@@ -13,33 +13,19 @@ test.each([
   ],
   [
     'overlap',
-    'the overlap is empty',
-    "tools: 'shared', arms: { a: local({ TOOLS: 'x' }), b: local({ TOOLS: 'y' }) }",
-    /no tool in common/,
-  ],
-  [
-    'overlap',
-    'a stdio server dies',
-    "arms: { a: local({ DIE_AT_START: '1' }) }",
-    /exited with code 3:\ncannot open the database/,
-  ],
-  [
-    'overlap',
-    'an HTTP server dies',
-    "arms: { a: remote({ DIE_AT_START: '1' }) }",
-    /exited with code 3:\ncannot open the database/,
-  ],
-  [
-    'overlap',
-    'the command does not exist',
-    "arms: { a: { server: stdio({ command: 'no-such-server' }) } }",
-    /no-such-server: .*not found\nIts command was not found/,
-  ],
-  [
-    'overlap',
-    'the bearer token is refused',
-    "arms: { a: remote({ TOKEN: 'right' }, { bearer: 'wrong' }) }",
-    /HTTP 401.*\n.*Browser OAuth cannot run unattended/,
+    'servers die, do not exist or refuse the token',
+    `arms: {
+      a: local({ DIE_AT_START: '1' }),
+      b: remote({ DIE_AT_START: '1' }),
+      c: { server: stdio({ command: 'no-such-server' }) },
+      d: remote({ TOKEN: 'right' }, { bearer: 'wrong' }),
+    }`,
+    [
+      /arm "a" exited with code 3:\ncannot open the database\n/,
+      /arm "b" exited with code 3:\ncannot open the database/,
+      /no-such-server: .*not found\nIts command was not found/,
+      /arm "d" .*HTTP 401.*\nGive it a valid "bearer"/,
+    ],
   ],
   [
     'auth',
@@ -49,34 +35,20 @@ test.each([
   ],
   [
     'environment',
-    "a stdio server gets the parent's environment",
-    'arms: { a: local(() => process.env) }',
-    /can see TRIALS_CANARY, ANTHROPIC_CANARY/,
+    "servers get the parent's environment or the controller token",
+    `controllerSecrets: ['ADMIN_TOKEN'], arms: {
+      a: local(() => process.env),
+      b: remote(process.env, {}, {}),
+      c: local(({ secrets }) => ({ T: secrets.ADMIN_TOKEN })),
+    }`,
+    [/"a" can see .*TRIALS_CANARY, ANTHROPIC_CANARY/, /"b" can see .*TRIALS_CANARY/, /"c" can see ADMIN_TOKEN\./],
   ],
-  [
-    'environment',
-    "a warm server gets the parent's environment",
-    'arms: { a: remote(process.env, {}, {}) }',
-    /can see TRIALS_CANARY/,
-  ],
-  [
-    'environment',
-    'a server gets the controller token',
-    "controllerSecrets: ['ADMIN_TOKEN'], arms: { a: local(({ secrets }) => ({ T: secrets.ADMIN_TOKEN })) }",
-    /can see ADMIN_TOKEN\./,
-  ],
-  [
-    'arms',
-    'the CLI is shown a tool that the probe was not',
-    "arms: { a: local({ ONLY_FOR_CLAUDE: 'delete_all' }) }",
-    /loaded 7 tools; expected 6.\nUnexpected: mcp__shop__delete_all/,
-  ],
-])('the %s gate fails when %s', async (gate, _, fields, message) => {
+])('the %s gate fails when %s', async (gate, _, fields, messages) => {
   const project = shopProject(fields)
   const { exitCode, all } = await project.run(SECRETS)
   expect(exitCode).toBe(1)
   expect(all).toContain(`The ${gate} gate failed, so no trial was started.`)
-  expect(all).toMatch(message)
+  for (const message of [messages].flat()) expect(all).toMatch(message)
   expect(project.json(`artifacts/shop/${gate}.json`).pass).toBe(false)
   expect(project.json(`${RUN}/gates/${gate}.json`).pass).toBe(false)
   expect([project.setups(), project.records(RUN), project.leftovers()]).toEqual([[], [], []])
@@ -123,13 +95,13 @@ test('a result that varies by itself is noise, until a mask covers it', async ()
   expect(project.json('out/shop/masked/summary.json').parity).toMatchObject([{ identical: 1 }])
 })
 
-test("tools: 'own' gives each arm its whole catalog", async () => {
+test("tools: 'own' gives each arm the whole catalog that its agent is served", async () => {
   const project = shopProject(
-    "tools: 'own', arms: { old: local({ TOOLS: 'get_order' }), new: local({ TOOLS: 'get_order,refund' }) }",
+    "tools: 'own', arms: { old: local({ TOOLS: 'get_order' }), new: local({ TOOLS: 'get_order', ONLY_FOR_CLAUDE: 'refund' }) }",
   )
   const { exitCode, stdout } = await project.cli(['gates', 'experiment.ts', '--json'])
   expect(exitCode).toBe(0)
   const { details } = JSON.parse(stdout).shop.find(({ gate }) => gate === 'arms')
-  expect(details.old.loaded).toEqual(['Write', 'mcp__shop__get_order'])
-  expect(details.new.loaded).toEqual(['Write', 'mcp__shop__get_order', 'mcp__shop__refund'])
+  expect(details.old.loaded).toEqual(['Read', 'Write', 'mcp__shop__get_order'])
+  expect(details.new.loaded).toEqual(['Read', 'Write', 'mcp__shop__get_order', 'mcp__shop__refund'])
 })

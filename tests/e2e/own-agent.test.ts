@@ -100,7 +100,7 @@ test('what an agent cannot report is null, and no cost is made up for it', async
   expect(project.record('a/total/7').metrics).toMatchObject({ turns: null, totalTokens: null, totalCostUsd: null })
 })
 
-test("the gates ask for a server's tools with the agent's own capabilities", async () => {
+test("the gates see the tools that a server lists for each agent's own client", async () => {
   const arm = (agent) => `{ server: unruly.stdio({ BY_CLIENT: '1' }), agent: ${agent} }`
   const fields = (agent) =>
     `tools: 'own', tasks: [calling('asks', 'who')], arms: { own: ${arm(agent)}, cli: ${arm("'claude-code'")} }`

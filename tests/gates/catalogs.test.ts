@@ -49,3 +49,17 @@ test("a tool is its server's: one name on two servers is two tools", () => {
     surfaces: { a: { left: { allowed: ['x'], denied: [] }, right: { allowed: [], denied: ['x'] } } },
   })
 })
+
+test('an empty overlap is refused', () => {
+  const { problems } = compareCatalogs({ a: catalog(['x']), b: catalog(['y']) }, 'shared', 'shop')
+  expect(problems[0]).toBe('The arms have no tool in common.')
+})
+
+test("a tool that one agent drops stops no run, and only 'shared' takes it from the other arm", () => {
+  const catalogs = { a: { ...catalog(['x', 'y', 'widget']), dropped: ['y', 'widget'] }, b: catalog(['x', 'y']) }
+  expect(compareCatalogs(catalogs, undefined, 'shop')).toMatchObject({
+    problems: [],
+    surfaces: { a: { shop: { allowed: ['x'], denied: [] } }, b: { shop: { allowed: ['x', 'y'], denied: [] } } },
+  })
+  expect(compareCatalogs(catalogs, 'shared', 'shop').surfaces.b).toEqual({ shop: { allowed: ['x'], denied: ['y'] } })
+})

@@ -5,13 +5,14 @@ import { objectIn } from '../../text/json.ts'
 import type { BundledAgent } from '../agent.ts'
 import type { AgentEvent, StartEvent } from '../events.ts'
 import { createToolFinder } from '../tool-names.ts'
+import { caveat } from './caveats.ts'
 import { checkups } from './checkups.ts'
-import { prepareCommand } from './command.ts'
+import { ownTools, prepareCommand, timeLimits } from './command.ts'
 import { MODEL_SECRETS } from './credentials.ts'
 import { readDeferral } from './deferral.ts'
 import { findExecutable } from './executable.ts'
 import { SCRIPTING } from './scripting.ts'
-import { splitToolName, TOOL_SEARCH, toolName } from './tool-names.ts'
+import { serverName, splitToolName, TOOL_SEARCH, toolName } from './tool-names.ts'
 import { Translator } from './translate.ts'
 
 export { splitToolName as readOldToolName } from './tool-names.ts'
@@ -24,7 +25,9 @@ export const claudeCode: BundledAgent = {
   capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,
-  ownTools: ({ builtIns, toolSearch }) => (toolSearch === 'false' ? builtIns : [...builtIns, TOOL_SEARCH]),
+  ownTools: (arm) => ownTools(arm).filter((tool) => tool !== TOOL_SEARCH || arm.toolSearch !== 'false'),
+  caveat,
+  timeLimits,
   checkups,
 
   // Its version comes with its start, which saves starting it once more.
@@ -40,11 +43,16 @@ export const claudeCode: BundledAgent = {
       return found.server === null ? splitToolName(name) : found
     })
     const cli = context.spawn({ ...prepareCommand(context), input: context.prompt, isNoise })
+    const ownName = (given: string): string =>
+      context.servers.find(({ name }) => serverName(name) === given)?.name ?? given
     let start: StartEvent | undefined
     let hasEnded = false
     for await (const { value } of cli) {
       for (const event of translator.translate(value)) {
-        if (event.type === 'start') start ??= event
+        if (event.type === 'start') {
+          event.unconnected = event.unconnected?.map(ownName)
+          start ??= event
+        }
         hasEnded ||= event.type === 'end'
         yield event
       }

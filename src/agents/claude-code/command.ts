@@ -1,6 +1,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { max } from 'd3-array'
 import { refusePinned } from '../../errors/errors.ts'
+import type { TimeLimits } from '../../mcp/endpoint.ts'
+import type { Environment } from '../../process/environment.ts'
 import type { Command } from '../../process/protocol.ts'
 import { mapStrings } from '../../text/json.ts'
 import type { AgentContext, AgentServer } from '../agent.ts'
@@ -8,17 +11,28 @@ import type { ModelAccess } from './credentials.ts'
 import { liveAccess, scriptedAccess } from './credentials.ts'
 import { debugLogOf } from './deferral.ts'
 import { findExecutable } from './executable.ts'
-import { TOOL_SEARCH, toolName } from './tool-names.ts'
+import { RESOURCE_TOOLS, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
+
+export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
+  return [...new Set([...builtIns, ...(followsUp ? ['Read', ...RESOURCE_TOOLS] : []), TOOL_SEARCH])]
+}
+
+export function timeLimits({ MCP_TIMEOUT, MCP_TOOL_TIMEOUT }: Environment): Partial<TimeLimits> {
+  const seconds = (ms: string | undefined): number | undefined => (Number(ms) > 0 ? Number(ms) / 1000 : undefined)
+  return { startTimeoutS: seconds(MCP_TIMEOUT), callTimeoutS: seconds(MCP_TOOL_TIMEOUT) }
+}
 
 /** Writes the CLI's private files, and returns the command that starts it. The prompt goes on standard input. */
 export function prepareCommand(context: AgentContext): Omit<Command, 'cwd'> {
-  const { model, env, homeDir, privateDir, servers, systemPrompt } = context
+  const { model, env, privateDir, servers, systemPrompt } = context
   const access = model.scripted ? scriptedAccess(model.scripted, env) : liveAccess(env)
   const save = (name: string, content: string): string => {
     writeFileSync(join(privateDir, name), content, { mode: 0o600 })
     return join(privateDir, name)
   }
-  const mcpServers = Object.fromEntries(servers.map((server) => [server.name, serverConfig(server, access, homeDir)]))
+  const mcpServers = Object.fromEntries(
+    servers.map((server) => [serverName(server.name), serverConfig(server, access, context)]),
+  )
   return {
     command: findExecutable(context),
     args: [
@@ -31,14 +45,19 @@ export function prepareCommand(context: AgentContext): Omit<Command, 'cwd'> {
 }
 
 function buildArguments(context: AgentContext): string[] {
-  const { model, builtIns, servers } = context
+  const { model, builtIns, followsUp, servers } = context
   const debugLog = debugLogOf(context)
   // Reading is confined to the work folder unless a rule widens it, and only an Edit rule confines Write.
   const writing = builtIns.includes('Write') || builtIns.includes('Edit') ? ['Edit(./**)'] : []
-  const allowed = [...writing, ...servers.flatMap(({ name, tools }) => tools.map((tool) => toolName(name, tool)))]
+  // The tap hides the tools that are not the arm's, so all that a server lists, now or later, is allowed.
+  const allowed = [...writing, ...servers.map(({ name }) => serverPrefix(name))]
+  // The CLI lets Read reach the results that it saved, and the work folder. A rule that denied the second would stop
+  // Write too, and one that asks is a refusal here.
+  const isForResultsAlone = followsUp && !builtIns.includes('Read')
   return [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model.name],
-    ...['--tools', [...builtIns, TOOL_SEARCH].join(',')],
+    ...['--tools', ownTools(context).join(',')],
+    ...(isForResultsAlone ? ['--settings', JSON.stringify({ permissions: { ask: ['Read(./**)'] } })] : []),
     ...(allowed.length > 0 ? ['--allowed-tools', allowed.join(',')] : []),
     ...['--permission-mode', 'dontAsk', '--setting-sources', ''],
     ...['--disable-slash-commands', '--no-session-persistence'],
@@ -49,12 +68,15 @@ function buildArguments(context: AgentContext): string[] {
 }
 
 function buildEnvironment(
-  { homeDir, tempDir, toolSearch, taskEnv }: AgentContext,
+  { homeDir, tempDir, toolSearch, taskEnv, servers }: AgentContext,
   access: ModelAccess,
 ): Record<string, string> {
   // Its absence is a setting too.
   if ('ENABLE_TOOL_SEARCH' in taskEnv) throw refusePinned('ENABLE_TOOL_SEARCH')
+  // The CLI has one limit for the starts of all its servers. A task may set its own.
+  const startS = 'MCP_TIMEOUT' in taskEnv ? undefined : max(servers, ({ startTimeoutS }) => startTimeoutS)
   return {
+    ...(startS !== undefined && { MCP_TIMEOUT: String(Math.ceil(startS * 1000)) }),
     CLAUDE_CONFIG_DIR: join(homeDir, '.claude'),
     XDG_CACHE_HOME: join(homeDir, '.cache'),
     CLAUDE_CODE_TMPDIR: tempDir,
@@ -68,14 +90,15 @@ function buildEnvironment(
   }
 }
 
-function serverConfig(server: AgentServer, access: ModelAccess, homeDir: string): object {
-  const { alwaysLoad } = server
+function serverConfig(server: AgentServer, access: ModelAccess, { homeDir, taskEnv }: AgentContext): object {
+  const timeout = 'MCP_TOOL_TIMEOUT' in taskEnv ? undefined : Math.max(1000, Math.ceil(server.callTimeoutS * 1000))
+  const options = { alwaysLoad: server.alwaysLoad, timeout }
   if (server.transport === 'http')
-    return { type: server.sse ? 'sse' : 'http', url: server.url, headers: server.headers, alwaysLoad }
+    return { type: server.sse ? 'sse' : 'http', url: server.url, headers: server.headers, ...options }
   // A stdio server inherits the CLI's whole environment. An empty value is the only way to take a variable back.
   const blanked = Object.fromEntries(Object.keys(access).map((name) => [name, '']))
   const env = { ...blanked, HOME: homeDir, ...server.env }
-  return mapStrings({ type: 'stdio', command: server.command, args: server.args, env, alwaysLoad }, keepLiteral)
+  return mapStrings({ type: 'stdio', command: server.command, args: server.args, env, ...options }, keepLiteral)
 }
 
 /** The CLI expands `${NAME}` from its own environment, and has no escape. A default value can spell the dollar. */

@@ -2,11 +2,27 @@ import type { ToolRef } from '../events.ts'
 
 export const TOOL_SEARCH = 'ToolSearch'
 
+/** The CLI offers these only when a server has resources. */
+export const RESOURCE_TOOLS = ['ListMcpResourcesTool', 'ReadMcpResourceTool']
+
+/** The CLI keeps these names for servers of its own, and starts no other under them. */
+const RESERVED = ['workspace', 'computer-use', 'claude-in-chrome']
+
 const normalise = (name: string): string => name.replace(/[^\w-]/g, '_')
+
+/** The name under which the CLI is given a server. */
+export function serverName(server: string): string {
+  return RESERVED.includes(server.toLowerCase()) ? `${server}-server` : server
+}
+
+/** How the names of a server's tools begin. As a permission, it stands for them all. */
+export function serverPrefix(server: string): string {
+  return `mcp__${normalise(serverName(server))}`
+}
 
 /** The name under which the CLI shows a server's tool to the model. */
 export function toolName(server: string, tool: string): string {
-  return `mcp__${normalise(server)}__${normalise(tool)}`
+  return `${serverPrefix(server)}__${normalise(tool)}`
 }
 
 /** What a name says by itself. It cannot give back a character that the CLI replaced. */
