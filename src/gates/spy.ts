@@ -16,8 +16,7 @@ const SCRIPT = `spy=$1 spied=$2 options=$NODE_OPTIONS; shift 2
 NODE_OPTIONS= "$0" -e "$spy" "$spied.json" "$options" "$@" </dev/null >&2
 exec "$@" 2>>"$spied.log"`
 
-/** Enough for a stack trace. */
-const LAST_WORDS = 4000
+const LAST_LINES = 15
 
 /** Stands before an agent's stdio servers, and keeps what each was given and what it wrote to standard error. */
 export class Spy {
@@ -39,12 +38,11 @@ export class Spy {
     return existsSync(file) ? givenSchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : null
   }
 
-  /** An agent may start a server twice, and the same words then stand twice. Whole lines only, since a cut secret would escape redaction. */
+  /** An agent may start a server twice, and the same words then stand twice. */
   lastWordsOf(server: string): string {
     const file = `${this.#path(server)}.log`
-    const lines = [...new Set(existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [])]
-    let length = 0
-    return lines.slice(lines.findLastIndex((line) => (length += line.length) > LAST_WORDS) + 1).join('\n')
+    const lines = existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []
+    return [...new Set(lines)].slice(-LAST_LINES).join('\n')
   }
 
   #path(server: string): string {
