@@ -9,7 +9,7 @@ const ROWS = [
   ['trial'],
   ['grading', 'scripted', 'loader'],
   ['store'],
-  ['agents', 'mcp', 'definition', 'config', 'secrets'],
+  ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets'],
   ['process', 'stats', 'errors', 'text'],
 ]
 

@@ -12,7 +12,8 @@ export async function fetchFile(
 ): Promise<{ text: string; sha: string }> {
   const result = await agent.call('get_file_contents', { ...address, path })
   return {
-    text: extract(result.text, /\[Resource from [^\]]*\] (.*)/s),
+    // The file follows a line about it. Claude Code alone says where it is from.
+    text: extract(result.text, /\n(?:\[Resource from [^\]]*\] )?(.*)/s),
     sha: extract(result.text, /\b([0-9a-f]{40})\b/),
   }
 }

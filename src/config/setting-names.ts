@@ -16,7 +16,7 @@ const SETTINGS = [
 ]
 export type SettingName = (typeof SETTINGS)[number]
 
-const READ_ELSEWHERE = ['TRIALS_CLAUDE', 'TRIALS_CANARY', 'TRIALS_BROWSER']
+const READ_ELSEWHERE = ['TRIALS_CLAUDE', 'TRIALS_CODEX', 'TRIALS_GEMINI', 'TRIALS_CANARY', 'TRIALS_BROWSER']
 const PREFIX = 'TRIALS_'
 
 type Declaring = Pick<Experiment, 'choices' | 'secrets' | 'controllerSecrets'>

@@ -53,7 +53,7 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
       // Only what an arm asks for by name is refused.
       builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
       followsUp: hasServer(arm) && arm.builtIns === undefined,
-      model: settings.model === SCRIPTED ? SCRIPTED : (arm.model ?? settings.model),
+      model: settings.model === SCRIPTED ? SCRIPTED : (agent.model ?? arm.model ?? settings.model),
       toolSearch: arm.toolSearch ?? settings.toolSearch,
       timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),
     }

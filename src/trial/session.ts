@@ -107,7 +107,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
         ? { cause: 'harness', reason: harnessFault }
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
       startedAt: -clock.since(0),
-      deferred: scripted?.deferred() ?? (arm.agent.supports?.toolSearch ? witnessed.deferred : false),
+      deferred: scripted?.deferred() ?? witnessed.deferred ?? (arm.agent.supports?.toolSearch ? null : false),
       modelInput: scripted?.input ?? null,
     }
   } finally {
@@ -139,7 +139,10 @@ function contextFor(
     builtIns: arm.builtIns,
     followsUp: arm.followsUp,
     toolSearch: arm.toolSearch,
-    model: { name: arm.model, scripted: scripted && { url: scripted.url, key: SCRIPTED_KEY } },
+    model: {
+      name: (typeof model === 'object' && model.model) || arm.model,
+      scripted: scripted && { url: scripted.url, key: SCRIPTED_KEY },
+    },
     env: { ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))), ...canaries },
   }
 }
