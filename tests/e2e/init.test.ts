@@ -1,53 +1,118 @@
 import fs from 'node:fs'
+import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { createProject, REPO } from './support/project.ts'
 import { TEST_SERVER } from './support/source.ts'
 
 const RUN = 'out/example/run'
+const EXPERIMENT = 'experiments/example/experiment.ts'
 
-test('init --from makes arms from a config, copies no secret, overwrites nothing, and passes at once', async () => {
+/** Its tool has an output schema and returns text only, and reads a file from the folder that it starts in. */
+const PLAIN_SERVER = `
+  const { readFileSync } = require('node:fs')
+  require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+    const { id, method, params } = JSON.parse(line)
+    const inputSchema = { type: 'object', required: ['repo_path'], properties: { repo_path: { type: 'string' } } }
+    const results = {
+      initialize: () => ({ protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'mcp-plain', version: '1' } }),
+      'tools/list': () => ({ tools: [{ name: 'plain_status', inputSchema, outputSchema: process.env.SCHEMA && { type: 'object' } }] }),
+      'tools/call': () => ({ content: [{ type: 'text', text: readFileSync(params.arguments.repo_path + '/package.json', 'utf8') }] }),
+    }
+    const reply = results[method] ? { result: results[method]() } : { error: { code: -32601, message: 'Unknown' } }
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }))
+  })`
+
+const SERVERS = { 'servers/shop.mjs': fs.readFileSync(TEST_SERVER, 'utf8'), 'servers/plain.cjs': PLAIN_SERVER }
+const shop = (env = {}) => ({ command: 'node', args: ['servers/shop.mjs'], env })
+
+/** These projects have no installed copy for the config to import. */
+function runStarter(project) {
+  const config = 'vitest.trials.config.mts'
+  project.write(config, project.read(config).replace("'vitest-trials'", `'${REPO}/dist/src/index.js'`))
+  return project.vitest(['run', '--project', 'example', '--config', config], { TRIALS_N: '1' })
+}
+
+const outcomes = (project) => project.records(RUN).map(({ arm, taskId, success }) => `${arm} ${taskId} ${success.pass}`)
+
+test('init --from puts the servers that start on one arm, marks the gaps, and runs in a CommonJS project', async () => {
+  const mcpServers = {
+    scripted: { command: 'npm', args: ['run', '--silent', 'serve'] },
+    locked: { ...shop({ TOKEN: 'literal-secret-1' }), excludeTools: ['crash'] },
+    dead: shop({ DIE_AT_START: '1' }),
+    garbled: { args: 'x' },
+    off: { ...shop(), disabled: true },
+  }
   const project = createProject({
-    'servers/shop.js': fs.readFileSync(TEST_SERVER, 'utf8'),
+    ...SERVERS,
+    'package.json': JSON.stringify({ scripts: { serve: 'node servers/plain.cjs' } }),
+    '.mcp.json': JSON.stringify({ mcpServers }),
+  })
+  const refused = await project.cli(['init', '--from', '.mcp.json', '--server', 'dead,garbled'])
+  expect([refused.exitCode, project.has('experiments')]).toEqual([2, false])
+  expect(refused.stderr).toContain('cannot open the database')
+
+  const { exitCode, stdout, all } = await project.cli(['init', '--from', '.mcp.json'])
+  expect(exitCode, all).toBe(0)
+  expect(stdout).toContain('Server "locked" has 4 tools: get_order, whoami (read-only)')
+  expect(stdout).toContain('Tried whoami {}: Bad credentials')
+  expect(stdout).toMatch(/Server "dead" is left out:[^"]*cannot open the database/)
+  expect(stdout).toMatch(/Server "garbled" is left out:\n.*\.mcp\.json:1 is not valid\. args/)
+  expect(project.read(EXPERIMENT)).toContain(
+    '// TODO: const result = await agent.call("whoami", {}, { server: "locked" })',
+  )
+  expect(project.read(EXPERIMENT)).not.toMatch(/literal-secret|"off"/)
+
+  for (const options of [{ module: 'node16', verbatimModuleSyntax: true }, { module: 'commonjs' }]) {
+    const paths = { 'vitest-trials': [`${REPO}/dist/src/index.d.ts`] }
+    const compilerOptions = { ...options, paths, strict: true, noEmit: true, skipLibCheck: true, types: ['node'] }
+    project.write('check.json', JSON.stringify({ compilerOptions, files: [EXPERIMENT] }))
+    const checked = await execa(`${REPO}/node_modules/.bin/tsc`, ['-p', project.path('check.json')], { reject: false })
+    expect([checked.stdout, checked.exitCode]).toEqual(['', 0])
+  }
+
+  const run = await runStarter(project)
+  expect(run.exitCode, run.all).toBe(0)
+  expect(outcomes(project)).toEqual([
+    'baseline call_plain_status_on_scripted false',
+    'baseline todo_on_locked false',
+    'together call_plain_status_on_scripted true',
+    'together todo_on_locked true',
+  ])
+  expect(project.read(`${RUN}/results/together/todo_on_locked/1/answer.txt`)).not.toContain('crash')
+})
+
+test('init --compare gives each server an arm, copies no secret, and overwrites nothing', async () => {
+  const project = createProject({
+    ...SERVERS,
     '.env': 'export SHOP_TOKEN="token-from-the-env"\r\n',
     '.vscode/mcp.json': `\uFEFF{\r
       // mine\r
       "servers": {\r
-        "my shop": { "command": "node", "args": ["servers/shop.js"], "env": { "TOKEN": "literal-secret-1", "GIVEN_TOKEN": "literal-secret-1" }, },\r
-        "v2": { "type": "stdio", "command": "node", "args": ["\${workspaceFolder}/servers/shop.js"], "env": { "GIVEN_TOKEN": "\${env:SHOP_TOKEN}" } },\r
-        "old": { "type": "sse", "url": "http://127.0.0.1:1/sse" },\r
+        "my shop": { "command": "node", "args": ["servers/shop.mjs"], "env": { "TOKEN": "literal-secret-1", "GIVEN_TOKEN": "literal-secret-1" }, },\r
+        "v2": { "type": "stdio", "command": "node", "args": ["\${workspaceFolder}/servers/shop.mjs"], "env": { "GIVEN_TOKEN": "\${env:SHOP_TOKEN}" } },\r
+        "plain": { "command": "node", "args": ["./plain.cjs"], "cwd": "servers", "env": { "SCHEMA": 1 } },\r
+        "unwanted": { "command": "missing" },\r
       },\r
     }`,
+    'servers/package.json': '{}',
   })
   const config = project.read('vitest.config.ts')
-  const refused = await project.cli(['init', '--from', '.vscode/mcp.json'])
-  expect([refused.exitCode, project.has('experiments')]).toEqual([2, false])
-  expect(refused.stderr).toMatch(
-    /Server "old" .* uses the SSE transport.*\nTo leave a server out, name the others with --server/,
-  )
-
-  const { exitCode, stdout } = await project.cli(['init', '--from', '.vscode/mcp.json', '--server', 'my shop', 'v2'])
-  expect(exitCode).toBe(0)
-  expect(stdout).toContain('Arm "my-shop" has 5 tools: get_order, whoami (read-only)')
+  const args = ['init', '--from', '.vscode/mcp.json', '--compare', '--server', 'my shop', 'v2,plain']
+  const { exitCode, all } = await project.cli(args)
+  expect(exitCode, all).toBe(0)
   expect(project.read('vitest.config.ts')).toBe(config)
-  const source = project.read('experiments/example/experiment.ts')
-  expect(source).toContain('agent.call("whoami", {})')
-  expect(source).not.toMatch(/literal-secret|token-from/)
+  const source = project.read(EXPERIMENT)
+  expect(source).toContain('agent.call("plain_status", {"repo_path":"."})')
+  expect(source).not.toMatch(/literal-secret|token-from|TODO/)
 
-  // This project has no installed copy for the config to import.
-  project.write(
-    'vitest.trials.config.mts',
-    project.read('vitest.trials.config.mts').replace("'vitest-trials'", `'${REPO}/dist/src/index.js'`),
-  )
-  const run = await project.vitest(['run', '--project', 'example', '--config', 'vitest.trials.config.mts'], {
-    TRIALS_N: '1',
-  })
+  const run = await runStarter(project)
   expect(run.exitCode, run.all).toBe(0)
-  expect(project.records(RUN).map(({ arm, success }) => [arm, success.pass])).toEqual([
-    ['baseline', false],
-    ['my-shop', true],
-    ['v2', true],
+  expect(outcomes(project).filter((outcome) => outcome.endsWith('true'))).toEqual([
+    'my-shop call_whoami_on_my-shop true',
+    'plain call_plain_status_on_plain true',
+    'v2 call_whoami_on_my-shop true',
   ])
 
   expect((await project.cli(['init'])).exitCode).toBe(2)
-  expect(project.read('experiments/example/experiment.ts')).toBe(source)
+  expect(project.read(EXPERIMENT)).toBe(source)
 })

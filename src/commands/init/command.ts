@@ -1,29 +1,38 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { UsageError } from '../../errors/errors.ts'
+import { objectIn, parseJson } from '../../text/json.ts'
 import { CONFIG_FILES, OWN_CONFIG } from '../experiments.ts'
 import type { Printout } from '../printout.ts'
-import { configTemplate, EXPERIMENT_FILE, SHOP_TEMPLATE } from './templates.ts'
+import { allowImportMeta, configTemplate, EXPERIMENT_FILE, SHOP_TEMPLATE } from './templates.ts'
 
 /** What runs leave in a project. */
 const OUTPUT = ['runs/', 'artifacts/', '.vitest-attachments/', '.vitest/']
 
-export async function run({ from, server }: { from?: string; server?: string[] }): Promise<Printout> {
-  if (server && !from) throw new UsageError('--server chooses from an MCP config. Name that with --from FILE.')
+export async function run(options: { from?: string; server?: string[]; compare?: boolean }): Promise<Printout> {
+  const { from, server, compare } = options
+  if (!from && (server || compare)) {
+    throw new UsageError(
+      `${server ? '--server chooses from' : '--compare needs'} an MCP config. Name that with --from FILE.`,
+    )
+  }
   if (existsSync(EXPERIMENT_FILE)) {
     throw new UsageError(
       `${EXPERIMENT_FILE} exists, and init overwrites nothing. Move it away, or run it: npx vitest run --project example`,
     )
   }
   const { code, lines } = from
-    ? await (await import('./survey.ts')).surveyConfig(from, server, process.cwd())
+    ? await (await import('./from-config.ts')).starterFromConfig(from, options, process.cwd())
     : { code: SHOP_TEMPLATE, lines: [] }
 
   const theirs = CONFIG_FILES.find(existsSync)
   // The .mts ending makes it a module whatever package.json says.
   const config = theirs ? OWN_CONFIG : 'vitest.config.mts'
+  const isModule =
+    existsSync('package.json') && objectIn(parseJson(readFileSync('package.json', 'utf8'))).type === 'module'
   const files = {
-    [EXPERIMENT_FILE]: code,
+    [EXPERIMENT_FILE]: isModule ? code : allowImportMeta(code),
+    ...(!isModule && { [join(dirname(EXPERIMENT_FILE), 'package.json')]: '{ "type": "module" }\n' }),
     '.gitignore': `${['node_modules/', '.env', ...OUTPUT].join('\n')}\n`,
     [config]: configTemplate(!theirs),
   }

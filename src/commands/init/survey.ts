@@ -1,79 +1,57 @@
-import { relative, resolve, sep } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
-import type { Client, Tool } from '@modelcontextprotocol/client'
+import type { Client } from '@modelcontextprotocol/client'
 import { UsageError } from '../../errors/errors.ts'
 import { askServers } from '../../gates/on-arms.ts'
 import { withRun } from '../../run/launch.ts'
+import type { PlannedArm } from '../../run/matrix.ts'
 import type { Run } from '../../run/run.ts'
-import { plural } from '../../text/format.ts'
-import { armsIn, LEAVE_OUT, planWithoutTrials, toId } from './arms.ts'
-import { findSafeCall, isReadOnly, type SafeCall, type Starter } from './starter.ts'
-import { EXPERIMENT_FILE, fromConfigTemplate } from './templates.ts'
+import { type Call, findSafeCall, isReadOnly, type Search } from './safe-call.ts'
+import { sampleArguments } from './samples.ts'
+import { type Chosen, planWithoutTrials } from './servers.ts'
 
-interface Surveyed {
-  arm: string
-  tools: Tool[]
-  call: SafeCall
+interface Answers extends Search {
+  tools: { name: string; isReadOnly: boolean }[]
+  /** A call for the user to complete, where none was found. */
+  draft: Call | null
 }
 
-/** Starts the servers of an MCP config and lists their tools. Returns an experiment on them, and what to tell the user. */
-export async function surveyConfig(
-  path: string,
-  wanted: string[] | undefined,
-  root: string,
-): Promise<{ code: string; lines: string[] }> {
-  const file = resolve(root, path)
-  const arms = armsIn(file, wanted)
-  if (arms.length === 0) throw new UsageError(`Every server in ${path} is disabled. Name one with --server.`)
-  const servers = await withRun(planWithoutTrials(file, arms, root), surveyServers)
+/** What a server showed when it was started, or why it could not be. */
+export type Surveyed = Pick<Chosen, 'name' | 'id'> & { isStdio: boolean } & (Answers | { problem: string })
+export type Working = Extract<Surveyed, Answers>
 
-  const catalogs = new Set(servers.map(({ tools }) => String(tools.map(({ name }) => name).sort())))
-  const url = relative(resolve(root, EXPERIMENT_FILE, '..'), file)
-    .split(sep)
-    .map(encodeURIComponent)
-    .join('/')
-  return {
-    code: fromConfigTemplate(url, arms, startersFor(servers), catalogs.size === 1 ? 'shared' : 'own'),
-    lines: servers.map(({ arm, tools }) => {
-      const labels = tools.map((tool) => (isReadOnly(tool) ? `${tool.name} (read-only)` : tool.name))
-      return `Arm "${arm}" has ${plural(tools.length, 'tool')}: ${labels.join(', ')}`
-    }),
-  }
+export function isWorking(server: Surveyed): server is Working {
+  return 'tools' in server
 }
 
-/** One by one, so that each server first tries the tools that the earlier ones answered. */
-async function surveyServers(run: Run): Promise<Surveyed[]> {
-  const servers: Surveyed[] = []
-  for (const arm of run.arms) {
-    const answered = servers.map(({ call }) => call.tool)
-    const { results, problems } = await askServers(run, [arm], (client) => surveyServer(client, answered))
-    const found = results[arm.name]?.[run.experiment.name]
-    if (!found) {
-      const advice = run.arms.length > 1 ? ` ${LEAVE_OUT}` : ''
-      throw new UsageError([...problems, `Nothing was written.${advice}`].join('\n'))
+/** Starts each server, lists its tools, and looks for a harmless call. */
+export function surveyServers(chosen: Chosen[], root: string): Promise<Surveyed[]> {
+  return withRun(planWithoutTrials(chosen, root), async (run) => {
+    const surveyed: Surveyed[] = []
+    // One by one, so that versions of a server come to share a call: each first tries what the others answered.
+    for (const { server, name, id } of chosen) {
+      const answered = surveyed.filter(isWorking).flatMap(({ call }) => call?.tool ?? [])
+      const found = server instanceof UsageError ? { problem: server.message } : await surveyArm(run, id, answered)
+      surveyed.push({ name, id, isStdio: 'transport' in server && server.transport === 'stdio', ...found })
     }
-    servers.push({ arm: arm.name, ...found })
-  }
-  return servers
+    return surveyed
+  })
 }
 
-async function surveyServer(client: Client, preferred: string[]): Promise<Omit<Surveyed, 'arm'>> {
-  const { tools } = await client.listTools()
-  const call = await findSafeCall(client, tools, preferred)
-  if (call) return { tools, call }
-  throw new Error(
-    `None of its tools is read-only and answers to sample arguments: ${tools.map(({ name }) => name).join(', ')}\nRun init without --from, and put fromConfig() and a task of your own in the example.`,
+async function surveyArm(run: Run, id: string, preferred: string[]): Promise<Answers | { problem: string }> {
+  const arms = run.arms.filter(({ name }) => name === id)
+  const { results, problems } = await askServers(run, arms, (client) => ask(client, arms[0]?.agent, preferred))
+  return results[id]?.[run.experiment.name] ?? { problem: problems.join('\n').replace(`Arm "${id}": `, '') }
+}
+
+async function ask(client: Client, agent: PlannedArm['agent'] | undefined, preferred: string[]): Promise<Answers> {
+  const listed = client.getServerCapabilities()?.tools ? (await client.listTools()).tools : []
+  const usable = listed.filter(
+    (tool) => !agent?.caveat?.({ server: 'example', tool: JSON.parse(JSON.stringify(tool)) }),
   )
-}
-
-/** Arms that answered the same call share a task. */
-function startersFor(servers: Surveyed[]): Starter[] {
-  const starters: Starter[] = []
-  for (const { arm, call } of servers) {
-    const same = starters.find(({ tool, input }) => isDeepStrictEqual({ tool, input }, call))
-    const id = `call_${toId(call.tool)}${starters.length > 0 ? `_on_${arm}` : ''}`.slice(0, 80)
-    if (same) same.arms.push(arm)
-    else starters.push({ ...call, id, arms: [arm] })
+  const readOnly = usable.filter((tool) => isReadOnly(tool, client.getServerVersion()?.name ?? ''))
+  const [first] = [...readOnly, ...usable]
+  return {
+    tools: usable.map((tool) => ({ name: tool.name, isReadOnly: readOnly.includes(tool) })),
+    draft: first ? { tool: first.name, input: sampleArguments(first) } : null,
+    ...(await findSafeCall(client, readOnly, preferred)),
   }
-  return starters
 }

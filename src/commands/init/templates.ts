@@ -1,8 +1,21 @@
-import type { Starter } from './starter.ts'
-
 export const EXPERIMENT_FILE = 'experiments/example/experiment.ts'
 
-const literal = (value: unknown): string => JSON.stringify(value)
+/** An experiment's source, and what to tell the user about it. */
+export interface Starter {
+  code: string
+  lines: string[]
+}
+
+/** A value as source text. JSON leaves in the line separators that would end a comment, and other unseen characters. */
+export function literal(value: unknown): string {
+  const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(value).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, toEscape)
+}
+
+/** A tsconfig that compiles to CommonJS refuses `import.meta`, whatever a package.json says. */
+export function allowImportMeta(code: string): string {
+  return code.replace(/^const .*import\.meta\.url/m, '// @ts-ignore Vitest loads this file as a module.\n$&')
+}
 
 /** `keepsOwnTests` is for a project that had no config, whose tests Vitest found by its defaults. */
 export function configTemplate(keepsOwnTests: boolean): string {
@@ -65,55 +78,3 @@ export default defineExperiment({
   tasks: [orderTotal],
 })
 `
-
-export interface StarterArm {
-  arm: string
-  /** Its name in the config. */
-  server: string
-}
-
-/** `config` is the config's URL, relative to the experiment file. */
-export function fromConfigTemplate(
-  config: string,
-  arms: StarterArm[],
-  starters: Starter[],
-  tools: 'shared' | 'own',
-): string {
-  return `import { defineExperiment, defineTask, fromConfig } from 'vitest-trials'
-
-// Read when a run starts, so that no secret of it stands here.
-const config = new URL(${literal(config)}, import.meta.url)
-
-export default defineExperiment({
-  name: 'example',
-  arms: {
-    // No server: this arm must fail, or the task does not need one.
-    baseline: {},
-${arms.map(({ arm, server }) => `    ${literal(arm)}: { server: fromConfig(config, ${literal(server)}) },\n`).join('')}  },
-  // 'shared' gives every arm the tools that all have, as for transports; 'own' gives each its own, as for versions.
-  tools: '${tools}',
-  tasks: [
-    // A start: it shows only that the server answers. Make the world in \`setup\`, and check a fact from it.
-${starters.map((starter) => taskTemplate(starter, starter.arms.length === arms.length)).join('')}  ],
-})
-`
-}
-
-function taskTemplate({ id, tool, input, arms }: Starter, isOnEveryArm: boolean): string {
-  const request = `Call the tool ${tool} with the arguments ${literal(input)}, and save what it returns in answer.txt.`
-  return `    defineTask({
-      id: ${literal(id)},
-      tier: 1,
-${isOnEveryArm ? '' : `      applicableArms: ${literal(['baseline', ...arms])},\n`}      setup: () => ({}),
-      prompt: () => ${literal(request)},
-      script: async ({ agent }) => {
-        const result = await agent.call(${literal(tool)}, ${literal(input)})
-        await agent.write('answer.txt', result.text)
-      },
-      successCheck: ({ toolCalls, files }) => ({
-        'the server answered': toolCalls.some(({ builtIn, result }) => !builtIn && result?.isError === false),
-        'the answer is saved': files.names.includes('answer.txt'),
-      }),
-    }),
-`
-}
