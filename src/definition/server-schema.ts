@@ -24,9 +24,15 @@ const common = {
   notes: z.array(z.string()).optional(),
 }
 
+// A check, and not a type, so that the union below says which one is missing.
+const required = z
+  .string()
+  .or(z.undefined())
+  .refine(Boolean, 'It is empty or missing. If it comes from a variable, set that in the environment or in .env')
+
 const clientCredentials: z.ZodType<ClientCredentials> = z.strictObject({
-  clientId: z.string().min(1),
-  clientSecret: z.string().min(1),
+  clientId: required,
+  clientSecret: required,
   issuer: z.url().optional(),
   scope: z.string().optional(),
 })
@@ -39,7 +45,9 @@ export const httpConfigSchema = objectOf<HttpConfig>({
   url: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }).optional(),
   sse: z.boolean().optional(),
   bearer: z.string().optional(),
-  oauth: z.union([z.boolean(), clientCredentials]).optional(),
+  oauth: z
+    .union([z.boolean(), clientCredentials], 'Expected true, or { clientId, clientSecret, issuer?, scope? }')
+    .optional(),
   headersHelper: z.string().min(1).optional(),
   headers: variables,
 }).refine((config) => config.url ?? config.command, 'Give a "url", or a "command" that listens on the given port')

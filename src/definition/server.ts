@@ -44,6 +44,7 @@ export interface ClientCredentials {
   clientSecret: string | undefined
   /** The only authorization server that the secret may be sent to. */
   issuer?: string
+  /** Separated by spaces. Default: those that the server asks for. */
   scope?: string
 }
 
@@ -53,9 +54,12 @@ export interface HttpConfig extends Partial<StdioConfig> {
   /** The server speaks the older HTTP+SSE transport, and `url` is that of its event stream. */
   sse?: boolean
   bearer?: string
-  /** Client credentials; or `true`, for the login that `vitest-trials login` stored. */
+  /**
+   * Client credentials; or `true`, for the login that `vitest-trials login` stored. Default: that login if there is
+   * one, unless the server is given other credentials.
+   */
   oauth?: ClientCredentials | boolean
-  /** A shell command that prints more headers as a JSON object. It runs in `cwd`, and the agent never sees them. */
+  /** A shell command that prints more headers as a JSON object. It runs in `cwd`, else beside the experiment file, and the agent never sees them. */
   headersHelper?: string
   headers?: Record<string, string | undefined>
 }

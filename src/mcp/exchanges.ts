@@ -58,6 +58,7 @@ export function exchangesOf(wire: WireEntry[]): Exchange[] {
     } else if (typeof method === 'string' && id !== undefined) {
       const exchange = { request: entry, method, params, response: null, repeats: 0, redirected: false, failure: null }
       for (const list of [exchanges, onLink, listIn(byId, entry.server, id)]) list.push(exchange)
+      if (entry.stream !== undefined) listIn(byLink, entry.server, entry.stream).push(exchange)
     }
   }
   // Agents hang up on an answer that is too large for them.
@@ -71,7 +72,7 @@ export function exchangesOf(wire: WireEntry[]): Exchange[] {
 
 /** Ids start again with each connection, and a stream that was resumed brings the answer on another link. */
 function answer(sameId: Exchange[], response: WireMessage): void {
-  const exchange = sameId.findLast(({ request }) => request.link === response.link) ?? sameId.at(-1)
+  const exchange = sameId.findLast(({ request }) => (request.stream ?? request.link) === response.link) ?? sameId.at(-1)
   if (!exchange) return
   // The 2026 protocol sends errors of the request with status 400, where stdio sends the same error alone.
   const isHeard = [null, 400].includes(exchange.failure?.status ?? null)
@@ -82,6 +83,10 @@ function answer(sameId: Exchange[], response: WireMessage): void {
 function interrupt(exchange: Exchange, entry: Exclude<WireEntry, WireMessage>): void {
   const { atMs } = entry
   if (exchange.redirected) return
+  // Like the time in a hook, the wait for credentials is none of the server's.
+  if (entry.type === 'renewed') {
+    exchange.request = { ...exchange.request, heldMs: (exchange.request.heldMs ?? 0) + entry.heldMs }
+  }
   if (entry.type === 'http' && entry.status >= 400) {
     exchange.failure ??= { atMs, reason: `answered HTTP ${entry.status}`, status: entry.status }
   }

@@ -18,8 +18,10 @@ import type { Workspace } from '../process/workspace.ts'
 import { createWorkspace } from '../process/workspace.ts'
 import type { PlannedArm } from '../run/matrix.ts'
 import type { Plan } from '../run/plan.ts'
+import type { Authorizer } from './authorizer.ts'
 import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
 import type { Endpoint, TimeLimits } from './endpoint.ts'
+import type { HeaderSource } from './header-source.ts'
 import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
 import { serverLabel } from './surface.ts'
@@ -48,6 +50,8 @@ export interface OpenServer {
   listener: Listener | null
   /** Who issued its OAuth token, and for which scopes; null without OAuth. */
   grant: { issuer: string; scopes: string[] } | null
+  /** Of the headers that the tap adds. */
+  headerSource: HeaderSource | null
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
@@ -73,6 +77,7 @@ export class Servers {
   readonly #guard: Guard
   readonly #context: SharedContext
   readonly #runCleanups: Cleanups
+  readonly #authorizer: Authorizer
   readonly #warm = new Map<string, Promise<Hosted>>()
 
   constructor(
@@ -80,11 +85,18 @@ export class Servers {
     guard: Guard,
     context: SharedContext,
     runCleanups: Cleanups,
+    authorizer: Authorizer,
   ) {
     this.#plan = plan
     this.#guard = guard
     this.#context = context
     this.#runCleanups = runCleanups
+    this.#authorizer = authorizer
+  }
+
+  /** Why a server's login is of no more use, with the fix; null while all are good. */
+  get lapse(): string | null {
+    return this.#authorizer.lapse
   }
 
   async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
@@ -109,7 +121,16 @@ export class Servers {
     const cwd = resolveFolder(config, label, dirname(this.#plan.file))
     const command = this.#prepare(config, name, user)
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
-    return { name, endpoint, cwd, ...describeChoice(config), delayMs: 0, listener: null, grant: null }
+    return {
+      name,
+      endpoint,
+      cwd,
+      ...describeChoice(config),
+      delayMs: 0,
+      listener: null,
+      grant: null,
+      headerSource: null,
+    }
   }
 
   #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
@@ -131,7 +152,14 @@ export class Servers {
     const address = resolveAddress(config, additions, config.url ?? listener?.url ?? possibleUrls(config, port)[0])
     const sse = config.sse ?? false
     const endpoint: Endpoint = { transport: 'http', ...address, sse, ...this.#optionsOf(named, config) }
-    return { name, endpoint, cwd: null, ...describeChoice(config), delayMs: server.delayMs ?? 0, listener, grant: null }
+    const { filter, notes } = describeChoice(config)
+    const opened = { name, endpoint, cwd: null, filter, notes, delayMs: server.delayMs ?? 0, listener }
+    // The agent is to meet a dead server, which could not say how to log in.
+    if (listener?.death) return { ...opened, grant: null, headerSource: null }
+    const experimentDir = dirname(this.#plan.file)
+    const cwd = resolveFolder(config, label, experimentDir) ?? experimentDir
+    const access = await this.#authorizer.open({ ...config, ...address, name, label, cwd })
+    return { ...opened, ...access, notes: [...notes, ...access.notes] }
   }
 
   /** The run's server. One that has died is started again, so that it spoils only the trials that it was serving. */

@@ -24,6 +24,8 @@ export const wireEntrySchema = z.discriminatedUnion('type', [
     from: z.enum(['agent', 'server', 'tap']),
     bytes: z.number(),
     message: json,
+    /** On the older HTTP+SSE transport: the link of the event stream that is to bring its answer. */
+    stream: z.number().optional(),
     /** What was passed on in its place. */
     changedTo: json.optional(),
     /** The time that the arm's hooks held it. */
@@ -42,6 +44,8 @@ export const wireEntrySchema = z.discriminatedUnion('type', [
     text: z.string().optional(),
   }),
   z.object({ ...shared, type: z.literal('http'), method: z.string(), status: z.number() }),
+  // The request waited for new credentials: after a refusal with `status`, or because they had run out.
+  z.object({ ...shared, type: z.literal('renewed'), status: z.number().nullable(), heldMs: z.number() }),
   z.object({ ...shared, type: z.literal('closed'), by: side, error: z.string().optional() }),
   z.object({ ...shared, type: z.literal('exit'), code: z.number().nullable(), detail: z.string().optional() }),
   z.object({ ...shared, type: z.literal('limit') }),

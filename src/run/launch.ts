@@ -1,5 +1,6 @@
 import { delimiter, join } from 'node:path'
 import { describeError, UsageError } from '../errors/errors.ts'
+import { Authorizer } from '../mcp/authorizer.ts'
 import { Servers } from '../mcp/servers.ts'
 import { Tap } from '../mcp/tap/tap.ts'
 import { Cleanups } from '../process/cleanups.ts'
@@ -34,9 +35,10 @@ export async function launchRun(
   if (plan.arms.some(({ hasServer }) => hasServer)) tap.start()
 
   const { context, notes } = await startServices(plan, guard, secrets, cleanups)
+  const authorizer = new Authorizer({ env: plan.env, guard, tap, secrets, cleanups })
   return {
     ...{ ...plan, job, signal, guard, tap, secrets, context, notes },
-    servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups),
+    servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups, authorizer),
     ledger: new Ledger(artifactsDir(plan), plan.settings),
     load: new LoadMeter(),
     agentVersions: {},

@@ -79,6 +79,11 @@ export class Secrets {
     if (controller) this.#withheld.set(name, value)
   }
 
+  /** For a value that the run comes by itself, such as a token. One that redaction would do harm with is left alone. */
+  readonly protect = (name: string, value: string): void => {
+    if (!isPlainWord(value) && !this.#ids.some((id) => id.includes(value))) this.redactor.add(name, value)
+  }
+
   /** The names of the withheld secrets that occur in a value. */
   withheldIn(value: unknown): string[] {
     const texts = stringsIn(value)

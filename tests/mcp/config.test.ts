@@ -22,5 +22,5 @@ test.each([
   ['to\u00a0ken', 'a character beyond ASCII'],
   ['token\n', 'a line break'],
 ])('the bearer token %j is refused', (bearer, message) => {
-  expect(() => resolveAddress({ bearer }, {}, 80)).toThrow(message)
+  expect(() => resolveAddress({ bearer }, {}, 'http://127.0.0.1/mcp')).toThrow(message)
 })

@@ -22,18 +22,22 @@ export function readableEncodings(accepted: string): string {
 interface BodyReader {
   /** Takes a whole body or an event's data, and gives what is to be sent in its place. */
   take(text: string, atMs: number, isCutOff: boolean): string | Promise<string>
+  /** The same for an `endpoint` event, which is no message. */
+  takeEndpoint?(address: string): string | Promise<string>
   /** Gets the body again, decoded and with those changes, in order. */
   write?(text: string): void
 }
 
 export interface Body {
   push(chunk: Buffer, atMs: number): void
+  /** Adds an event of the tap's own, between those of the server. */
+  insert?(data: string): void
   /** Settles when all is read and written. */
   end(isWhole: boolean): Promise<void>
 }
 
 /** Reads the messages of a response. */
-export function readBody(headers: Headers, { take, write }: BodyReader): Body {
+export function readBody(headers: Headers, { take, takeEndpoint, write }: BodyReader): Body {
   const header = (name: string): string => headers[name]?.join().toLowerCase() ?? ''
   const decoder = DECODERS[header('content-encoding')]?.()
   let [atMs, hasEnded, whole, written] = [0, false, '', Promise.resolve()]
@@ -43,7 +47,8 @@ export function readBody(headers: Headers, { take, write }: BodyReader): Body {
   const sendEvent = ({ id, event, data }: EventSourceMessage): void => {
     const head = `${event === undefined ? '' : `event: ${event}\n`}${id === undefined ? '' : `id: ${id}\n`}`
     const ending = hasEnded ? '' : '\n\n'
-    send(take(data, atMs, hasEnded), (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`)
+    const taken = event === 'endpoint' && takeEndpoint ? takeEndpoint(data) : take(data, atMs, hasEnded)
+    send(taken, (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`)
   }
   const events = header('content-type').includes('text/event-stream')
     ? createParser({
@@ -66,6 +71,7 @@ export function readBody(headers: Headers, { take, write }: BodyReader): Body {
       if (decoder) decoder.write(chunk)
       else read(chunk)
     },
+    insert: (data) => hasEnded || send(`event: message\ndata: ${data}\n\n`),
     end: async (isWhole) => {
       if (decoder?.end()) await decoded
       hasEnded = true

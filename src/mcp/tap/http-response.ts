@@ -1,6 +1,7 @@
 import type { Side } from '../wire.ts'
 import type { Body } from './http-body.ts'
 import { readBody } from './http-body.ts'
+import type { SseSessions } from './http-sessions.ts'
 import type { Head, HttpReader } from './http-stream.ts'
 import { formatChunk, formatHead, formatMessage, readHttp } from './http-stream.ts'
 import type { Messages } from './messages.ts'
@@ -13,6 +14,8 @@ interface Request {
   method: string
   url: string
   messages: Messages
+  /** Null unless the server speaks the older HTTP+SSE transport. */
+  sessions: SseSessions | null
   addressOf(url: URL): Promise<string>
   /** Sends to the agent. */
   write(data: Buffer | string): void
@@ -31,6 +34,8 @@ export class HttpResponse {
   #body: Body | undefined
   #status = 0
   #hasEnded = false
+  /** It is the event stream of an HTTP+SSE session. */
+  #isSession = false
   /** When what is being read arrived. */
   #atMs = 0
 
@@ -39,8 +44,8 @@ export class HttpResponse {
   }
 
   push(chunk: Buffer, atMs: number): void {
-    const { messages, method, write, onGarbage } = this.#request
-    const mayEdit = !messages.editor.isIdle && (method !== 'POST' || messages.awaitsEdit)
+    const { messages, method, sessions, write, onGarbage } = this.#request
+    const mayEdit = method === 'POST' ? messages.awaitsEdit : !messages.editor.isIdle || sessions !== null
     this.#isRaw ??= !mayEdit && NO_REDIRECT.test(chunk.toString('latin1', 0, 10))
     if (this.#isRaw) write(chunk)
     this.#schedule(atMs, () => {
@@ -75,7 +80,7 @@ export class HttpResponse {
   /** Returns whether it has no body. */
   #begin({ status, reason, headers }: Head): boolean {
     if (status < 200) return true
-    const { link, method, url, messages, addressOf, write } = this.#request
+    const { link, method, url, messages, sessions, addressOf, write } = this.#request
     this.#status = status
     messages.log.add({ type: 'http', link, atMs: this.#atMs, method, status })
     const firstLine = `HTTP/1.1 ${status} ${reason}`
@@ -89,9 +94,15 @@ export class HttpResponse {
     const isEmpty = method === 'HEAD' || status === 204 || status === 304
     const framing = { 'transfer-encoding': ['chunked'], 'content-length': undefined, 'content-encoding': undefined }
     if (!this.#isRaw) write(formatHead(firstLine, isEmpty ? headers : { ...headers, ...framing }))
-    const body = readBody(headers, {
+    const body: Body = readBody(headers, {
       take: (text, atMs, isCutOff) =>
-        messages.take(text, { from: 'server', link, atMs }, isCutOff)?.then(({ onward }) => onward) ?? text,
+        this.#isReceipt
+          ? text
+          : (messages.take(text, { from: 'server', link, atMs }, isCutOff)?.then(({ onward }) => onward) ?? text),
+      takeEndpoint: (address) => {
+        this.#isSession = sessions !== null
+        return sessions?.announce(address, url, { link, send: (text) => body.insert?.(text) }) ?? address
+      },
       write: this.#isRaw ? undefined : (text) => text && write(formatChunk(text)),
     })
     const end = async (isWhole: boolean): Promise<void> => {
@@ -107,7 +118,17 @@ export class HttpResponse {
     this.#hasEnded = true
     const { link, messages } = this.#request
     this.done = this.#body?.end(isWhole) ?? this.done
-    // After 202 the answer comes on another stream.
-    if (this.#status !== 202) messages.log.add({ type: 'closed', link, atMs: this.#atMs, by, error })
+    if (this.#status === 202 || this.#isReceipt) return
+    const moment = { link, atMs: this.#atMs }
+    messages.log.add({ type: 'closed', ...moment, by, error })
+    // The session ends with its stream, as a stdio server's does with its process.
+    if (this.#isSession && by === 'server')
+      messages.log.add({ type: 'exit', ...moment, code: null, detail: 'closed its event stream' })
+  }
+
+  /** It says only that a post has arrived. As after any 202, the answer comes on another stream. */
+  get #isReceipt(): boolean {
+    const { method, url, sessions } = this.#request
+    return method === 'POST' && this.#status >= 200 && this.#status < 300 && sessions?.streamFor(url) !== undefined
   }
 }

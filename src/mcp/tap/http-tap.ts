@@ -2,22 +2,31 @@ import { createServer, type Socket } from 'node:net'
 import { listenOnFreePort } from '../../process/loopback.ts'
 import type { Passage } from './http-link.ts'
 import { HttpLink } from './http-link.ts'
-import type { Messages } from './messages.ts'
+import type { Signer } from './http-refusal.ts'
+import { SseSessions } from './http-sessions.ts'
 import { upstreamOf } from './upstream.ts'
+
+interface HttpOrder extends Pick<Passage, 'messages' | 'delayMs' | 'onError'> {
+  url: URL
+  sse: boolean
+  signer: Signer | null
+}
 
 /** A loopback proxy in front of one HTTP server, for one trial. */
 export class HttpTap {
-  readonly #shared: Pick<Passage, 'messages' | 'delayMs' | 'onError'>
+  readonly #order: HttpOrder
+  readonly #sessions: SseSessions | null
   /** By the real origin. Each has a port of its own, so that the agent keeps credentials from another as it would. */
   readonly #entrances = new Map<string, Promise<{ url: string; close(): void }>>()
   readonly #links = new Set<HttpLink>()
 
-  constructor(messages: Messages, delayMs: number, onError: (error: unknown) => void) {
-    this.#shared = { messages, delayMs, onError }
+  constructor(order: HttpOrder) {
+    this.#order = order
+    this.#sessions = order.sse ? new SseSessions(this.addressOf) : null
   }
 
   /** The address that leads to `url` through the tap. */
-  async addressOf(url: URL): Promise<string> {
+  readonly addressOf = async (url: URL): Promise<string> => {
     const entrance = this.#entrances.get(url.origin) ?? this.#openEntrance(url)
     this.#entrances.set(url.origin, entrance)
     const { username, password, pathname, search } = url
@@ -30,9 +39,12 @@ export class HttpTap {
   }
 
   async #openEntrance(url: URL): Promise<{ url: string; close(): void }> {
-    const upstream = upstreamOf(url)
+    const { messages, delayMs, onError } = this.#order
+    // A redirect to another origin gets no credentials.
+    const signer = url.origin === this.#order.url.origin ? this.#order.signer : null
+    const shared = { messages, delayMs, onError, signer, sessions: this.#sessions, upstream: upstreamOf(url) }
     const server = createServer({ noDelay: true }, (socket: Socket) => {
-      const link = new HttpLink(socket, { ...this.#shared, upstream, entrance, addressOf: (to) => this.addressOf(to) })
+      const link = new HttpLink(socket, { ...shared, entrance, addressOf: this.addressOf })
       this.#links.add(link)
       void link.closed.then(() => this.#links.delete(link))
     })

@@ -8,6 +8,7 @@ import { signalProcess } from '../../process/group.ts'
 import { LineReader } from '../../text/lines.ts'
 import type { AskHook } from './editor.ts'
 import { Editor } from './editor.ts'
+import type { Signer } from './http-refusal.ts'
 import { HttpTap } from './http-tap.ts'
 import { WireLog } from './log.ts'
 import { Messages } from './messages.ts'
@@ -18,7 +19,8 @@ import { openPipe, StdioLink } from './stdio-link.ts'
 interface OpenTap {
   messages: Messages
   parts: { close(): Promise<void> }[]
-  /** The hooks that the worker is running. */
+  signer: Signer | null
+  /** The hooks and renewals that the worker is running. */
   asked: Map<number, (value: unknown) => void>
 }
 
@@ -48,18 +50,22 @@ openPipe(door, constants.O_RDWR).on('data', (chunk: Buffer) => {
 
 async function open(id: number, order: TapOrder): Promise<void> {
   const asked: OpenTap['asked'] = new Map()
-  const askHook: AskHook = (name, argument) =>
+  const askWorker = (event: (ask: number) => TapEvent): Promise<unknown> =>
     new Promise((resolve) => {
       asked.set(++lastAsk, resolve)
-      send({ type: 'hook', id, ask: lastAsk, name, argument })
+      send(event(lastAsk))
     })
+  const askHook: AskHook = (name, argument) => askWorker((ask) => ({ type: 'hook', id, ask, name, argument }))
+  const signer: Signer | null = order.lease && {
+    lease: order.lease,
+    renew: (refusal) => askWorker((ask) => ({ type: 'renew', id, ask, refusal })).then(Boolean),
+  }
   const log = new WireLog(order.server, (entries) => send({ type: 'entries', id, entries }))
   const messages = new Messages(log, new Editor(order, askHook))
-  const http = order.url === null ? null : new HttpTap(messages, order.delayMs, failureOf(id))
-  taps.set(id, { messages, asked, parts: http ? [http] : [] })
-  const entrance = http
-    ? { url: await http.addressOf(new URL(order.url ?? '')) }
-    : { shellArgs: [scriptFile, String(id)] }
+  const url = order.url === null ? null : new URL(order.url)
+  const http = url && new HttpTap({ ...order, url, messages, signer, onError: failureOf(id) })
+  taps.set(id, { messages, asked, signer, parts: http ? [http] : [] })
+  const entrance = http ? { url: await http.addressOf(url) } : { shellArgs: [scriptFile, String(id)] }
   send({ type: 'opened', id, entrance })
 }
 
@@ -78,8 +84,9 @@ process.on('message', (command: TapCommand) => {
   const { id } = command
   if (command.type === 'open') open(id, command.order).catch(failureOf(id))
   if (command.type === 'close') void close(id)
-  if (command.type !== 'hooked') return
-  const asked = taps.get(id)?.asked
+  const { asked, signer } = taps.get(id) ?? {}
+  if (command.type === 'lease' && signer) signer.lease = command.lease
+  if (command.type !== 'answer') return
   asked?.get(command.ask)?.(command.value)
   asked?.delete(command.ask)
 })

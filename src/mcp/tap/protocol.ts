@@ -1,3 +1,4 @@
+import type { Lease, Refusal } from '../header-source.ts'
 import type { ToolFilter } from '../tool-filter.ts'
 import type { WireEntry } from '../wire.ts'
 import type { Hooks } from './hooks.ts'
@@ -7,6 +8,9 @@ export interface TapOrder {
   server: string
   /** Null for a stdio server. */
   url: string | null
+  sse: boolean
+  /** Null when the tap is to add no headers. */
+  lease: Lease | null
   delayMs: number
   filter: ToolFilter
   /** The hooks that the arm has. */
@@ -20,12 +24,14 @@ export type TapEntrance = { shellArgs: string[] } | { url: string }
 
 export type TapCommand =
   | { type: 'open'; id: number; order: TapOrder }
-  | { type: 'hooked'; id: number; ask: number; value: unknown }
+  | { type: 'answer'; id: number; ask: number; value: unknown }
+  | { type: 'lease'; id: number; lease: Lease }
   | { type: 'close'; id: number }
 
 export type TapEvent =
   | { type: 'opened'; id: number; entrance: TapEntrance }
   | { type: 'entries'; id: number; entries: WireEntry[] }
   | { type: 'hook'; id: number; ask: number; name: HookName; argument: unknown }
+  | { type: 'renew'; id: number; ask: number; refusal: Refusal | null }
   | { type: 'failed'; id: number; error: string }
   | { type: 'closed'; id: number }

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process'
+import { describeError } from '../../errors/errors.ts'
 import { describeThrow } from '../../errors/thrown-at.ts'
 import type { Environment } from '../../process/environment.ts'
 import { builtModule } from '../../process/package.ts'
@@ -11,7 +12,8 @@ import type { TapCommand, TapEntrance, TapEvent } from './protocol.ts'
 import { carryOddNames } from './shell.ts'
 
 export interface TapUse {
-  server: Pick<OpenServer, 'name' | 'endpoint' | 'cwd' | 'filter' | 'delayMs'>
+  server: Pick<OpenServer, 'name' | 'endpoint' | 'cwd' | 'filter' | 'delayMs'> &
+    Partial<Pick<OpenServer, 'headerSource'>>
   hooks: Hooks | undefined
   /** Their times are on the clock of `monotonicNow`. */
   onEntries(entries: WireEntry[]): void
@@ -30,6 +32,8 @@ interface Listening {
   use: TapUse
   /** How many of its hooks are running. */
   hooking: number
+  /** How many of the agent's requests are waiting for new credentials. */
+  renewing: number
   onOpened(entrance: TapEntrance | Error): void
   onClosed(): void
 }
@@ -80,21 +84,32 @@ export class Tap {
     this.start()
     if (this.isLost) throw new Error(LOST)
     const id = ++this.#lastId
-    const { name, endpoint, filter, delayMs } = use.server
-    const listening: Listening = { use, hooking: 0, onOpened: () => {}, onClosed: () => {} }
+    const { name, endpoint, filter, delayMs, headerSource } = use.server
+    const listening: Listening = { use, hooking: 0, renewing: 0, onOpened: () => {}, onClosed: () => {} }
     const closed = new Promise<void>((onClosed) => Object.assign(listening, { onClosed }))
     const opened = new Promise<TapEntrance | Error>((onOpened) => Object.assign(listening, { onOpened }))
     this.#open.set(id, listening)
-    const url = endpoint.transport === 'http' ? endpoint.url : null
+    const { url, sse } = endpoint.transport === 'http' ? endpoint : { url: null, sse: false }
     this.#send({
       type: 'open',
       id,
-      order: { server: name, url, delayMs, filter, hooks: hookNames(use.hooks) },
+      order: {
+        server: name,
+        url,
+        sse,
+        lease: headerSource?.lease ?? null,
+        delayMs,
+        filter,
+        hooks: hookNames(use.hooks),
+      },
     })
+    const endWatch = headerSource?.watch?.(() => this.#send({ type: 'lease', id, lease: headerSource.lease }))
+    void closed.then(endWatch)
     const entrance = await opened
     if (entrance instanceof Error) throw entrance
     const close = (): Promise<void> => {
       if (listening.hooking > 0) use.onFault("A hook of the arm's tap had not returned when the agent ended.")
+      if (listening.renewing > 0) use.onFault(`The credentials for "${name}" were being renewed when the agent ended.`)
       this.#send({ type: 'close', id })
       return closed
     }
@@ -121,13 +136,14 @@ export class Tap {
     if (event.type === 'hook') {
       listening.hooking++
       runHook(use.hooks ?? {}, event.name, event.argument)
-        .then((value) => this.#send({ type: 'hooked', id, ask: event.ask, value }))
+        .then((value) => this.#send({ type: 'answer', id, ask: event.ask, value }))
         // The message stays held: a hook may be all that keeps it from the server.
         .catch((error) =>
           use.onFault(`${event.name === 'elicit' ? '' : 'tap.'}${event.name} failed: ${describeThrow(error)}`),
         )
         .finally(() => listening.hooking--)
     }
+    if (event.type === 'renew') void this.#renew(listening, event)
     if (event.type === 'failed') {
       listening.onOpened(new Error(event.error))
       use.onFault(event.error)
@@ -135,6 +151,24 @@ export class Tap {
     if (event.type !== 'closed') return
     this.#open.delete(id)
     listening.onClosed()
+  }
+
+  async #renew(listening: Listening, { id, ask, refusal }: Extract<TapEvent, { type: 'renew' }>): Promise<void> {
+    const { server, onFault } = listening.use
+    if (!server.headerSource) return
+    // An agent may leave without waiting for the end of its session.
+    const waiting = refusal?.isVital === false ? 0 : 1
+    listening.renewing += waiting
+    try {
+      const value = await server.headerSource.renew(refusal)
+      this.#send({ type: 'lease', id, lease: server.headerSource.lease })
+      this.#send({ type: 'answer', id, ask, value })
+    } catch (error) {
+      // The request stays held, so that the agent cannot make an answer of the refusal.
+      onFault(describeError(error))
+    } finally {
+      listening.renewing -= waiting
+    }
   }
 }
 

@@ -1,0 +1,31 @@
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { isFile } from '../../config/files.ts'
+import { fromConfig } from '../../config/from-config.ts'
+import { UsageError } from '../../errors/errors.ts'
+import { resolveAddress } from '../../mcp/config.ts'
+import type { ProtectedServer } from '../../mcp/oauth/discovery.ts'
+import type { Environment } from '../../process/environment.ts'
+
+/** The server that a URL, or an MCP config and a name in it, stands for. */
+export async function findTarget(
+  target: string,
+  name: string | undefined,
+  env: Environment,
+): Promise<Omit<ProtectedServer, 'fetchFn'>> {
+  if (/^https?:\/\//i.test(target) && URL.canParse(target)) return { url: target, headers: {} }
+  if (!isFile(target)) {
+    throw new UsageError(`"${target}" is neither an http:// or https:// address nor an MCP config file.`)
+  }
+  if (name === undefined) throw new UsageError(`Name a server of ${target} after it, as in: ${target} shop`)
+  const server = fromConfig(pathToFileURL(resolve(target)), name)
+  const use = (): never => {
+    throw new Error('No service is running.')
+  }
+  const context = { env, secrets: {}, choices: {}, use, addSecret: () => {}, stateDir: '', trial: null, port: 0 }
+  const config = server.transport === 'http' ? await server.configure(context) : {}
+  if (config.url === undefined) {
+    throw new UsageError(`Server "${name}" in ${target} is a command. Only a server with a URL has a login.`)
+  }
+  return resolveAddress(config, {}, config.url)
+}
