@@ -5,6 +5,7 @@ import { monotonicNow } from './clock.ts'
 import type { Exit } from './exit.ts'
 import { GRACE_MS, stopGroup } from './group.ts'
 import { builtModule } from './package.ts'
+import { requireProcessGroups } from './platform.ts'
 import type { Command, GuardEvent, GuardRequest } from './protocol.ts'
 
 /** A process in a group of its own, under the guard. */
@@ -37,6 +38,7 @@ export class Guard {
   #lastId = 0
 
   static async start(): Promise<Guard> {
+    requireProcessGroups()
     // Detached, so that a signal to the worker's group spares it.
     const child = fork(builtModule('guard'), {
       detached: true,

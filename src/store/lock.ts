@@ -1,8 +1,7 @@
-import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { lock } from 'proper-lockfile'
 import { hasCode, UsageError } from '../errors/errors.ts'
-import { currentOwner, MACHINE, mayBeRunning, ownerSchema } from './owner.ts'
+import { currentOwner, isOnThisMachine, mayBeRunning, ownerSchema } from './owner.ts'
 import type { Store } from './store.ts'
 
 const LOCK = '.lock'
@@ -19,9 +18,9 @@ export async function lockRun(store: Store): Promise<() => Promise<void>> {
     )
   // A process that is suspended or busy does not renew its lock either, and must keep it.
   const holder = store.tryJson(OWNER, ownerSchema)
-  if (holder?.machine === MACHINE && mayBeRunning(holder)) throw refuse(`Process ${holder.pid}`)
+  if (holder && isOnThisMachine(holder) && mayBeRunning(holder)) throw refuse(`Process ${holder.pid}`)
 
-  mkdirSync(store.dir, { recursive: true })
+  store.requireWritable()
   const release = await lock(store.dir, {
     lockfilePath: join(store.dir, LOCK),
     stale: STALE_MS,

@@ -47,6 +47,13 @@ export class Store {
     return existsSync(this.#at(path))
   }
 
+  /** Makes the folder, and tries it before any work is done that could not be kept. */
+  requireWritable(): void {
+    const path = `.${process.pid}.probe`
+    this.#replace(path, '')
+    this.remove(path)
+  }
+
   writeJson(path: string, value: unknown): void {
     this.#replace(path, `${JSON.stringify(this.redactor.json(value), null, 2)}\n`)
   }
@@ -56,7 +63,7 @@ export class Store {
   }
 
   openLog(path: string): EventLog {
-    const descriptor = openSync(this.#prepare(path), 'w')
+    const descriptor = this.#writing(() => openSync(this.#prepare(path), 'w'))
     return {
       append: (event) => {
         const stored = this.redactor.json(event)
@@ -144,12 +151,12 @@ export class Store {
     try {
       rmdirSync(this.#at(path))
     } catch (error) {
-      if (!hasCode(error, 'ENOENT') && !hasCode(error, 'ENOTEMPTY')) throw error
+      if (!hasCode(error, 'ENOTEMPTY') && !isUnwritable(error)) throw error
     }
   }
 
   move(from: string, to: string): void {
-    renameSync(this.#at(from), this.#prepare(to))
+    this.#writing(() => renameSync(this.#at(from), this.#prepare(to)))
   }
 
   /** Makes room to run a trial again: whatever an earlier attempt left moves under `attempts/`. */
@@ -175,16 +182,34 @@ export class Store {
 
   /** A reader sees the old file or the new one, never a part. */
   #replace(path: string, content: string | Buffer): void {
-    const target = this.#prepare(path)
-    const partial = join(dirname(target), `.${process.pid}.partial`)
+    this.#writing(() => {
+      const target = this.#prepare(path)
+      const partial = join(dirname(target), `.${process.pid}.partial`)
+      try {
+        writeFileSync(partial, content)
+        renameSync(partial, target)
+      } catch (error) {
+        rmSync(partial, { force: true })
+        throw error
+      }
+    })
+  }
+
+  #writing<T>(write: () => T): T {
     try {
-      writeFileSync(partial, content)
-      renameSync(partial, target)
+      return write()
     } catch (error) {
-      rmSync(partial, { force: true })
-      throw error
+      if (!isUnwritable(error)) throw error
+      throw new UsageError(
+        `Cannot write to ${this.dir}: it is read-only, or a file is in its way.\nMake it writable, or work in another folder. TRIALS_OUT says where new runs go.`,
+      )
     }
   }
+}
+
+/** Node reports a folder that it cannot make on a read-only file system as missing. */
+function isUnwritable(error: unknown): boolean {
+  return isAbsent(error) || ['EROFS', 'EACCES', 'EPERM', 'EEXIST'].some((code) => hasCode(error, code))
 }
 
 function isAbsent(error: unknown): boolean {

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { Redactor } from '../../src/secrets/redactor.ts'
+import { lockRun } from '../../src/store/lock.ts'
 import { Store } from '../../src/store/store.ts'
 
 const secrets = fc.string({ unit: 'grapheme', minLength: 4, maxLength: 20 }).map((text) => `zq${text}qz`)
@@ -66,4 +67,25 @@ test.runIf(fs.existsSync('/dev/full'))('a full disk damages no stored record', (
   fs.symlinkSync('/dev/full', join(store.dir, `.${process.pid}.partial`))
   expect(() => store.writeJson('1.json', { whole: false })).toThrow('ENOSPC')
   expect([fs.readdirSync(store.dir), JSON.parse(store.readText('1.json'))]).toEqual([['1.json'], { whole: true }])
+})
+
+test('a folder that cannot be written to is named, with the fix', async () => {
+  const dir = fs.mkdtempSync(join(tmpdir(), 'store-'))
+  fs.writeFileSync(join(dir, 'file'), '')
+  fs.chmodSync(dir, 0o555)
+  // Permissions do not bind root.
+  const isRoot = process.geteuid?.() === 0
+  if (isRoot) process.seteuid?.(65_534)
+  onTestFinished(() => {
+    if (isRoot) process.seteuid?.(0)
+    fs.chmodSync(dir, 0o755)
+    fs.rmSync(dir, { recursive: true })
+  })
+  for (const store of ['', 'new/run', 'file/run'].map((path) => new Store(join(dir, path)))) {
+    const message = `Cannot write to ${store.dir}: it is read-only, or a file is in its way.\nMake it writable`
+    await expect(lockRun(store)).rejects.toThrow(message)
+    expect(() => store.writeJson('summary.json', {})).toThrow(message)
+    expect(() => store.openLog('log.jsonl')).toThrow(message)
+    store.removeIfEmpty('')
+  }
 })
