@@ -10,6 +10,7 @@ import { checkAuth } from '../gates/auth.ts'
 import { checkOverlap } from '../gates/overlap.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import { Cleanups } from '../process/cleanups.ts'
+import { requireProcessGroups } from '../process/platform.ts'
 import { createWorkspace } from '../process/workspace.ts'
 import { checkAgents } from '../run/agents.ts'
 import { withRun } from '../run/launch.ts'
@@ -47,9 +48,7 @@ async function examine(name: string, check: () => Awaitable<string>): Promise<Fi
 
 function checkNode(): string {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
-  if (process.platform === 'win32') {
-    throw new Error('Windows has no process groups to guard trials with. Run under WSL.')
-  }
+  requireProcessGroups()
   if (major * 100 + minor < 2019) throw new Error(`${process.version} is too old. Install Node 20.19 or later.`)
   const vitest: { version: string } = createRequire(import.meta.url)('vitest/package.json')
   if (major < 22 && !vitest.version.startsWith('4.')) {

@@ -22,6 +22,11 @@ export interface ServiceContext extends RunContext {
   note(text: string, options?: { report?: boolean }): void
   /** Redacts a value that the service made or fetched. A `controller` secret may reach no server and no agent. */
   addSecret(name: string, value: string, options?: { controller?: boolean }): void
+  /**
+   * Writes a sandbox of a `kind` under `sandboxes` into the ledger. Call it before making the sandbox, and call what it
+   * returns once you have deleted that. Otherwise the next run deletes it.
+   */
+  claim(kind: string, id: string): () => void
   /** Runs when the run ends, last registered first, even if `start` throws later on. */
   onCleanup(cleanup: () => unknown): void
 }

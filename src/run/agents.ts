@@ -3,12 +3,14 @@ import { UsageError } from '../errors/errors.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import { withDeadline } from '../process/cleanups.ts'
+import { requireProcessGroups } from '../process/platform.ts'
 import type { PlannedArm } from './matrix.ts'
 import type { Plan } from './plan.ts'
 import { phaseTimeoutS, selectedArms } from './plan.ts'
 
 /** Refuses what the selected arms' agents cannot do, and runs their checks. Returns the versions that those gave. */
 export async function checkAgents(plan: Plan): Promise<Record<string, string>> {
+  requireProcessGroups()
   const arms = selectedArms(plan)
   const problems = arms.flatMap((arm) =>
     findUnsupported(arm, plan).map((problem) => `Arm "${arm.name}": agent "${arm.agent.name}" ${problem}`),

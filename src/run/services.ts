@@ -4,7 +4,8 @@ import { describeThrow } from '../errors/thrown-at.ts'
 import { type Cleanups, withDeadline } from '../process/cleanups.ts'
 import type { Guard } from '../process/guard.ts'
 import type { Secrets } from '../secrets/secrets.ts'
-import { type Plan, phaseTimeoutS } from './plan.ts'
+import { Ledger } from '../store/ledger.ts'
+import { artifactsDir, type Plan, phaseTimeoutS } from './plan.ts'
 
 /** What a service has to tell the user. */
 export interface Note {
@@ -32,12 +33,21 @@ export async function startServices(
       )
     },
   }
+  const ledger = new Ledger(artifactsDir(plan), plan.settings)
+  const claim = (kind: string, id: string): (() => void) => {
+    if (!plan.experiment.sandboxes?.some((sandbox) => sandbox.kind === kind)) {
+      throw new UsageError(`List "${kind}" under the experiment's "sandboxes", so that leftovers can be found.`)
+    }
+    const entry = ledger.add(kind, id)
+    return () => ledger.remove(entry)
+  }
   for (const service of plan.experiment.services ?? []) {
     const start = (): unknown =>
       service.start({
         ...context,
         env: plan.env,
         trials,
+        claim,
         note: (text, { report = false } = {}) => void notes.push({ text, report }),
         stateDir: guard.makeDir(),
         addSecret: secrets.add,
