@@ -14,6 +14,7 @@ import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
 import { type Crossover, findCrossover } from './crossover.ts'
 import type { Expectation } from './expectations/expectation.ts'
 import { judgeExpectations } from './expectations/judge.ts'
+import { type Grant, grantsOf } from './grants.ts'
 import { armPairsOf } from './matching.ts'
 import { checkParity, type Parity } from './parity.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
@@ -47,6 +48,8 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   /** Null for a folder without run.json. */
   setup: Pick<Manifest, 'settings' | 'versions' | 'jobs'> | null
   gates: Omit<GateEvidence, 'details'>[]
+  /** The OAuth grants that the auth gate saw. */
+  grants: Grant[]
 }
 
 /** Every two arms with a server, on every metric. The verdicts across tasks are those of the headline. */
@@ -103,5 +106,6 @@ export function summarise(run: StoredRun): Summary {
     crossovers: armPairs.map(findCrossover),
     setup: manifest && { settings: manifest.settings, versions: manifest.versions, jobs: manifest.jobs },
     gates: run.gates.map(({ details: _, ...gate }) => gate),
+    grants: grantsOf(run.gates),
   }
 }

@@ -133,6 +133,28 @@ command(
 )
   .option('--port <port>', 'the port to serve on')
   .option('--no-open', 'do not open a browser')
+command(
+  'login <target> [server]',
+  'Log in to an OAuth server once, in a browser: by its URL, or by an MCP config and its name there',
+  'login https://mcp.example.com/mcp',
+  () => import('./login/login.ts'),
+)
+  .option('--server <name>', 'the same as the second argument')
+  .option('--scope <scopes>', 'separated by spaces; by default those that the server asks for')
+  .option('--client-id <id>', 'a client that is registered already')
+  .option('--client-secret-env <name>', "the variable that holds that client's secret")
+  .option('--callback-port <port>', 'the port of the redirect, http://localhost:PORT/callback')
+  .option('--issuer <url>', 'the only authorization server to use')
+  .option('--assume-pkce', 'go on though the authorization server does not say that it supports PKCE')
+  .option('--no-open', 'only print the address of the login page')
+command(
+  'logout [target] [server]',
+  'Remove a stored login, and revoke it',
+  'logout https://mcp.example.com/mcp',
+  () => import('./login/logout.ts'),
+)
+  .option('--server <name>', 'the same as the second argument')
+  .option('--all', 'remove every login')
 
 try {
   await program.parseAsync()

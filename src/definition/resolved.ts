@@ -67,7 +67,8 @@ async function readFields(server: Server, { root, redactor, makeContext }: Resol
 
   const { command, args = [], url, env = {}, headers = {}, includeTools, excludeTools, callTimeoutS } = config
   const flags = { alwaysLoad: config.alwaysLoad || undefined, sse: config.sse || undefined }
-  const plain = { command, url, cwd: config.cwd, includeTools, excludeTools, callTimeoutS, ...flags }
+  const scope = typeof config.oauth === 'object' ? config.oauth.scope : undefined
+  const plain = { command, url, cwd: config.cwd, includeTools, excludeTools, callTimeoutS, scope, ...flags }
   const values = [
     ...Object.entries(plain).map(([name, value]) => ({ field: name, name, value })),
     ...Object.entries(env).map(([name, value]) => ({ field: `env.${name}`, name, value })),

@@ -32,7 +32,7 @@ export function leftOutSection({ errorTrials, unreadable }: Summary): Section[] 
 }
 
 export function setupSection(summary: Summary): Section {
-  const { arms, gates } = summary
+  const { arms, gates, grants } = summary
   const known = (values: string[]): string => listSome(values) || UNKNOWN
   const parts: Part[] = [
     { kind: 'list', items: factsOf(summary) },
@@ -52,6 +52,11 @@ export function setupSection(summary: Summary): Section {
       words('Tool search', ({ toolSearch }) => known(toolSearch)),
       figures('Tools deferred', ({ deferred }) => formatFraction(deferred)),
       words('Machines', ({ machines }) => known(machines)),
+    ]),
+    ...table(grants, [
+      words('OAuth on', ({ place }) => place),
+      words('Issuer', ({ issuer }) => issuer),
+      words('Granted scopes', ({ scopes }) => scopes.join(' ') || 'none named'),
     ]),
     ...table(gates, [
       words('Gate', ({ gate }) => gate),
