@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander'
+import { Command, CommanderError, Option } from 'commander'
 import { describeError } from '../errors/errors.ts'
 import { VERSION } from '../process/package.ts'
 import type { Printout } from './printout.ts'
@@ -13,7 +13,7 @@ const program = new Command('vitest-trials')
   .showHelpAfterError('Run it with --help for an example.')
   .addHelpText(
     'after',
-    '\nExit codes: 0 fine, 1 a check failed, 2 bad usage or input.\n\nExample:\n  $ npx vitest-trials init',
+    '\nExit codes: 0 fine, 1 a check failed, 2 bad usage or input.\n\nExample:\n  $ npx vitest-trials profile .mcp.json',
   )
   .exitOverride()
 
@@ -39,6 +39,33 @@ const CONFIG_FLAG = ['-c, --config <file>', 'the Vitest config that lists the ex
 const EXPERIMENT_FLAG = ['--experiment <file>', 'the experiment file, if it is not where run.json says'] as const
 const RUN = 'experiments/shop/runs/first'
 
+const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+command(
+  'profile [source...]',
+  'Show what MCP servers cost the model, from a config, a URL or "-- COMMAND". It is free, and needs no key',
+  'profile .mcp.json --against profile.json --max-growth 5%',
+  () => import('./profile/command.ts'),
+)
+  .option('--server <names>', "only these servers of a config, with commas; for a URL or a command, the server's name")
+  .option('--agent <names>', 'the agents to ask, with commas (default: claude-code)')
+  .option('--model <names>', 'for each agent, the model whose context and prices apply')
+  .option('--calls <file>', 'make the calls in this YAML or JSON list, and measure their results')
+  .addOption(
+    new Option('--count <way>', "count offline, or ask the provider's endpoint")
+      .choices(['estimate', 'provider'])
+      .default('estimate'),
+  )
+  .option('--all', 'list every tool')
+  .option('--save <file>', 'save the profile as JSON')
+  .option('--against <file>', 'show what has changed since a saved profile')
+  .option('--max-growth <limit>', 'with --against: exit 1 past this growth, such as 5% or 200 (tokens)')
+  .option('--markdown <file>', 'also write Markdown, for a job summary or a comment')
+  .option('--env <name[=value]>', 'for a command: a variable to pass on; may be repeated', repeatable)
+  .option('--header <header>', 'for a URL: "NAME: VALUE"; may be repeated', repeatable)
+  .option('--oauth', 'for a URL: use the login that "vitest-trials login" stored')
+  .option('--sse', 'for a URL: the older HTTP+SSE transport')
+  .option(...JSON_FLAG)
 command(
   'init',
   'Write a config and a small experiment named "example"',

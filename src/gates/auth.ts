@@ -41,6 +41,7 @@ export async function checkAuth(run: Run, given?: Surveys): Promise<Findings> {
     servers.map((server) => ({
       place: placeOf(arm.name, server.name, name),
       label: serverLabel(arm.name, server.name, name),
+      grant: server.grant,
       called: authCheck && hasCheck(server) ? authCheck.tool : LISTING,
     })),
   )
@@ -48,11 +49,22 @@ export async function checkAuth(run: Run, given?: Surveys): Promise<Findings> {
   const why = authCheck
     ? `The authCheck tool is not on the ${listedOnly.map(({ label }) => label).join(' or the ')}`
     : 'No authCheck is declared'
+  const granted = tried.flatMap(({ grant, ...server }) => (grant ? { ...server, grant } : []))
   return {
     problems,
-    notes:
-      listedOnly.length === 0 ? [] : [`${why}, so only listing tools was tried. Some servers list them for any token.`],
-    details: { succeeded: Object.fromEntries(tried.map(({ place, called }) => [place, called])) },
+    notes: [
+      ...granted.map(
+        ({ label, grant }) =>
+          `The ${label} is reached with a token from ${grant.issuer}. Scopes: ${grant.scopes.join(' ') || 'none named'}.`,
+      ),
+      ...(listedOnly.length === 0
+        ? []
+        : [`${why}, so only listing tools was tried. Some servers list them for any token.`]),
+    ],
+    details: {
+      succeeded: Object.fromEntries(tried.map(({ place, called }) => [place, called])),
+      grants: Object.fromEntries(granted.map(({ place, grant }) => [place, grant])),
+    },
   }
 }
 

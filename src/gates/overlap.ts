@@ -40,7 +40,11 @@ export async function checkOverlap(
       return catalog ? [[place, run.secrets.redactor.json(catalog)]] : []
     }),
   )
-  const outages = [...surveys.problems, ...Object.values(surveys.results).flatMap((survey) => survey.outages)]
+  const outages = surveys.problems.concat(
+    servers.flatMap(({ survey, server }) =>
+      server.outage === null ? [] : `The ${serverLabel(survey.arm.name, server.name, name)} ${server.outage}`,
+    ),
+  )
   const catalogs = earlier ?? found
   const { surfaces, problems, shared, only, differences } = compareCatalogs(catalogs, mode, name)
   const stale = earlier ? describeChanges(earlier, found, 'TRIALS_OVERLAP') : []

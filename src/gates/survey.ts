@@ -4,7 +4,6 @@ import { findUnconnected } from '../grading/cause.ts'
 import type { Introduction } from '../mcp/catalog.ts'
 import { readIntroduction } from '../mcp/catalog.ts'
 import type { OpenServer } from '../mcp/servers.ts'
-import { serverLabel } from '../mcp/surface.ts'
 import type { PlannedArm } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
@@ -23,17 +22,16 @@ export interface SurveyedServer extends OpenServer {
   introduction: Introduction | null
   /** Null for a server that was not started for the agent. */
   given: Given | null
+  /** Why the agent could not reach it, after "the server". */
+  outage: string | null
 }
 
 /** What one start of an arm's real agent showed, through the tap. The gates judge this and ask no more, where they can. */
-export interface Survey {
-  arm: PlannedArm
+export interface Survey extends Pick<OpenArm, 'arm' | 'workspace'> {
   session: Session
   servers: SurveyedServer[]
   /** What stood for the agent's secrets. */
   canaries: Record<string, string>
-  /** Why servers could not be reached. */
-  outages: string[]
   /** Why the agent itself failed, if it did. */
   fault: string | null
 }
@@ -78,19 +76,16 @@ export async function surveyArm(run: Run, open: OpenArm, playing: Playing): Prom
       ? null
       : readIntroduction(witnessed.exchanges.filter(({ request }) => request.server === server.name)),
     given: server.listener?.command ?? spy.givenTo(server.name),
+    outage: explainNoConnection(witnessed, server, { ...workspace, stderr: spy.lastWordsOf(server.name) }),
   }))
-  const outages = servers.flatMap((server) => {
-    const why = explainNoConnection(witnessed, server, { ...workspace, stderr: spy.lastWordsOf(server.name) })
-    return why === null ? [] : `The ${serverLabel(arm.name, server.name, run.experiment.name)} ${why}`
-  })
   const unasked = servers.find(({ introduction }) => introduction?.isUnasked ?? true)
   const neglect =
     unasked &&
     `Agent "${arm.agent.name}" never asked the server "${unasked.name}" for its tools.\nIt must use the command or the url that it is given, and list the tools before it yields "start".`
   // A call that fails is for whoever made it to judge.
   const isOfCall = witnessed.calls.some(({ failure, isAwaited }) => failure || isAwaited)
-  const fault = outages.length > 0 ? null : ((isOfCall ? null : cutShort?.reason) ?? neglect ?? null)
-  return { arm, session, servers, canaries, outages, fault }
+  const fault = servers.some(({ outage }) => outage) ? null : ((isOfCall ? null : cutShort?.reason) ?? neglect ?? null)
+  return { arm, workspace, session, servers, canaries, fault }
 }
 
 /** Surveys the selected arms and, unless TRIALS_OVERLAP stands for them, the other arms that have servers. */
@@ -108,7 +103,7 @@ export async function surveyArms(run: Run): Promise<Surveys> {
         await agent.call(authCheck.tool, authCheck.input, { server: name }).catch(() => {})
       return 'Ready.'
     }
-    return surveyArm(run, open, { play, masks: [] })
+    return surveyArm(run, open, { play, masks: [], keepsRequests: true })
   })
 }
 

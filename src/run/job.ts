@@ -116,6 +116,8 @@ export class Job {
   }
 
   #equip(trial: PlannedTrial, store: Store): Trial {
-    return { ...trial, store, surface: this.#surfaces[trial.arm.name] ?? {} }
+    // A resumed run may keep tools that today's plan would not give the arm.
+    const arm = this.run.arms.find(({ name }) => name === trial.arm.name) ?? trial.arm
+    return { ...trial, arm, store, surface: this.#surfaces[trial.arm.name] ?? {} }
   }
 }

@@ -15,6 +15,11 @@ export function formatCount(value: number | null): string {
   return value === null ? UNKNOWN : withMinus(grouped(value.toFixed(0)))
 }
 
+/** A difference of counts, with its sign. */
+export function formatChange(value: number): string {
+  return `${Math.round(value) > 0 ? '+' : ''}${formatCount(value)}`
+}
+
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : many}`
 }

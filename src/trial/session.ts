@@ -59,6 +59,8 @@ export interface Session {
   deferred: boolean | null
   /** Null unless the model was scripted. */
   modelInput: ModelInput | null
+  /** What a scripted model was sent, if it was asked to keep that. */
+  sent: Pick<ScriptedModel, 'requests' | 'lookedUp'>
 }
 
 /** Runs an agent against its servers, with the tap between them. It rejects only when the run is cancelled. */
@@ -109,6 +111,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
       startedAt: -clock.since(0),
       deferred: scripted?.deferred() ?? witnessed.deferred ?? (arm.agent.supports?.toolSearch ? null : false),
       modelInput: scripted?.input ?? null,
+      sent: { requests: scripted?.requests ?? [], lookedUp: scripted?.lookedUp ?? [] },
     }
   } finally {
     await cleanups.run()

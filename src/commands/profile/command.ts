@@ -1,0 +1,113 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { describeError, UsageError } from '../../errors/errors.ts'
+import { renderMarkdown } from '../../report/markdown.ts'
+import { renderPlain } from '../../report/plain.ts'
+import { withRun } from '../../run/launch.ts'
+import type { Plan } from '../../run/plan.ts'
+import type { Run } from '../../run/run.ts'
+import { printable } from '../../text/format.ts'
+import type { Printout } from '../printout.ts'
+import { checkComparable, compareProfiles, readGrowth } from './against.ts'
+import { capture, OutageError } from './capture.ts'
+import { type Counter, estimatingCounter, providerCounter } from './counting.ts'
+import { describeGrowth, describeProfile } from './document.ts'
+import { chooseAgents, planProfile, splitList } from './plan.ts'
+import { usualModel } from './prices.ts'
+import { type Profile, readSavedProfile } from './profile.ts'
+import { readSamples, type SampleCall } from './samples.ts'
+import { readSource, type Source, type SourceOptions } from './source.ts'
+
+interface Options extends SourceOptions {
+  agent?: string
+  model?: string
+  calls?: string
+  count: 'estimate' | 'provider'
+  all?: boolean
+  save?: string
+  against?: string
+  maxGrowth?: string
+  markdown?: string
+}
+
+const WIDEST = 100
+
+export async function run(words: string[], options: Options): Promise<Printout> {
+  const source = readSource(words, process.argv.includes('--'), options)
+  const plan = planProfile(source, chooseAgents(options.agent), process.cwd())
+  const [limit, samples, models] = [readGrowth(options.maxGrowth), readSamples(options.calls), splitList(options.model)]
+  if (limit && !options.against)
+    throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
+  if (models.length > 0 && models.length !== plan.arms.length) {
+    throw new UsageError(
+      `--model takes one model for each agent, in the order of --agent: ${plan.arms.map(({ name }) => name).join(', ')}.`,
+    )
+  }
+  const saved = options.against === undefined ? null : readSavedProfile(options.against)
+
+  const profile = await withRun(plan, async (run) => {
+    for (const { agent } of plan.arms) await agent.check?.(run)
+    const counting = chooseCounter(plan, options.count, models)
+    // Only a comparison needs the counter before the agents start.
+    if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), (await counting).name)
+    else if (options.count === 'provider') await counting
+    return makeProfile(run, { samples, models, counting }).catch((error) => {
+      throw new UsageError(printable(describeError(error) + (error instanceof OutageError ? adviceFor(source) : '')))
+    })
+  })
+
+  const changes = saved && compareProfiles(saved, profile, limit)
+  const document = changes ? describeGrowth(changes, profile, limit) : describeProfile(profile, options)
+  if (options.save) write(options.save, `${JSON.stringify(profile, null, 2)}\n`, 'w')
+  // A job's summary is one file for all its steps.
+  const isSummary = options.markdown === process.env.GITHUB_STEP_SUMMARY
+  if (options.markdown) write(options.markdown, renderMarkdown(document), isSummary ? 'a' : 'w')
+  return {
+    text: renderPlain(document, Math.max(60, Math.min(process.stdout.columns || 80, WIDEST))),
+    json: changes ? { ...profile, against: changes } : profile,
+    ok: changes?.every(({ isWithinLimit }) => isWithinLimit !== false) ?? true,
+  }
+}
+
+function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
+  if (count === 'estimate') return estimatingCounter()
+  const [arm, other] = arms
+  if (arm?.agent.scripted?.api !== 'anthropic-messages' || other) {
+    throw new UsageError(
+      "--count provider asks Anthropic, so it takes one agent that uses Anthropic's API, such as --agent claude-code.",
+    )
+  }
+  return providerCounter(env, model ?? usualModel(arm.agent))
+}
+
+async function makeProfile(
+  run: Run,
+  { samples, models, counting }: { samples: SampleCall[]; models: string[]; counting: Promise<Counter> },
+): Promise<Profile> {
+  const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
+  for (const [index, arm] of run.arms.entries()) {
+    const captured = await capture(run, arm, samples, models[index])
+    const { measureAgent } = await import('./measure.ts')
+    agents.push(await measureAgent(captured, samples, await counting, models[index] ?? usualModel(arm.agent)))
+    for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
+  }
+  const { name, isEstimate } = await counting
+  return { profileVersion: 1, counting: name, isEstimate, notes: [...notes], agents }
+}
+
+function adviceFor({ kind, servers }: Source): string {
+  if (kind === 'command')
+    return '\nThe command gets PATH and little else of your environment. Pass a variable with --env NAME.'
+  if (kind === 'url') return '\nHere those settings are --header "NAME: VALUE", --oauth and --sse.'
+  const names = Object.keys(servers)
+  return names.length > 1 ? `\nTo leave a server out, name the others: --server ${names.join(',')}` : ''
+}
+
+function write(path: string, text: string, flag: 'w' | 'a'): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, text, { flag })
+  } catch (error) {
+    throw new UsageError(`${path} could not be written. Choose another path. (${describeError(error)})`)
+  }
+}

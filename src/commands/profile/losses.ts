@@ -1,0 +1,144 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Agent } from '../../agents/agent.ts'
+import type { ListedTool } from '../../definition/tap-hooks.ts'
+import type { ModelTool } from '../../dialects/request.ts'
+import { keptLength, type ShownServer } from '../../gates/shown.ts'
+import { formatCount, listSome } from '../../text/format.ts'
+import { isObject, objectIn } from '../../text/json.ts'
+import { holdsText } from '../../text/match.ts'
+import type { Loss } from './profile.ts'
+
+/** What the model does not get as it was written. Each is found by comparing the two; the agent is asked only why. */
+export function findLosses(
+  { name: server, tools, instructions, shownInstructions }: ShownServer,
+  agent: Agent,
+): Loss[] {
+  const ofInstructions = compareText(instructions, shownInstructions ?? '')
+  return [
+    ...(ofInstructions ? [{ tool: null, message: `The instructions are ${ofInstructions}.` }] : []),
+    ...tools.flatMap(({ listed, shown }) => {
+      const caveat = agent.caveat?.({ server, tool: listed })
+      const messages = shown
+        ? [caveat && `It cannot be called with no person at hand: ${caveat}.`, ...compareTool(listed, shown)]
+        : [`It is dropped, so the model never sees it${caveat ? `: ${caveat}` : ''}.`]
+      return messages.flatMap((message) => (message ? { tool: listed.name, message } : []))
+    }),
+  ]
+}
+
+/** Enough characters to be no coincidence. */
+const TELLING = 20
+
+/** The end of a sentence about `written`; null when all of it is in `shown`. */
+export function compareText(written: string, shown: string): string | null {
+  const text = written.trim()
+  const kept = keptLength(text, shown)
+  if (kept === text.length) return null
+  if (text.length > 2 * TELLING && kept >= TELLING && shown.includes(text.slice(-TELLING))) {
+    return `changed or shortened after character ${formatCount(kept)} of ${formatCount(text.length)}`
+  }
+  return kept < TELLING
+    ? 'left out or reworded'
+    : `cut at ${formatCount(kept)} of ${formatCount(text.length)} characters`
+}
+
+function compareTool(listed: ListedTool, shown: ModelTool): (string | false | null)[] {
+  const { name, description = '', input_schema: schema, ...others } = shown
+  const ofDescription = compareText(String(listed.description ?? ''), description)
+  const written = keywordsOf(listed.inputSchema)
+  // Without a schema of its own, a tool's arguments are described in its text.
+  const { lost, added, changed } =
+    schema === undefined
+      ? { lost: written.filter((keyword) => !isInText(keyword, description)), added: [], changed: [] }
+      : compareKeywords(written, keywordsOf(schema))
+  const outputs = Object.keys(objectIn(objectIn(listed.outputSchema).properties))
+  const showsOutput =
+    schema === undefined
+      ? outputs.every((output) => description.includes(output))
+      : Object.values(others).some((field) => isDeepStrictEqual(field, listed.outputSchema))
+  const names = (keywords: Keyword[]): string => listSome([...new Set(keywords.map(labelOf))].sort(), 8)
+  return [
+    !name.endsWith(listed.name) && `It is renamed to ${name}.`,
+    ofDescription && `The description is ${ofDescription}.`,
+    lost.length > 0 && `The schema loses ${names(lost)}.`,
+    changed.length > 0 && `The schema has other values for ${names(changed)}.`,
+    added.length > 0 && `The schema gains ${names(added)}.`,
+    listed.outputSchema !== undefined && !showsOutput && 'The output schema is not sent.',
+  ]
+}
+
+/** One statement of a schema. `property` stands for a property's being there. */
+interface Keyword {
+  path: string
+  name: string
+  value: unknown
+}
+
+const HOLD_SCHEMAS_BY_NAME = ['properties', 'patternProperties', '$defs', 'definitions']
+const HOLD_SCHEMAS = [
+  'items',
+  'prefixItems',
+  'anyOf',
+  'oneOf',
+  'allOf',
+  'not',
+  'additionalProperties',
+  'if',
+  'then',
+  'else',
+]
+
+function keywordsOf(schema: unknown, at = ''): Keyword[] {
+  return Object.entries(objectIn(schema)).flatMap(([name, value]): Keyword[] => {
+    const path = `${at}/${name}`
+    // It says which draft the schema is in, and nothing about the tool.
+    if (name === '$schema') return []
+    if (HOLD_SCHEMAS_BY_NAME.includes(name)) {
+      return Object.entries(objectIn(value)).flatMap(([key, inner]) => [
+        { path: `${path}/${key}`, name: 'property', value: key },
+        ...keywordsOf(inner, `${path}/${key}`),
+      ])
+    }
+    if (!HOLD_SCHEMAS.includes(name) || !isObject(value)) return [{ path, name, value }]
+    return [
+      { path, name, value: null },
+      ...[value].flat().flatMap((inner, index) => keywordsOf(inner, `${path}/${index}`)),
+    ]
+  })
+}
+
+function labelOf({ name, value }: Keyword): string {
+  if (name === 'property') return `the property ${value}`
+  return name === 'description' ? 'descriptions' : name
+}
+
+function compareKeywords(written: Keyword[], shown: Keyword[]): Record<'lost' | 'added' | 'changed', Keyword[]> {
+  const [before, after] = [written, shown].map(
+    (keywords) => new Map(keywords.map((keyword) => [keyword.path, keyword])),
+  )
+  // What is inside a part that came or went needs no mention of its own.
+  const outermost = (keywords: Keyword[]): Keyword[] =>
+    keywords.filter(({ path }) => !keywords.some((outer) => path.startsWith(`${outer.path}/`)))
+  const sorted = (value: unknown): unknown => (Array.isArray(value) ? value.toSorted() : value)
+  return {
+    lost: outermost(written.filter(({ path, value }) => !after?.has(path) && !isDeepStrictEqual(value, []))),
+    added: outermost(shown.filter(({ path, value }) => !before?.has(path) && !isDeepStrictEqual(value, []))),
+    changed: written.filter(
+      ({ path, value }) => after?.has(path) && !isDeepStrictEqual(sorted(value), sorted(after.get(path)?.value)),
+    ),
+  }
+}
+
+/** What a type in a programming language says without these words. */
+const STRUCTURAL = ['type', 'required', '$ref', 'title', ...HOLD_SCHEMAS]
+
+function isInText({ name, value }: Keyword, text: string): boolean {
+  if (STRUCTURAL.includes(name)) return true
+  const holds = (part: unknown): boolean =>
+    String(part)
+      .split('\n')
+      .every((line) => holdsText(text, line))
+  return ['property', 'description', 'enum', 'const'].includes(name)
+    ? [value].flat().every(holds)
+    : holds(name) && holds(value)
+}

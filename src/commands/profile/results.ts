@@ -1,0 +1,106 @@
+import { readToolResult, toolResultBlock } from '../../agents/messages-api.ts'
+import type { ToolResult } from '../../definition/script.ts'
+import { type Block, mediaBlock, textBlock } from '../../dialects/request.ts'
+import { keptLength } from '../../gates/shown.ts'
+import type { Survey } from '../../gates/survey.ts'
+import { resultOf } from '../../mcp/exchanges.ts'
+import { partsOf, textOf } from '../../mcp/results.ts'
+import { excerpt, formatCount, plural } from '../../text/format.ts'
+import { type JsonObject, objectIn } from '../../text/json.ts'
+import { flatten } from '../../text/match.ts'
+import type { Counter } from './counting.ts'
+import type { CallProfile } from './profile.ts'
+import type { SampleCall } from './samples.ts'
+
+/** Each sample call's result as the server sent it, beside what the model got. */
+export async function compareResults(
+  { session, servers }: Survey,
+  calls: { sample: SampleCall; answer: ToolResult }[],
+  counter: Counter,
+): Promise<(CallProfile & { server: string })[]> {
+  const exchanges = session.witnessed.exchanges.filter(({ method }) => method === 'tools/call')
+  const blocks = session.sent.requests.flatMap(
+    ({ messages }) => messages.flatMap(({ content }) => content).findLast(({ type }) => type === 'tool_result') ?? [],
+  )
+  const profiles = []
+  for (const { sample, answer } of calls) {
+    const isOurs = ({ params }: (typeof exchanges)[number]): boolean =>
+      params.name === sample.tool &&
+      Object.entries(sample.input).every(
+        ([key, value]) => JSON.stringify(objectIn(params.arguments)[key]) === JSON.stringify(value),
+      )
+    const exchange = takeFirst(exchanges, isOurs)
+    const block = takeFirst(blocks, (one) => readToolResult(toolResultBlock.parse(one)).text.includes(answer.text))
+    const shown = Array.isArray(block?.content)
+      ? (block.content as Block[])
+      : [textBlock(String(block?.content ?? answer.text))]
+    const result = exchange && resultOf(exchange)
+    const isKept = result && !exchange.response?.omitted
+    const holder = servers.find(({ introduction }) => introduction?.tools.some(({ name }) => name === sample.tool))
+    profiles.push({
+      server: exchange?.request.server ?? sample.server ?? holder?.name ?? '',
+      tool: sample.tool,
+      isError: answer.isError || result?.isError === true,
+      sent: isKept
+        ? { bytes: exchange.response?.resultBytes ?? 0, tokens: await counter.blocks(blocksOf(result)) }
+        : null,
+      shown: { bytes: Buffer.byteLength(JSON.stringify(shown)), tokens: await counter.blocks(shown) },
+      findings: isKept
+        ? findLeftOut(result, shown, answer)
+        : [
+            result
+              ? `The result has ${formatCount(exchange.response?.bytes ?? 0)} bytes, too many to compare.`
+              : `No result came from the server. The model got: ${excerpt(answer.text, 200)}`,
+          ],
+    })
+  }
+  return profiles
+}
+
+/** Removes the first item that fits and those before it, since calls are made in order. */
+function takeFirst<T>(items: T[], fits: (item: T) => boolean): T | undefined {
+  return items.splice(0, items.findIndex(fits) + 1).at(-1)
+}
+
+/** All that a result holds, as a model would be shown it. */
+function blocksOf(result: JsonObject): Block[] {
+  const parts = partsOf(result).map((part) =>
+    part.type === 'image'
+      ? mediaBlock(String(part.mimeType), String(part.data))
+      : textBlock(String(part.text ?? objectIn(part.resource).text ?? part.uri ?? '')),
+  )
+  const structured = result.structuredContent === undefined ? [] : [textBlock(JSON.stringify(result.structuredContent))]
+  return [...parts, ...structured].filter(({ text }) => text !== '')
+}
+
+function findLeftOut(result: JsonObject, shown: Block[], answer: ToolResult): string[] {
+  const seen = flatten(answer.text)
+  const embedded = partsOf(result).flatMap(({ resource }) => objectIn(resource).text ?? [])
+  const texts = {
+    text: textOf(result),
+    'structured content': JSON.stringify(result.structuredContent) ?? '',
+    'embedded resource': embedded.join('\n'),
+  }
+  const losses = Object.entries(texts).flatMap(([name, text]) => {
+    const whole = flatten(text)
+    const kept = keptLength(whole, seen)
+    if (kept === whole.length) return []
+    // Both forms of a result often begin alike, so a short start proves nothing.
+    const isCut = kept >= 200
+    return isCut
+      ? `The ${name} is cut: the model gets about ${Math.ceil((100 * Math.min(seen.length, whole.length - 1)) / whole.length)}% of it.`
+      : `The ${name} is left out.`
+  })
+  const count = (parts: { type?: unknown }[], type: string): number => parts.filter((part) => part.type === type).length
+  const media = ['image', 'audio'].flatMap((type) => {
+    const lost = count(partsOf(result), type) - count(shown, type)
+    return lost > 0 ? `${plural(lost, `${type} block`)} ${lost === 1 ? 'is' : 'are'} not passed on as such.` : []
+  })
+  const failure =
+    result.isError === true
+      ? [
+          `The call failed${answer.isError ? '' : ', and the model gets no error flag'}: ${excerpt(textOf(result), 200)}`,
+        ]
+      : []
+  return [...failure, ...losses, ...media]
+}
