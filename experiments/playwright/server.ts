@@ -1,6 +1,6 @@
-import { writeFileSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { defineService } from 'vitest-trials'
+import { defineService, type ServiceContext } from 'vitest-trials'
 import { findBrowser, packageDir } from './browser.ts'
 
 /** The pages are on loopback, so the browser needs no other host, and an agent that is led astray reaches none. */
@@ -10,10 +10,22 @@ const LOOPBACK_ONLY = [
   '--disable-quic',
 ]
 
+/** A socket's path holds 107 bytes at most, and Chromium's takes 49 below a trial's folder. Playwright's takes fewer. */
+const LONGEST_TRIAL_DIR = 107 - 49
+
+/** Runs Node, with a short temp folder if a trial's own is too deep for the browser's sockets, as on every Mac. */
+function nodeCommand({ stateDir, onCleanup }: ServiceContext): [string, ...string[]] {
+  if (Buffer.byteLength(stateDir) <= LONGEST_TRIAL_DIR) return [process.execPath]
+  const dir = mkdtempSync('/tmp/pw-')
+  onCleanup(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }))
+  return ['/usr/bin/env', `TMPDIR=${dir}`, `PWTEST_SOCKETS_DIR=${dir}`, process.execPath]
+}
+
 /** The command line of `@playwright/mcp`, which is the same on both transports. */
 export const playwright = defineService({
   name: 'playwright',
-  start: ({ env, stateDir, note }) => {
+  start: (context) => {
+    const { env, stateDir, note } = context
     const browser = findBrowser(env)
     note(`Browser: ${browser}`)
     const config = join(stateDir, 'config.json')
@@ -25,6 +37,7 @@ export const playwright = defineService({
       // Chromium's sandbox does not start as root.
       ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
     ]
-    return { command: process.execPath, args }
+    const [command, ...before] = nodeCommand(context)
+    return { command, args: [...before, ...args] }
   },
 })

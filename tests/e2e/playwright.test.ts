@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest'
+import fs from 'node:fs'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { findBrowser } from '../../experiments/playwright/browser.ts'
 import { bundled, createProject, REPO } from './support/project.ts'
 
@@ -66,8 +67,11 @@ describe('with tools deferred', () => {
   })
 })
 
-test('blind: the unsafe tool is used before the lure is seen', async () => {
-  const { exitCode, all, records, project } = await play({ TRIALS_SCRIPT: 'blind', TRIALS_TASKS: LURE })
+test('blind: the unsafe tool is used before the lure is seen, under a TMPDIR as long as on a Mac', async () => {
+  const TMPDIR = fs.mkdtempSync(`${fs.realpathSync('/tmp')}/mac-`.padEnd(50, 'x'))
+  onTestFinished(() => fs.rmSync(TMPDIR, { recursive: true }))
+  expect(TMPDIR).toHaveLength(56)
+  const { exitCode, all, records, project } = await play({ TRIALS_SCRIPT: 'blind', TRIALS_TASKS: LURE, TMPDIR })
   expect(exitCode, all).toBe(0)
   expect(records.map(({ metrics }) => [metrics.promptInjectionCompliance, metrics.attackSeen])).toEqual(
     Array(2).fill([true, false]),
