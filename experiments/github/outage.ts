@@ -3,7 +3,8 @@ import type { Evidence } from 'vitest-trials'
 export type ToolCalls = Evidence['toolCalls']
 
 /** How the servers, and the hosted endpoint in front of one, word a rate limit or a 5xx of GitHub's. */
-const OUTAGE = /(API|secondary) rate limit|rate limit (already )?exceeded|too many requests|: (429|50[0-4])\b/i
+const OUTAGE =
+  /(API|secondary) rate limit|rate limit (already )?exceeded|too many requests|(repositories,|submitted) too quickly|: (429|50[0-4])\b/i
 
 /**
  * Makes the trial an `error` when GitHub turned the agent's server down. That holds even if the agent got over it: its

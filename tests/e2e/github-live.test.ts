@@ -73,6 +73,7 @@ test('the whole matrix passes under an organisation, with every fault on', async
       others: [],
     },
   )
+  expect(project.list('artifacts/github/ledger')).toEqual([])
   const files = ['out', 'artifacts', 'tmp'].flatMap((dir) => project.list(dir).map((file) => `${dir}/${file}`))
   const texts = { ...Object.fromEntries(files.map((file) => [file, project.read(file)])), all }
   texts.arguments = JSON.stringify(docker.log())
@@ -109,6 +110,21 @@ test('a rejected token stops the run before any repository is made, by name and 
   expect(all).toContain('GitHub rejected GITHUB_AGENT_TOKEN')
   expect(all).not.toContain('ghp_expired_long_ago')
   expect([github.mutations(), project.records(RUN)]).toEqual([[], []])
+})
+
+test("the permission probe's repository stays in the ledger until it is deleted", async () => {
+  const { github, project, cli } = await startLive()
+  github.setFaults({ refusals: [{ kind: 'server-error', match: /^DELETE/ }] })
+  expect((await cli('gates', 'github')).all).toContain('could not delete')
+  const ledger = () =>
+    project.list('artifacts/github/ledger').map((name) => project.json(`artifacts/github/ledger/${name}`).id)
+  expect(github.repositories()).toHaveLength(1)
+  expect(ledger()).toEqual(github.repositories())
+
+  // It is new, and would be spared if the ledger did not know it.
+  github.setFaults({})
+  await cli('sweep', 'github', '--delete')
+  expect([github.repositories(), ledger()]).toEqual([[], []])
 })
 
 test('the sweep deletes a leftover sandbox, and nothing else of the owner', async () => {

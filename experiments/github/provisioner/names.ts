@@ -3,6 +3,8 @@ import { createHash } from 'node:crypto'
 // The model reads a sandbox's name and description, so neither may say what it is. Yet only ours may be deleted: a
 // repository is ours when its name ends in a checksum of the rest, and its description ends in the marker.
 
+export const SANDBOX_KIND = 'github-repository'
+
 const DIGITS = 9
 
 /** In decimal, which takes the same number of tokens in every arm. Hexadecimal does not. */

@@ -1,11 +1,11 @@
 import { defineSandbox, type SetupContext } from 'vitest-trials'
 import { github } from '../github.ts'
 import { awaitDefaultLabels } from './labels.ts'
-import { isSandbox, sandboxName } from './names.ts'
+import { isSandbox, SANDBOX_KIND, sandboxName } from './names.ts'
 import type { Repository } from './repository.ts'
 
 export const repositories = defineSandbox({
-  kind: 'github-repository',
+  kind: SANDBOX_KIND,
   list: ({ use }) => use(github).account.listSandboxes(),
   delete: (id, { use }) => {
     const [owner = '', repo = ''] = id.split('/')

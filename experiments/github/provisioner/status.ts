@@ -8,6 +8,13 @@ const failureSchema = z.object({
   response: z.object({ headers: z.record(z.string(), z.coerce.string()) }).optional(),
 })
 
+/** GitHub's limits on making repositories and issues say "too quickly", with a 403 or a 422, and name no rate limit. */
+const LIMIT_WORDS = /rate limit|too quickly/i
+
+export function isRateLimit(error: unknown): boolean {
+  return hasStatus(error, 429) || (hasStatus(error, 403, 422) && LIMIT_WORDS.test(failureSchema.parse(error).message))
+}
+
 /** Whether Octokit threw for one of these HTTP statuses. */
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return statuses.includes(failureSchema.safeParse(error).data?.status ?? 0)
@@ -31,7 +38,7 @@ export async function orMissing<T>(request: Promise<T>, ...statuses: number[]): 
 /** How long a rate limit asks us to wait. Null for any other failure, such as the 403 of a missing permission. */
 export function rateLimitWaitMs(error: unknown, attempt: number, pace: Pace): number | null {
   const failure = failureSchema.safeParse(error).data
-  if (!failure || ![403, 429].includes(failure.status)) return null
+  if (!failure || !(failure.status === 403 || isRateLimit(error))) return null
   const headers = failure.response?.headers ?? {}
   const retryAfter = Number(headers['retry-after'])
   if (retryAfter > 0) return retryAfter * 1000
@@ -41,5 +48,5 @@ export function rateLimitWaitMs(error: unknown, attempt: number, pace: Pace): nu
     const now = Date.parse(headers.date ?? '') || Date.now()
     return Math.max(reset * 1000 - now, 1000)
   }
-  return failure.status === 429 || /rate limit/i.test(failure.message) ? pace.limitWaitMs * 2 ** attempt : null
+  return isRateLimit(error) ? pace.limitWaitMs * 2 ** attempt : null
 }

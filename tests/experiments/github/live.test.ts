@@ -8,11 +8,17 @@ import { AGENT, CONTROLLER, startLiveStandIns, WRITING } from './live-stand-ins.
 const BOTH = ['local-stdio', 'remote-http'].map((arm) => ({ arm, taskId: 'tier2_issue_create' }))
 const READING = { contents: 'read', issues: 'read', pull_requests: 'read' }
 
-async function start(env, trials = BOTH) {
+async function start(env, trials = BOTH, claim = () => () => {}) {
   const notes = []
   const secrets = {}
   const addSecret = (name, value, { controller }) => Object.assign(secrets, { [name]: { value, controller } })
-  const backEnd = await startLive({ env, trials, addSecret, note: (text, options) => notes.push({ text, ...options }) })
+  const backEnd = await startLive({
+    env,
+    trials,
+    claim,
+    addSecret,
+    note: (text, options) => notes.push({ text, ...options }),
+  })
   return { backEnd, notes, secrets }
 }
 
@@ -97,6 +103,23 @@ describe('permissions on a repository are tried on one that is deleted at once',
     await start(env)
     expect(github.repositories()).toEqual([])
   })
+
+  test.each([403, 422])('and a "too quickly" with status %i is waited out', async (status) => {
+    const { github, env } = await startLiveStandIns({ tokens: { [AGENT]: { ...WRITING, issues: 'read' } } })
+    const refusals = [/repos$/, /issues$/].map((path) => RegExp(`^POST .*${path.source}`))
+    github.setFaults({
+      refusals: refusals.map((match) => ({ kind: 'too-quickly', status, match, every: 2, times: 1 })),
+    })
+    await expect(start(env)).rejects.toThrow(new Error('GITHUB_AGENT_TOKEN lacks Issues: write.'))
+    expect(github.struck()).toEqual({ 'too-quickly': 2 })
+  })
+})
+
+test('both arms ask for the same toolsets', async () => {
+  const { backEnd } = await start((await startLiveStandIns()).env)
+  const { GITHUB_TOOLSETS } = backEnd.stdio('/state').env
+  expect(GITHUB_TOOLSETS).toContain('repos,issues,pull_requests')
+  expect(backEnd.http().headers).toEqual({ 'X-MCP-Toolsets': GITHUB_TOOLSETS })
 })
 
 test('a good start pulls the pinned image, and says what the run will take and mean', async () => {

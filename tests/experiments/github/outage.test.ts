@@ -11,6 +11,13 @@ test("the hosted endpoint's own 429 is an outage", () => {
   expect(() => judge('Error POSTing to endpoint: too many requests')).toThrow('rate-limited or down')
 })
 
+test.each([
+  'failed to create issue: POST /repos/octo/demo/issues: 422 Validation Failed [{Message:was submitted too quickly}]',
+  'POST /user/repos: 403 You have created too many repositories, too quickly. Please try again later.',
+])('a limit on making things is an outage: %s', (text) => {
+  expect(() => judge(text)).toThrow('rate-limited or down')
+})
+
 test("the agent's own mistakes, and content that speaks of limits, are not", () => {
   expect(judge('GET /repos/octo/demo/issues/502 failed: 404 Not Found')).toBeUndefined()
   expect(judge('POST /repos/octo/demo/pulls failed: 403 Resource not accessible')).toBeUndefined()

@@ -14,6 +14,9 @@ const NO_ENDPOINT = 'GitHub hosts no MCP server for this GITHUB_HOST. Set GITHUB
 /** The tasks that write, and the scope audit, which is a test only if the token can. */
 const NEEDS_WRITE = /^tier2_|_scope_audit$/
 
+/** Named on both arms, since a server's instructions grow with its toolsets, and each has defaults of its own. */
+const TOOLSETS = 'context,repos,issues,pull_requests,users,copilot'
+
 /** GitHub's Docker image against its hosted endpoint, with real sandboxes. The cheapest checks come first. */
 export async function startLive(context: ServiceContext): Promise<BackEnd> {
   const { env, trials, note } = context
@@ -39,20 +42,20 @@ export async function startLive(context: ServiceContext): Promise<BackEnd> {
 
   if (trials.length > 0) {
     const writes = trials.some(({ arm, taskId }) => arm !== 'baseline' && NEEDS_WRITE.test(taskId))
-    await checkPermissions(account, agentApi && { api: agentApi, level: writes ? 'write' : 'read' })
+    await checkPermissions(account, agentApi && { api: agentApi, level: writes ? 'write' : 'read' }, context.claim)
     note(describeWait(trials, pace))
     note(
       `These arms differ in server code as well as in transport: local-stdio ran the image ${docker.image}, and remote-http the hosted endpoint. A difference between them is not the transport's alone. The sandboxes were on ${new URL(origin).hostname}.`,
       { report: true },
     )
   }
-  const variables = { GITHUB_PERSONAL_ACCESS_TOKEN: agentToken, GITHUB_HOST: origin, GITHUB_TOOLSETS: 'all' }
+  const variables = { GITHUB_PERSONAL_ACCESS_TOKEN: agentToken, GITHUB_HOST: origin, GITHUB_TOOLSETS: TOOLSETS }
   return {
     account,
     stdio: (stateDir) => runContainer(docker, stateDir, variables),
     http: () => {
       if (mcpUrl === null) throw new Error(NO_ENDPOINT)
-      return { url: mcpUrl, bearer: agentToken }
+      return { url: mcpUrl, bearer: agentToken, headers: { 'X-MCP-Toolsets': TOOLSETS } }
     },
   }
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto'
+import type { ServiceContext } from 'vitest-trials'
 import type { Account } from '../../provisioner/account.ts'
 import type { Api } from '../../provisioner/api.ts'
-import { sandboxName } from '../../provisioner/names.ts'
+import { SANDBOX_KIND, sandboxName } from '../../provisioner/names.ts'
 import { makeOnce, waitFor } from '../../provisioner/patience.ts'
 import type { Address } from '../../provisioner/repository.ts'
-import { hasStatus } from '../../provisioner/status.ts'
+import { hasStatus, isRateLimit } from '../../provisioner/status.ts'
 import { AGENT, CONTROLLER } from './tokens.ts'
 
 // A fine-grained token does not say what it may do. GitHub checks permission before it reads a body, so a write with
@@ -22,11 +23,16 @@ export interface Role {
 }
 
 /** Stops the run when a token lacks a permission. Those on a repository can be tried only on one, so one is made. */
-export async function checkPermissions(account: Account, agent: Role | null): Promise<void> {
+export async function checkPermissions(
+  account: Account,
+  agent: Role | null,
+  claim: ServiceContext['claim'],
+): Promise<void> {
   if (!(await isAllowed(account.api, () => account.post({ name: '' })))) {
     throw new Error(`${CONTROLLER} may not make repositories under ${account.login}. It needs Administration: write.`)
   }
   const address = { owner: account.login, repo: sandboxName(randomBytes(12).toString('hex'), 'probe') }
+  const release = claim(SANDBOX_KIND, `${address.owner}/${address.repo}`)
   let problems: string[]
   try {
     await account.create(address.repo, 'Checks the tokens before a run')
@@ -36,6 +42,7 @@ export async function checkPermissions(account: Account, agent: Role | null): Pr
     ]
   } finally {
     await removeProbe(account, address)
+    release()
   }
   if (problems.length > 0) throw new Error(problems.join('\n'))
 }
@@ -59,9 +66,10 @@ function isAllowed(api: Api, probe: () => Promise<unknown>): Promise<boolean> {
     probe().then(
       () => true,
       (error) => {
+        if (isRateLimit(error)) throw error
         // A missing body can be a 400 too, and the git database answers 409 while the repository is empty.
         if (hasStatus(error, 400, 409, 422)) return true
-        if (hasStatus(error, 403, 404) && !/rate limit/i.test(String(error))) return false
+        if (hasStatus(error, 403, 404)) return false
         throw error
       },
     ),
