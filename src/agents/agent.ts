@@ -10,6 +10,7 @@ import type { Exit } from '../process/exit.ts'
 import type { Guarded } from '../process/guard.ts'
 import type { JsonObject } from '../text/json.ts'
 import type { AgentEvent } from './events.ts'
+import type { Peer } from './peers.ts'
 
 /** A server as the agent must reach it. The tap stands behind the command or the address. */
 export type AgentServer = Endpoint & {
@@ -151,8 +152,10 @@ export function defineAgent(agent: Agent): Agent {
 export interface BundledAgent extends Agent {
   /** Variables that look like its own, to plant in the parent's environment. No server may get them. */
   canaries: string[]
+  /** For `doctor`: the optional packages that it runs on. */
+  peers?: Peer[]
   /** For `doctor`. Each check gives what it found, or throws with the fix. */
-  checkups(
+  checkups?(
     context: Pick<AgentContext, 'env' | 'root' | 'homeDir'> & { isLive: boolean; execute: Execute },
   ): Record<string, () => Promise<string>>
 }

@@ -16,6 +16,9 @@ export interface Usage {
   cacheCreationInputTokens: number
 }
 
+/** For `passesOn`: nothing is cut. */
+export const WHOLE = Number.MAX_SAFE_INTEGER
+
 /** The agent has connected to its servers, and has not yet asked the model. */
 export interface StartEvent {
   type: 'start'

@@ -1,14 +1,18 @@
 import type { AgentName } from '../definition/experiment.ts'
 import type { Agent, BundledAgent } from './agent.ts'
+import { api } from './api/agent.ts'
 import { claudeCode } from './claude-code/agent.ts'
+import { codex } from './codex/agent.ts'
 import type { ToolRef } from './events.ts'
+import { gemini } from './gemini/agent.ts'
 import { nameForModel } from './tool-names.ts'
 
+export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
 // Records of formats 0 and 1 are all Claude Code's, and hold its own stream and its names for tools.
 export { readOldStream, readOldToolName } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */
-export const AGENTS: Record<AgentName, BundledAgent> = { 'claude-code': claudeCode }
+export const AGENTS: Record<AgentName, BundledAgent> = { 'claude-code': claudeCode, codex, gemini, api }
 
 export const oldNameOf = (tool: ToolRef): string => nameForModel(claudeCode, tool)
 
@@ -16,7 +20,10 @@ export function resolveAgent(agent: AgentName | Agent): Agent {
   return typeof agent === 'string' ? AGENTS[agent] : agent
 }
 
-/** The variables that hold a model's credentials, for these agents and for the bundled ones, used or not. */
+/**
+ * The variables that hold a model's credentials, for these agents and for the default one, used or not. A server may
+ * well need the key of a vendor whose agent is on no arm.
+ */
 export function modelSecretNames(agents: Agent[] = []): string[] {
-  return [...new Set([...Object.values(AGENTS), ...agents].flatMap(({ secrets = [] }) => secrets))]
+  return [...new Set([claudeCode, ...agents].flatMap(({ secrets = [] }) => secrets))]
 }

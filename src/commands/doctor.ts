@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { groups, sum } from 'd3-array'
 import { execa } from 'execa'
 import type { Execute } from '../agents/agent.ts'
+import { describePeers } from '../agents/peers.ts'
 import { AGENTS } from '../agents/registry.ts'
 import type { Definition } from '../definition/definition.ts'
 import { SCRIPTED } from '../definition/script.ts'
@@ -12,7 +13,7 @@ import type { Awaitable } from '../process/awaitable.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { requireProcessGroups } from '../process/platform.ts'
 import { createWorkspace } from '../process/workspace.ts'
-import { checkAgents } from '../run/agents.ts'
+import { checkPrograms, describePayers } from '../run/agents.ts'
 import { withRun } from '../run/launch.ts'
 import type { Run } from '../run/run.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
@@ -89,18 +90,28 @@ async function examineAgents(run: Run): Promise<Finding[]> {
   const context = { env, root, homeDir: workspace.homeDir, isLive: settings.model !== SCRIPTED, execute }
   const findings: Finding[] = []
   for (const [agent, own] of groups(trials, ({ arm }) => arm.agent)) {
-    const version = async (): Promise<string> => (await checkAgents({ ...run, trials: own }))[agent.name] ?? 'ready'
+    const version = async (): Promise<string> => (await checkPrograms({ ...run, trials: own }))[agent.name] ?? 'ready'
     const check = await examine(agent.name, version)
     const checkups = Object.values(AGENTS)
       .find((bundled) => bundled === agent)
-      ?.checkups(context)
+      ?.checkups?.(context)
     if (!checkups || !check.ok) findings.push(check)
+    if (!checkups && agent.payer && context.isLive) {
+      const payers = (): string => `${describePayers({ ...run, trials: own }).join('; ')}. The model was not asked.`
+      findings.push(await examine(`${agent.name} credentials`, payers))
+    }
     for (const [name, checkup] of Object.entries(checkups ?? {})) {
       const finding = await examine(name, checkup)
       if (check.ok || finding.detail !== check.detail) findings.push(finding)
     }
   }
-  return findings
+  const others = Object.values(AGENTS).flatMap(({ name, peers }) =>
+    peers && !trials.some(({ arm }) => arm.agent.name === name) ? `${name}: ${describePeers(peers, root)}` : [],
+  )
+  return [
+    ...findings,
+    ...(others.length > 0 ? [{ name: 'agents not in use', ok: true, detail: others.join('\n') }] : []),
+  ]
 }
 
 async function checkServers(run: Run): Promise<string> {

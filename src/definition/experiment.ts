@@ -13,7 +13,7 @@ export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'uns
 export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
 export type BuiltIn = (typeof BUILT_INS)[number]
 
-export const AGENT_NAMES = ['claude-code'] as const
+export const AGENT_NAMES = ['claude-code', 'codex', 'gemini', 'api'] as const
 export type AgentName = (typeof AGENT_NAMES)[number]
 
 /** One way to give the agent its tools. An arm without a server is a baseline. */
@@ -22,7 +22,7 @@ export interface Arm {
   server?: Server
   /** Several servers at once, by the names that the agent sees. */
   servers?: Record<string, Server>
-  /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, or one made by `defineAgent`. */
+  /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, or one made by `defineAgent` or `apiAgent`. */
   agent?: AgentName | Agent
   /** Added to the agent's own system prompt. */
   systemPrompt?: string

@@ -55,10 +55,7 @@ const scripting = objectOf<Scripting>({
 })
 
 const ownAgent = objectOf<Agent>({
-  name: idSchema.refine(
-    (name) => !AGENT_NAMES.some((known) => known === name),
-    'Expected a name that no bundled agent has',
-  ),
+  name: idSchema,
   model: z.string().min(1).optional(),
   settings: z.custom<JsonObject>(isObject, 'Expected an object').optional(),
   secrets: z.array(variableName).optional(),
@@ -78,7 +75,11 @@ const ownAgent = objectOf<Agent>({
   payer: optionalCallback(),
   check: optionalCallback(),
   run: callback(),
-})
+}).refine(
+  // What `apiAgent` makes is the bundled agent, with settings.
+  ({ name, settings }) => !AGENT_NAMES.some((known) => known === name) || (name === 'api' && settings !== undefined),
+  { path: ['name'], message: 'Expected a name that no bundled agent has' },
+)
 
 /** A union would say only that neither side fits. */
 const agent = z.custom<AgentName | Agent>().superRefine((value, context) => {

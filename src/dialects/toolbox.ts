@@ -20,6 +20,8 @@ export interface Toolbox {
   send(name: string, input: JsonObject): Promise<ReceivedResult>
   /** The tools that a search by keyword loads. */
   search(query: string): Promise<string[]>
+  /** Learns of tools that the servers have added, where the model is not told of them. */
+  refresh?(): Promise<void>
   /** Looks up the servers' tools whose definitions are in no request's `tools`. */
   lookUpAll?(): Promise<ModelTool[]>
 }

@@ -1,5 +1,5 @@
 import { SCRIPTED } from '../definition/script.ts'
-import { UsageError } from '../errors/errors.ts'
+import { describeError, UsageError } from '../errors/errors.ts'
 import { describeThrow } from '../errors/thrown-at.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import { withDeadline } from '../process/cleanups.ts'
@@ -10,6 +10,26 @@ import { phaseTimeoutS, selectedArms } from './plan.ts'
 
 /** Refuses what the selected arms' agents cannot do, and runs their checks. Returns the versions that those gave. */
 export async function checkAgents(plan: Plan): Promise<Record<string, string>> {
+  const versions = await checkPrograms(plan)
+  describePayers(plan)
+  return versions
+}
+
+/** Who is billed, for each agent with a live model that says so. It throws where one has no credentials. */
+export function describePayers(plan: Plan): string[] {
+  const payers = selectedArms(plan).flatMap(({ agent, model }) => {
+    if (model === SCRIPTED || !agent.payer) return []
+    try {
+      return `${model} on ${agent.name}: ${agent.payer({ env: plan.env, model })}`
+    } catch (error) {
+      throw new UsageError(`Agent "${agent.name}" cannot reach ${model}. ${describeError(error)}`)
+    }
+  })
+  return [...new Set(payers)]
+}
+
+/** All of `checkAgents` but the credentials. */
+export async function checkPrograms(plan: Plan): Promise<Record<string, string>> {
   requireProcessGroups()
   const arms = selectedArms(plan)
   const problems = arms.flatMap((arm) =>
@@ -19,7 +39,8 @@ export async function checkAgents(plan: Plan): Promise<Record<string, string>> {
 
   const versions: Record<string, string> = {}
   for (const agent of new Set(arms.map(({ agent }) => agent))) {
-    const check = (): Awaitable<{ version?: string }> => agent.check?.({ env: plan.env, root: plan.root }) ?? {}
+    const models = arms.flatMap((arm) => (arm.agent === agent && arm.model !== SCRIPTED ? arm.model : []))
+    const check = (): Awaitable<{ version?: string }> => agent.check?.({ env: plan.env, root: plan.root, models }) ?? {}
     const found = await withDeadline(phaseTimeoutS(plan), check).catch((error) => {
       throw error instanceof UsageError
         ? error
@@ -44,7 +65,7 @@ function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
       "takes no system prompt. Remove the arm's systemPrompt, or declare supports.systemPrompt.",
     arm.toolSearch !== 'false' &&
       !supports.toolSearch &&
-      `has no tool search, and the mode is "${arm.toolSearch}". Give the arm toolSearch: 'false'.`,
+      `has no tool search that can be set, and the mode is "${arm.toolSearch}". Give the arm toolSearch: 'false'.`,
     lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
     arm.model !== SCRIPTED &&
       Boolean(isCapped) &&

@@ -35,6 +35,11 @@ export function createScriptAgent(toolbox: Toolbox, { agent, scripting, servers,
     return first && nameForModel(agent, { server: first, tool })
   }
 
+  const seek = async (tool: string, server: string | undefined): Promise<string | undefined> => {
+    if (locate(tool, server) === undefined) await toolbox.refresh?.()
+    return locate(tool, server)
+  }
+
   const send = async (name: string, input: JsonObject): Promise<ToolResult> => {
     const { isError, text } = await toolbox.send(name, input)
     return toToolResult(ownName(name), isError, scripting.unwrap?.(text) ?? text)
@@ -55,11 +60,11 @@ export function createScriptAgent(toolbox: Toolbox, { agent, scripting, servers,
         const { server, tool } = findTool(name)
         return server === null ? [] : { name: tool, server, description: loaded(name)?.description ?? null }
       }),
-    call: async (tool, input = {}, { server } = {}) => call(tool, locate(tool, server), input),
+    call: async (tool, input = {}, { server } = {}) => call(tool, await seek(tool, server), input),
     attempt: async (tool, input = {}, { server } = {}) => {
       const isBuiltIn = server === undefined && (known().includes(tool) || /^[A-Z]/.test(tool))
       const absent = isBuiltIn ? tool : nameForModel(agent, { server: server ?? servers[0]?.name ?? null, tool })
-      const found = locate(tool, server)
+      const found = isBuiltIn ? locate(tool, server) : await seek(tool, server)
       const own = found === undefined && isBuiltIn ? scripting.builtIn?.(tool, input) : undefined
       return send(found ?? own?.name ?? absent, own?.input ?? input)
     },

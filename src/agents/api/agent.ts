@@ -1,0 +1,79 @@
+import { z } from 'zod'
+import { BUILT_INS } from '../../definition/experiment.ts'
+import { objectOf } from '../../definition/fields.ts'
+import { accountFor, VENDORS } from '../../dialects/accounts.ts'
+import { UsageError } from '../../errors/errors.ts'
+import { objectIn } from '../../text/json.ts'
+import type { Agent, BundledAgent } from '../agent.ts'
+import { checkPeers, loadPeer } from '../peers.ts'
+import { locateModel, PROVIDERS } from './providers.ts'
+import type { SdkModel } from './sdk.ts'
+import { SDK } from './sdk.ts'
+import { toolName } from './tool.ts'
+
+export interface ApiAgentOptions {
+  /** A language model of the AI SDK, for every live trial. Default: the one that `TRIALS_MODEL` names. */
+  model?: SdkModel
+  /** Whose price list applies to `model`, such as `groq`. Default: its own, if it is Anthropic's, OpenAI's or Google's. */
+  provider?: string
+  /** The variables that hold the credentials of `model`. They are redacted, and no server may get them. */
+  secrets?: string[]
+  /** The most replies of the model in one trial. Default: 100. */
+  maxSteps?: number
+  /** The most tokens of one reply. Default: the provider's. */
+  maxOutputTokens?: number
+}
+
+const count = z.number().int().positive().optional()
+const optionsSchema = objectOf<ApiAgentOptions>({
+  model: z
+    .custom<SdkModel>(
+      (model) => typeof objectIn(model).doGenerate === 'function',
+      "Expected a model of the AI SDK, such as anthropic('claude-sonnet-4-6'). Give a name to the arm's own model",
+    )
+    .optional(),
+  provider: z.string().optional(),
+  secrets: z.array(z.string()).optional(),
+  maxSteps: count,
+  maxOutputTokens: count,
+})
+
+/** The `api` agent, with a model object or limits of your own. Give it to an arm as its `agent`. */
+export function apiAgent(options: ApiAgentOptions = {}): Agent {
+  const { error } = optionsSchema.safeParse(options)
+  if (error) throw new UsageError(`apiAgent was given wrong options:\n${z.prettifyError(error)}`)
+  const { model, provider, secrets = [], maxSteps, maxOutputTokens } = options
+  return {
+    name: 'api',
+    model: model?.modelId,
+    settings: { servedBy: model?.provider, provider, maxSteps, maxOutputTokens },
+    secrets: [...Object.values(VENDORS).flatMap(({ keys }) => keys), ...secrets],
+    supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
+    capabilities: { elicitation: { form: {} } },
+    scripted: {
+      api: 'anthropic-messages',
+      write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
+    },
+    toolName,
+    ownTools: ({ builtIns, followsUp }) => [...builtIns, ...(followsUp ? ['ListResources', 'ReadResource'] : [])],
+    payer: ({ env, model: name }) =>
+      model
+        ? `the account behind the ${model.provider} model that apiAgent was given`
+        : accountFor(VENDORS[locateModel(name, env).provider], env).payer,
+    check: async ({ env, root, models = [] }) => {
+      const live = model ? [] : models.map((name) => PROVIDERS[locateModel(name, env).provider])
+      // The gates play a script before a live run too.
+      const peers = [...new Set([SDK, PROVIDERS.anthropic, ...live])]
+      const [version] = checkPeers('api', peers, root)
+      // Loading them here keeps that out of the first trial's time.
+      for (const peer of peers) loadPeer(peer, root)
+      await import('./loop.ts')
+      return { version }
+    },
+    async *run(context) {
+      yield* (await import('./loop.ts')).runLoop(context, options)
+    },
+  }
+}
+
+export const api: BundledAgent = { ...apiAgent(), canaries: [], peers: [SDK, PROVIDERS.anthropic] }

@@ -1,0 +1,72 @@
+import { countIn, textIn } from '../../dialects/dialect.ts'
+import { ApiFailure } from '../../dialects/failures.ts'
+import { describeError } from '../../errors/errors.ts'
+import { isObject, objectIn } from '../../text/json.ts'
+import type { Usage } from '../events.ts'
+import type { Sdk, SdkCall, SdkMessage, SdkModel, SdkReply, SdkUsage } from './sdk.ts'
+import type { LoopTool, Output } from './tool.ts'
+
+export interface Question {
+  system: string
+  messages: SdkMessage[]
+  tools: Map<string, LoopTool>
+  maxOutputTokens: number | undefined
+}
+
+/** Anthropic caches only what it is asked to. The others cache by themselves. */
+const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
+
+/** One request. The SDK runs no tool and tries nothing again. */
+export async function ask(
+  sdk: Sdk,
+  model: SdkModel,
+  { system, messages, tools, maxOutputTokens }: Question,
+  signal: AbortSignal,
+): Promise<SdkReply | ApiFailure> {
+  // Left to itself, OpenAI's API makes every argument a required one.
+  const strict = model.provider.endsWith('.responses') ? false : undefined
+  const offered = [...tools].map(([name, { description, inputSchema }]) => [
+    name,
+    { description, strict, inputSchema: sdk.jsonSchema(inputSchema) },
+  ])
+  try {
+    return await sdk.generateText({
+      ...{ model, system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
+      messages: messages.map((one) => (one === messages.at(-1) ? { ...one, providerOptions: CACHED } : one)),
+      providerOptions: { openai: { store: false } },
+    })
+  } catch (error) {
+    const { statusCode, responseBody, responseHeaders } = isObject(error) ? error : {}
+    const status = typeof statusCode === 'number' ? statusCode : null
+    const text = (status !== 200 && textIn(responseBody)) || describeError(error)
+    return new ApiFailure(status, text, textIn(objectIn(responseHeaders)['retry-after']))
+  }
+}
+
+/** The SDK's input includes the cache. Undefined when the endpoint reports none. */
+export function readUsage({ inputTokens, outputTokens = 0, inputTokenDetails, raw }: SdkUsage): Usage | undefined {
+  if (inputTokens === undefined) return undefined
+  const { cacheReadTokens = 0, cacheWriteTokens = 0 } = inputTokenDetails
+  return {
+    inputTokens: Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens),
+    // Some compatible endpoints count reasoning in the total alone.
+    outputTokens: Math.max(outputTokens, countIn(raw?.total_tokens) - inputTokens),
+    cachedInputTokens: cacheReadTokens,
+    cacheCreationInputTokens: cacheWriteTokens,
+  }
+}
+
+/** OpenAI's older API, which compatible endpoints speak, has no image in a result. The SDK would send it as text. */
+const SHOWS_IMAGES = /anthropic|bedrock|^google|\.responses$/
+
+/** The part of a message that shows the model a tool's output. */
+export function resultPart({ toolCallId, toolName }: SdkCall, output: Output, model: SdkModel): object {
+  const { text, images = [], isError } = output
+  const part = { type: 'tool-result', toolCallId, toolName }
+  if (images.length > 0 && !isError && SHOWS_IMAGES.test(model.provider)) {
+    const value = [...(text ? [{ type: 'text', text }] : []), ...images.map((one) => ({ type: 'image-data', ...one }))]
+    return { ...part, output: { type: 'content', value } }
+  }
+  const value = [text, ...images.map(() => '[An image cannot be shown.]')].join('\n')
+  return { ...part, output: { type: isError ? 'error-text' : 'text', value } }
+}

@@ -1,0 +1,91 @@
+import type { CallToolResult, RequestOptions, Tool } from '@modelcontextprotocol/client'
+import { Client, ProtocolError, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { VERSION } from '../../process/package.ts'
+import type { AgentContext, AgentServer } from '../agent.ts'
+import type { LoopTool, Output } from './tool.ts'
+import { transportTo } from './transport.ts'
+
+/** The loop's session with one server. */
+export interface Connection {
+  name: string
+  client: Client
+  /** For each request. */
+  limits(): RequestOptions
+  /** Listed again once the server has said that they changed. */
+  tools(): Promise<LoopTool[]>
+  close(): Promise<void>
+}
+
+export async function connect(
+  server: AgentServer,
+  { launch, signal }: AgentContext,
+  fetch: typeof globalThis.fetch,
+): Promise<Connection> {
+  const { name, startTimeoutS, callTimeoutS } = server
+  // The SDK leaves a listener on the signal of each request.
+  const within = (seconds: number): RequestOptions => ({ timeout: seconds * 1000, signal: AbortSignal.any([signal]) })
+  const limits = (): RequestOptions => within(callTimeoutS)
+  let isStale = false
+
+  const open = async (mode: 'legacy' | 'auto'): Promise<Client> => {
+    const onChanged = (): void => {
+      isStale = true
+    }
+    const client = new Client(
+      { name: 'api', version: VERSION },
+      {
+        capabilities: { elicitation: { form: {} } },
+        versionNegotiation: { mode },
+        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged } },
+      },
+    )
+    // The tap gives a task's answers. Any other question has nobody to go to.
+    client.setRequestHandler('elicitation/create', () => ({ action: 'cancel' }))
+    await client.connect(transportTo(server, launch, fetch), within(startTimeoutS))
+    return client
+  }
+  const client = await open('legacy').catch((error) => {
+    // So does a server that speaks only the newest revision.
+    const refusesHandshake = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400)
+    return refusesHandshake ? open('auto') : Promise.reject(error)
+  })
+
+  const offer = ({ outputSchema: _unchecked, ...tool }: Tool): LoopTool => ({
+    ...{ server: name, tool: tool.name, description: tool.description, inputSchema: tool.inputSchema },
+    call: async (input) =>
+      readResult(await client.callTool({ name: tool.name, arguments: input }, { ...limits(), toolDefinition: tool })),
+  })
+  const list = async (options: RequestOptions): Promise<LoopTool[]> =>
+    (await client.listTools(undefined, { ...options, cacheMode: 'refresh' })).tools.map(offer)
+  let tools = await list(within(startTimeoutS))
+
+  return {
+    ...{ name, client, limits },
+    tools: async () => {
+      if (!isStale) return tools
+      isStale = false
+      // A server that has gone since fails the model's next call, and the wire shows why.
+      tools = await list(limits()).catch(() => tools)
+      return tools
+    },
+    close: async () => {
+      const { transport } = client
+      if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession().catch(() => {})
+      await client.close()
+    },
+  }
+}
+
+/** As in the AI SDK's own client, structured content is shown only where there is nothing else. */
+function readResult({ content, structuredContent, isError }: CallToolResult): Output {
+  const texts = content.flatMap((part) => {
+    if (part.type === 'text') return part.text
+    if (part.type === 'image') return []
+    if (part.type === 'resource_link') return `[Link to the resource ${part.name}: ${part.uri}]`
+    if (part.type === 'resource' && 'text' in part.resource) return part.resource.text
+    return `[${part.type === 'resource' ? `The binary resource ${part.resource.uri}` : 'Audio'} cannot be shown.]`
+  })
+  const images = content.flatMap((part) => (part.type === 'image' ? { mediaType: part.mimeType, data: part.data } : []))
+  const structured = structuredContent === undefined ? '' : JSON.stringify(structuredContent)
+  return { text: texts.length > 0 ? texts.join('\n') : structured, images, isError: isError === true }
+}

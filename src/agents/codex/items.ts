@@ -1,0 +1,33 @@
+import { objectsIn, textIn } from '../../dialects/dialect.ts'
+import type { JsonObject } from '../../text/json.ts'
+import { objectIn } from '../../text/json.ts'
+import type { ToolRef } from '../events.ts'
+import { APPLY_PATCH, RESOURCE_TOOLS } from './tool-names.ts'
+
+/** A call as Codex's output tells of it. That has nothing of scripts, searches, or calls that it turned down. */
+export interface Item extends ToolRef {
+  id: string
+  input: JsonObject
+  startedAtMs: number
+  /** With all that the server sent, whatever the model was shown. */
+  end?: { atMs: number; isError: boolean; texts: string[] }
+}
+
+/** Undefined for a line about anything else. */
+export function readItem(line: JsonObject, atMs: number): Item | undefined {
+  const { id, type, server, tool, arguments: input, changes, status, result, error } = objectIn(line.item)
+  if (type !== 'mcp_tool_call' && type !== 'file_change') return undefined
+  const { content, structured_content } = objectIn(result)
+  const texts = [
+    ...objectsIn(content).map((part) => textIn(part.text ?? objectIn(part.resource).text)),
+    textIn(objectIn(error).message),
+  ].filter((text) => text !== undefined)
+  if (texts.length === 0 && structured_content) texts.push(JSON.stringify(structured_content))
+  const name = type === 'file_change' ? APPLY_PATCH : String(tool)
+  const isOwn = type === 'file_change' || RESOURCE_TOOLS.includes(name)
+  return {
+    ...{ id: String(id), server: isOwn ? null : String(server), tool: name, startedAtMs: atMs },
+    input: type === 'file_change' ? { changes } : objectIn(input),
+    end: line.type === 'item.completed' ? { atMs, isError: status !== 'completed', texts } : undefined,
+  }
+}

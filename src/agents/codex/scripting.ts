@@ -1,0 +1,33 @@
+import { TOOL_SEARCH } from '../../dialects/openai-request.ts'
+import type { Scripting } from '../agent.ts'
+import { openCodeMode } from './code-mode.ts'
+import { withoutHeader } from './output.ts'
+import { APPLY_PATCH, deferredServers, EXEC } from './tool-names.ts'
+
+/** A patch can only add whole lines, so the file ends with a line break. */
+const write: NonNullable<Scripting['write']> = (path, content) => {
+  const lines = content === '' ? [] : content.replace(/\n$/, '').split('\n')
+  const patch = ['*** Begin Patch', `*** Add File: ${path}`, ...lines.map((line) => `+${line}`), '*** End Patch']
+  return { name: APPLY_PATCH, input: { input: patch.join('\n') } }
+}
+
+export const SCRIPTING: Scripting = {
+  api: 'openai-responses',
+  write,
+  builtIn: (tool, input) => (tool === 'Write' ? write(String(input.file_path), String(input.content)) : undefined),
+  openToolbox: async (channel) => {
+    const has = (name: string): boolean => channel.request().tools.some((tool) => tool.name === name)
+    if (has(EXEC)) return openCodeMode(channel)
+    // An older model is told no tool's name, so it searches for each server's.
+    for (const { namespace } of has(TOOL_SEARCH) ? deferredServers(channel.request()) : [])
+      await channel.send(TOOL_SEARCH, { query: namespace.replace(/^mcp__/, ''), limit: 10_000 })
+    return undefined
+  },
+  defers: (request) => deferredServers(request).length > 0,
+  unwrap: withoutHeader,
+  // Keep docs/method.md in step with this list.
+  masks: [
+    [/(?<=<current_date>)[\d-]+/g, 'date'],
+    [/(?<=Wall time:? )[\d.]+(?= seconds\n)/g, 'time'],
+  ],
+}

@@ -1,0 +1,50 @@
+import { BUILT_INS } from '../../definition/experiment.ts'
+import { accountFor, VENDORS } from '../../dialects/accounts.ts'
+import { googleGenerateContent } from '../../dialects/google.ts'
+import type { BundledAgent } from '../agent.ts'
+import { checkCli } from '../peers.ts'
+import type { RelayedCli } from '../relayed-cli.ts'
+import { runRelayed } from '../relayed-cli.ts'
+import { GeminiReader, unwrap } from './reader.ts'
+import { GEMINI, prepare } from './settings.ts'
+import { BUILT_IN_NAMES, ownTools, toolName } from './tool-names.ts'
+
+/** What the CLI may need for itself on a busy machine, before it starts a server. */
+const OWN_START_S = 30
+
+const cli: RelayedCli = {
+  dialect: googleGenerateContent,
+  vendor: VENDORS.google,
+  prepare,
+  // Its own requests are those that ask for no stream.
+  isAside: () => false,
+  startLimitS: ({ servers }) =>
+    servers.length === 0 ? undefined : OWN_START_S + Math.max(...servers.map(({ startTimeoutS }) => startTimeoutS)),
+  createReader: (context) => new GeminiReader(context),
+}
+
+export const gemini: BundledAgent = {
+  name: 'gemini',
+  secrets: cli.vendor.keys,
+  canaries: ['GEMINI_CANARY', 'GOOGLE_CANARY'],
+  peers: [GEMINI],
+  supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
+  capabilities: { roots: { listChanged: true } },
+  scripted: {
+    api: 'google-generate-content',
+    write: (path, content) => ({ name: BUILT_IN_NAMES.Write, input: { file_path: path, content } }),
+    builtIn: (tool, input) => {
+      const builtIn = BUILT_INS.find((name) => name === tool)
+      const instruction = builtIn === 'Edit' ? { instruction: 'Replace the text.' } : {}
+      return builtIn && { name: BUILT_IN_NAMES[builtIn], input: { ...instruction, ...input } }
+    },
+    unwrap,
+    // Keep docs/method.md in step with this list.
+    masks: [[/(?<=Today's date is )[^(\n]+(?= \(formatted)/g, 'date']],
+  },
+  toolName,
+  ownTools,
+  payer: ({ env }) => accountFor(cli.vendor, env).payer,
+  check: (place) => ({ version: checkCli(GEMINI, place) }),
+  run: (context) => runRelayed(cli, context),
+}

@@ -1,0 +1,24 @@
+import type { BuiltIn } from '../../definition/experiment.ts'
+import type { AgentContext } from '../agent.ts'
+
+export const BUILT_IN_NAMES: Record<BuiltIn, string> = {
+  Read: 'read_file',
+  Write: 'write_file',
+  Edit: 'replace',
+  Glob: 'glob',
+  Grep: 'grep_search',
+}
+
+/** The CLI saves a long result to a file, which only `read_file` can bring back. */
+const FOLLOW_UPS = ['read_file', 'list_mcp_resources', 'read_mcp_resource']
+
+export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
+  return [...new Set([...builtIns.map((tool) => BUILT_IN_NAMES[tool]), ...(followsUp ? FOLLOW_UPS : [])])]
+}
+
+const LONGEST_NAME = 63
+
+export function toolName(server: string, tool: string): string {
+  const name = `${server}_${tool}`.replace(/^(mcp_)?/, 'mcp_').replace(/[^\w.:-]/g, '_')
+  return name.length > LONGEST_NAME ? `${name.slice(0, 30)}...${name.slice(-30)}` : name
+}

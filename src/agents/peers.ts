@@ -1,0 +1,119 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import which from 'which'
+import { describeError, UsageError } from '../errors/errors.ts'
+import type { Environment } from '../process/environment.ts'
+
+/** A package that an agent needs, and that the user installs. */
+export interface Peer {
+  name: string
+  /** The oldest version that works. */
+  since: string
+  /** What to give `npm install`. */
+  spec: string
+}
+
+/** A peer that is a program. */
+export interface PeerCli extends Peer {
+  bin: string
+  /** The setting that names another copy. */
+  variable: string
+}
+
+interface Place {
+  env: Environment
+  root: string
+}
+
+interface Manifest {
+  name?: string
+  version: string
+  bin?: Record<string, string>
+}
+
+const readManifest = (dir: string): Manifest => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
+const installLine = (peers: Peer[]): string => `npm install -D ${peers.map(({ spec }) => spec).join(' ')}`
+const isOlder = (version: string, { since }: Peer): boolean => version.localeCompare(since, 'en', { numeric: true }) < 0
+
+/** The project's own copy comes before ours. Not every package exports its package.json, so the folders are searched. */
+function folderOf({ name }: Peer, root: string): string | undefined {
+  return [join(root, 'package.json'), import.meta.url]
+    .flatMap((from) => createRequire(from).resolve.paths(name) ?? [])
+    .map((modules) => join(modules, name))
+    .find((dir) => existsSync(join(dir, 'package.json')))
+}
+
+/** The first's version, or how to install them. It runs nothing. */
+export function describePeers(peers: Peer[], root: string): string {
+  const versions = peers.map((peer) => versionOf(peer, root))
+  const unfit = peers.filter((peer, index) => isOlder(versions[index] ?? '', peer))
+  return unfit.length === 0 ? `${versions[0]} is installed` : `to use it, run: ${installLine(unfit)}`
+}
+
+/** Empty when it is not installed. */
+function versionOf(peer: Peer, root: string): string {
+  const dir = folderOf(peer, root)
+  return dir ? readManifest(dir).version : ''
+}
+
+/** Gives their versions, or throws with one line that installs all that are missing or too old. */
+export function checkPeers(agent: string, peers: Peer[], root: string): string[] {
+  const found = peers.map((peer) => ({ ...peer, version: versionOf(peer, root) }))
+  const unfit = found.filter((peer) => isOlder(peer.version, peer))
+  if (unfit.length === 0) return found.map(({ version }) => version)
+  const faults = unfit.map(({ name, version, since }) =>
+    version ? `${name} ${since} or later, and ${version} is installed` : `${name}, which is not installed`,
+  )
+  throw new UsageError(`Agent "${agent}" needs ${faults.join('; ')}.\nRun: ${installLine(unfit)}`)
+}
+
+export function loadPeer<Module>(peer: Peer, root: string): Module {
+  const dir = folderOf(peer, root)
+  if (!dir) throw new UsageError(`${peer.name} is not installed. Run: ${installLine([peer])}`)
+  return createRequire(join(realpathSync(dir), 'package.json'))(peer.name)
+}
+
+/** The program: the one that its setting names, else the installed package's, else the one on PATH. */
+export function findCli(cli: PeerCli, { env, root }: Place): string {
+  const named = env[cli.variable]?.trim()
+  const dir = folderOf(cli, root)
+  const installed = dir ? [join(dir, readManifest(dir).bin?.[cli.bin] ?? '')] : []
+  const candidates = named ? [resolve(root, named), ...(named.includes('/') ? [] : [named])] : [...installed, cli.bin]
+  const found = candidates.map((one) => which.sync(one, { path: env.PATH, nothrow: true })).find(Boolean)
+  if (found) return resolve(found)
+  throw new UsageError(
+    named
+      ? `${cli.variable} is ${JSON.stringify(named)}, which is not an executable file.\nCorrect the path, or unset it and run: ${installLine([cli])}`
+      : `The ${cli.bin} CLI was not found. Set ${cli.variable} to its path, or run: ${installLine([cli])}`,
+  )
+}
+
+/** Gives the program's version, or throws with the fix. */
+export function checkCli(cli: PeerCli, place: Place): string {
+  const file = findCli(cli, place)
+  const dir = dirname(dirname(realpathSync(file)))
+  const manifest = existsSync(join(dir, 'package.json')) ? readManifest(dir) : undefined
+  const version = manifest?.name === cli.name ? manifest.version : askVersion(file, cli, place)
+  if (!isOlder(version, cli)) return version
+  const unset = place.env[cli.variable]?.trim() ? `Unset ${cli.variable}, and run` : 'Run'
+  throw new UsageError(
+    `${file} is version ${version}, and ${cli.since} or later is needed.\n${unset}: ${installLine([cli])}`,
+  )
+}
+
+function askVersion(file: string, cli: PeerCli, { env }: Place): string {
+  const home = mkdtempSync(join(tmpdir(), 'tmp.'))
+  try {
+    const options = { env: { PATH: env.PATH, HOME: home }, cwd: home, timeout: 60_000, stdio: 'pipe' } as const
+    const version = /\d+\.\d+\.\d+/.exec(String(execFileSync(file, ['--version'], options)))?.[0]
+    if (version) return version
+    throw new Error('It printed none.')
+  } catch (error) {
+    throw new UsageError(`${file} did not give its version. ${describeError(error)}\nRun: ${installLine([cli])}`)
+  } finally {
+    rmSync(home, { recursive: true, force: true })
+  }
+}
