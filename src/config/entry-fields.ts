@@ -4,7 +4,7 @@ import { objectIn } from '../text/json.ts'
 import type { Location } from './config-file.ts'
 import type { Listed } from './format.ts'
 
-export const word = z.union([z.string(), z.number(), z.boolean()], 'Expected text').transform(String)
+const word = z.union([z.string(), z.number(), z.boolean()], 'Expected text').transform(String)
 export const words = z.array(word).default([])
 export const text = z.string().optional()
 export const flag = z.boolean().optional()

@@ -1,3 +1,4 @@
+import type { Location } from './config-file.ts'
 import {
   duration,
   flag,
@@ -14,6 +15,9 @@ import {
 } from './entry-fields.ts'
 import type { Entry, Listed } from './format.ts'
 import { fillBraces } from './variables.ts'
+
+/** A file that serves several clients may have each of these tables. */
+export const STANDARD_TABLES: Location[] = [['mcp', 'servers'], ['servers'], ['mcpServers']]
 
 const shape = {
   type: text,

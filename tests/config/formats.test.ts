@@ -288,6 +288,7 @@ test.each([
     '{"servers": {\n"shop": {\n"command": "x",\n"env": {\n"A": []}}}}',
     /:5 is not valid\. env\.A: .*\n.*of VS Code/,
   ],
+  ['copy.json', '{"mcp": {"shop": {"command": ["x"],\n"type": "Local"}}}', /:2 is not valid\. type: .*\n.*of OpenCode/],
   ['.gemini/settings.json', '', /lists no server\. It seems to be a config of Gemini CLI/],
 ])('a fault in %s is named with its line and its client', async (name, text, message) => {
   await expect(load(text, { name })).rejects.toThrow(message)
@@ -301,4 +302,9 @@ test('--server takes commas and several words', () => {
   expect(chooseServers(file, 'b, off,')).toEqual(['b', 'off'])
   expect(chooseServers(file, ['a,b', 'c,d', 'a'])).toEqual(['a', 'b', 'c,d'])
   expect(() => chooseServers(file, 'a,x')).toThrow('has no server "x". Choose from: a, b, c,d, off')
+})
+
+test('a file that serves two clients gives the servers of both', () => {
+  const { file } = open('.mcp.json', { servers: { a: { command: 'x' } }, mcpServers: { b: { command: 'x' } } })
+  expect(listEnabledServers(file)).toEqual(['a', 'b'])
 })

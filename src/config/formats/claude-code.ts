@@ -7,7 +7,7 @@ import { type ConfigFile, namesAt, readConfigFile } from '../config-file.ts'
 import { isFile } from '../files.ts'
 import { type Entry, type Format, type Listed, listAt } from '../format.ts'
 import { folderAround, projectOf } from '../project-folder.ts'
-import { readStandardEntry } from '../standard-entry.ts'
+import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
 import { hideTools, inToolName, withoutPrefix } from '../tool-rules.ts'
 
 /** A project's `.mcp.json`, and the user's `.claude.json`, which also has servers for each of their projects. */
@@ -17,7 +17,7 @@ export const claudeCode: Format = {
   marks: /"(projects|numStartups|headersHelper|alwaysLoad)"\s*:/,
   list(file) {
     const project = projectIn(file)
-    const servers = listAt(file, ['mcpServers'], ...(project ? [['projects', project, 'mcpServers']] : []))
+    const servers = listAt(file, ...STANDARD_TABLES, ...(project ? [['projects', project, 'mcpServers']] : []))
     if (servers.length === 0) refuseOtherProjects(file)
     return servers
   },

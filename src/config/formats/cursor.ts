@@ -1,10 +1,10 @@
 import { type Format, listAt } from '../format.ts'
-import { readStandardEntry } from '../standard-entry.ts'
+import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
 
 export const cursor: Format = {
   client: 'Cursor',
   path: /\/\.cursor\/[^/]+$/,
   marks: /"CLIENT_ID"\s*:/,
-  list: (file) => listAt(file, ['mcpServers']),
+  list: (file) => listAt(file, ...STANDARD_TABLES),
   read: readStandardEntry,
 }

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import { namesAt, valueAt } from '../config-file.ts'
 import { type Format, listAt, type Sources } from '../format.ts'
-import { readStandardEntry } from '../standard-entry.ts'
+import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
 import { hideTools, inToolName, withoutPrefix } from '../tool-rules.ts'
 import { fillBraces } from '../variables.ts'
 
@@ -10,7 +10,7 @@ export const gemini: Format = {
   client: 'Gemini CLI',
   path: /\/\.gemini\/settings\.json$|\/gemini[^/]*\.json$/,
   marks: /"(httpUrl|includeTools|excludeTools|trust)"\s*:|"(Bearer )?\$[A-Z_][A-Z_\d]*"\s*[,}]/,
-  list: (file) => listAt(file, ['mcpServers']),
+  list: (file) => listAt(file, ...STANDARD_TABLES),
   read(server) {
     const { file, name } = server
     const entry = readStandardEntry(server)

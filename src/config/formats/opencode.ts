@@ -30,8 +30,9 @@ const shape = {
 export const opencode: Format = {
   client: 'OpenCode',
   path: /\/opencode\.jsonc?$/,
-  marks: /opencode\.ai\/config|"type"\s*:\s*"(local|remote)"/,
-  list: (file) => listAt(file, ['mcp']),
+  marks: /opencode\.ai\/config|"type"\s*:\s*"(local|remote)"|"command"\s*:\s*\[/,
+  // VS Code and Gemini CLI keep other settings under this key.
+  list: (file) => listAt(file, ['mcp']).filter(({ value }) => Object.keys(objectIn(value)).some((key) => key in shape)),
   read(server) {
     const { fields, notes } = readFields(server, shape)
     const { cwd, url, headers, environment: env } = fields
