@@ -1,4 +1,4 @@
-import { resolve } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type HttpConfig, http, type Server, type ServerContext, stdio } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
@@ -31,6 +31,7 @@ export function fromConfig(config: URL, name: string, { startIn }: { startIn?: S
   const file = fileURLToPath(config)
   const entry = readConfigEntry(file, name)
   const fillerFor = (context: ServerContext): Filler => createFiller(file, name, entry, context)
+  const label = `Server "${name}" in ${basename(file)}`
   const isSse = createSseCheck()
 
   const server =
@@ -38,12 +39,12 @@ export function fromConfig(config: URL, name: string, { startIn }: { startIn?: S
       ? stdio((context) => {
           const fill = fillerFor(context)
           const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir: context.workDir })
-          return { ...command, ...optionsOf(entry, fill) }
+          return { ...command, ...optionsOf(label, entry, fill) }
         })
       : http(async (context) => {
           const fill = fillerFor(context)
           const address = toAddress(entry, fill)
-          return { ...address, sse: entry.sse ?? (await isSse(address)), ...optionsOf(entry, fill) }
+          return { ...address, sse: entry.sse ?? (await isSse(address)), ...optionsOf(label, entry, fill) }
         })
   return { ...server, fingerprint: fingerprintOf(entry) }
 }
@@ -63,13 +64,13 @@ function toAddress(entry: Entry, fill: Filler): HttpConfig {
   }
 }
 
-function optionsOf(entry: Entry, fill: Filler): Omit<HttpConfig, 'command'> {
+function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 'command'> {
   const { alwaysLoad, includeTools, excludeTools, startTimeoutS, callTimeoutS } = entry
   const turnedOff = entry.disabled ? ['It is turned off in its config. It runs because it was asked for by name.'] : []
   return {
     ...{ alwaysLoad, includeTools, startTimeoutS, callTimeoutS },
     excludeTools: excludeTools.length > 0 ? excludeTools : undefined,
-    notes: [...turnedOff, ...entry.notes, ...fill.notes].map(oneLine),
+    notes: [...turnedOff, ...entry.notes, ...fill.notes].map((note) => oneLine(`${label}: ${note}`)),
   }
 }
 

@@ -144,7 +144,13 @@ export class Store {
   }
 
   remove(path: string): void {
-    rmSync(this.#at(path), { recursive: true, force: true })
+    this.#writing(() => {
+      try {
+        rmSync(this.#at(path), { recursive: true, force: true })
+      } catch (error) {
+        if (!isAbsent(error)) throw error
+      }
+    })
   }
 
   removeIfEmpty(path: string): void {

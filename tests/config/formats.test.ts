@@ -265,7 +265,7 @@ test('OpenCode', async () => {
       startTimeoutS: 90,
       excludeTools: ['pay', '*_wipe', 'wipe'],
     },
-    notes: ['UNSET is not set, so {env:UNSET} is empty.'],
+    notes: [expect.stringContaining('{env:UNSET} is empty')],
   })
   expect(await server('hosted')).toMatchObject({ ...signed, oauth: false, includeTools: ['look'] })
 })

@@ -112,7 +112,7 @@ test('a key that a trial cannot honour is named, without its value', async () =>
   expect(callTimeoutS).toBeUndefined()
   expect(notes).toEqual([
     expect.stringContaining('turned off in its config'),
-    'Its config sets "sandboxEnabled", which has no effect in a trial.',
+    'Server "shop" in .mcp.json: Its config sets "sandboxEnabled", which has no effect in a trial.',
     expect.stringContaining('"timeout" is not used'),
   ])
 })

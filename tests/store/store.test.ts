@@ -86,6 +86,7 @@ test('a folder that cannot be written to is named, with the fix', async () => {
     await expect(lockRun(store)).rejects.toThrow(message)
     expect(() => store.writeJson('summary.json', {})).toThrow(message)
     expect(() => store.openLog('log.jsonl')).toThrow(message)
+    store.remove('absent')
     store.removeIfEmpty('')
   }
 })
