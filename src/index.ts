@@ -1,5 +1,6 @@
 export { type Agent, type AgentContext, defineAgent } from './agents/agent.ts'
 export type { AgentEvent } from './agents/events.ts'
+export { type ApiAgentOptions, apiAgent } from './agents/registry.ts'
 export { fromConfig } from './config/from-config.ts'
 export type { Expectations } from './definition/expectations.ts'
 export { type Arm, defineExperiment, type Experiment } from './definition/experiment.ts'
