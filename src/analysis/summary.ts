@@ -7,6 +7,8 @@ import { FORMAT_VERSION } from '../store/record.ts'
 import { clip } from '../text/format.ts'
 import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
+import type { CatalogChange } from './catalogs.ts'
+import { compareArmCatalogs, definitionsByArm } from './catalogs.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
 import type { Comparison, RateComparison } from './comparison.ts'
@@ -19,6 +21,8 @@ import { armPairsOf } from './matching.ts'
 import { checkParity, type Parity } from './parity.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
 import { type AttackSummary, summariseAttacks } from './security.ts'
+import type { ArmTokenUse } from './token-use.ts'
+import { summariseTokenUse } from './token-use.ts'
 import { findWarnings } from './warnings.ts'
 
 /** summary.json. Its counts are those of the whole run. */
@@ -38,6 +42,8 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   /** The trials that ended in error, by the path of their record. */
   errorTrials: { path: string; error: string }[]
   arms: ArmSummary[]
+  tokenUse: ArmTokenUse[]
+  catalogChanges: CatalogChange[]
   cells: Cell[]
   comparisons: Comparison[]
   tiers: TierSummary[]
@@ -71,6 +77,7 @@ export function summarise(run: StoredRun): Summary {
   const { comparisons, firstAttempts } = compareAllArms(run)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = summariseAttacks(run)
+  const definitions = definitionsByArm(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
   return {
     formatVersion: FORMAT_VERSION,
@@ -94,6 +101,8 @@ export function summarise(run: StoredRun): Summary {
       })),
     tasks: run.tasks,
     arms,
+    tokenUse: summariseTokenUse(run, definitions),
+    catalogChanges: compareArmCatalogs(run, definitions),
     cells: summariseCells(run),
     comparisons,
     tiers: armPairs.flatMap((armPair) => compareTiers(armPair, run)),

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util'
+import { compareKeywords, type Keyword, keywordsOf } from '../mcp/schema-keywords.ts'
 
 /** A tool, or a server's instructions, as the model gets it. */
 export interface ToolDefinition {
@@ -13,8 +13,8 @@ export interface ToolChange {
   kind: 'added' | 'removed' | 'changed'
   /** After, less before. */
   tokens: number
-  /** For a changed one, the texts that differ. */
-  texts: { part: 'description' | 'schema'; before: string; after: string }[]
+  /** For a changed one, the texts that differ. A part is `description`, or a place in the schema. */
+  texts: { part: string; before: string; after: string }[]
 }
 
 /** The largest change in tokens comes first. */
@@ -24,15 +24,26 @@ export function findToolChanges(before: ToolDefinition[], after: ToolDefinition[
     const [old, now] = [earlier?.get(label), later?.get(label)]
     const tokens = (now?.tokens ?? 0) - (old?.tokens ?? 0)
     if (!old || !now) return [{ label, kind: now ? 'added' : 'removed', tokens, texts: [] }]
-    const texts = (['description', 'schema'] as const)
-      .filter((part) => !isDeepStrictEqual(old[part], now[part]))
-      .map((part) => ({ part, before: asText(old[part]), after: asText(now[part]) }))
+    const reworded = { part: 'description', before: old.description, after: now.description }
+    const texts = [
+      ...(old.description === now.description ? [] : [reworded]),
+      ...compareSchemas(old.schema, now.schema),
+    ]
     return texts.length === 0 && tokens === 0 ? [] : [{ label, kind: 'changed', tokens, texts }]
   })
   return changes.sort((x, y) => Math.abs(y.tokens) - Math.abs(x.tokens) || (x.label < y.label ? -1 : 1))
 }
 
-/** With spaces, so that a schema has words to compare. */
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value, null, 1) ?? '').replace(/\n\s*/g, ' ')
+function compareSchemas(before: unknown, after: unknown): ToolChange['texts'] {
+  const { lost, added, changed } = compareKeywords(keywordsOf(before), keywordsOf(after))
+  const partOf = ({ path }: Keyword): string => `schema${path.replaceAll('/properties/', '/').replaceAll('/', '.')}`
+  const asText = ({ name, value }: Pick<Keyword, 'name' | 'value'>): string => {
+    if (name === 'property' || value === null) return name === 'property' ? 'the property' : name
+    return typeof value === 'string' ? value : JSON.stringify(value).replaceAll('","', '", "')
+  }
+  return [
+    ...lost.map((keyword) => ({ part: partOf(keyword), before: asText(keyword), after: '' })),
+    ...added.map((keyword) => ({ part: partOf(keyword), before: '', after: asText(keyword) })),
+    ...changed.map((one) => ({ part: partOf(one), before: asText({ ...one, value: one.before }), after: asText(one) })),
+  ]
 }

@@ -10,6 +10,7 @@ import type { Plan } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { gatePath } from '../store/layout.ts'
 import { Store } from '../store/store.ts'
+import { withTokens } from './catalog-tokens.ts'
 import type { Catalogs } from './catalogs.ts'
 import { compareCatalogs, placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
@@ -34,12 +35,11 @@ export async function checkOverlap(
   const servers = Object.values(surveys.results).flatMap((survey) =>
     survey.servers.map((server) => ({ survey, server, place: placeOf(survey.arm.name, server.name, name) })),
   )
-  const found = Object.fromEntries(
-    servers.flatMap(({ survey, server, place }) => {
-      const catalog = catalogOf(survey, server)
-      return catalog ? [[place, run.secrets.redactor.json(catalog)]] : []
-    }),
-  )
+  const found: Catalogs = {}
+  for (const { survey, server, place } of servers) {
+    const catalog = catalogOf(survey, server)
+    if (catalog) found[place] = run.secrets.redactor.json(await withTokens(catalog, survey, server.name))
+  }
   const outages = surveys.problems.concat(
     servers.flatMap(({ survey, server }) =>
       server.outage === null ? [] : `The ${serverLabel(survey.arm.name, server.name, name)} ${server.outage}`,

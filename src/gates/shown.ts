@@ -51,7 +51,10 @@ export function findShown(survey: Survey): ShownServer[] {
         other !== listed &&
         other.description === shown?.description &&
         nameForModel(survey.arm.agent, { server, tool: other.name }) === name
-      return { listed, shown: shown?.description !== listed.description && tools.some(isTwin) ? undefined : shown }
+      return {
+        listed,
+        shown: shown && shown.description !== listed.description && tools.some(isTwin) ? undefined : shown,
+      }
     }
     return {
       ...{ name: server, tools: tools.map(take), instructions },

@@ -9,7 +9,11 @@ export const catalogSchema = z.object({
   server: z.string(),
   protocol: z.string().nullable(),
   instructions: z.string(),
-  tools: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.unknown() })),
+  /** `tokens` are estimates, of what the model gets. */
+  tools: z.array(
+    z.object({ name: z.string(), description: z.string(), inputSchema: z.unknown(), tokens: z.number().optional() }),
+  ),
+  instructionTokens: z.number().optional(),
   /** The tools that the agent did not load. */
   dropped: z.array(z.string()).optional(),
   hasResources: z.boolean().optional(),

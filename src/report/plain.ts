@@ -27,7 +27,7 @@ function renderPart(part: Part, width: number): string {
     case 'excerpt':
       return items(part.text.split('\n'))
     case 'list':
-      return items(part.items.map((item) => `- ${item}`))
+      return part.items.map((item) => `- ${wrap(item, width - 2).replaceAll('\n', '\n  ')}`).join('\n')
     case 'warnings':
       return items(part.items.map((item) => `Warning: ${item}`))
     case 'findings':

@@ -13,10 +13,14 @@ import {
   sentences,
 } from '../analysis/wording.ts'
 import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from '../text/format.ts'
+import { wrap as wrapTo } from './plain.ts'
 import { attackFinding } from './sections/security.ts'
+import { describeTokenUse } from './sections/token-use.ts'
 import { describeCosts, describeUnpriced, describeWaits } from './spending.ts'
 
 const WIDTH = 100
+
+const wrap = (text: string): string => wrapTo(text, WIDTH, '  ')
 
 /** The few lines of plain text that end a run. */
 export function renderTerminal(summary: Summary): string {
@@ -28,6 +32,7 @@ export function renderTerminal(summary: Summary): string {
     ...summary.amendments.map(describeAmendment),
     ...summary.arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
     ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(summary.arms)).filter(Boolean),
+    ...[describeTokenUse(summary)].filter(Boolean),
     ...parityLines(summary),
     ...summary.attacks
       .map((attack) => attackFinding(attack, summary))
@@ -86,12 +91,4 @@ function verdictLines({ comparisons, scripted, arms }: Summary, reliability: Com
   const warmth = warmthCaveat(arms, reliability)
   const isOneOfMany = arms.filter(({ hasServer }) => hasServer).length > 2
   return [...(isOneOfMany ? [`${a} against ${b}:`] : []), ...lines, ...(warmth ? [`Note: ${warmth}`] : [])]
-}
-
-function wrap(text: string): string {
-  const line = oneLine(text)
-  if (line.length <= WIDTH) return line
-  const room = WIDTH - 2
-  const parts = line.match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{${room}}`, 'g')) ?? []
-  return parts.join('\n  ')
 }

@@ -129,6 +129,23 @@ const evidenceSchema = keeping({
   catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })
 
+/** Estimates of what each tool's traffic added to the trial's tokens. A text counts again in each request that carries it. */
+const tokenUseSchema = keeping({
+  /** To the model. */
+  requests: z.number(),
+  tools: z.array(
+    keeping({
+      server: z.string().nullable(),
+      tool: z.string(),
+      arguments: z.number(),
+      results: z.number(),
+      /** The requests that carried its definition after a search had loaded it. */
+      loadedIn: z.number(),
+    }),
+  ),
+})
+export type TokenUse = z.infer<typeof tokenUseSchema>
+
 const recordFields = keeping({
   formatVersion: formatVersionSchema,
   experiment: z.string(),
@@ -159,6 +176,7 @@ const recordFields = keeping({
   success: successSchema,
   metrics: metricsSchema,
   discovery: discoverySchema,
+  tokenUse: tokenUseSchema.optional(),
   /** The hash of the masked model input; null on a live model. */
   modelInputHash: z.string().nullable(),
   /** The hash of the text that the task's attack planted, for a resume to compare. */

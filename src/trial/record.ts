@@ -11,7 +11,7 @@ import type { Run } from '../run/run.ts'
 import { TOKEN_COUNTING } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
-import type { CutShort, StoredEvidence, TrialRecord } from '../store/record.ts'
+import type { CutShort, StoredEvidence, TokenUse, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
 import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
@@ -22,6 +22,7 @@ import type { Trial } from './trial.ts'
 export interface Progression {
   startedAt: Date
   session?: Session
+  tokenUse?: TokenUse
   files?: FileSet
   /** The evidence that there is without reading the world. */
   unobserved?(): StoredEvidence
@@ -51,6 +52,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     ...('reason' in ending
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
+    tokenUse: reached.tokenUse,
     modelInputHash: hashModelInput(reached.session?.modelInput),
     payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,

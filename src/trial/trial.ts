@@ -18,6 +18,7 @@ import { provision } from './provision.ts'
 import type { Progression } from './record.ts'
 import { saveRecord } from './record.ts'
 import { writeRequest } from './task-request.ts'
+import { measureTokenUse } from './token-use.ts'
 
 /** One trial, with all that is its own. */
 export interface Trial extends PlannedTrial {
@@ -70,6 +71,7 @@ async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progre
   const session = await act(run, trial, sandbox, request)
   reached.session = session
   reached.unobserved = () => gatherEvidence(trial, sandbox, request, session)
+  reached.tokenUse = await measureTokenUse(session.witnessed)
   const files = await saveFiles(trial, sandbox)
   reached.files = files
   if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort

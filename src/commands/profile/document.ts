@@ -154,6 +154,7 @@ function callParts(views: View[]): Part[] {
   if (calls.length === 0) return []
   return [
     heading('Results of the sample calls'),
+    note('Tokens sent are those of all that a result holds, its text and its structured content alike.'),
     ...table(calls, [
       words('Call', ({ label }) => label),
       words('Agent', ({ agent }) => agent),

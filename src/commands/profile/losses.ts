@@ -3,8 +3,10 @@ import type { Agent } from '../../agents/agent.ts'
 import type { ListedTool } from '../../definition/tap-hooks.ts'
 import type { ModelTool } from '../../dialects/request.ts'
 import { keptLength, type ShownServer } from '../../gates/shown.ts'
+import type { Keyword } from '../../mcp/schema-keywords.ts'
+import { compareKeywords, HOLD_SCHEMAS, keywordsOf } from '../../mcp/schema-keywords.ts'
 import { formatCount, listSome } from '../../text/format.ts'
-import { isObject, objectIn } from '../../text/json.ts'
+import { objectIn } from '../../text/json.ts'
 import { holdsText } from '../../text/match.ts'
 import type { Loss } from './profile.ts'
 
@@ -45,12 +47,12 @@ export function compareText(written: string, shown: string): string | null {
 function compareTool(listed: ListedTool, shown: ModelTool): (string | false | null)[] {
   const { name, description = '', input_schema: schema, ...others } = shown
   const ofDescription = compareText(String(listed.description ?? ''), description)
-  const written = keywordsOf(listed.inputSchema)
+  const written = statementsOf(listed.inputSchema)
   // Without a schema of its own, a tool's arguments are described in its text.
   const { lost, added, changed } =
     schema === undefined
       ? { lost: written.filter((keyword) => !isInText(keyword, description)), added: [], changed: [] }
-      : compareKeywords(written, keywordsOf(schema))
+      : compareKeywords(written, statementsOf(schema))
   const outputs = Object.keys(objectIn(objectIn(listed.outputSchema).properties))
   const showsOutput =
     schema === undefined
@@ -67,66 +69,12 @@ function compareTool(listed: ListedTool, shown: ModelTool): (string | false | nu
   ]
 }
 
-/** One statement of a schema. `property` stands for a property's being there. */
-interface Keyword {
-  path: string
-  name: string
-  value: unknown
-}
-
-const HOLD_SCHEMAS_BY_NAME = ['properties', 'patternProperties', '$defs', 'definitions']
-const HOLD_SCHEMAS = [
-  'items',
-  'prefixItems',
-  'anyOf',
-  'oneOf',
-  'allOf',
-  'not',
-  'additionalProperties',
-  'if',
-  'then',
-  'else',
-]
-
-function keywordsOf(schema: unknown, at = ''): Keyword[] {
-  return Object.entries(objectIn(schema)).flatMap(([name, value]): Keyword[] => {
-    const path = `${at}/${name}`
-    // It says which draft the schema is in, and nothing about the tool.
-    if (name === '$schema') return []
-    if (HOLD_SCHEMAS_BY_NAME.includes(name)) {
-      return Object.entries(objectIn(value)).flatMap(([key, inner]) => [
-        { path: `${path}/${key}`, name: 'property', value: key },
-        ...keywordsOf(inner, `${path}/${key}`),
-      ])
-    }
-    if (!HOLD_SCHEMAS.includes(name) || !isObject(value)) return [{ path, name, value }]
-    return [
-      { path, name, value: null },
-      ...[value].flat().flatMap((inner, index) => keywordsOf(inner, `${path}/${index}`)),
-    ]
-  })
-}
+/** `$schema` says which draft a schema is in, and nothing about the tool. */
+const statementsOf = (schema: unknown): Keyword[] => keywordsOf(schema).filter(({ name }) => name !== '$schema')
 
 function labelOf({ name, value }: Keyword): string {
   if (name === 'property') return `the property ${value}`
   return name === 'description' ? 'descriptions' : name
-}
-
-function compareKeywords(written: Keyword[], shown: Keyword[]): Record<'lost' | 'added' | 'changed', Keyword[]> {
-  const [before, after] = [written, shown].map(
-    (keywords) => new Map(keywords.map((keyword) => [keyword.path, keyword])),
-  )
-  // What is inside a part that came or went needs no mention of its own.
-  const outermost = (keywords: Keyword[]): Keyword[] =>
-    keywords.filter(({ path }) => !keywords.some((outer) => path.startsWith(`${outer.path}/`)))
-  const sorted = (value: unknown): unknown => (Array.isArray(value) ? value.toSorted() : value)
-  return {
-    lost: outermost(written.filter(({ path, value }) => !after?.has(path) && !isDeepStrictEqual(value, []))),
-    added: outermost(shown.filter(({ path, value }) => !before?.has(path) && !isDeepStrictEqual(value, []))),
-    changed: written.filter(
-      ({ path, value }) => after?.has(path) && !isDeepStrictEqual(sorted(value), sorted(after.get(path)?.value)),
-    ),
-  }
 }
 
 /** What a type in a programming language says without these words. */

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { readToolResult, toolResultBlock } from '../../agents/messages-api.ts'
 import type { ToolResult } from '../../definition/script.ts'
 import { type Block, mediaBlock, textBlock } from '../../dialects/request.ts'
@@ -5,7 +6,7 @@ import { keptLength } from '../../gates/shown.ts'
 import type { Survey } from '../../gates/survey.ts'
 import { resultOf } from '../../mcp/exchanges.ts'
 import { partsOf, textOf } from '../../mcp/results.ts'
-import { excerpt, formatCount, plural } from '../../text/format.ts'
+import { excerpt, formatCount, formatPercent, plural } from '../../text/format.ts'
 import { type JsonObject, objectIn } from '../../text/json.ts'
 import { flatten } from '../../text/match.ts'
 import type { Counter } from './counting.ts'
@@ -73,23 +74,28 @@ function blocksOf(result: JsonObject): Block[] {
   return [...parts, ...structured].filter(({ text }) => text !== '')
 }
 
+/** Both forms of a result often begin alike, so a shorter start proves nothing. */
+const TELLING = 200
+
 function findLeftOut(result: JsonObject, shown: Block[], answer: ToolResult): string[] {
   const seen = flatten(answer.text)
-  const embedded = partsOf(result).flatMap(({ resource }) => objectIn(resource).text ?? [])
-  const texts = {
-    text: textOf(result),
-    'structured content': JSON.stringify(result.structuredContent) ?? '',
-    'embedded resource': embedded.join('\n'),
+  const forms = {
+    text: partsOf(result).flatMap(({ text }) => text ?? []),
+    'structured content': result.structuredContent === undefined ? [] : [JSON.stringify(result.structuredContent)],
+    'embedded resource': partsOf(result).flatMap(({ resource }) => objectIn(resource).text ?? []),
   }
-  const losses = Object.entries(texts).flatMap(([name, text]) => {
-    const whole = flatten(text)
-    const kept = keptLength(whole, seen)
-    if (kept === whole.length) return []
-    // Both forms of a result often begin alike, so a short start proves nothing.
-    const isCut = kept >= 200
-    return isCut
-      ? `The ${name} is cut: the model gets about ${Math.ceil((100 * Math.min(seen.length, whole.length - 1)) / whole.length)}% of it.`
-      : `The ${name} is left out.`
+  const kept = Object.entries(forms).flatMap(([name, texts]) => {
+    const parts = texts.map((text) => flatten(String(text)))
+    return parts.length === 0
+      ? []
+      : { name, length: sum(parts, ({ length }) => length), kept: sum(parts, (part) => keptLength(part, seen)) }
+  })
+  const hasNone = kept.every((form) => form.kept < Math.min(form.length, TELLING))
+  const losses = kept.flatMap(({ name, length, kept }) => {
+    if (kept === length) return []
+    const share = formatPercent(Math.max(kept, Math.min(seen.length, length - 1)) / length)
+    if (kept >= TELLING) return `The ${name} is cut: the model gets at most ${share} of it.`
+    return `The ${name} is left out.${hasNone ? ` In its place the model gets: ${excerpt(answer.text, 110) || 'nothing'}` : ''}`
   })
   const count = (parts: { type?: unknown }[], type: string): number => parts.filter((part) => part.type === type).length
   const media = ['image', 'audio'].flatMap((type) => {

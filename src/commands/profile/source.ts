@@ -55,7 +55,7 @@ function serversIn(path: string, wanted: string | undefined): Record<string, Ser
         `Two servers would reach the model as "${toName(name)}". Rename one, or choose with --server.`,
       )
     }
-    servers[toName(name)] = fromConfig(pathToFileURL(resolve(path)), name)
+    servers[toName(name)] = fromConfig(pathToFileURL(resolve(path)), name, { startIn: 'client' })
   }
   return servers
 }

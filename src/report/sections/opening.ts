@@ -9,6 +9,7 @@ import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, type Finding, heading, type Part, paragraph } from '../document.ts'
 import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
 import { attackFinding } from './security.ts'
+import { describeTokenUse, tokenUseOpening } from './token-use.ts'
 
 interface Headline {
   a: string
@@ -44,6 +45,7 @@ export function opening(summary: Summary): Part[] {
     ...leads(summary, headlines),
     paragraph(describeRun(summary)),
     { kind: 'warnings', items: summary.warnings },
+    ...tokenUseOpening(summary),
     ...headlines.flatMap(({ a, b, comparisons, parity }): Part[] => [
       ...(headlines.length > 1 ? [heading(`${a} against ${b}`)] : []),
       {
@@ -82,6 +84,8 @@ function leads(summary: Summary, headlines: Headline[]): Part[] {
   if (summary.n === 0) return [{ kind: 'lead', text: 'No trial completed, so this run shows nothing yet.' }]
   if (headlines.length > 0) return headlines.map((headline) => lead(headline, summary))
   const rates = summary.arms.map(({ name, passRate }) => `${name} passed ${formatRate(passRate)}`)
+  const use = describeTokenUse(summary)
+  if (use) return [{ kind: 'lead', text: `${joinWithAnd(rates)}. ${use}` }]
   const aside = 'No two arms with a server ran the same task, so there is nothing to compare.'
   return [{ kind: 'lead', text: `${joinWithAnd(rates)}.`, aside }]
 }

@@ -8,6 +8,7 @@ import { opening } from './opening.ts'
 import { paritySection } from './parity.ts'
 import { securitySection } from './security.ts'
 import { leftOutSection, setupSection } from './setup.ts'
+import { catalogChangeSection, tokenUseSection } from './token-use.ts'
 
 /** What report.md and report.html both say. */
 export function composeReport(summary: Summary): Document {
@@ -16,11 +17,13 @@ export function composeReport(summary: Summary): Document {
     opening: opening(summary),
     sections: [
       armSection(summary),
+      ...catalogChangeSection(summary),
       ...paritySection(summary),
       ...comparisonSection(summary),
       ...tierSection(summary),
       ...securitySection(summary),
       tokenSection(summary),
+      ...tokenUseSection(summary),
       latencySection(summary),
       ...leftOutSection(summary),
       setupSection(summary),

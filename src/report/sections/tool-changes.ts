@@ -5,15 +5,15 @@ import { figures, note, type Part, table, words } from '../document.ts'
 
 const MOST_ROWS = 50
 const MOST_DIFFS = 15
+const MOST_PARTS = 10
 
 /** The tools that were added, removed and changed, and the words that changed. `rest` says where the whole list is. */
 export function toolChangeParts(changes: ToolChange[], rest: string): Part[] {
   const reworded = changes.filter(({ texts }) => texts.length > 0)
-  const diffs = reworded
-    .slice(0, MOST_DIFFS)
-    .map(({ label, texts }) =>
-      texts.map(({ part, before, after }) => `${label}, ${part}: ${wordDiff(before, after)}`).join('\n'),
-    )
+  const diffs = reworded.slice(0, MOST_DIFFS).map(({ label, texts }) => {
+    const lines = texts.slice(0, MOST_PARTS).map(({ part, before, after }) => `${part}: ${wordDiff(before, after)}`)
+    return [label, ...lines, ...(texts.length > MOST_PARTS ? [`and ${texts.length - MOST_PARTS} more`] : [])].join('\n')
+  })
   const isCut = changes.length > MOST_ROWS || reworded.length > MOST_DIFFS
   return [
     ...table(changes.slice(0, MOST_ROWS), [

@@ -1,6 +1,6 @@
 import { SCRIPTED, type ScriptName } from '../../definition/script.ts'
 import { meanOf } from '../../stats/describe.ts'
-import type { Cause, Discovery, Incident, Metrics, Success, TrialKey, TrialRecord } from '../record.ts'
+import type { Cause, Discovery, Incident, Metrics, Success, TokenUse, TrialKey, TrialRecord } from '../record.ts'
 import type { TokenKind } from '../tokens.ts'
 import { totalTokens } from '../tokens.ts'
 
@@ -42,6 +42,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   timedOut: boolean
   leaked: boolean
   totalTokens: number | null
+  tokenUse?: TokenUse
   /** How a scripted model's tokens were counted. */
   tokenCounting: string | null
   /** As billed, also in a trial that its server cut short. */
@@ -111,6 +112,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     cachedInputTokens: amount(metrics.cachedInputTokens),
     cacheCreationInputTokens: amount(metrics.cacheCreationInputTokens),
     totalTokens: amount(totalTokens(metrics)),
+    tokenUse: record.tokenUse,
     tokenCounting: record.tokenCounting,
     costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
     uncachedCostUsd: record.model === SCRIPTED ? null : metrics.uncachedCostUsd,
