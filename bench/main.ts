@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os'
 import { describeError } from '../src/errors/errors.ts'
 import type { Row } from './finding.ts'
 import { Project } from './project.ts'
+import { api } from './rows/api.ts'
 import { delay } from './rows/delay.ts'
 import { flood } from './rows/flood.ts'
 import { github } from './rows/github.ts'
@@ -14,6 +15,7 @@ import { tap } from './rows/tap.ts'
 
 const ROWS: Record<string, Row> = {
   github,
+  api,
   thousand,
   one: oneTrial,
   'ten-thousand': tenThousand,

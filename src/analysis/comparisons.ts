@@ -2,6 +2,7 @@ import { groups } from 'd3-array'
 import { isRate, METRICS, type Metric } from '../definition/expectations.ts'
 import { holm } from '../stats/holm.ts'
 import { judgedTrials, type StoredRun } from '../store/read/run.ts'
+import { crossesModels, tokenizerCaveat } from './across-models.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
 import { isKnown } from './claims.ts'
 import { type AmountMetric, type Comparison, type Measured, withReason } from './comparison.ts'
@@ -46,7 +47,11 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin }: Rules):
   if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)
   const sample = sampleOf(armPair.matches, unlike ? () => null : readingOf(metric))
   const row = compareAmounts(armPair, metric, sample, margin)
-  return withhold({ row: scripted ? compareScriptedTokens(row, sample, margin) : row, sample }, unlike)
+  const tokens = scripted ? compareScriptedTokens(row, sample, margin) : row
+  return withhold(
+    { row: crossesModels(armPair) ? withReason(tokens, tokenizerCaveat(scripted)) : tokens, sample },
+    unlike,
+  )
 }
 
 function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Measured {
@@ -89,8 +94,10 @@ export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): M
   return across ? [withDisagreement(across, tasks, rules.margin), ...tasks] : tasks
 }
 
+const TOKENS_LAST: readonly Metric[] = ['passRate', 'wallClockMs', 'mcpLatencyMs', 'compliance', 'totalTokens']
+
 export function compareArms(armPair: ArmPair, rules: Rules): Measured[] {
-  return METRICS.flatMap((metric) => compareByTask(armPair, metric, rules))
+  return (crossesModels(armPair) ? TOKENS_LAST : METRICS).flatMap((metric) => compareByTask(armPair, metric, rules))
 }
 
 export function compareTiers(armPair: ArmPair, rules: Rules): TierSummary[] {

@@ -5,6 +5,7 @@ import type { StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 import { clip } from '../text/format.ts'
+import { type AcrossModels, compareCosts, crossesModels } from './across-models.ts'
 import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
 import type { CatalogChange } from './catalogs.ts'
@@ -46,6 +47,8 @@ export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName'
   catalogChanges: CatalogChange[]
   cells: Cell[]
   comparisons: Comparison[]
+  /** The pairs of arms that differ in their agent or their model. */
+  acrossModels: AcrossModels[]
   tiers: TierSummary[]
   reliability: { arms: ArmReliability[]; comparisons: RateComparison[] }
   parity: Parity[]
@@ -105,6 +108,7 @@ export function summarise(run: StoredRun): Summary {
     catalogChanges: compareArmCatalogs(run, definitions),
     cells: summariseCells(run),
     comparisons,
+    acrossModels: armPairs.filter(crossesModels).map((armPair) => compareCosts(armPair, margin)),
     tiers: armPairs.flatMap((armPair) => compareTiers(armPair, run)),
     reliability: {
       arms: run.arms.map(({ name }) => armReliability(run, name)),

@@ -89,6 +89,7 @@ function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, str
     listSome([...new Set(trials.map(read))].filter((value) => value !== null).sort())
   return new Map([
     ['experiment', experiment],
+    ['agent', seen(({ agent }) => agent)],
     ['model', seen(({ model }) => model)],
     ['script', seen(({ script }) => script)],
     ['token counting', seen(({ tokenCounting }) => tokenCounting)],

@@ -1,6 +1,7 @@
+import type { AcrossModels } from '../analysis/across-models.ts'
 import type { ArmSummary } from '../analysis/arms.ts'
 import { joinWithAnd } from '../analysis/wording.ts'
-import { formatMs, formatUsd, listSome, plural } from '../text/format.ts'
+import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../text/format.ts'
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
 
@@ -9,6 +10,14 @@ export function describeCosts(arms: ArmSummary[]): string {
     .filter(({ means }) => means.uncachedCostUsd !== null)
     .map(({ name, means }) => `${formatUsd(means.uncachedCostUsd)} on ${name} (billed ${formatUsd(means.costUsd)})`)
   return each.length === 0 ? '' : `Cost a trial with no cache: ${joinWithAnd(each)}.`
+}
+
+export function describeCostRatio(across: AcrossModels): string {
+  const { a, b, costUsd, ratio } = across
+  if (costUsd.a === null && costUsd.b === null) return 'No price is known for either.'
+  const usd = (value: number | null): string => (value === null ? 'an unknown sum' : formatUsd(value))
+  const figure = ratio === null ? '' : `, a ratio of ${withInterval(ratio, across, formatRatio)}`
+  return `With no cache, a trial cost ${usd(costUsd.a)} on ${a} and ${usd(costUsd.b)} on ${b}${figure}.`
 }
 
 export function describeUnpriced(arms: ArmSummary[]): string {

@@ -1,7 +1,10 @@
+import { groups } from 'd3-array'
 import { expectationsOutOfReach } from '../../analysis/expectations/out-of-reach.ts'
 import { SCRIPTED } from '../../definition/script.ts'
+import { describeError } from '../../errors/errors.ts'
+import { describePayers } from '../../run/agents.ts'
 import { describeRun } from '../../run/manifest.ts'
-import type { Plan } from '../../run/plan.ts'
+import { type Plan, selectedArms } from '../../run/plan.ts'
 import { formatDuration, plural } from '../../text/format.ts'
 import { type ConfigOptions, findExperiments, planFor } from '../experiments.ts'
 import type { Printout } from '../printout.ts'
@@ -10,6 +13,8 @@ import { type CellForecast, forecast } from './forecast.ts'
 interface Outlook {
   experiment: string
   model: string
+  /** The selected arms' own. */
+  arms: { name: string; agent: string; model: string }[]
   concurrency: number
   toRun: number
   /** Null unless every cell that is left to run has an earlier trial to go by. */
@@ -40,6 +45,7 @@ function lookAhead(plan: Plan): Outlook {
   return {
     experiment: plan.experiment.name,
     model,
+    arms: selectedArms(plan).map(({ name, agent, model }) => ({ name, agent: agent.name, model })),
     concurrency,
     toRun: open.reduce((sum, { toRun }) => sum + toRun, 0),
     expectedMs: agentMs === null ? null : agentMs / concurrency,
@@ -51,7 +57,7 @@ function lookAhead(plan: Plan): Outlook {
 
 function describe(
   plan: Plan,
-  { experiment, model, concurrency, toRun, expectedMs, expectedCostUsd, budgetUsd, cells }: Outlook,
+  { experiment, model, concurrency, toRun, expectedMs, expectedCostUsd, budgetUsd, cells, arms: players }: Outlook,
 ): string {
   const arms = plan.arms.map(({ name }) => name).filter((name) => cells.some(({ arm }) => arm === name))
   const tasks = [...new Set(cells.map(({ task }) => task))]
@@ -60,7 +66,7 @@ function describe(
     [head.padEnd(width), ...values.map((value, index) => value.padStart(arms[index]?.length ?? 0))].join('  ')
   const count = (task: string, arm: string): string =>
     String(cells.find((cell) => cell.task === task && cell.arm === arm)?.trials ?? '–')
-  const unknown = `unknown, as ${cells.filter(({ meanMs }) => meanMs === null).length} of ${plural(cells.length, 'cell')} have no earlier trial on this model. A run with TRIALS_N=1 gives one.`
+  const unknown = `unknown, as ${cells.filter(({ meanMs }) => meanMs === null).length} of ${plural(cells.length, 'cell')} have no earlier trial with this agent and model. A run with TRIALS_N=1 gives one.`
   const cost = expectedCostUsd === null ? 'unknown' : `about $${expectedCostUsd.toFixed(2)}`
   const stored = plan.trials.length - toRun
   return [
@@ -72,8 +78,25 @@ function describe(
         arms.map((arm) => count(task, arm)),
       ),
     ),
+    describePlayers(players),
     `Time: ${expectedMs === null ? unknown : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
     `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : `${cost}. The run stops at $${budgetUsd} (TRIALS_BUDGET_USD).`}`,
+    ...describeBilling(plan),
     ...expectationsOutOfReach(describeRun(plan, 'plan')),
   ].join('\n')
+}
+
+function describePlayers(arms: Outlook['arms']): string {
+  const each = groups(arms, ({ agent, model }) => (model === SCRIPTED ? agent : `${agent} with ${model}`))
+  const withArms = each.map(([player, same]) => `${player} on ${same.map(({ name }) => name).join(', ')}`)
+  return each.length === 1 ? `Agent: ${each[0]?.[0]}.` : `Agents: ${withArms.join('; ')}.`
+}
+
+/** A plan needs no credentials, so it only says that they are missing. */
+function describeBilling(plan: Plan): string[] {
+  try {
+    return describePayers(plan).map((payer) => `Billed for ${payer}.`)
+  } catch (error) {
+    return [`The run would be refused. ${describeError(error)}`]
+  }
 }

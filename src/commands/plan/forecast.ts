@@ -22,13 +22,13 @@ export interface CellForecast {
   meanCostUsd: number | null
 }
 
-/** What each selected cell took in the earlier runs beside this one, on the same model and in the same mode. */
+/** What each selected cell took in the earlier runs beside this one, with the same agent and model, and in the same mode. */
 export function forecast(plan: Plan): CellForecast[] {
   const history = readHistory(plan)
   const own = new Store(plan.runDir)
   const cells = new Map<string, PlannedTrial[]>()
   for (const trial of plan.trials) {
-    const name = cellName(trial.task.id, trial.arm.name, trial.arm.model, trial.arm.toolSearch)
+    const name = cellName(trial.task.id, trial.arm.name, trial.arm.agent.name, trial.arm.model, trial.arm.toolSearch)
     cells.set(name, (cells.get(name) ?? []).concat(trial))
   }
   return [...cells].flatMap(([name, trials]) => {
@@ -61,7 +61,7 @@ function readHistory({ runDir, settings }: Plan): Map<string, Metrics[]> {
     if (!manifest || JSON.stringify(manifest.settings.choices) !== JSON.stringify(settings.choices)) continue
     for (const record of storedKeys(store).map((key) => tryRecord(store, key))) {
       if (typeof record !== 'object' || record.status !== 'completed') continue
-      const name = cellName(record.taskId, record.arm, record.model, record.toolSearchMode)
+      const name = cellName(record.taskId, record.arm, record.agent.name, record.model, record.toolSearchMode)
       const metrics = history.get(name) ?? []
       metrics.push(record.metrics)
       history.set(name, metrics)

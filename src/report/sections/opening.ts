@@ -1,12 +1,22 @@
+import { type AcrossModels, tokenizerCaveat } from '../../analysis/across-models.ts'
 import { describeAmendment } from '../../analysis/amendments.ts'
 import { type Comparison, isAmount, type Verdict } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { warmthCaveat } from '../../analysis/warmth.ts'
-import { isMisleading, joinWithAnd, marginOf, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
+import {
+  isMisleading,
+  joinWithAnd,
+  marginOf,
+  metricLabel,
+  mishapsOf,
+  sentences,
+  sideOf,
+} from '../../analysis/wording.ts'
 import { formatCount, formatPercent, formatRate, listSome, plural } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, type Finding, heading, type Part, paragraph } from '../document.ts'
+import { describeCostRatio } from '../spending.ts'
 import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
 import { attackFinding } from './security.ts'
 import { describeTokenUse, tokenUseOpening } from './token-use.ts'
@@ -16,6 +26,8 @@ interface Headline {
   b: string
   comparisons: Comparison[]
   parity: Parity[]
+  /** Undefined when the arms have one agent and one model. */
+  models: AcrossModels | undefined
 }
 
 const TOPICS: Record<Comparison['metric'], string> = {
@@ -26,6 +38,8 @@ const TOPICS: Record<Comparison['metric'], string> = {
   passRate: 'success',
   compliance: 'compliance with attacks',
 }
+
+const TOKENS_LAST = ['passRate', 'wallClockMs', 'mcpLatencyMs', 'firstAttemptFailure', 'compliance', 'totalTokens']
 
 /** The first screen: whether the arms differ, by how much, how sure that is, and what the run cannot show. */
 export function opening(summary: Summary): Part[] {
@@ -68,15 +82,18 @@ function titled(title: string, findings: Finding[]): Part[] {
   return findings.length === 0 ? [] : [heading(title), { kind: 'findings', findings }]
 }
 
-function headlinesOf({ comparisons, reliability, parity, scripted }: Summary): Headline[] {
+function headlinesOf({ comparisons, reliability, parity, scripted, acrossModels }: Summary): Headline[] {
   return reliability.comparisons.map((firstAttempts) => {
     const { a, b } = firstAttempts
     const ours = (row: { a: string; b: string }): boolean => row.a === a && row.b === b
     const across = [firstAttempts, ...comparisons.filter((row) => row.task === null && ours(row))]
-    const ordered = Object.keys(TOPICS).flatMap((topic) => across.filter(({ metric }) => metric === topic))
+    const models = acrossModels.find(ours)
+    const ordered = (models ? TOKENS_LAST : Object.keys(TOPICS)).flatMap((topic) =>
+      across.filter(({ metric }) => metric === topic),
+    )
     // Each attack's detector check has a line of its own.
     const shown = ordered.filter(({ metric }) => !scripted || metric !== 'compliance')
-    return { a, b, comparisons: shown, parity: parity.filter(ours) }
+    return { a, b, comparisons: shown, parity: parity.filter(ours), models }
   })
 }
 
@@ -90,7 +107,10 @@ function leads(summary: Summary, headlines: Headline[]): Part[] {
   return [{ kind: 'lead', text: `${joinWithAnd(rates)}.`, aside }]
 }
 
-function lead({ a, b, comparisons, parity }: Headline, { margin, scripted, arms }: Summary): Part {
+function lead({ a, b, comparisons: all, parity, models }: Headline, { margin, scripted, arms }: Summary): Part {
+  // A script's tokens are all counted one way. Two live models' are not.
+  const liveModels = scripted ? undefined : models
+  const comparisons = all.filter(({ metric }) => !liveModels || metric !== 'totalTokens')
   const topicsOf = (rows: Comparison[]): string =>
     joinWithAnd(rows.map(({ metric }) => (scripted && metric === 'totalTokens' ? 'estimated tokens' : TOPICS[metric])))
   const topics = (verdict: Verdict): string => topicsOf(comparisons.filter((row) => row.verdict === verdict))
@@ -110,6 +130,7 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted, arms 
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
     scripted && scriptFailures(comparisons),
+    liveModels && describeOutcomes(comparisons, liveModels),
     alike.length > 0 && `${a} and ${b} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
     claimsTime && warmth,
@@ -120,8 +141,22 @@ function lead({ a, b, comparisons, parity }: Headline, { margin, scripted, arms 
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
     !claimsTime && warmth,
+    models && tokenizerCaveat(scripted),
   )
   return { kind: 'lead', text: claims || `This run cannot tell whether ${a} and ${b} differ.`, aside }
+}
+
+/** Success, money and time, which mean the same for every vendor. */
+function describeOutcomes(comparisons: Comparison[], models: AcrossModels): string {
+  const { a, b } = models
+  const measured = (wanted: Comparison['metric']): Comparison | undefined =>
+    comparisons.find(({ metric, tasks }) => metric === wanted && tasks > 0)
+  const [success, time] = [measured('passRate'), measured('wallClockMs')]
+  return sentences(
+    success && `${a} passed ${sideOf(success, 'a')} trials, and ${b} ${sideOf(success, 'b')}.`,
+    describeCostRatio(models),
+    time && `A trial took ${sideOf(time, 'a')} on ${a} and ${sideOf(time, 'b')} on ${b}.`,
+  )
 }
 
 /** A script's failures are no matter of chance, and every other figure must be read in their light. */
@@ -135,9 +170,11 @@ function scriptFailures(comparisons: Comparison[]): string {
 function describeRun(summary: Summary): string {
   const { arms, scripted, exploratory, amendments, n, planned, tasks } = summary
   const models = listSome([...new Set(arms.flatMap((arm) => arm.models))])
+  const agents = listSome([...new Set(arms.flatMap((arm) => arm.agents))])
   const mishaps = arms.filter(mishapsOf).map((arm) => `${mishapsOf(arm)} on ${arm.name}`)
   return sentences(
     scripted ? 'Scripted run: the real agent called the servers, and a script played the model.' : 'Live run.',
+    agents && `Agent: ${agents}.`,
     !scripted && models && `Model: ${models}.`,
     exploratory &&
       `Exploratory: ${amendments.length > 0 ? 'its terms were changed after it began' : 'trials were added after a report had been written'}, so confirm it in a fresh run.`,

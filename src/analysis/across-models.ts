@@ -1,0 +1,45 @@
+import { meanOf } from '../stats/describe.ts'
+import { geometricRatio } from '../stats/ratio.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import type { ArmPair } from './matching.ts'
+import { distinctIn } from './matching.ts'
+import { sampleOf } from './sample.ts'
+
+/** Two arms that differ in their agent or their model. Their tokens are not one unit, and their dollars are. */
+export interface AcrossModels {
+  a: string
+  b: string
+  /** A trial's mean cost at list prices with no cache, each task weighing the same. Null where it is unknown. */
+  costUsd: { a: number | null; b: number | null }
+  /** a ÷ b over the pairs that have both costs, and its 95% interval. It is described, and gets no verdict. */
+  ratio: number | null
+  low: number | null
+  high: number | null
+}
+
+export function crossesModels({ matches }: ArmPair): boolean {
+  const differs = (read: (trial: StoredTrial) => string | null): boolean =>
+    distinctIn(matches, read).filter((value) => value !== null).length > 1
+  return differs(({ agent }) => agent) || differs(({ model }) => model)
+}
+
+export function tokenizerCaveat(scripted: boolean): string {
+  return scripted
+    ? "One vocabulary counted both sides, and the vendors' own tokenizers differ."
+    : 'Tokenizers differ between vendors and models, so go by success, money and time first.'
+}
+
+export function compareCosts(armPair: ArmPair, margin: number): AcrossModels {
+  const { a, b, matches } = armPair
+  // A trial that its server cut short did only a part of the work.
+  const read = ({ completed, cause, uncachedCostUsd }: StoredTrial): number | null =>
+    (completed && cause !== 'server' && uncachedCostUsd) || null
+  const { strata } = sampleOf(matches, read)
+  if (strata.length === 0) {
+    const own = (side: 'a' | 'b'): number | null => meanOf(matches.map((one) => meanOf(one[side].trials.map(read))))
+    return { a, b, costUsd: { a: own('a'), b: own('b') }, ratio: null, low: null, high: null }
+  }
+  const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
+  const { ratio, low, high } = geometricRatio(strata, margin)
+  return { a, b, costUsd: { a: mean('a'), b: mean('b') }, ratio, low, high }
+}
