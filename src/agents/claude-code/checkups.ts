@@ -1,8 +1,9 @@
 import { describeError } from '../../errors/errors.ts'
 import type { BundledAgent } from '../agent.ts'
 import type { ModelAccess } from './credentials.ts'
-import { describeAccess, LOG_IN, liveAccess } from './credentials.ts'
+import { LOG_IN, liveAccess } from './credentials.ts'
 import { findExecutable } from './executable.ts'
+import { OWN_LOGIN, payer } from './payer.ts'
 
 export const checkups: BundledAgent['checkups'] = (context) => {
   const { env, homeDir, isLive, execute } = context
@@ -22,13 +23,12 @@ export const checkups: BundledAgent['checkups'] = (context) => {
     },
     credentials: async () => {
       if (!isLive) return 'none needed, as the model is scripted'
-      const access = liveAccess(env)
-      const source = describeAccess(access)
-      if (source !== null) return `${source} is set. It was not tried, since that would cost money.`
-      await ask(['auth', 'status'], access).catch(() => {
+      const account = payer(context)
+      if (!account.startsWith(OWN_LOGIN)) return `${account}. It was not tried, since that would cost money.`
+      await ask(['auth', 'status'], liveAccess(env)).catch(() => {
         throw new Error(`None found. ${LOG_IN}`)
       })
-      return 'your own Claude Code login'
+      return account
     },
   }
 }
