@@ -23,6 +23,8 @@ export async function expectSoundRun(project, shop) {
   expect(project.has(`${RUN}/attempts`)).toBe(false)
   expect(new Set(shop.grants)).toEqual(new Set(['authorization_code', 'refresh_token', 'client_credentials']))
   expect(shop.grants.filter((grant) => grant === 'refresh_token').length).toBeGreaterThan(1)
+  expect(project.json(`${RUN}/gates/auth.json`).details.grants.robot).toEqual({ issuer: shop.issuer, scopes: ['read'] })
+  expect(project.read(`${RUN}/report.md`).replaceAll('\\', '')).toContain(`| login | ${shop.issuer} | read |`)
   const kept = [all, ...Object.values(project.contents('out')), ...Object.values(project.contents('artifacts'))].join()
   expect(kept).toContain('[REDACTED:access_token]')
   expect([...shop.tokens, CLIENT.clientSecret].filter((secret) => kept.includes(secret))).toEqual([])
