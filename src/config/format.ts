@@ -42,6 +42,8 @@ export interface Entry extends Pick<HttpConfig, AsConfigured | 'command' | 'url'
   mayUseWorkFolder?: boolean
   /** Fills in the variables of a value, in the client's syntax. */
   fill(text: string, sources: Sources): string
+  /** More tools that stay off, by the settings of whoever starts the run. */
+  turnedOffByUser?(sources: Sources): string[]
   /** What the client adds by itself. */
   supply?(sources: Sources): { env?: Environment; headers?: Environment }
 }

@@ -65,7 +65,8 @@ function toAddress(entry: Entry, fill: Filler): HttpConfig {
 }
 
 function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 'command'> {
-  const { alwaysLoad, includeTools, excludeTools, startTimeoutS, callTimeoutS } = entry
+  const { alwaysLoad, includeTools, startTimeoutS, callTimeoutS } = entry
+  const excludeTools = [...new Set([...entry.excludeTools, ...(entry.turnedOffByUser?.(fill.sources) ?? [])])]
   const turnedOff = entry.disabled ? ['It is turned off in its config. It runs because it was asked for by name.'] : []
   return {
     ...{ alwaysLoad, includeTools, startTimeoutS, callTimeoutS },

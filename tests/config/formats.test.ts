@@ -308,3 +308,8 @@ test('a file that serves two clients gives the servers of both', () => {
   const { file } = open('.mcp.json', { servers: { a: { command: 'x' } }, mcpServers: { b: { command: 'x' } } })
   expect(listEnabledServers(file)).toEqual(['a', 'b'])
 })
+
+test("Claude Code: a tool that is denied in the user's own settings stays off in a project", async () => {
+  const HOME = writeProject({ '.claude/settings.json': { permissions: { deny: ['mcp__shop__pay', 'mcp__other'] } } })
+  expect((await load({ command: 'x' }, { env: { HOME } })).excludeTools).toEqual(['pay'])
+})

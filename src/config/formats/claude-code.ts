@@ -5,7 +5,7 @@ import { listSome } from '../../text/format.ts'
 import { objectIn } from '../../text/json.ts'
 import { type ConfigFile, namesAt, readConfigFile } from '../config-file.ts'
 import { isFile } from '../files.ts'
-import { type Entry, type Format, type Listed, listAt } from '../format.ts'
+import { type Entry, type Format, type Listed, listAt, type Sources } from '../format.ts'
 import { folderAround, projectOf } from '../project-folder.ts'
 import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
 import { hideTools, inToolName, withoutPrefix } from '../tool-rules.ts'
@@ -53,10 +53,19 @@ export function readClaudeEntry(server: Listed, alias: string, folder: string): 
       folder,
       notes,
       disabled: entry.disabled || isRejected,
+      turnedOffByUser: (sources) => toolsIn(deniedByUser(sources)),
       supply: () => ({ env: { CLAUDE_PROJECT_DIR: folder } }),
     },
     toolsIn(listed('permissions', 'deny')),
   )
+}
+
+/** A user's own settings hold in every project. */
+function deniedByUser({ variable }: Sources): string[] {
+  const home = variable('HOME')
+  const folder = variable('CLAUDE_CONFIG_DIR') || (home && join(home, '.claude'))
+  const path = folder && join(folder, 'settings.json')
+  return path && isFile(path) ? namesAt(readConfigFile(path, 'Claude Code'), ['permissions', 'deny']) : []
 }
 
 /** The nearest project of the file that holds the current folder, or else the file itself. */
