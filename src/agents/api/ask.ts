@@ -31,7 +31,8 @@ export async function ask(
   ])
   try {
     return await sdk.generateText({
-      ...{ model, system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
+      model: withDistinctIds(model),
+      ...{ system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
       messages: messages.map((one) => (one === messages.at(-1) ? { ...one, providerOptions: CACHED } : one)),
       providerOptions: { openai: { store: false } },
     })
@@ -41,6 +42,22 @@ export async function ask(
     const text = (status !== 200 && textIn(responseBody)) || describeError(error)
     return new ApiFailure(status, text, textIn(objectIn(responseHeaders)['retry-after']))
   }
+}
+
+/** Some endpoints give each call of a reply the same id, and the SDK would then take them all for the first. */
+function withDistinctIds(model: SdkModel): SdkModel {
+  const { specificationVersion, provider, modelId } = model
+  const doGenerate: SdkModel['doGenerate'] = async (options) => {
+    const reply = await model.doGenerate(options)
+    const calls = reply.content.filter(({ type }) => type === 'tool-call')
+    const content = reply.content.map((part, index) =>
+      calls.includes(part) && calls.find(({ toolCallId }) => toolCallId === part.toolCallId) !== part
+        ? { ...part, toolCallId: `${part.toolCallId}_${index}` }
+        : part,
+    )
+    return { ...reply, content }
+  }
+  return { specificationVersion, provider, modelId, doGenerate, ...{ supportedUrls: {} } }
 }
 
 /** The SDK's input includes the cache. Undefined when the endpoint reports none. */

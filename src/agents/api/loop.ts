@@ -98,7 +98,7 @@ async function* converse(
     yield { type: 'reply', contextTokens: reply.usage.inputTokens }
     for (const part of reply.content) if (part.type === 'text' && part.text) yield { type: 'message', text: part.text }
     const calls = reply.content.filter((part) => part.type === 'tool-call')
-    // Some endpoints give each call the same id.
+    // Some endpoints use an id again in a later reply.
     const idOf = (index: number): string => `call_${step}_${index + 1}`
     for (const [index, { toolName: name, input }] of calls.entries()) {
       const { server, tool } = tools.get(name) ?? findTool(name)

@@ -10,6 +10,7 @@ export interface SdkModel {
   readonly specificationVersion: string
   readonly provider: string
   readonly modelId: string
+  doGenerate(options: never): PromiseLike<{ content: { type: string; toolCallId?: string }[] }>
 }
 
 export interface SdkMessage {
