@@ -24,6 +24,8 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
   agent: Agent
   context: Omit<AgentContext, 'spawn' | 'launch' | 'elapsedMs' | 'signal' | `${string}Dir`>
   timeoutS: number
+  /** For a dry run, whose times nobody reads. A pause of this process then voids nothing. */
+  isUntimed?: boolean
   /** Null unless the model is live. */
   spending: Spending | null
   /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
@@ -127,7 +129,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   clearTimeout(timer)
 
   const sleptS = endWatch()
-  if (sleptS !== null) {
+  if (sleptS !== null && !request.isUntimed) {
     run.fault = `The machine slept or the process stood still for ${sleptS} s, so the trial's times are void.`
   }
   return { ...run, transcript: transcriptOf(events), stderr }
