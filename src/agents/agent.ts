@@ -136,7 +136,9 @@ export interface Agent {
   /** The limits on servers that the user has set in the agent's own variables. */
   timeLimits?(env: Environment): Partial<TimeLimits>
   /** For a live run: the account that its model is billed to, such as `the key in MY_MODEL_KEY`. Throw if unclear. */
-  payer?(context: Pick<AgentContext, 'env'> & { model: string }): string
+  payer?(context: Pick<AgentContext, 'env' | 'root'> & { model: string }): string
+  /** For a live run: the user's variables that change what its model is asked. They are shown, and a resume must keep them. */
+  modelSettings?(env: Environment): Record<string, string>
   /** Runs before anything is started. Throw, with the fix, if the agent cannot run, or not on the live `models`. */
   check?(context: Pick<AgentContext, 'env' | 'root'> & { models?: string[] }): Awaitable<{ version?: string }>
   /** Does one trial, and yields what happens: `start` first and `end` last. */

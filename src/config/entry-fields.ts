@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { UsageError } from '../errors/errors.ts'
 import { objectIn } from '../text/json.ts'
 import type { Location } from './config-file.ts'
-import type { Listed } from './format.ts'
+import type { Entry, Listed } from './format.ts'
 
 const word = z.union([z.string(), z.number(), z.boolean()], 'Expected text').transform(String)
 export const words = z.array(word).default([])
@@ -62,12 +62,30 @@ export function transportOf(server: Listed, { command, url }: { command?: string
 
 export const oauthField = z.union([z.boolean(), z.record(z.string(), z.unknown())]).optional()
 
+/** Values with a variable in them are left to the command's flags. */
+const literal = z
+  .string()
+  .regex(/^[^$]+$/)
+  .optional()
+  .catch(undefined)
+const oauthClientField = z
+  .object({
+    clientId: literal,
+    callbackPort: z.number().optional().catch(undefined),
+    scopes: z.array(z.string()).or(literal),
+  })
+  .transform(({ clientId, callbackPort, scopes }) => ({
+    clientId,
+    callbackPort: callbackPort?.toString(),
+    scope: Array.isArray(scopes) ? scopes.join(' ') : scopes,
+  }))
+
 /** A client's OAuth settings are those of its own browser login, so a trial uses the login that it has stored itself. */
-export function readOAuth(settings: z.infer<typeof oauthField>): { oauth?: boolean; notes: string[] } {
+export function readOAuth(settings: z.infer<typeof oauthField>): Pick<Entry, 'oauth' | 'oauthClient' | 'notes'> {
   if (typeof settings !== 'object') return { oauth: settings, notes: [] }
   const { enabled, ...rest } = settings
   if (enabled === false) return { oauth: false, notes: [] }
   const keys = Object.keys(rest).filter((key) => rest[key] !== undefined)
   const note = `It signs in with the login that "vitest-trials login" stored, and not with its config's ${keys.join(', ')}.`
-  return { oauth: true, notes: keys.length > 0 ? [note] : [] }
+  return { oauth: true, oauthClient: oauthClientField.safeParse(rest).data, notes: keys.length > 0 ? [note] : [] }
 }

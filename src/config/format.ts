@@ -33,6 +33,8 @@ export interface Entry extends Pick<HttpConfig, AsConfigured | 'command' | 'url'
   headers: Environment
   /** Undefined when the client tries both HTTP transports. */
   sse?: boolean
+  /** What its OAuth settings say of the client, for `vitest-trials login`. */
+  oauthClient?: { clientId?: string; callbackPort?: string; scope?: string }
   excludeTools: string[]
   disabled: boolean
   notes: string[]

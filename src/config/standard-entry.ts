@@ -72,6 +72,7 @@ export function readStandardEntry(server: Listed): Entry {
     ...{ transport, command, args, env, envFile, cwd, url, headers, headersHelper, alwaysLoad, includeTools },
     sse: fields.httpUrl ? false : type ? type === 'sse' : undefined,
     oauth: login.oauth,
+    oauthClient: login.oauthClient,
     callTimeoutS: isTimed ? toSeconds(timeout, 1000) : undefined,
     excludeTools: [...(fields.excludeTools ?? []), ...(fields.disabledTools ?? [])],
     disabled: fields.disabled === true || fields.enabled === false,

@@ -73,6 +73,7 @@ const ownAgent = objectOf<Agent>({
   caveat: optionalCallback(),
   timeLimits: optionalCallback(),
   payer: optionalCallback(),
+  modelSettings: optionalCallback(),
   check: optionalCallback(),
   run: callback(),
 }).refine(

@@ -13,4 +13,5 @@ export type Endpoint = TimeLimits & { alwaysLoad: boolean } & (
     | { transport: 'http'; url: string; headers: Record<string, string>; sse: boolean }
   )
 
-export const SIGN_IN = 'Give it a valid "bearer" or "headers". If it signs users in with OAuth, give it "oauth".'
+export const SIGN_IN =
+  'Give it a valid "bearer" or "headers". If it uses OAuth, give it "oauth", or log in with: npx vitest-trials login URL'

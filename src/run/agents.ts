@@ -20,7 +20,7 @@ export function describePayers(plan: Plan): string[] {
   const payers = selectedArms(plan).flatMap(({ agent, model }) => {
     if (model === SCRIPTED || !agent.payer) return []
     try {
-      return `${model} on ${agent.name}: ${agent.payer({ env: plan.env, model })}`
+      return `${model} on ${agent.name}: ${agent.payer({ env: plan.env, root: plan.root, model })}`
     } catch (error) {
       throw new UsageError(`Agent "${agent.name}" cannot reach ${model}. ${describeError(error)}`)
     }

@@ -8,7 +8,7 @@ import type { TrialRecord } from '../store/record.ts'
 
 /** What differs between two jobs that would make their trials incomparable. Only what `earlier` planned matters. */
 export function findConflicts(earlier: Manifest, later: Manifest): string[] {
-  const changed = (what: string, before: unknown, now: unknown): string[] =>
+  const changed = (what: string, before?: unknown, now?: unknown): string[] =>
     before === undefined || now === undefined || before === now
       ? []
       : [`${what} was ${before ?? 'unset'}, and is now ${now ?? 'unset'}`]
@@ -28,6 +28,9 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
     ...changed('TRIALS_CALL_TIMEOUT_S', before.callTimeoutS ?? null, now.callTimeoutS ?? null),
     ...changed('TRIALS_LIFETIME', before.lifetime ?? null, now.lifetime ?? null),
     ...Object.keys(before.choices).flatMap((name) => changed(name, before.choices[name], now.choices[name])),
+    ...Object.keys({ ...before.modelSettings, ...now.modelSettings }).flatMap((name) =>
+      changed(name, ...[before, now].map(({ modelSettings: set }) => set && (set[name] ?? null))),
+    ),
     ...[...new Set(earlier.arms.map(({ agent }) => agent))].flatMap((agent) =>
       changed(`The version of ${agent}`, earlier.versions[agent], later.versions[agent]),
     ),

@@ -8,10 +8,11 @@ import { gatePath, MANIFEST_FILE } from '../store/layout.ts'
 import { lockRun } from '../store/lock.ts'
 import type { GateEvidence } from '../store/manifest.ts'
 import type { Store } from '../store/store.ts'
-import { checkAgents } from './agents.ts'
+import { checkAgents, describePayers } from './agents.ts'
 import { launchRun } from './launch.ts'
 import { removeLeftovers } from './leftovers.ts'
 import { describeRun } from './manifest.ts'
+import { describeModelSettings, modelSettingsOf } from './model-settings.ts'
 import type { Plan } from './plan.ts'
 import { selectedArms } from './plan.ts'
 import { resolveServersOf } from './resolve-servers.ts'
@@ -31,11 +32,14 @@ export async function startJob(
   cleanups: Cleanups,
 ): Promise<{ run: Run; surfaces: Record<string, Surface> }> {
   const agentVersions = await checkAgents(asked)
+  const payers = describePayers(asked).map((payer) => `Who pays for ${payer}`)
+  for (const line of [...payers, ...describeModelSettings(asked)]) log(secrets.redactor.text(line))
   cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(await lockRun(store))
   const resumed = Resumption.of(store)
   const plan = resumed?.keepCap(asked, log) ?? asked
   const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
+  manifest.settings.modelSettings = secrets.redactor.json(modelSettingsOf(plan))
   resumed?.checkDefinition(manifest, plan.experiment)
 
   const run = await launchRun(plan, secrets, cleanups, identity)

@@ -26,6 +26,8 @@ export const manifestSchema = keeping({
     /** Format 1 does not say. */
     trialBudgetUsd: z.number().optional(),
     choices: strings,
+    /** The variables that changed what a live model was asked. Earlier releases do not say. */
+    modelSettings: strings.optional(),
     /** The tasks that were selected, whatever the arms and the shard. */
     tasks: z.array(z.string()).default([]),
   }),

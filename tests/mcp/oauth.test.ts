@@ -150,8 +150,13 @@ describe('a stored login', () => {
       await startProtected({ clients: [client], refreshes: false }),
       { HOME: tempDir(), MINE: 'my-secret-1' },
     ]
+    const entry = { type: 'http', url: shop.url, oauth: { clientId: 'mine', callbackPort: Number(port) } }
+    fs.writeFileSync(join(env.HOME, '.mcp.json'), JSON.stringify({ mcpServers: { shop: entry } }))
     const args = [shop.url, '--client-id', 'mine', '--client-secret-env', 'MINE', '--callback-port', port]
-    const [login, job] = await Promise.all([logIn(env, args), startJob(env)])
+    const [login, job] = await Promise.all([
+      logIn(env, ['.mcp.json', 'shop', '--client-secret-env', 'MINE']),
+      startJob(env),
+    ])
     expect(login.all).toContain('No refresh token was given')
     const { server, call } = await job.connect({ url: shop.url, oauth: true })
     expect(server.notes).toEqual([expect.stringContaining('the run will stop if it lasts beyond')])

@@ -45,7 +45,9 @@ test("a gateway's model settings reach the request and the report, and a resume 
   const env = { ...model.env, ...KEY, TRIALS_MODEL: 'sonnet', ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-sonnet-4-6' }
   const { exitCode, all } = await project.run({ ...env, CLAUDE_CODE_EFFORT_LEVEL: 'low', DISABLE_PROMPT_CACHING: '1' })
   expect(exitCode, all).toBe(0)
-  expect(all).toContain(`claude-code is billed to the key in ANTHROPIC_API_KEY, through ${new URL(model.url).host}.`)
+  expect(all).toContain(
+    `Who pays for sonnet on claude-code: the key in ANTHROPIC_API_KEY, through ${new URL(model.url).host}`,
+  )
   expect(model.requests[0].body).toMatchObject({ model: 'claude-sonnet-4-6', output_config: { effort: 'low' } })
   expect(model.requests[0].text).not.toContain('cache_control')
   expect(project.read(`${RUN}/report.md`)).toMatch(/Model settings: .*LEVEL low/)

@@ -11,6 +11,8 @@ import { ownTools, prepareCommand, timeLimits } from './command.ts'
 import { MODEL_SECRETS } from './credentials.ts'
 import { readDeferral } from './deferral.ts'
 import { findExecutable } from './executable.ts'
+import { modelSettings } from './model-settings.ts'
+import { payer } from './payer.ts'
 import { SCRIPTING } from './scripting.ts'
 import { serverName, splitToolName, TOOL_SEARCH, toolName } from './tool-names.ts'
 import { Translator } from './translate.ts'
@@ -28,6 +30,8 @@ export const claudeCode: BundledAgent = {
   ownTools: (arm) => ownTools(arm).filter((tool) => tool !== TOOL_SEARCH || arm.toolSearch !== 'false'),
   caveat,
   timeLimits,
+  payer,
+  modelSettings,
   checkups,
 
   // Its version comes with its start, which saves starting it once more.

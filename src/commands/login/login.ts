@@ -23,9 +23,10 @@ interface Options {
   open: boolean
 }
 
-export async function run(target: string, name: string | undefined, options: Options): Promise<Printout> {
+export async function run(target: string, name: string | undefined, flags: Options): Promise<Printout> {
   const env = readEnvironment(process.cwd())
-  const server = await findTarget(target, name ?? options.server, env)
+  const server = await findTarget(target, name ?? flags.server, env)
+  const options = { ...server.oauthClient, ...flags }
   const client = readClient(options, env)
   const file = LoginFile.of(server.url, env)
   const callback = await listenForCallback(readPort(options))

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { isFile } from '../../config/files.ts'
+import type { Entry } from '../../config/format.ts'
 import { fromConfig } from '../../config/from-config.ts'
+import { readConfigEntry } from '../../config/mcp-config.ts'
 import { UsageError } from '../../errors/errors.ts'
 import { resolveAddress } from '../../mcp/config.ts'
 import type { ProtectedServer } from '../../mcp/oauth/discovery.ts'
@@ -12,7 +14,7 @@ export async function findTarget(
   target: string,
   name: string | undefined,
   env: Environment,
-): Promise<Omit<ProtectedServer, 'fetchFn'>> {
+): Promise<Omit<ProtectedServer, 'fetchFn'> & Pick<Entry, 'oauthClient'>> {
   if (/^https?:\/\//i.test(target) && URL.canParse(target)) return { url: target, headers: {} }
   if (!isFile(target)) {
     throw new UsageError(`"${target}" is neither an http:// or https:// address nor an MCP config file.`)
@@ -27,5 +29,5 @@ export async function findTarget(
   if (config.url === undefined) {
     throw new UsageError(`Server "${name}" in ${target} is a command. Only a server with a URL has a login.`)
   }
-  return resolveAddress(config, {}, config.url)
+  return { ...resolveAddress(config, {}, config.url), oauthClient: readConfigEntry(resolve(target), name).oauthClient }
 }

@@ -85,6 +85,7 @@ function factsOf({ setup, margin, recordFormat }: Summary): string[] {
   return [
     `Model ${settings.model}, tool search ${settings.toolSearch}, seed ${settings.seed}, timeout ${timeout}.`,
     pairs(settings.choices) && `Choices: ${pairs(settings.choices)}.`,
+    pairs(settings.modelSettings ?? {}) && `Model settings: ${pairs(settings.modelSettings ?? {})}.`,
     pairs(versions) && `Versions: ${pairs(versions)}.`,
     jobs[0] && `${plural(jobs.length, 'job')}, the first at ${jobs[0].startedAt}, with concurrency ${concurrency}.`,
     equivalence,
