@@ -95,6 +95,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     const agentRun = await runAgent(run.guard, {
       ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
       context: contextFor(run, setting, adapt ? taps.servers.map(adapt) : taps.servers, scripted),
+      isUntimed: surface === null,
       storeOutput: logs.output,
       storeEvent: logs.events,
     })
