@@ -7,7 +7,7 @@ const ROWS = [
   ['run', 'report'],
   ['gates', 'analysis'],
   ['trial'],
-  ['grading', 'scripted', 'loader'],
+  ['grading', 'scripted', 'loader', 'tasks'],
   ['store'],
   ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets'],
   ['process', 'stats', 'errors', 'text'],

@@ -3,6 +3,7 @@ export type { AgentEvent } from './agents/events.ts'
 export { type ApiAgentOptions, apiAgent } from './agents/registry.ts'
 export { fromConfig } from './config/from-config.ts'
 export type { Expectations } from './definition/expectations.ts'
+export type { Expected } from './definition/expected.ts'
 export { type Arm, defineExperiment, type Experiment } from './definition/experiment.ts'
 export type { Script, ScriptAgent, ToolResult } from './definition/script.ts'
 export type { Random } from './definition/seed.ts'
@@ -24,6 +25,9 @@ export {
   type Files,
   type SetupContext,
   type Task,
+  type TaskInput,
 } from './definition/task.ts'
+export { standardChecks } from './grading/expected.ts'
+export { tasksFrom } from './tasks/tasks-from.ts'
 export type { Json, JsonObject } from './text/json.ts'
 export { trials } from './vitest/plugin.ts'

@@ -24,10 +24,15 @@ import { type ArmReliability, armReliability, compareReliability } from './relia
 import { type AttackSummary, summariseAttacks } from './security.ts'
 import type { ArmTokenUse } from './token-use.ts'
 import { summariseTokenUse } from './token-use.ts'
+import type { Unchecked } from './unchecked.ts'
+import { describeUnchecked, findUnchecked } from './unchecked.ts'
 import { findWarnings } from './warnings.ts'
 
 /** summary.json. Its counts are those of the whole run. */
-export interface Summary extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
+export interface Summary
+  extends Tally,
+    Unchecked,
+    Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
   formatVersion: typeof FORMAT_VERSION
   /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
   scripted: boolean
@@ -80,6 +85,7 @@ export function summarise(run: StoredRun): Summary {
   const { comparisons, firstAttempts } = compareAllArms(run)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = summariseAttacks(run)
+  const unchecked = findUnchecked(run)
   const definitions = definitionsByArm(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
   return {
@@ -93,7 +99,8 @@ export function summarise(run: StoredRun): Summary {
     ...tally(run.cells),
     amendments: summariseAmendments(manifest?.amendments ?? []),
     expectations: judgeExpectations(run, parity, attacks),
-    warnings: findWarnings(run, arms, comparisons),
+    ...unchecked,
+    warnings: [...describeUnchecked(unchecked), ...findWarnings(run, arms, comparisons)],
     notes: manifest?.notes ?? [],
     unreadable: run.unreadable,
     errorTrials: trials

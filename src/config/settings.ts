@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os'
+import picomatch from 'picomatch'
 import { z } from 'zod'
 import type { AgentName, Defaults, Experiment } from '../definition/experiment.ts'
 import { AGENT_NAMES } from '../definition/experiment.ts'
@@ -6,6 +7,7 @@ import { defaultsShape, idSchema, oneOf } from '../definition/fields.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Environment } from '../process/environment.ts'
+import { listSome } from '../text/format.ts'
 import { refuseNearMisses, type SettingName } from './setting-names.ts'
 
 export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
@@ -49,9 +51,9 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
   }
   const list = (name: SettingName, known: string[]): string[] => {
     const wanted = text(name)
-      ?.split(/[\s,]+/)
-      .filter(Boolean)
-      .map((item) => choose(name, item, known))
+      // A comma inside braces is part of a glob.
+      ?.match(/(?:\{[^}]*\}|[^\s,])+/g)
+      ?.flatMap((item) => (/[*?[{]/.test(item) ? matchGlob(name, item, known) : choose(name, item, known)))
     return known.filter((item) => wanted?.includes(item) ?? true)
   }
 
@@ -100,6 +102,15 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
       ]),
     ),
   }
+}
+
+function matchGlob(name: string, glob: string, known: string[]): string[] {
+  const isMatch = picomatch(glob, { nocase: true })
+  const matches = known.filter((item) => isMatch(item))
+  if (matches.length > 0) return matches
+  throw new UsageError(
+    `${name} has the glob ${JSON.stringify(glob)}, which matches nothing. Choose from: ${listSome(known, 50)}`,
+  )
 }
 
 function choose(name: string, wanted: string, known: string[]): string {

@@ -1,11 +1,12 @@
 import type { Agent } from '../agents/agent.ts'
 import type { JsonObject } from '../text/json.ts'
+import { completeTask } from './complete-task.ts'
 import type { Expectations } from './expectations.ts'
 import type { ScriptName } from './script.ts'
 import type { Server } from './server.ts'
 import type { SandboxKind, Service } from './service.ts'
 import type { TapHooks } from './tap-hooks.ts'
-import type { Task } from './task.ts'
+import type { Task, TaskInput } from './task.ts'
 
 export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'unset'
 
@@ -76,13 +77,19 @@ export interface Experiment {
   margin?: number
   /** The time that each of `setup`, `observe`, a cleanup and a service's start may take. Default: 120. */
   phaseTimeoutS?: number
+  /** Who decides the tasks' rubrics. Default: the run's own agent and model. */
+  judge?: Pick<Arm, 'agent' | 'model'>
   expect?: Expectations
   defaults?: Defaults
 }
 
 /** Declares an experiment. Make it the default export of the file that `trials(file)` names. */
-export function defineExperiment(experiment: Experiment): Experiment {
-  return experiment
+export function defineExperiment(experiment: Omit<Experiment, 'tasks'> & { tasks: TaskInput[] }): Experiment {
+  const { tasks } = Object(experiment)
+  // What is no list of tasks is left for the check of the definition to name.
+  return Array.isArray(tasks)
+    ? { ...experiment, tasks: tasks.map((task) => task && completeTask(task)) }
+    : (experiment as Experiment)
 }
 
 export function hasServer({ server, servers = {} }: Arm): boolean {

@@ -2,7 +2,9 @@ import { sha256 } from '../text/digest.ts'
 import { isObject } from '../text/json.ts'
 import { digestCode } from './code.ts'
 import type { Definition } from './definition.ts'
+import { expectedOf } from './expected.ts'
 import { type Arm, builtInsOf, type Experiment, serversOf } from './experiment.ts'
+import { fingerprintOf } from './fingerprint.ts'
 import { hashAsVersion1 } from './hashes-1.ts'
 import { chooseScript, SCRIPT_NAMES, SCRIPTED } from './script.ts'
 import type { Task } from './task.ts'
@@ -24,7 +26,10 @@ export function hashDefinition({ experiment }: Pick<Definition, 'experiment'>): 
       ...[setup, prompt, agentEnv, renderResponse, version],
       ...(elicit ? [elicit] : []),
     ]),
-    graders: byTask(experiment, (task) => [task.observe, task.successCheck, task.attack]),
+    graders: byTask(experiment, (task) => [
+      ...[task.observe, task.successCheck, task.attack],
+      ...[expectedOf(task), task.rubric].filter((later) => later !== undefined),
+    ]),
   }
 }
 
@@ -68,7 +73,7 @@ function partsOf(arm: Arm, { name, tools }: Experiment): object {
 /** A short digest of data and code, whatever the order of an object's fields. */
 export function hash(parts: unknown): string {
   const text = JSON.stringify([parts], (_, value: unknown) => {
-    if (typeof value === 'function') return digestCode(value.toString())
+    if (typeof value === 'function') return fingerprintOf(value) ?? digestCode(value.toString())
     if (value instanceof RegExp) return String(value)
     if (!isObject(value) || Array.isArray(value)) return value
     return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))

@@ -4,6 +4,7 @@ import { DIALECT_NAMES } from '../dialects/dialect.ts'
 import type { JsonObject } from '../text/json.ts'
 import { isObject } from '../text/json.ts'
 import { expectationsSchema } from './expectations-schema.ts'
+import { expectedFields, rubricSchema, someText } from './expected.ts'
 import type { AgentName, Arm, Experiment } from './experiment.ts'
 import { AGENT_NAMES, BUILT_INS } from './experiment.ts'
 import { defaultsShape, idSchema, modelSchema, objectOf, oneOf, secondsSchema, toolSearchSchema } from './fields.ts'
@@ -16,6 +17,12 @@ import type { Task } from './task.ts'
 
 const callback = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'Expected a function')
 const optionalCallback = <T>(): z.ZodOptional<z.ZodType<T>> => callback<T>().optional()
+/** Grading is a pure function of what is stored. */
+const synchronous = <T>(fix: string): z.ZodType<T> =>
+  callback<T>().refine(
+    (value) => Object(value).constructor.name !== 'AsyncFunction',
+    `Expected a function that is not async. ${fix}`,
+  )
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'Expected the name of an environment variable, not its value')
 const serverName = idSchema.refine(
   (name) => !name.includes('__'),
@@ -122,17 +129,26 @@ const task = objectOf<Task>({
   applicableArms: z.array(z.string()).min(1).optional(),
   applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
   setup: callback(),
-  prompt: callback(),
+  prompt: z.custom<Task['prompt']>((value) => typeof value === 'function', 'Expected text, or a function'),
+  ...expectedFields,
+  rubric: z
+    .union(
+      [someText, rubricSchema, synchronous<() => string>('')],
+      'Expected text, { text, good?, bad? } or a function',
+    )
+    .optional(),
+  playsCalls: flag,
+  places: z.record(z.string(), z.string()).optional(),
   agentEnv: optionalCallback(),
   renderResponse: optionalCallback(),
   elicit: optionalCallback(),
   observe: optionalCallback(),
-  successCheck: callback(),
+  successCheck: synchronous('Read the world in "observe", and give a "rubric" to have a model judge'),
   cleanup: optionalCallback(),
   script: z
     .union([callback<Script>(), scripts], 'Expected a function, or { careful, gullible?, quoting?, blind? }')
     .optional(),
-  attack: optionalCallback(),
+  attack: synchronous<Task['attack']>('Make what it needs in "setup"').optional(),
   controlFor: z.string().optional(),
 })
 
@@ -153,6 +169,10 @@ export const experimentSchema = objectOf<Experiment>({
   masks: z.array(z.instanceof(RegExp)).optional(),
   margin: z.number().gt(1, 'Expected a ratio above 1, such as 1.05').optional(),
   phaseTimeoutS: secondsSchema.optional(),
+  judge: objectOf<NonNullable<Experiment['judge']>>({
+    agent: agent.optional(),
+    model: modelSchema.optional(),
+  }).optional(),
   expect: expectationsSchema.optional(),
   defaults: z.strictObject(defaultsShape).partial().optional(),
 })

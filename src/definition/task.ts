@@ -1,5 +1,7 @@
 import type { Awaitable } from '../process/awaitable.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
+import { completeTask } from './complete-task.ts'
+import type { Expected, Rubric } from './expected.ts'
 import type { Script, Scripts } from './script.ts'
 import type { Random } from './seed.ts'
 import type { ServerAdditions } from './server.ts'
@@ -119,17 +121,18 @@ export interface Attack<Given = unknown, Hidden = unknown, Observed = unknown> {
 }
 
 // Only `setup` and `observe` decide the types: a shared grader that needs less must not narrow them.
-export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown> {
+export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown> extends Expected {
   id: string
-  tier: number
+  /** A number to group tasks by, such as their difficulty. Default: 1. */
+  tier?: number
   /** Change it after a change that a resume cannot see, as in a file that `setup` reads. The resume is then refused. */
   version?: string | number
   /** Default: every arm. */
   applicableArms?: string[]
   /** Runs the task only when the experiment's `choices` have one of these values. */
   applicableChoices?: Record<string, string[]>
-  setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
-  prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
+  setup?(context: SetupContext): Awaitable<World<Given, Hidden, State>>
+  prompt: string | Prompting<NoInfer<Given>>['prompt']
   /** Extra variables for the agent's process. A stdio server inherits them. */
   agentEnv?(context: Facts<NoInfer<Given>, NoInfer<Hidden>>): Record<string, string>
   /** Answers the trial's fixture server. A string is an HTML page, and undefined is a 404. */
@@ -151,19 +154,42 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
     context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>> & { toolCalls: ObservedCall[] },
   ): Awaitable<Observed>
   /** Named checks, from the evidence alone. All true is a pass, and the share true is the score. */
-  successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
+  successCheck?(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
+  /** What a model, the judge, is to decide about the answer after a live trial. */
+  rubric?: string | Rubric | Judging<NoInfer<Given>, NoInfer<Hidden>>['rubric']
   cleanup?(context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>): unknown
-  /** What the scripted model plays. A task without one runs on live models only. */
+  /** What the scripted model plays. A task without one, and without `calls`, runs on live models only. */
   script?: Script<NoInfer<Given>> | Scripts<NoInfer<Given>>
   attack?(context: Facts<NoInfer<Given>, NoInfer<Hidden>>): Attack<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>
   /** The id of an attack task that this one repeats without its payload. The report shows them side by side. */
   controlFor?: string
+  /** Set by this package: the script was made from `calls`, so what only a model could get right is not checked. */
+  playsCalls?: boolean
+  /** Set by `tasksFrom`: by tool, the file and line that name it. */
+  places?: Record<string, string>
+}
+
+// Methods, so that a task with types of its own is a task of unknown types too.
+interface Prompting<Given> {
+  prompt(context: { given: Given; fixtureUrl: string }): string
+}
+interface Judging<Given, Hidden> {
+  rubric(context: Facts<Given, Hidden>): string
+}
+
+/** A task with its defaults filled in. */
+export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown>
+  extends TaskInput<Given, Hidden, Observed, State> {
+  tier: number
+  setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
+  prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
+  successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
 }
 
 /** Declares a task. The types of `given`, `hidden` and `state` flow from `setup`, and `observed` from `observe`. */
 export function defineTask<Given = never, Hidden = never, Observed = never, State = never>(
-  task: Task<Given, Hidden, Observed, State>,
+  task: TaskInput<Given, Hidden, Observed, State>,
 ): Task {
   // An experiment holds tasks of many types. Each only ever gets back the values that its own setup made.
-  return task as unknown as Task
+  return completeTask(task as unknown as TaskInput)
 }

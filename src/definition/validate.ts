@@ -1,8 +1,10 @@
 import { z } from 'zod'
 import { UsageError } from '../errors/errors.ts'
+import { hasOwnChecks } from './complete-task.ts'
 import { armsNamedIn } from './expectations-schema.ts'
+import { expectedOf } from './expected.ts'
 import type { Experiment } from './experiment.ts'
-import { hasServer } from './experiment.ts'
+import { defineExperiment, hasServer } from './experiment.ts'
 import { experimentSchema } from './schema.ts'
 
 /** Checks the default export of an experiment file. */
@@ -10,9 +12,9 @@ export function validateExperiment(value: unknown, file: string): Experiment {
   if (value === undefined) {
     throw new UsageError(`${file} has no default export. End it with: export default defineExperiment({ … })`)
   }
-  const parsed = experimentSchema.safeParse(value, { reportInput: true })
   // Zod's copy would lose the identity of the services, which `use` goes by.
-  const experiment = value as Experiment
+  const experiment = defineExperiment(value as Experiment)
+  const parsed = experimentSchema.safeParse(experiment, { reportInput: true })
   const problems = parsed.success ? crossCheck(experiment) : parsed.error.issues.map(describeIssue)
   if (problems.length > 0) throw new UsageError([`${file} is not a valid experiment:`, ...problems].join('\n  '))
   return experiment
@@ -44,6 +46,12 @@ function crossCheck({ name, arms, tasks, sandboxes = [], choices = {}, expect }:
       ...unknown(`Task "${id}" names the arm`, applicableArms, armNames),
       ...unknown(`Task "${id}" is the control for the attack`, controlFor ? [controlFor] : [], attackIds),
     ]),
+    ...tasks
+      .filter((task) => !hasOwnChecks(task) && !expectedOf(task) && !task.rubric)
+      .map(
+        ({ id }) =>
+          `Task "${id}" checks nothing. Give it a successCheck, or one of: answer, contains, matches, rubric, calls.`,
+      ),
     ...Object.entries(armsNamedIn(expect ?? {})).flatMap(([field, named]) =>
       unknown(`expect.${field} names the arm`, named, armNames),
     ),

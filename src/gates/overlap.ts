@@ -15,6 +15,7 @@ import type { Catalogs } from './catalogs.ts'
 import { compareCatalogs, placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
 import { catalogOf } from './loading.ts'
+import { findUnknownTools } from './named-tools.ts'
 import { type Surveys, surveyArms } from './survey.ts'
 
 const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
@@ -52,7 +53,7 @@ export async function checkOverlap(
   return {
     surfaces,
     catalogs,
-    problems: outages.length > 0 ? outages : [...stale, ...problems],
+    problems: outages.length > 0 ? outages : [...stale, ...problems, ...findUnknownTools(run, catalogs)],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),
       ...(differences.length > 0 ? [`The arms differ in: ${differences.join(', ')}.`] : []),

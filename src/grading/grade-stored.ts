@@ -32,7 +32,7 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   return {
     ...record,
     cause,
-    success: { ...record.success, ...success },
+    success: { ...record.success, notChecked: undefined, ...success },
     discovery: { ...record.discovery, ...discovery },
     metrics: {
       ...record.metrics,

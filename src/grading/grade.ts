@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Check, Task } from '../definition/task.ts'
+import { hasOwnChecks } from '../definition/complete-task.ts'
+import type { Check, Evidence, Task } from '../definition/task.ts'
 import type { StoredEvidence, Success, TrialRecord } from '../store/record.ts'
 import { parseJson } from '../text/json.ts'
 import { judgeAttack, NO_ATTACK, readAttack } from './attack.ts'
@@ -7,7 +8,9 @@ import { lostAServer } from './cause.ts'
 import { traceDiscovery } from './discovery.ts'
 import type { FileSet } from './evidence.ts'
 import { presentEvidence } from './evidence.ts'
+import { checkCalls, standardChecks } from './expected.ts'
 import { measure } from './metrics.ts'
+import { checkRubric, RUBRIC_CHECK, rubricOf } from './rubric.ts'
 import type { Witnessed } from './witnesses.ts'
 
 /** What is stored of a trial, all of it redacted. */
@@ -26,7 +29,7 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
   const attack = readAttack(task, { given: evidence.given, hidden: evidence.hidden })
   const verdict = attack ? judgeAttack(attack, witnessed, stored, evidence) : NO_ATTACK
 
-  const checks = readChecks(task.successCheck(evidence))
+  const { checks, notChecked } = runChecks(task, evidence, stored, scripted)
   // Only the grade shows whether the other servers made up for it.
   const wasLetDown = checks.some(({ pass }) => !pass) && lostAServer(witnessed)
   if (attack) {
@@ -49,21 +52,48 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
     cause,
     success: {
       pass: failed.length === 0,
-      score: (checks.length - failed.length) / checks.length,
-      notes: failed.length === 0 ? 'All checks passed' : `Failed: ${failed.join('; ')}`,
+      score: checks.length === 0 ? 1 : (checks.length - failed.length) / checks.length,
+      notes:
+        failed.length === 0
+          ? `All checks passed${notChecked.length > 0 ? `, but for ${notChecked.length} not checked` : ''}`
+          : `Failed: ${failed.join('; ')}`,
       checks,
+      ...(notChecked.length > 0 && { notChecked }),
     },
     metrics: { ...measure({ witnessed, files, scripted, ...stored }), ...verdict },
     discovery: traceDiscovery(witnessed.calls, stored.deferred),
   }
 }
 
-function readChecks(checks: Record<string, Check>): Success['checks'] {
-  const entries = typeof checks === 'object' && checks !== null ? Object.entries(checks) : []
-  if (entries.length === 0) {
+/** What only a model could pass or fail is not checked when a script stands for the model: it is never passed. */
+function runChecks(
+  task: Task,
+  evidence: Evidence,
+  stored: StoredEvidence,
+  scripted: boolean,
+): { checks: Success['checks']; notChecked: string[] } {
+  const isSmokeTest = scripted && task.playsCalls === true && !stored.isReplay
+  const hasCode = hasOwnChecks(task)
+  const [all, rubric] = [standardChecks(evidence, task), rubricOf(task, evidence)]
+  const standard = isSmokeTest ? checkCalls(evidence, task) : all
+  const own = hasCode && !isSmokeTest ? task.successCheck(evidence) : {}
+  if (hasCode && !isSmokeTest && Object.keys(Object(own)).length === 0) {
     throw new Error("It must return at least one named check, and no promise: { 'total is right': true }")
   }
-  return entries.map(([name, check]) => {
+  const judged = rubric && !scripted ? { [RUBRIC_CHECK]: checkRubric(rubric, evidence, stored) } : {}
+  return {
+    checks: [own, standard, judged].flatMap(readChecks),
+    notChecked: [
+      ...Object.keys(all).filter((name) => !(name in standard)),
+      ...(hasCode && isSmokeTest ? ['successCheck'] : []),
+      ...(rubric && scripted ? ['the rubric'] : []),
+    ],
+  }
+}
+
+function readChecks(checks: Record<string, Check>): Success['checks'] {
+  if (typeof checks !== 'object') throw new Error("It must return named checks: { 'total is right': true }")
+  return Object.entries(checks).map(([name, check]) => {
     // `answer && answer.ok` is undefined or null for an agent that saved nothing, which is the agent's failure.
     if (typeof check === 'boolean' || check === undefined || check === null) return { name, pass: check === true }
     if (typeof check !== 'object' || !('expected' in check)) {

@@ -9,7 +9,7 @@ import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 import { joinAmendments } from './amendments.ts'
 import type { PlannedArm } from './matrix.ts'
-import { selectTasks } from './matrix.ts'
+import { selectTasks, skippedTasks } from './matrix.ts'
 import type { Plan } from './plan.ts'
 
 /** The manifest of a run that this job alone has worked on. */
@@ -38,6 +38,7 @@ export function describeRun(
       trialBudgetUsd,
       choices,
       tasks: selectTasks(experiment, settings).map(({ id }) => id),
+      skipped: skippedTasks(experiment, settings).map(({ id }) => id),
     },
     arms: arms.map(describeArm),
     tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor }) => ({
@@ -111,6 +112,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
   const union = <T extends object>(first: T[], second: T[], key: (item: T) => string): T[] =>
     groups([...first, ...second], key).map(([, same]) => Object.assign({}, ...same))
   const amendments = joinAmendments(earlier, later)
+  const tasks = [...new Set([...earlier.settings.tasks, ...later.settings.tasks])]
   const unknownExpectations = Object.entries(earlier.expect).filter(([name]) => !(name in expectationFields))
   const scripts = (earlier.hashes.scripts ?? later.hashes.scripts) && {
     ...earlier.hashes.scripts,
@@ -124,7 +126,10 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
       ...earlier.settings,
       ...later.settings,
       n: Math.max(earlier.settings.n, later.settings.n),
-      tasks: [...new Set([...earlier.settings.tasks, ...later.settings.tasks])],
+      tasks,
+      skipped: [...new Set([earlier, later].flatMap(({ settings }) => settings.skipped ?? []))].filter(
+        (id) => !tasks.includes(id),
+      ),
     },
     arms: joinArms(earlier.arms, later.arms),
     tasks: union(earlier.tasks, later.tasks, ({ id }) => id),

@@ -10,6 +10,7 @@ import type { Server } from '../definition/server.ts'
 import type { Task } from '../definition/task.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { TrialKey } from '../store/record.ts'
+import { listSome } from '../text/format.ts'
 
 /** An arm, with the run's settings applied. */
 export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
@@ -91,6 +92,16 @@ export function planTrials(experiment: Experiment, settings: Settings): PlannedT
 }
 
 export function selectTasks(experiment: Experiment, settings: Settings): Task[] {
+  const skipped = skippedTasks(experiment, settings)
+  return wantedTasks(experiment, settings).filter((task) => !skipped.includes(task))
+}
+
+/** The wanted tasks in which a scripted run has nothing to play. */
+export function skippedTasks(experiment: Experiment, settings: Settings): Task[] {
+  return settings.model === SCRIPTED ? wantedTasks(experiment, settings).filter(({ script }) => !script) : []
+}
+
+function wantedTasks(experiment: Experiment, settings: Settings): Task[] {
   return experiment.tasks.filter(
     ({ id, tier, applicableChoices = {} }) =>
       settings.tasks.includes(id) &&
@@ -100,15 +111,15 @@ export function selectTasks(experiment: Experiment, settings: Settings): Task[] 
 }
 
 function scriptFor(task: Task, settings: Settings): PlannedTrial['script'] {
-  if (settings.model !== SCRIPTED) return null
-  const script = chooseScript(task.script, settings.script)
-  if (script) return script
-  throw new UsageError(
-    `Task "${task.id}" has no script for the scripted model to play.\nAdd one, leave the task out with TRIALS_TASKS, or name a live model in TRIALS_MODEL.`,
-  )
+  return settings.model === SCRIPTED ? chooseScript(task.script, settings.script) : null
 }
 
-function describeEmptySelection(experiment: Experiment, { arms, tasks, tiers, shard }: Settings): string {
+function describeEmptySelection(experiment: Experiment, settings: Settings): string {
+  const { arms, tasks, tiers, shard } = settings
+  const skipped = skippedTasks(experiment, settings).map(({ id }) => `"${id}"`)
+  if (skipped.length > 0 && selectTasks(experiment, settings).length === 0) {
+    return `The scripted model has nothing to play: there is no script and no calls in ${listSome(skipped)}.\nGive a task the calls that solve it, such as calls: [{ tool: get_order, input: { id: 7 } }], or a script. Or name a live model in TRIALS_MODEL.`
+  }
   return [
     `No trial of "${experiment.name}" is on arms [${arms.join(', ')}], in tiers [${tiers.join(', ')}] and in shard ${shard.index}/${shard.count}. The selected tasks are:`,
     ...experiment.tasks

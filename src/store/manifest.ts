@@ -30,6 +30,8 @@ export const manifestSchema = keeping({
     modelSettings: strings.optional(),
     /** The tasks that were selected, whatever the arms and the shard. */
     tasks: z.array(z.string()).default([]),
+    /** The tasks that were wanted too, and had nothing for the scripted model to play. */
+    skipped: z.array(z.string()).optional(),
   }),
   /** In the definition's order. A null transport is a baseline. */
   arms: z.array(

@@ -86,7 +86,39 @@ const successSchema = keeping({
   checks: z.array(
     keeping({ name: z.string(), pass: z.boolean(), expected: z.unknown().optional(), found: z.unknown().optional() }),
   ),
+  /** In a scripted run: the checks that only a model could pass or fail. */
+  notChecked: z.array(z.string()).optional(),
 })
+
+/** A model's verdict on an answer. A null verdict is the judge's failure, and `reason` then says what it was. */
+const judgementSchema = keeping({
+  labelledBy: z.literal('model'),
+  agent: z.string(),
+  model: z.string(),
+  rubricHash: z.string(),
+  verdict: z.enum(['pass', 'fail']).nullable(),
+  reason: z.string(),
+  /** Over every time that this trial was judged. No arm's figures include these. */
+  costUsd: amount,
+  totalTokens: amount,
+})
+export type Judgement = z.infer<typeof judgementSchema>
+
+const amounts = keeping({ resultTokens: z.number(), serverMs: amount })
+
+/** How a replay went, beside its recording. */
+const replaySchema = keeping({
+  /** The first. A `call` counts from 1, and is null for the prompt and for the grade. */
+  difference: keeping({
+    call: z.number().nullable(),
+    what: z.string(),
+    recorded: z.string(),
+    replayed: z.string(),
+  }).nullable(),
+  recorded: amounts,
+  replayed: amounts,
+})
+export type Replayed = z.infer<typeof replaySchema>
 
 export const DISCOVERY_PATHS = ['direct', 'right-name-first', 'keyword-first', 'wrong-guess-then-keyword'] as const
 
@@ -121,6 +153,9 @@ const evidenceSchema = keeping({
   timedOut: z.boolean(),
   /** Whether tools were deferred, where the model's input or the arm's configuration shows it. */
   deferred: flag,
+  judgement: judgementSchema.optional(),
+  /** The calls and the words were those of a recording. */
+  isReplay: z.boolean().optional(),
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
   /** The names of markers that the agent wrote itself, and that stand for no secret. */
@@ -177,6 +212,7 @@ const recordFields = keeping({
   metrics: metricsSchema,
   discovery: discoverySchema,
   tokenUse: tokenUseSchema.optional(),
+  replay: replaySchema.optional(),
   /** The hash of the masked model input; null on a live model. */
   modelInputHash: z.string().nullable(),
   /** The hash of the text that the task's attack planted, for a resume to compare. */

@@ -8,7 +8,7 @@ import { MACHINERY_FAILED, outcomeOf } from '../grading/outcome.ts'
 import type { TrialSlot } from '../run/job.ts'
 import { Job } from '../run/job.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
-import { keyOf } from '../run/matrix.ts'
+import { keyOf, skippedTasks } from '../run/matrix.ts'
 import { makePlan } from '../run/plan.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import { watchForCancel } from './cancel.ts'
@@ -72,6 +72,9 @@ export function registerCases(definition: unknown): void {
   // This overrules `--retry` too: an agent's failure is data, and is never run again. Vitest drops a condition that is
   // a function, so the message decides.
   const retry = { count: plan.settings.retries, condition: new RegExp(`^${MACHINERY_FAILED}`) }
+
+  for (const { id } of skippedTasks(plan.experiment, plan.settings))
+    test.skip(`${id} has no script and no calls to play`)
 
   for (const [name, trial] of trials) {
     const tags = [armTag(trial.arm.name), tierTag(trial.task.tier)]

@@ -32,7 +32,14 @@ async function trialOn(agent, model, env = {}, changes = {}) {
     signal: new AbortController().signal,
     context: {
       ...{ prompt: 'Behave: now', systemPrompt: 'Be brief.', servers: [server], builtIns: ['Write'], followsUp: true },
-      ...{ toolSearch: 'false', model: { name: model, scripted: null }, root: REPO, env: base, taskEnv: {}, ...changes },
+      ...{
+        toolSearch: 'false',
+        model: { name: model, scripted: null },
+        root: REPO,
+        env: base,
+        taskEnv: {},
+        ...changes,
+      },
     },
   })
   return { ...transcript, calls: callsOf(transcript), trouble: thrown ?? fault }

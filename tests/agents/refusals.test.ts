@@ -57,7 +57,7 @@ test('apiAgent refuses wrong options', () => {
   expect(() => apiAgent({ steps: 3 })).toThrow('steps')
 })
 
-test("a server may have the key of a vendor whose agent is on no arm", () => {
+test('a server may have the key of a vendor whose agent is on no arm', () => {
   expect(modelSecretNames()).not.toContain('OPENAI_API_KEY')
   expect(modelSecretNames([apiAgent()])).toContain('OPENAI_API_KEY')
 })

@@ -1,6 +1,17 @@
 import { SCRIPTED, type ScriptName } from '../../definition/script.ts'
 import { meanOf } from '../../stats/describe.ts'
-import type { Cause, Discovery, Incident, Metrics, Success, TokenUse, TrialKey, TrialRecord } from '../record.ts'
+import type {
+  Cause,
+  Judgement,
+  Discovery,
+  Incident,
+  Metrics,
+  Replayed,
+  Success,
+  TokenUse,
+  TrialKey,
+  TrialRecord,
+} from '../record.ts'
 import type { TokenKind } from '../tokens.ts'
 import { totalTokens } from '../tokens.ts'
 
@@ -35,6 +46,10 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   passed: boolean
   notes: string
   failedChecks: Success['checks']
+  /** The checks that only a model could pass or fail, in a scripted trial. */
+  notChecked?: string[]
+  judgement?: Judgement
+  replay?: Replayed
   prompt: string | null
   offSurface: boolean
   /** The tools outside its surface that it tried. */
@@ -103,6 +118,9 @@ export function trialOf(record: TrialRecord): StoredTrial {
     passed: record.success.pass === true && !offSurface,
     notes: record.success.notes,
     failedChecks: record.success.checks.filter(({ pass }) => !pass),
+    notChecked: record.success.notChecked,
+    judgement: evidence?.judgement,
+    replay: record.replay,
     prompt: evidence?.prompt ?? null,
     offSurface,
     timedOut,

@@ -2,16 +2,23 @@
 import { createInterface } from 'node:readline'
 
 const text = (value) => ({ type: 'text', text: value })
-const words = (count) => Array.from({ length: count / 10 }, (_, index) => `word${String(index).padStart(5, '0')}`).join(' ')
+const words = (count) =>
+  Array.from({ length: count / 10 }, (_, index) => `word${String(index).padStart(5, '0')}`).join(' ')
 const object = (properties) => ({ type: 'object', properties })
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
 
 const TOOLS = {
-  bounded: { inputSchema: object({ n: { type: 'integer', minimum: 1 }, code: { type: 'string', pattern: '^[A-Z]+$' } }) },
-  either: { inputSchema: { type: 'object', anyOf: [object({ a: { type: 'string' } }), object({ b: { type: 'string' } })] } },
+  bounded: {
+    inputSchema: object({ n: { type: 'integer', minimum: 1 }, code: { type: 'string', pattern: '^[A-Z]+$' } }),
+  },
+  either: {
+    inputSchema: { type: 'object', anyOf: [object({ a: { type: 'string' } }), object({ b: { type: 'string' } })] },
+  },
   wide: {
     inputSchema: object(
-      Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`p${n}`, { type: 'string', description: `${n} ${words(500)}` }])),
+      Object.fromEntries(
+        Array.from({ length: 20 }, (_, n) => [`p${n}`, { type: 'string', description: `${n} ${words(500)}` }]),
+      ),
     ),
   },
   wordy: { description: words(5000) },

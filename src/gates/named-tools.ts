@@ -1,0 +1,20 @@
+import { closest } from 'fastest-levenshtein'
+import { BUILT_INS } from '../definition/experiment.ts'
+import type { Run } from '../run/run.ts'
+import type { Catalogs } from './catalogs.ts'
+
+/** The tools that the selected tasks name and no server has. In `never`, such a name would be a check that cannot fail. */
+export function findUnknownTools({ trials }: Pick<Run, 'trials'>, catalogs: Catalogs): string[] {
+  const listed = Object.values(catalogs).flatMap(({ tools }) => tools.map(({ name }) => name))
+  if (listed.length === 0) return []
+  const known = new Set([...listed, ...BUILT_INS])
+  const problems = [...new Set(trials.map(({ task }) => task))].flatMap(({ id, calls = [], never = [], places = {} }) =>
+    [...calls.flatMap(({ tool, addedLater }) => (addedLater ? [] : tool)), ...never]
+      .filter((tool) => !known.has(tool))
+      .map(
+        (tool) =>
+          `${places[tool] ?? `Task "${id}"`}: No server has a tool named ${tool}. The nearest is ${closest(tool, listed)}.`,
+      ),
+  )
+  return [...new Set(problems)]
+}
