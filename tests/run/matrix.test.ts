@@ -64,7 +64,7 @@ test("an arm's own model counts in a live run only", () => {
 
 test('a task with no script, and a run that is too large, are refused', () => {
   expect(() => plan({}, definition({ tasks: [task('one', { script: undefined })] }))).toThrow(
-    'Task "one" has no script',
+    'there is no script and no calls in "one"',
   )
   expect(() => plan({ TRIALS_N: '20000' })).toThrow('at most 50000 trials')
 })

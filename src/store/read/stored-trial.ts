@@ -2,9 +2,9 @@ import { SCRIPTED, type ScriptName } from '../../definition/script.ts'
 import { meanOf } from '../../stats/describe.ts'
 import type {
   Cause,
-  Judgement,
   Discovery,
   Incident,
+  Judgement,
   Metrics,
   Replayed,
   Success,

@@ -11,7 +11,8 @@ export const readXml: TaskFormat = (text) => {
   const root = readRoot(text)
   if (root?.name !== 'evaluation') throw new Malformed(1, 'Expected <evaluation>, with a <qa_pair> for each task.')
   return elementsIn(root).map((pair) => {
-    if (pair.name !== 'qa_pair') throw new Malformed(lineOfElement(pair), `<${pair.name}> is unknown. Expected <qa_pair>.`)
+    if (pair.name !== 'qa_pair')
+      throw new Malformed(lineOfElement(pair), `<${pair.name}> is unknown. Expected <qa_pair>.`)
     const fields = new Map<string | number | undefined, XmlElement>()
     for (const field of elementsIn(pair)) {
       const [inner] = elementsIn(field)
@@ -20,7 +21,10 @@ export const readXml: TaskFormat = (text) => {
       fields.set(field.name, field)
     }
     return {
-      value: { ...pair.attributes, ...Object.fromEntries([...fields].map(([name, field]) => [name, field.text.trim()])) },
+      value: {
+        ...pair.attributes,
+        ...Object.fromEntries([...fields].map(([name, field]) => [name, field.text.trim()])),
+      },
       lineOf: ([name]) => lineOfElement(fields.get(name) ?? pair),
       promptEnding: ASK_FOR_RESPONSE,
     }
@@ -37,6 +41,9 @@ function readRoot(text: string): XmlElement | null {
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep(1)
     if (!(error instanceof XmlError)) throw error
-    throw new Malformed(error.line, `It is not valid XML: ${error.message.replace(/ \(line .*/s, '')}. Write & and < as &amp; and &lt;.`)
+    throw new Malformed(
+      error.line,
+      `It is not valid XML: ${error.message.replace(/ \(line .*/s, '')}. Write & and < as &amp; and &lt;.`,
+    )
   }
 }
