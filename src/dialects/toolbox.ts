@@ -22,6 +22,6 @@ export interface Toolbox {
   search(query: string): Promise<string[]>
   /** Learns of tools that the servers have added, where the model is not told of them. */
   refresh?(): Promise<void>
-  /** Looks up the servers' tools whose definitions are in no request's `tools`. */
+  /** Looks up the servers' tools whose definitions the first request leaves out. */
   lookUpAll?(): Promise<ModelTool[]>
 }

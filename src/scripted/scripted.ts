@@ -46,7 +46,7 @@ export interface ScriptedModel extends LoopbackServer {
   requests: ModelRequest[]
   /** Their bodies, as they were sent. */
   rawRequests: unknown[]
-  /** The tools that are in no request's `tools`, as the model reads them once it has looked them up from code. */
+  /** The tools that the first request leaves out, as the model reads them once it has looked them up. */
   lookedUp: ModelTool[]
   /** Whether the first request held the servers' tools back; null before it. */
   deferred(): boolean | null

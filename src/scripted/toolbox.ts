@@ -25,5 +25,6 @@ function listedTools(channel: Channel, scripting: Scripting): Toolbox {
       return channel.send(name, input)
     },
     search: (query) => search(({ byKeyword }) => byKeyword(query)),
+    lookUpAll: async () => channel.request().tools.filter(({ defer_loading }) => defer_loading),
   }
 }

@@ -7,6 +7,8 @@ import { APPLY_PATCH, declaredIn, EXEC, WAIT } from './tool-names.ts'
 
 /** Codex cuts what a script prints at about 40,000 characters. */
 const PAGE = 30_000
+/** A description's characters may take three bytes each, and it is bytes that Codex counts. */
+const DECLARATIONS = 12_000
 const MORE = '…more'
 const MOST_FOUND = 8
 
@@ -15,7 +17,7 @@ const SHOW = `for (const c of r.content) c.type == "image" ? image(c) : text(c.t
 if (!r.content.length && r.structuredContent) text(r.structuredContent)
 if (r.isError) throw "${THROWN}"`
 
-const BETWEEN_TOOLS = /^(?=## \w+$)/m
+const BETWEEN_TOOLS = /^(?=## mcp__\w+$)/m
 
 /**
  * Plays a model that calls its tools from code. It lists their names first, and reads a tool's declaration before its
@@ -65,7 +67,7 @@ export async function openCodeMode(channel: Channel): Promise<Toolbox> {
     const sections = channel
       .request()
       .tools.find((tool) => tool.name === EXEC)
-      ?.description?.split(/^### /m)
+      ?.description?.split(/^### (?=`\w+`$)/m)
     const description = sections?.find((section) => declaredIn(section).includes(name))?.replace(/^.*\n/, '')
     return description === undefined ? undefined : { name, description }
   }
@@ -91,7 +93,11 @@ export async function openCodeMode(channel: Channel): Promise<Toolbox> {
     },
     lookUpAll: async () => {
       const deferred = names.filter((name) => !declared(name))
-      for (const name of deferred) await byName(name)
+      const all = 'ALL_TOOLS.filter(t => t.name.startsWith("mcp__"))'
+      for (let done = 0, count = 1; count > 0 && deferred.some((name) => !looked.has(name)); done += count) {
+        const fit = `(n => (t, i) => (n += t.description.length) < ${DECLARATIONS} || i == 0)(0)`
+        count = (await lookUp(`${all}.slice(${done}).filter(${fit})`)).length
+      }
       return deferred.flatMap((name) => looked.get(name) ?? [])
     },
   }
