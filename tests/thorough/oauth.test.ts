@@ -25,3 +25,17 @@ test("Claude Code speaks HTTP+SSE through the tap, and a stream that ends is its
     { success: { pass: true }, metrics: { incidents: [], toolCalls: [{ tool: 'one', wireMs: expect.any(Number) }] } },
   ])
 })
+
+test('profile uses a stored login, and one that was revoked before the run stops it at the gates', async () => {
+  const shop = await startProtected()
+  const project = protectedShop(shop, 'loop')
+  const login = project.cli(['login', shop.url, '--no-open'])
+  await fetch(await consent(await pageOf(login)))
+  await login
+  expect((await project.cli(['profile', shop.url])).all).toContain('whoami')
+
+  await shop.revoke('AccessToken', 'RefreshToken')
+  const { exitCode, all } = await project.run()
+  expect(all).toContain(`Renew it with: npx vitest-trials login ${shop.url}`)
+  expect([exitCode, project.records(RUN), project.leftovers()]).toEqual([1, [], []])
+})
