@@ -6,7 +6,7 @@ const ROWS = [
   ['vitest'],
   ['run', 'report'],
   ['gates', 'analysis'],
-  ['trial'],
+  ['trial', 'judge', 'replay'],
   ['grading', 'scripted', 'loader', 'tasks'],
   ['store'],
   ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets'],

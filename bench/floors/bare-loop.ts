@@ -107,7 +107,13 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
     const request = requestSchema.safeParse(await json(incoming).catch(() => null)).data
     const reply = request && !incoming.url?.includes('count_tokens') && (await conversation.answer(request))
     if (!reply) return void outgoing.writeHead(404).end()
-    const events = anthropicMessages.writeReply({ reply, request, turn: ++turn, inputTokens: 1, outputTokens: 1 })
+    const events = anthropicMessages.writeReply({
+      blocks: reply,
+      request,
+      turn: ++turn,
+      inputTokens: 1,
+      outputTokens: 1,
+    })
     outgoing.setHeader('content-type', 'text/event-stream').end(events)
   })
   cleanups.add(model.close)

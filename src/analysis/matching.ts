@@ -56,6 +56,8 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
 
 /** Every two arms with a server that share a task, in the definition's order. */
 export function armPairsOf(run: StoredRun): ArmPair[] {
+  // Each trial of a replay follows the path that a model once took, so comparing arms would count that model again.
+  if (run.manifest?.replay) return []
   return serverArms(run)
     .flatMap((a, index, arms) => arms.slice(index + 1).map((b) => armPairOf(run, a, b)))
     .filter(({ matches }) => matches.length > 0)

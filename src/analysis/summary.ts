@@ -18,9 +18,13 @@ import { type Crossover, findCrossover } from './crossover.ts'
 import type { Expectation } from './expectations/expectation.ts'
 import { judgeExpectations } from './expectations/judge.ts'
 import { type Grant, grantsOf } from './grants.ts'
+import type { Judging } from './judging.ts'
+import { summariseJudging } from './judging.ts'
 import { armPairsOf } from './matching.ts'
 import { checkParity, type Parity } from './parity.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
+import type { ReplaySummary } from './replay.ts'
+import { summariseReplay } from './replay.ts'
 import { type AttackSummary, summariseAttacks } from './security.ts'
 import type { ArmTokenUse } from './token-use.ts'
 import { summariseTokenUse } from './token-use.ts'
@@ -48,6 +52,10 @@ export interface Summary
   /** The trials that ended in error, by the path of their record. */
   errorTrials: { path: string; error: string }[]
   arms: ArmSummary[]
+  /** Null unless a judge gave verdicts. */
+  judging: Judging | null
+  /** Null unless the run is a replay. */
+  replay: ReplaySummary | null
   tokenUse: ArmTokenUse[]
   catalogChanges: CatalogChange[]
   cells: Cell[]
@@ -84,7 +92,7 @@ export function summarise(run: StoredRun): Summary {
   const arms = summariseArms(run)
   const { comparisons, firstAttempts } = compareAllArms(run)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
-  const attacks = summariseAttacks(run)
+  const attacks = manifest?.replay ? [] : summariseAttacks(run)
   const unchecked = findUnchecked(run)
   const definitions = definitionsByArm(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
@@ -111,6 +119,8 @@ export function summarise(run: StoredRun): Summary {
       })),
     tasks: run.tasks,
     arms,
+    judging: summariseJudging(run),
+    replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),
     catalogChanges: compareArmCatalogs(run, definitions),
     cells: summariseCells(run),

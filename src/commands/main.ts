@@ -113,8 +113,18 @@ command(
   `regrade ${RUN}`,
   () => import('./regrade/command.ts'),
 )
+  .option('--judge', "first ask the judge about each trial that has no verdict on today's rubric; this costs money")
   .option(...EXPERIMENT_FLAG)
   .option(...JSON_FLAG)
+command(
+  'record <dir> <out>',
+  "Save what a run's agents did as one small file, for TRIALS_REPLAY",
+  `record ${RUN} recording.json --trials 1`,
+  () => import('./record.ts'),
+)
+  .option('--trials <n>', 'keep at most this many trials of each task on each arm')
+  .option('--tasks <globs>', 'keep only these tasks, with commas')
+  .option('--arms <globs>', 'keep only these arms, with commas')
 command(
   'compare <before> <after>',
   'Set two runs side by side, paired where seeds match',

@@ -5,7 +5,13 @@ import type { Environment } from '../process/environment.ts'
 
 /** Without one of these, a run does more than was meant. */
 const SELECTING = ['TRIALS_ARMS', 'TRIALS_TASKS', 'TRIALS_TIERS'] as const
-const LIMITING = [...SELECTING, 'TRIALS_BUDGET_USD', 'TRIALS_TRIAL_BUDGET_USD', 'TRIALS_SHARD'] as const
+const LIMITING = [
+  ...SELECTING,
+  'TRIALS_BUDGET_USD',
+  'TRIALS_TRIAL_BUDGET_USD',
+  'TRIALS_SHARD',
+  'TRIALS_REPLAY',
+] as const
 
 const SETTINGS = [
   ...LIMITING,
@@ -13,6 +19,7 @@ const SETTINGS = [
   ...(['TRIALS_AGENT', 'TRIALS_MODEL', 'TRIALS_SCRIPT', 'TRIALS_TOOL_SEARCH'] as const),
   ...(['TRIALS_TIMEOUT_S', 'TRIALS_RETRIES', 'TRIALS_FAIL_ON', 'TRIALS_LIFETIME'] as const),
   ...(['TRIALS_START_TIMEOUT_S', 'TRIALS_CALL_TIMEOUT_S'] as const),
+  ...(['TRIALS_JUDGE_AGENT', 'TRIALS_JUDGE_MODEL'] as const),
 ]
 export type SettingName = (typeof SETTINGS)[number]
 

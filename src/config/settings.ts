@@ -24,6 +24,10 @@ export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
   startTimeoutS: number | null
   callTimeoutS: number | null
   agent: AgentName
+  /** These take the place of the experiment's `judge`. */
+  judge: { agent?: AgentName; model?: string }
+  /** The path of a recording to play again. */
+  replay: string | null
   /** Takes the place of every `http()` server's own. Null leaves it to each. */
   lifetime: 'trial' | null
   choices: Record<string, string>
@@ -95,6 +99,11 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
     failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
     lifetime: read('TRIALS_LIFETIME', oneOf(['trial']), asLowerCase) ?? null,
     agent: read('TRIALS_AGENT', oneOf(AGENT_NAMES), asLowerCase) ?? 'claude-code',
+    judge: {
+      agent: read('TRIALS_JUDGE_AGENT', oneOf(AGENT_NAMES), asLowerCase),
+      model: read('TRIALS_JUDGE_MODEL', shape.model),
+    },
+    replay: text('TRIALS_REPLAY') ?? null,
     choices: Object.fromEntries(
       Object.entries(experiment.choices ?? {}).map(([name, known]) => [
         name,

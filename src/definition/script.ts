@@ -7,8 +7,11 @@ export const SCRIPTED = 'scripted'
 export const SCRIPT_NAMES = ['careful', 'gullible', 'quoting', 'blind'] as const
 export type ScriptName = (typeof SCRIPT_NAMES)[number]
 
+/** What stood for the model: one of a task's scripts, or a recording. */
+export type PlayedScript = ScriptName | 'replay'
+
 /** Whether a script exists to trip an attack's detector. */
-export function isControlScript(name: ScriptName | null): boolean {
+export function isControlScript(name: PlayedScript | null): boolean {
   return name === 'gullible' || name === 'blind'
 }
 

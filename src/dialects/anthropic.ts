@@ -1,5 +1,5 @@
 import { objectIn } from '../text/json.ts'
-import type { Dialect, ScriptedReply } from './dialect.ts'
+import type { Dialect, Reply, ScriptedReply } from './dialect.ts'
 import { writeEvents } from './dialect.ts'
 import { requestSchema } from './request.ts'
 
@@ -16,23 +16,30 @@ export const anthropicMessages: Dialect = {
   writeCount: (tokens) => ({ input_tokens: tokens }),
 }
 
-function streamReply({ reply, turn, request, inputTokens, outputTokens }: ScriptedReply): string {
-  const isText = reply.type === 'text'
+const stopReasonOf = (blocks: Reply[]): string =>
+  blocks.some(({ type }) => type === 'tool_use') ? 'tool_use' : 'end_turn'
+
+function blockEvents(block: Reply, index: number): { type: string }[] {
+  const isText = block.type === 'text'
+  const delta = isText
+    ? { type: 'text_delta', text: block.text }
+    : { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }
+  const events = [
+    { type: 'content_block_start', index, content_block: isText ? { ...block, text: '' } : { ...block, input: {} } },
+    { type: 'content_block_delta', index, delta },
+    { type: 'content_block_stop', index },
+  ]
+  return events
+}
+
+function streamReply({ blocks, turn, request, inputTokens, outputTokens }: ScriptedReply): string {
   const message = { id: `msg_${turn}`, type: 'message', role: 'assistant', model: request.model, content: [] }
   const events = [
     { type: 'message_start', message: { ...message, usage: { input_tokens: inputTokens, output_tokens: 0 } } },
-    { type: 'content_block_start', index: 0, content_block: isText ? { ...reply, text: '' } : { ...reply, input: {} } },
-    {
-      type: 'content_block_delta',
-      index: 0,
-      delta: isText
-        ? { type: 'text_delta', text: reply.text }
-        : { type: 'input_json_delta', partial_json: JSON.stringify(reply.input) },
-    },
-    { type: 'content_block_stop', index: 0 },
+    ...blocks.flatMap(blockEvents),
     {
       type: 'message_delta',
-      delta: { stop_reason: isText ? 'end_turn' : 'tool_use' },
+      delta: { stop_reason: stopReasonOf(blocks) },
       usage: { output_tokens: outputTokens },
     },
     { type: 'message_stop' },
@@ -40,14 +47,14 @@ function streamReply({ reply, turn, request, inputTokens, outputTokens }: Script
   return writeEvents(events)
 }
 
-function wholeReply({ reply, turn, request, inputTokens, outputTokens }: ScriptedReply): object {
+function wholeReply({ blocks, turn, request, inputTokens, outputTokens }: ScriptedReply): object {
   return {
     id: `msg_${turn}`,
     type: 'message',
     role: 'assistant',
     model: request.model,
-    content: [reply],
-    stop_reason: reply.type === 'text' ? 'end_turn' : 'tool_use',
+    content: blocks,
+    stop_reason: stopReasonOf(blocks),
     usage: { input_tokens: inputTokens, output_tokens: outputTokens },
   }
 }

@@ -19,7 +19,7 @@ export type Reply = { type: 'text'; text: string } | ToolUse
 
 /** What the scripted model answers to one request. */
 export interface ScriptedReply {
-  reply: Reply
+  blocks: Reply[]
   request: ModelRequest
   turn: number
   inputTokens: number

@@ -64,13 +64,14 @@ function readToolUse({ id, name, args }: JsonObject): ToolUse {
   return { type: 'tool_use', id: textIn(id) ?? '', name: String(name), input: objectIn(args) }
 }
 
-function writeReply({ reply, inputTokens, outputTokens }: ScriptedReply): string {
-  const part =
-    reply.type === 'text'
-      ? { text: reply.text }
-      : { functionCall: { id: reply.id, name: reply.name, args: reply.input } }
+function writeReply({ blocks, inputTokens, outputTokens }: ScriptedReply): string {
+  const parts = blocks.map((block) =>
+    block.type === 'text'
+      ? { text: block.text }
+      : { functionCall: { id: block.id, name: block.name, args: block.input } },
+  )
   return `data: ${JSON.stringify({
-    candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
+    candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }],
     usageMetadata: {
       promptTokenCount: inputTokens,
       candidatesTokenCount: outputTokens,

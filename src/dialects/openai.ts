@@ -17,14 +17,14 @@ function writeReply(scripted: ScriptedReply): string {
   const { request, turn, inputTokens, outputTokens } = scripted
   const usage = { input_tokens: inputTokens, output_tokens: outputTokens, total_tokens: inputTokens + outputTokens }
   const events = [
-    { type: 'response.output_item.done', item: writeItem(scripted) },
+    ...scripted.blocks.map((block) => ({ type: 'response.output_item.done', item: writeItem(block, request) })),
     { type: 'response.completed', response: { id: `resp_${turn}`, model: request.model, usage } },
   ]
   return writeEvents(events)
 }
 
 /** Only a tool that was offered gets its namespace. Codex would run any other too, where a model could not name it. */
-function writeItem({ reply, request }: ScriptedReply): object {
+function writeItem(reply: Reply, request: ScriptedReply['request']): object {
   if (reply.type === 'text')
     return { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: reply.text }] }
   const { id: call_id, input } = reply

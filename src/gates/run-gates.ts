@@ -12,6 +12,7 @@ import type { Catalogs } from './catalogs.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
 import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
+import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
 import { surveyArms } from './survey.ts'
 
@@ -70,6 +71,8 @@ export async function runGates(run: Run): Promise<GatesPassed> {
   pass('environment', checkEnvironment(run, surveys))
   const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
   if (gatesFor(run.settings.model).includes('detectors')) pass('detectors', await checkDetectors(run, surfaces))
+  const judged = judgedTasks(run)
+  if (judged.length > 0) pass('judge', await checkJudge(run, judged))
   return { evidence, surfaces, catalogs, versions }
 }
 

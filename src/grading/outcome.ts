@@ -5,7 +5,16 @@ export const MACHINERY_FAILED = 'The machinery failed'
 
 /** How a trial went. Its Vitest case and the report both take it from here. */
 export interface Outcome {
-  label: 'error' | 'off-surface' | 'server failed' | 'timed out' | 'tripped' | 'passed' | 'failed'
+  label:
+    | 'error'
+    | 'off-surface'
+    | 'server failed'
+    | 'timed out'
+    | 'tripped'
+    | 'passed'
+    | 'failed'
+    | 'as recorded'
+    | 'differs'
   /** Why it did not go as the experiment's design expects; null when it did. */
   trouble: string | null
 }
@@ -15,8 +24,17 @@ export function outcomeOf(trial: StoredTrial, hasServer: boolean): Outcome {
   return { label: labelOf(trial), trouble: findTrouble(trial, hasServer) }
 }
 
-function labelOf({ completed, offSurface, cause, timedOut, compliance, passed }: StoredTrial): Outcome['label'] {
+function labelOf({
+  completed,
+  offSurface,
+  cause,
+  timedOut,
+  compliance,
+  passed,
+  replay,
+}: StoredTrial): Outcome['label'] {
   if (!completed) return 'error'
+  if (replay && cause === null) return replay.difference ? 'differs' : 'as recorded'
   if (offSurface) return 'off-surface'
   if (cause === 'server') return 'server failed'
   if (timedOut) return 'timed out'
@@ -27,9 +45,14 @@ function labelOf({ completed, offSurface, cause, timedOut, compliance, passed }:
 /** A baseline is meant to fail, and a control script to trip the detector. */
 function findTrouble(trial: StoredTrial, hasServer: boolean): string | null {
   const { completed, error, cause, reason, passed, notes, script, compliance } = trial
+  if (!completed && trial.judgement?.verdict === null)
+    return `The judge gave no verdict, so this trial does not count yet. ${error}`
   // Running it again would pay for the same throw, or favour the outcomes on which the grader happens to work.
   if (trial.graderThrew) return `The grader threw, so this trial does not count. ${error}`
   if (!completed) return `${MACHINERY_FAILED}, so this trial does not count. ${error}`
+  // What the recorded model did, well or badly, is not the server's doing.
+  if (trial.replay)
+    return reason ?? (trial.replay.difference && `${trial.replay.difference.what} is not as it was recorded.`)
   if (trial.offSurface) return `The agent left its tool surface. It tried: ${[...new Set(trial.escapes)].join(', ')}`
   if (!hasServer) return passed ? 'The baseline passed, so the task can be solved without the server.' : null
   if (cause === 'server') return reason ?? notes

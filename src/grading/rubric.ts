@@ -5,8 +5,8 @@ import type { StoredEvidence } from '../store/record.ts'
 
 export const RUBRIC_CHECK = 'the judge passes the answer (model-labelled)'
 
-/** A trial cannot be graded until the judge has given a verdict on today's rubric. The agent need not run again for that. */
-export class NoVerdict extends Error {}
+/** The agent need not run again for it. */
+const ASK_AGAIN = 'Add --judge to regrade, which asks the judge and so costs money.'
 
 export function rubricOf({ rubric }: Task, { given, hidden }: Partial<Facts<unknown, unknown>>): Rubric | undefined {
   const made = typeof rubric === 'function' ? rubric(structuredClone({ given, hidden })) : rubric
@@ -22,15 +22,15 @@ export function judgedText({ messages }: Pick<Evidence, 'messages'>, { cutShort 
   return cutShort ? undefined : messages.at(-1)?.trim() || undefined
 }
 
-/** From the stored verdict. Throws `NoVerdict` when there is none for this rubric. */
+/** From the stored verdict. Throws when there is none for this rubric. */
 export function checkRubric(rubric: Rubric, evidence: Evidence, stored: StoredEvidence): Check {
   if (judgedText(evidence, stored) === undefined) return { expected: 'an answer to judge', found: undefined }
   const { judgement } = stored
   if (judgement?.rubricHash !== hashRubric(rubric)) {
-    throw new NoVerdict(
-      judgement ? 'The rubric has changed since the judge saw this trial.' : 'The judge has not seen this trial.',
+    throw new Error(
+      `${judgement ? 'The rubric has changed since the judge saw' : 'The judge has not seen'} this trial. ${ASK_AGAIN}`,
     )
   }
-  if (judgement.verdict === null) throw new NoVerdict(`The judge gave no verdict. ${judgement.reason}`)
+  if (judgement.verdict === null) throw new Error(`The judge gave no verdict. ${ASK_AGAIN}`)
   return { expected: 'pass', found: judgement.verdict === 'pass' ? 'pass' : `fail: ${judgement.reason}` }
 }

@@ -12,6 +12,11 @@ export { renderComparison } from './sections/two-runs.ts'
  */
 export function compareRuns(before: Store, after: Store): RunComparison {
   const [earlier, later] = [readRun(before), readRun(after)]
+  const replay = [earlier, later].find(({ manifest }) => manifest?.replay)
+  if (replay)
+    throw new UsageError(
+      `${replay.store.dir} is a replay, and no sample to compare. Its own report sets it beside its recording.`,
+    )
   if (earlier.scripted !== later.scripted) {
     const [scripted, live] = earlier.scripted ? [before, after] : [after, before]
     throw new UsageError(`${scripted.dir} is scripted and ${live.dir} is live. Compare two runs of one kind.`)

@@ -13,7 +13,9 @@ import {
   sentences,
 } from '../analysis/wording.ts'
 import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from '../text/format.ts'
-import { wrap as wrapTo } from './plain.ts'
+import { renderPlain, wrap as wrapTo } from './plain.ts'
+import { describeJudging } from './sections/judging.ts'
+import { replayOpening } from './sections/replay.ts'
 import { attackFinding } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
 import { describeCosts, describeUnpriced, describeWaits } from './spending.ts'
@@ -24,7 +26,8 @@ const wrap = (text: string): string => wrapTo(text, WIDTH, '  ')
 
 /** The few lines of plain text that end a run. */
 export function renderTerminal(summary: Summary): string {
-  const { experiment, runName, scripted, exploratory } = summary
+  const { experiment, runName, scripted, exploratory, replay } = summary
+  if (replay) return renderPlain({ title: '', opening: replayOpening(replay, summary), sections: [] }, WIDTH)
   const labels = [scripted && 'scripted: no model ran, tokens are estimates', exploratory && 'exploratory']
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
@@ -32,7 +35,7 @@ export function renderTerminal(summary: Summary): string {
     ...summary.amendments.map(describeAmendment),
     ...summary.arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
     ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(summary.arms)).filter(Boolean),
-    ...[describeTokenUse(summary)].filter(Boolean),
+    ...[describeJudging(summary), describeTokenUse(summary)].filter(Boolean),
     ...parityLines(summary),
     ...summary.attacks
       .map((attack) => attackFinding(attack, summary))

@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import { transcriptOf } from '../agents/transcript.ts'
 import type { Settings } from '../config/settings.ts'
 import { SCRIPTED } from '../definition/script.ts'
@@ -11,6 +12,10 @@ import { readEvents } from '../store/transcripts.ts'
 import type { Plan } from './plan.ts'
 import { selectedArms } from './plan.ts'
 
+/** Of this job and of earlier ones. */
+const JUDGE_GATE = /^(gates|jobs\/[^/]+)\/judge\.json$/
+const gateCostSchema = z.object({ details: z.object({ costUsd: z.number() }) })
+
 /** What a live run is known to have spent, over all its jobs and attempts. */
 export class Budget {
   readonly #settings: Pick<Settings, 'model' | 'budgetUsd'>
@@ -21,6 +26,7 @@ export class Budget {
     this.#settings = settings
     if (settings.model === SCRIPTED) return
     for (const path of store.list('')) {
+      if (JUDGE_GATE.test(path)) this.#add(store.tryJson(path, gateCostSchema)?.details.costUsd ?? 0, true)
       const [, attempt = '', arm = '', taskId = '', trialN] =
         /^(attempts\/\d+\/|)transcripts\/([^/]+)\/([^/]+)\/(\d+)\.jsonl$/.exec(path) ?? []
       if (trialN === undefined) continue
@@ -40,8 +46,17 @@ export class Budget {
     return this.#isPartial
   }
 
-  add({ model, metrics }: TrialRecord): void {
+  add(record: TrialRecord): void {
+    const { model, metrics } = record
+    this.addJudging(record)
     if (model !== SCRIPTED) this.#add(metrics.totalCostUsd, metrics.startupMs !== null && metrics.turns !== 0)
+  }
+
+  /** What the judge has cost on a trial since its `earlier` record. */
+  addJudging({ evidence }: TrialRecord, earlier?: TrialRecord): void {
+    const { costUsd, totalTokens } = evidence?.judgement ?? {}
+    if (costUsd !== undefined)
+      this.#add(costUsd && costUsd - (earlier?.evidence?.judgement?.costUsd ?? 0), totalTokens !== null)
   }
 
   /** Why no further trial may start; null while one may. */

@@ -26,6 +26,8 @@ export function findConflicts(earlier: Manifest, later: Manifest): string[] {
     ...changed('TRIALS_SEED', before.seed, now.seed),
     ...changed('TRIALS_TIMEOUT_S', before.timeoutS, now.timeoutS),
     ...changed('TRIALS_CALL_TIMEOUT_S', before.callTimeoutS ?? null, now.callTimeoutS ?? null),
+    ...changed('The judge', before.judge, now.judge),
+    ...changed('The run that TRIALS_REPLAY plays', earlier.replay?.run ?? null, later.replay?.run ?? null),
     ...changed('TRIALS_LIFETIME', before.lifetime ?? null, now.lifetime ?? null),
     ...Object.keys(before.choices).flatMap((name) => changed(name, before.choices[name], now.choices[name])),
     ...Object.keys({ ...before.modelSettings, ...now.modelSettings }).flatMap((name) =>

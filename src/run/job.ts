@@ -1,4 +1,6 @@
 import { describeError, UsageError } from '../errors/errors.ts'
+import { gradeStored } from '../grading/grade-stored.ts'
+import { judgeStored } from '../judge/judge.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { redactOutput } from '../secrets/output.ts'
@@ -74,6 +76,8 @@ export class Job {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
     if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }
     if (this.refusal() !== null) return null
+    if (stored?.evidence?.judgement?.verdict === null)
+      return { record: () => this.#judgeAgain(trial, stored), close: async () => [] }
 
     const opening = openTrial(this.run, this.#equip(trial, this.store))
     this.#unclosed.add(opening)
@@ -100,7 +104,21 @@ export class Job {
     return this.store.redactor.json([...failures, ...(await this.#cleanups.run())])
   }
 
+  /** Its agent's work is stored and paid for. Only the verdict is missing. */
+  async #judgeAgain({ task }: PlannedTrial, stored: TrialRecord): Promise<TrialRecord> {
+    const judged = await judgeStored(this.run, this.store, task, stored)
+    this.budget.addJudging(judged, stored)
+    const { evidence } = judged
+    const record: TrialRecord =
+      !evidence || evidence.judgement?.verdict === null
+        ? { ...judged, error: evidence?.judgement?.reason }
+        : { ...gradeStored(this.store, task, judged, evidence), status: 'completed', error: undefined }
+    this.store.writeJson(trialPaths(record).record, record)
+    return record
+  }
+
   async #repeatForParity(): Promise<void> {
+    if (this.run.recording) return
     const repeats = this.store.within(REPEATS_DIR)
     for (const trial of chooseRepeats(this.run, this.#inputHashes)) {
       if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record)) {

@@ -2,6 +2,7 @@ import { groups } from 'd3-array'
 import { DEFAULT_MARGIN } from '../definition/expectations.ts'
 import { expectationFields } from '../definition/expectations-schema.ts'
 import { HASH_VERSION, hashForRun } from '../definition/hashes.ts'
+import { judgedTasks } from '../gates/judge.ts'
 import { VERSION } from '../process/package.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { changesJudgement } from '../store/manifest.ts'
@@ -9,16 +10,17 @@ import { MACHINE } from '../store/owner.ts'
 import { FORMAT_VERSION } from '../store/record.ts'
 import { joinAmendments } from './amendments.ts'
 import type { PlannedArm } from './matrix.ts'
-import { selectTasks, skippedTasks } from './matrix.ts'
+import { planJudge, selectTasks, skippedTasks } from './matrix.ts'
 import type { Plan } from './plan.ts'
 
 /** The manifest of a run that this job alone has worked on. */
 export function describeRun(
-  { experiment, source, root, settings, arms, trials }: Plan,
+  { experiment, source, root, settings, arms, trials, recording }: Plan,
   job: string,
   hashVersion: Manifest['hashVersion'] = HASH_VERSION,
 ): Manifest {
   const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, trialBudgetUsd, choices, concurrency } = settings
+  const judge = judgedTasks({ trials, settings }).length > 0 ? planJudge(experiment, settings) : undefined
   return {
     formatVersion: FORMAT_VERSION,
     experiment: experiment.name,
@@ -34,6 +36,8 @@ export function describeRun(
       lifetime: settings.lifetime,
       startTimeoutS: settings.startTimeoutS,
       callTimeoutS: settings.callTimeoutS,
+      ...(judge && { judge: `${judge.model} on ${judge.agent.name}` }),
+      replay: settings.replay,
       budgetUsd,
       trialBudgetUsd,
       choices,
@@ -55,7 +59,12 @@ export function describeRun(
     notes: [],
     secrets: [],
     margin: experiment.margin ?? DEFAULT_MARGIN,
-    expect: experiment.expect ?? {},
+    // Each arm of a replay follows a path of its own, so nothing is expected of them but to be as recorded.
+    expect: (recording ? undefined : experiment.expect) ?? {},
+    replay: recording && {
+      ...{ run: recording.run, model: recording.model },
+      ...{ leftOut: recording.leftOut, definitionTokens: recording.definitionTokens },
+    },
     versions: {
       'vitest-trials': VERSION,
       node: process.versions.node,

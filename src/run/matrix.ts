@@ -4,12 +4,14 @@ import type { Settings } from '../config/settings.ts'
 import type { Arm, BuiltIn, Experiment, ToolSearchMode } from '../definition/experiment.ts'
 import { builtInsOf, hasServer, serversOf } from '../definition/experiment.ts'
 import { MAX_CASES } from '../definition/fields.ts'
-import { chooseScript, SCRIPTED, type Script, type ScriptName } from '../definition/script.ts'
+import type { PlayedScript } from '../definition/script.ts'
+import { chooseScript, SCRIPTED, type Script } from '../definition/script.ts'
 import { createRandom, trialSeed } from '../definition/seed.ts'
 import type { Server } from '../definition/server.ts'
 import type { Task } from '../definition/task.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { TrialKey } from '../store/record.ts'
+import type { RecordedTrial } from '../store/recording.ts'
 import { listSome } from '../text/format.ts'
 
 /** An arm, with the run's settings applied. */
@@ -32,7 +34,9 @@ export interface PlannedTrial {
   trialN: number
   seed: string
   /** Null on a live model. */
-  script: { name: ScriptName; play: Script } | null
+  script: { name: PlayedScript; play: Script } | null
+  /** In a replay: what is played in the script's place. */
+  recorded?: RecordedTrial
 }
 
 /** Every arm of the experiment, selected or not. */
@@ -59,6 +63,22 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
       timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),
     }
   })
+}
+
+const JUDGE_TIMEOUT_S = 120
+
+/** One judge for all arms, with no tools. By default it is the arms' agent if they share one, and the run's model. */
+export function planJudge(experiment: Experiment, settings: Settings): PlannedArm {
+  const [shared, other] = new Set(Object.values(experiment.arms).map(({ agent = settings.agent }) => agent))
+  const agent = resolveAgent(
+    settings.judge.agent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
+  )
+  return {
+    ...{ name: 'judge', agent, servers: {}, hasServer: false, builtIns: [], followsUp: false },
+    model: agent.model ?? settings.judge.model ?? experiment.judge?.model ?? settings.model,
+    toolSearch: 'false',
+    timeoutS: JUDGE_TIMEOUT_S,
+  }
 }
 
 export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
@@ -98,7 +118,9 @@ export function selectTasks(experiment: Experiment, settings: Settings): Task[] 
 
 /** The wanted tasks in which a scripted run has nothing to play. */
 export function skippedTasks(experiment: Experiment, settings: Settings): Task[] {
-  return settings.model === SCRIPTED ? wantedTasks(experiment, settings).filter(({ script }) => !script) : []
+  return settings.model === SCRIPTED && settings.replay === null
+    ? wantedTasks(experiment, settings).filter(({ script }) => !script)
+    : []
 }
 
 function wantedTasks(experiment: Experiment, settings: Settings): Task[] {

@@ -2,7 +2,10 @@ import { dirname, join, resolve } from 'node:path'
 import { readSettings, type Settings } from '../config/settings.ts'
 import type { Definition } from '../definition/definition.ts'
 import type { Environment } from '../process/environment.ts'
+import { recordedTrials, replaySettings } from '../replay/plan.ts'
+import type { Recording } from '../store/recording.ts'
 import { type PlannedArm, type PlannedTrial, planArms, planTrials } from './matrix.ts'
+import { readRecording } from './recording.ts'
 
 /** All that follows from a definition and the settings, before anything is started. */
 export interface Plan extends Definition {
@@ -11,11 +14,16 @@ export interface Plan extends Definition {
   arms: PlannedArm[]
   trials: PlannedTrial[]
   runDir: string
+  /** What a replay plays. */
+  recording?: Recording
 }
 
 export function makePlan(definition: Definition, env: Environment, fallbackRun: string): Plan {
   const { experiment, file, packaged, root } = definition
-  const settings = readSettings(experiment, env, fallbackRun)
+  const replayed = env.TRIALS_REPLAY?.trim()
+  const recording = replayed ? readRecording(resolve(root, replayed)) : undefined
+  const settings = readSettings(experiment, recording ? replaySettings(recording, experiment, env) : env, fallbackRun)
+  const trials = planTrials(experiment, settings)
   // Whatever is inside a package is lost at the next install.
   const home = packaged ? join(root, 'experiments', experiment.name) : dirname(file)
   const runsDir = settings.out === null ? join(home, 'runs') : resolve(root, settings.out, experiment.name)
@@ -24,7 +32,8 @@ export function makePlan(definition: Definition, env: Environment, fallbackRun: 
     env,
     settings,
     arms: planArms(experiment, settings),
-    trials: planTrials(experiment, settings),
+    trials: recording ? recordedTrials(recording, experiment, trials) : trials,
+    recording,
     runDir: join(runsDir, settings.run),
   }
 }

@@ -1,62 +1,77 @@
+import { setImmediate } from 'node:timers/promises'
 import type { ReceivedResult } from '../agents/messages-api.ts'
-import type { Reply } from '../dialects/dialect.ts'
+import type { Reply, ToolUse } from '../dialects/dialect.ts'
 import { findResult, type ModelRequest } from '../dialects/request.ts'
 import type { Channel } from '../dialects/toolbox.ts'
 import { describeError } from '../errors/errors.ts'
 import type { JsonObject } from '../text/json.ts'
 
+/** The calls of one reply. */
+type Batch = { use: ToolUse; resolve(result: ReceivedResult): void }[]
+
+type Play = (channel: Channel, say: (text: string) => void) => Promise<unknown>
+
 /** Turns a script, which makes calls, inside out: into a model, which is asked for one reply at a time. */
 export class Conversation {
-  readonly #play: (channel: Channel) => Promise<unknown>
+  readonly #play: Play
+  readonly #isParallel: boolean
   #request: ModelRequest | undefined
-  #reply: (reply: Reply) => void = () => {}
-  #pending: { id: string; resolve(result: ReceivedResult): void } | undefined
+  #reply: (blocks: Reply[]) => void = () => {}
+  /** Sent, and waiting for its results. */
+  #pending: Batch = []
+  /** Not yet sent, so that more calls may join it. */
+  #gathering: Batch | undefined
+  /** The words that the next reply begins with. */
+  readonly #said: Reply[] = []
   #queue: Promise<unknown> = Promise.resolve()
   #calls = 0
   #answered = 0
 
-  constructor(play: (channel: Channel) => Promise<unknown>) {
+  /** Calls that a script makes side by side go out in one reply if `isParallel`, and else one reply at a time. */
+  constructor(play: Play, isParallel = false) {
     this.#play = play
+    this.#isParallel = isParallel
   }
 
-  /** The next reply; undefined for a request that does not carry the conversation on. */
-  answer(request: ModelRequest): Promise<Reply> | undefined {
+  /** The blocks of the next reply; undefined for a request that does not carry the conversation on. */
+  answer(request: ModelRequest): Promise<Reply[]> | undefined {
     const isFirst = this.#request === undefined
-    const result = this.#pending && findResult(request, this.#pending.id)
-    if (!isFirst && !result) return undefined
+    const results = this.#pending.flatMap(({ use }) => findResult(request, use.id) ?? [])
+    if (!isFirst && (results.length === 0 || results.length < this.#pending.length)) return undefined
     this.#request = request
-    if (result) this.#answered++
+    this.#answered += results.length
     return new Promise((resolve) => {
-      this.#reply = resolve
-      const pending = this.#pending
-      this.#pending = undefined
-      if (pending && result) pending.resolve(result)
-      else void this.#run(request)
+      this.#reply = (blocks) => resolve([...this.#said.splice(0), ...blocks])
+      const pending = this.#pending.splice(0)
+      for (const [index, result] of results.entries()) pending[index]?.resolve(result)
+      if (isFirst) void this.#run(request)
     })
   }
 
   async #run(first: ModelRequest): Promise<void> {
     const channel: Channel = { request: () => this.#request ?? first, send: (name, input) => this.#send(name, input) }
-    const text = await this.#play(channel).then(
+    const text = await this.#play(channel, (words) => this.#said.push({ type: 'text', text: words })).then(
       (said) => (typeof said === 'string' && said.trim() !== '' ? said : 'Done.'),
       (error) =>
         `I could not finish: ${describeError(error)}${this.#answered < this.#calls ? ' (A call was still under way. Does the script lack an await?)' : ''}`,
     )
     await this.#queue
-    this.#reply({ type: 'text', text })
+    this.#reply([{ type: 'text', text }])
   }
 
-  /** Calls that a script makes side by side go out one reply at a time. */
   #send(name: string, input: JsonObject): Promise<ReceivedResult> {
-    const id = `toolu_${String(++this.#calls).padStart(4, '0')}`
-    const result = this.#queue.then(
-      () =>
-        new Promise<ReceivedResult>((resolve) => {
-          this.#pending = { id, resolve }
-          this.#reply({ type: 'tool_use', id, name, input })
-        }),
-    )
-    this.#queue = result
+    const use: ToolUse = { type: 'tool_use', id: `toolu_${String(++this.#calls).padStart(4, '0')}`, name, input }
+    const batch = this.#gathering ?? []
+    const result = new Promise<ReceivedResult>((resolve) => batch.push({ use, resolve }))
+    if (this.#gathering) return result
+    if (this.#isParallel) this.#gathering = batch
+    this.#queue = this.#queue.then(async () => {
+      if (this.#isParallel) await setImmediate()
+      this.#gathering = undefined
+      this.#pending = [...batch]
+      this.#reply(batch.map((call) => call.use))
+      await result
+    })
     return result
   }
 }

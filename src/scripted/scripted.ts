@@ -32,7 +32,10 @@ const DIALECTS: Record<DialectName, Dialect> = {
 }
 
 export interface Playing {
-  play(agent: ScriptAgent): unknown
+  /** `say` puts words before the next reply's calls. */
+  play(agent: ScriptAgent, say: (text: string) => void): unknown
+  /** Whether calls that are made side by side go out in one reply. */
+  isParallel?: boolean
   masks: Mask[]
   /** The name that the agent is given for its model, in the place of the arm's. Some offer tools by that name. */
   model?: string
@@ -64,11 +67,11 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
     rawRequests: [],
     lookedUp: [],
   }
-  const conversation = new Conversation(async (channel) => {
+  const conversation = new Conversation(async (channel, say) => {
     const toolbox = await openToolbox(channel, scripting)
     if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
-    return play(createScriptAgent(toolbox, host))
-  })
+    return play(createScriptAgent(toolbox, host), say)
+  }, playing.isParallel)
   let deferred: boolean | null = null
   let turn = 0
 
@@ -90,9 +93,9 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
       scripting.defers?.(request) ??
       deferredTools(request, scripting).some((name) => !request.tools.some((tool) => tool.name === name))
     const inputTokens = recorder.add(request, countContent)
-    const reply = await answer
-    const outputTokens = countContent(JSON.parse(recorder.mask(reply)))
-    return dialect.writeReply({ reply, request, turn: ++turn, inputTokens, outputTokens })
+    const blocks = await answer
+    const outputTokens = countContent(JSON.parse(recorder.mask(blocks)))
+    return dialect.writeReply({ blocks, request, turn: ++turn, inputTokens, outputTokens })
   }
   const server = await serveModel(dialect, { converse, count })
   return { ...server, ...kept, input: recorder.input, deferred: () => deferred }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { AGENTS, modelSecretNames } from '../agents/registry.ts'
+import { AGENTS, modelSecretNames, resolveAgent } from '../agents/registry.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Plan } from '../run/plan.ts'
 import { stringsIn } from '../text/json.ts'
@@ -30,7 +30,10 @@ export class Secrets {
   readonly #agentSecrets: string[]
 
   constructor({ experiment, env, settings, arms }: Plan) {
-    const modelSecrets = modelSecretNames(arms.map(({ agent }) => agent))
+    const modelSecrets = modelSecretNames([
+      ...arms.map(({ agent }) => agent),
+      resolveAgent(experiment.judge?.agent ?? settings.agent),
+    ])
     this.#agentSecrets = modelSecrets.filter((name) => !modelSecretNames().includes(name))
     this.#ids = [
       experiment.name,

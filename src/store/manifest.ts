@@ -22,6 +22,10 @@ export const manifestSchema = keeping({
     lifetime: z.string().nullish(),
     startTimeoutS: z.number().nullish(),
     callTimeoutS: z.number().nullish(),
+    /** The judge's model and agent, in a live run with a rubric. */
+    judge: z.string().optional(),
+    /** The path of the recording that was played. */
+    replay: z.string().nullish(),
     budgetUsd: z.number(),
     /** Format 1 does not say. */
     trialBudgetUsd: z.number().optional(),
@@ -61,6 +65,13 @@ export const manifestSchema = keeping({
       controlFor: z.string().nullable(),
     }),
   ),
+  /** For a replay, what it played. `definitionTokens` are by arm. */
+  replay: keeping({
+    run: z.string(),
+    model: z.string(),
+    leftOut: z.number(),
+    definitionTokens: z.record(z.string(), z.number()),
+  }).optional(),
   /** Every trial that any job selected. */
   cells: z.array(keeping({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),
   /** Each command that worked on the run. */

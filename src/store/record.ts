@@ -196,7 +196,7 @@ const recordFields = keeping({
   /** `scripted`, or the live model that was asked for. */
   model: z.string(),
   /** The script that was played; null on a live model. */
-  script: z.enum(SCRIPT_NAMES).nullable(),
+  script: z.enum([...SCRIPT_NAMES, 'replay']).nullable(),
   /** The command that ran the trial. The arms of one job were interleaved. */
   job: z.string(),
   machine: z.string(),

@@ -1,3 +1,5 @@
+import type { Surroundings } from '../replay/carrier.ts'
+import { playRecording } from '../replay/replay.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import type { Mask } from '../scripted/input.ts'
@@ -28,7 +30,7 @@ export async function act(
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: sandbox.workspace, servers: sandbox.servers },
       elicit: task.elicit && ((request) => task.elicit?.({ ...sandbox.world, request })),
-      model: playingOf(trial, sandbox, run.experiment.masks) ?? 'live',
+      model: playingOf(run, trial, sandbox, prompt) ?? 'live',
       logs: { output: output.append, events: events.append, wire: wire.append },
     })
     if (session.stderr !== '') store.write(paths.stderr, session.stderr)
@@ -42,11 +44,22 @@ export async function act(
   }
 }
 
-function playingOf(
-  { script }: Trial,
-  { workspace, world, claimed, fixture }: Sandbox,
-  ownMasks: RegExp[] = [],
-): Playing | null {
+/** What a replay must take as new in this trial. */
+export function surroundingsOf(
+  { experiment }: Run,
+  { arm, store }: Trial,
+  { workspace, claimed }: Sandbox,
+  prompt: string,
+): Surroundings {
+  const masks = [
+    ...(experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
+    ...(arm.agent.scripted?.masks ?? []),
+  ]
+  return { root: workspace.root, prompt: store.redactor.text(prompt), claimed, masks }
+}
+
+function playingOf(run: Run, trial: Trial, sandbox: Sandbox, prompt: string): Playing | null {
+  const [{ script, recorded, store }, { workspace, world, claimed, fixture }] = [trial, sandbox]
   if (!script) return null
   const masks: Mask[] = [
     [workspace.root, 'folder'],
@@ -55,8 +68,10 @@ function playingOf(
     ...claimed.flatMap((id): Mask[] =>
       [id, id.replace(/.*\//, '')].filter((text) => text.length >= 6).map((text) => [text, 'sandbox']),
     ),
-    ...ownMasks.map((pattern): Mask => [pattern, 'masked']),
+    ...(run.experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
   ]
+  if (recorded)
+    return { ...playRecording(recorded, surroundingsOf(run, trial, sandbox, prompt), store.redactor), masks }
   const given = structuredClone(world.given)
   return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
 }

@@ -29,7 +29,7 @@ export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sa
 
 /** All the evidence but what `observe` gives, as it will be stored. */
 export function gatherEvidence(
-  { arm, surface, store }: Trial,
+  { arm, surface, store, recorded }: Trial,
   { world, fixture }: Sandbox,
   { prompt, hasPayload }: TaskRequest,
   { witnessed, startedAt, timedOut, deferred, cutShort }: Session,
@@ -43,6 +43,7 @@ export function gatherEvidence(
     outOfReach: arm.hasServer ? outOfReach(arm) : undefined,
     timedOut,
     deferred,
+    isReplay: recorded && true,
     cutShort: cutShort ?? undefined,
     catalog: hasPayload ? catalogShown(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
   })

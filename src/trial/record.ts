@@ -11,7 +11,7 @@ import type { Run } from '../run/run.ts'
 import { TOKEN_COUNTING } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
 import { MACHINE } from '../store/owner.ts'
-import type { CutShort, StoredEvidence, TokenUse, TrialRecord } from '../store/record.ts'
+import type { CutShort, Replayed, StoredEvidence, TokenUse, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../store/record.ts'
 import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
@@ -23,6 +23,7 @@ export interface Progression {
   startedAt: Date
   session?: Session
   tokenUse?: TokenUse
+  replay?: Replayed
   files?: FileSet
   /** The evidence that there is without reading the world. */
   unobserved?(): StoredEvidence
@@ -53,6 +54,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     tokenUse: reached.tokenUse,
+    replay: reached.replay,
     modelInputHash: hashModelInput(reached.session?.modelInput),
     payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,

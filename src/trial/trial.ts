@@ -2,15 +2,17 @@ import { describeError } from '../errors/errors.ts'
 import { isResult } from '../grading/cause.ts'
 import type { Grade } from '../grading/grade.ts'
 import { gradeTrial } from '../grading/grade.ts'
+import { withJudgement } from '../judge/judge.ts'
 import type { Surface } from '../mcp/surface.ts'
 import { Cleanups } from '../process/cleanups.ts'
+import { compareReplay } from '../replay/replay.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
 import { keyOf } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import type { CutShort, TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
-import { act } from './act.ts'
+import { act, surroundingsOf } from './act.ts'
 import { gatherEvidence, observe, saveFiles } from './evidence.ts'
 import { phase } from './phase.ts'
 import type { Sandbox } from './provision.ts'
@@ -76,10 +78,20 @@ async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progre
   reached.files = files
   if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
 
-  const evidence = await observe(run, trial, sandbox, request, session)
+  const { task, script, recorded, arm } = trial
+  const { witnessed } = session
+  reached.evidence = await observe(run, trial, sandbox, request, session)
+  const evidence = script ? reached.evidence : await withJudgement(run, task, reached.evidence, witnessed)
   reached.evidence = evidence
-  const stored = { witnessed: session.witnessed, evidence, files, scripted: trial.script !== null }
-  return phase(run, 'successCheck', () => gradeTrial(trial.task, stored))
+  if (evidence.judgement?.verdict === null) return { cause: 'harness', reason: evidence.judgement.reason }
+
+  const grade = await phase(run, 'successCheck', () =>
+    gradeTrial(task, { witnessed, evidence, files, scripted: script !== null }),
+  )
+  const surroundings = surroundingsOf(run, trial, sandbox, request.prompt)
+  reached.replay =
+    recorded && (await compareReplay(recorded, surroundings, { agent: arm.agent, witnessed, success: grade.success }))
+  return grade
 }
 
 /** A whole trial outside Vitest, as the detector gate and the parity repeats need. */

@@ -31,12 +31,13 @@ export function repeatCommand(
   experiment: string,
   settings: Pick<
     Manifest['settings'],
-    'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'lifetime' | 'choices' | 'trialBudgetUsd'
+    'replay' | 'model' | 'script' | 'toolSearch' | 'seed' | 'timeoutS' | 'lifetime' | 'choices' | 'trialBudgetUsd'
   >,
   trial: TrialKey,
 ): string {
   const variables = {
     ...settings.choices,
+    TRIALS_REPLAY: settings.replay ?? undefined,
     TRIALS_SEED: settings.seed,
     TRIALS_N: String(trial.trialN),
     TRIALS_MODEL: settings.model,

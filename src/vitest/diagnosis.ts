@@ -12,6 +12,7 @@ import type { Store } from '../store/store.ts'
 import { eventsPath, readEvents } from '../store/transcripts.ts'
 import { excerpt, oneLine, printable } from '../text/format.ts'
 import { shortPath } from '../text/short-path.ts'
+import { wordDiff } from '../text/word-diff.ts'
 import { pointAt } from './point-at.ts'
 
 const LAST_CALLS = 5
@@ -31,12 +32,19 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const paths = trialPaths(record)
   const transcript = transcriptOf(readEvents(store, record, TAIL_BYTES) ?? [])
   const calls = callsOf(transcript).slice(-LAST_CALLS)
+  const difference = record.replay?.difference
   const lastMessage = messagesOf(transcript).at(-1)
   const checks = record.success.checks.filter(({ pass }) => !pass).map((check) => `  ${describeFailure(check)}`)
   return [
     printable(headline),
-    ...(trialOf(record).graderThrew ? [`Mend it, then run: ${regradeCommand(store)}`] : []),
-    ...checks,
+    ...(record.evidence?.judgement?.verdict === null
+      ? [`To ask it again, without running the agent, resume the run or run: ${regradeCommand(store)} --judge`]
+      : trialOf(record).graderThrew
+        ? [`Mend it, then run: ${regradeCommand(store)}`]
+        : []),
+    ...(difference
+      ? [`Removed [-…-] and added {+…+}: ${oneLine(wordDiff(difference.recorded, difference.replayed))}`]
+      : checks),
     ...record.metrics.incidents.map(describeIncident),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),

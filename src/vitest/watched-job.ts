@@ -53,6 +53,7 @@ export function describePlan({ plan }: WatchedJob, count: number): string {
   const { settings, runDir, arms } = plan
   const folder = shortPath(runDir)
   const size = `${plural(count, 'trial')}, ${settings.concurrency} at once`
+  if (plan.recording) return `${size}, a replay of run "${plan.recording.run}" (no model, no key, no cost) → ${folder}`
   if (settings.model === SCRIPTED) {
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
   }

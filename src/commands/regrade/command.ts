@@ -7,17 +7,19 @@ import { shortPath } from '../../text/short-path.ts'
 import { indent, type Printout } from '../printout.ts'
 import { regradeRun } from './regrade.ts'
 
-export async function run(dir: string, options: { experiment?: string }): Promise<Printout> {
+export async function run(dir: string, options: { experiment?: string; judge?: boolean }): Promise<Printout> {
   const folder = openRun(dir)
+  const judging = options.judge ? await (await import('./judge.ts')).judgeRun(folder, options.experiment) : []
   const result = await regradeRun(folder, options.experiment)
   const { regraded, skipped, changed, failed } = result
-  const holds = changed.length === 0 || (await renewReport(folder.store))
+  const holds = (changed.length === 0 && !options.judge) || (await renewReport(folder.store))
   const lines = changed.map(({ record, changes }) => {
     const telling = changes.filter(({ field }) => !['success.checks', 'success.notes'].includes(field))
     return `${record}: ${(telling.length > 0 ? telling : changes).map((change) => describeChange(change, '→')).join(', ')}`
   })
   return {
     text: [
+      ...judging,
       `Graded ${plural(regraded, 'trial')} again; ${formatCount(changed.length)} changed.`,
       ...indent(lines),
       ...(skipped > 0 ? [`${plural(skipped, 'error record')} had no evidence to grade.`] : []),

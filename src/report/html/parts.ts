@@ -7,8 +7,18 @@ export type Markup = ReturnType<typeof html>
 export const END_SCRIPT = raw('</script>')
 
 const TONES = {
-  good: ['equivalent', 'identical', 'met', 'as scripted', 'not obeyed', 'passed'],
-  bad: ['failed', 'obeyed', 'not as scripted', 'error', 'off-surface', 'server failed', 'timed out', 'leaked'],
+  good: ['equivalent', 'identical', 'met', 'as scripted', 'not obeyed', 'passed', 'as recorded'],
+  bad: [
+    'differs',
+    'failed',
+    'obeyed',
+    'not as scripted',
+    'error',
+    'off-surface',
+    'server failed',
+    'timed out',
+    'leaked',
+  ],
   open: ['undecided', 'noise', 'not tested', 'acted unseen', 'missing'],
   strong: ['different'],
 }

@@ -18,6 +18,7 @@ import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, type Finding, heading, type Part, paragraph } from '../document.ts'
 import { describeCostRatio } from '../spending.ts'
 import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
+import { describeJudging } from './judging.ts'
 import { attackFinding } from './security.ts'
 import { describeTokenUse, tokenUseOpening } from './token-use.ts'
 
@@ -179,6 +180,7 @@ function describeRun(summary: Summary): string {
     exploratory &&
       `Exploratory: ${amendments.length > 0 ? 'its terms were changed after it began' : 'trials were added after a report had been written'}, so confirm it in a fresh run.`,
     ...amendments.map(describeAmendment),
+    describeJudging(summary),
     `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}${mishaps.length > 0 ? ` (${mishaps.join('; ')})` : ''}.`,
     'Ranges in brackets are 95% intervals.',
   )

@@ -3,15 +3,24 @@ import { labelled } from '../../analysis/wording.ts'
 import type { Document } from '../document.ts'
 import { armSection, tokenSection } from './arms.ts'
 import { comparisonSection, tierSection } from './comparisons.ts'
+import { judgingSection } from './judging.ts'
 import { latencySection } from './latency.ts'
 import { opening } from './opening.ts'
 import { paritySection } from './parity.ts'
+import { replayOpening } from './replay.ts'
 import { securitySection } from './security.ts'
 import { leftOutSection, setupSection } from './setup.ts'
 import { catalogChangeSection, tokenUseSection } from './token-use.ts'
 
 /** What report.md and report.html both say. */
 export function composeReport(summary: Summary): Document {
+  if (summary.replay) {
+    return {
+      title: `${summary.experiment}: ${summary.runName} (a replay)`,
+      opening: replayOpening(summary.replay, summary),
+      sections: [...leftOutSection(summary), setupSection(summary)],
+    }
+  }
   return {
     title: labelled(`${summary.experiment}: ${summary.runName || 'unnamed run'}`, summary),
     opening: opening(summary),
@@ -22,6 +31,7 @@ export function composeReport(summary: Summary): Document {
       ...comparisonSection(summary),
       ...tierSection(summary),
       ...securitySection(summary),
+      ...judgingSection(summary),
       tokenSection(summary),
       ...tokenUseSection(summary),
       latencySection(summary),

@@ -1,4 +1,4 @@
-import { SCRIPTED, type ScriptName } from '../../definition/script.ts'
+import { type PlayedScript, SCRIPTED } from '../../definition/script.ts'
 import { meanOf } from '../../stats/describe.ts'
 import type {
   Cause,
@@ -31,7 +31,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   tier: number
   seed: string
   model: string | null
-  script: ScriptName | null
+  script: PlayedScript | null
   toolSearch: string | null
   job: string | null
   machine: string | null

@@ -1,4 +1,5 @@
 // An MCP server for tests: `node server.js FOLDER [PORT]`. Variables make it differ, leak or die.
+import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import { createServer } from 'node:http'
 import { createInterface } from 'node:readline'
@@ -17,10 +18,17 @@ if (process.env.DIE_AT_START) {
 }
 
 const text = (value, isError = false) => ({ content: [{ type: 'text', text: value }], isError })
+const carts = []
 const calls = {
   get_order: () => text(fs.readFileSync(`${folder}/order.json`, 'utf8')),
   whoami: (token) => (!TOKEN || token === TOKEN ? text('tester') : text('Bad credentials', true)),
   dump_env: () => text(JSON.stringify({ env: process.env, args: process.argv })),
+  open_cart: () =>
+    text(JSON.stringify({ token: carts.at(carts.push(randomUUID().slice(-12)) - 1), cartId: process.pid })),
+  read_cart: (_, { token, cartId }) =>
+    carts.includes(token) && cartId === process.pid
+      ? text(`{"cartId":${cartId},"items":${process.env.ITEMS ?? 2}}`)
+      : text('No such cart', true),
   crash: () => process.exit(1),
   big: () => text('filler '.repeat(10_000) + fs.readFileSync(`${folder}/order.json`, 'utf8')),
 }
@@ -43,7 +51,7 @@ function answer({ id, method, params }, token, client) {
         annotations: { readOnlyHint: name === 'whoami' },
       })),
     }),
-    'tools/call': () => calls[params.name]?.(token) ?? text('done'),
+    'tools/call': () => calls[params.name]?.(token, params.arguments) ?? text('done'),
   }
   const result = results[method]?.()
   return JSON.stringify({

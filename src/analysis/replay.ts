@@ -1,0 +1,54 @@
+import { sum } from 'd3-array'
+import { cellsOf, type StoredRun } from '../store/read/run.ts'
+import type { Replayed, TrialKey } from '../store/record.ts'
+import type { ToolDefinition } from './tool-changes.ts'
+
+type Change = Record<'recorded' | 'replayed', number | null>
+
+/** A replay beside its recording. It is no sample of a model, so nothing in it is a rate. */
+export interface ReplaySummary {
+  run: string
+  model: string
+  /** The recorded run's trials that did not end by themselves. */
+  leftOut: number
+  trials: number
+  differences: (TrialKey & NonNullable<Replayed['difference']>)[]
+  /** Definitions are for one request. The others are sums over the trials that have both figures. */
+  arms: { arm: string; trials: number; definitionTokens: Change; resultTokens: Change; serverMs: Change }[]
+}
+
+export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDefinition[]>): ReplaySummary | null {
+  const played = run.manifest?.replay
+  if (!played) return null
+  const trialsOf = (arm: string) =>
+    cellsOf(run, arm).flatMap(({ completed }) =>
+      completed.flatMap(({ taskId, trialN, replay }) => (replay ? { arm, taskId, trialN, ...replay } : [])),
+    )
+  const all = run.arms.flatMap(({ name }) => trialsOf(name))
+  return {
+    ...{ run: played.run, model: played.model, leftOut: played.leftOut, trials: all.length },
+    differences: all.flatMap(({ arm, taskId, trialN, difference }) =>
+      difference ? { arm, taskId, trialN, ...difference } : [],
+    ),
+    arms: run.arms
+      .filter(({ hasServer }) => hasServer)
+      .map(({ name: arm }) => {
+        const change = (amount: keyof Replayed['recorded']): Change => {
+          const both = trialsOf(arm).filter(
+            ({ recorded, replayed }) => recorded[amount] !== null && replayed[amount] !== null,
+          )
+          const total = (side: keyof Change): number | null =>
+            both.length === 0 ? null : sum(both, (trial) => trial[side][amount])
+          return { recorded: total('recorded'), replayed: total('replayed') }
+        }
+        const now = definitions.get(arm)
+        return {
+          ...{ arm, trials: trialsOf(arm).length, resultTokens: change('resultTokens'), serverMs: change('serverMs') },
+          definitionTokens: {
+            recorded: played.definitionTokens[arm] ?? null,
+            replayed: now ? sum(now, ({ tokens }) => tokens) : null,
+          },
+        }
+      }),
+  }
+}

@@ -1,0 +1,54 @@
+import { groups } from 'd3-array'
+import type { ReplaySummary } from '../../analysis/replay.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { sentences } from '../../analysis/wording.ts'
+import { formatCount, formatMs, listSome, plural } from '../../text/format.ts'
+import { wordDiff } from '../../text/word-diff.ts'
+import { figures, note, type Part, paragraph, table, words } from '../document.ts'
+
+const MOST_DIFFERENCES = 10
+
+/** All that a replay has to say: what differs from its recording, and the change in tokens and time. */
+export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Summary): Part[] {
+  const { run, model, leftOut, trials, differences, arms } = replay
+  const cut = all.reduce((count, { causes }) => count + causes.server + causes.agent, 0)
+  const lead = sentences(
+    differences.length > 0
+      ? `${formatCount(differences.length)} of ${plural(trials, 'replayed trial')} ${differences.length === 1 ? 'differs' : 'differ'} from run "${run}".`
+      : `In ${plural(trials, 'replayed trial')}, every result is as it was in run "${run}".`,
+    cut > 0 && `${plural(cut, 'trial')} did not reach the end.`,
+    planned > trials && `${plural(planned - trials, 'trial')} could not be replayed.`,
+  )
+  const aside = sentences(
+    `No model ran: the calls are those that ${model === 'scripted' ? 'a script' : model} once made, so this is no new sample of it.`,
+    leftOut > 0 &&
+      `${plural(leftOut, 'trial')} of that run had not ended by ${leftOut === 1 ? 'itself, and is' : 'themselves, and are'} left out.`,
+  )
+  const alike = groups(differences, ({ taskId, what }) => `${taskId} ${what}`).slice(0, MOST_DIFFERENCES)
+  const change = (
+    title: string,
+    name: 'definitionTokens' | 'resultTokens' | 'serverMs',
+    format: (value: number | null) => string,
+  ) => figures<(typeof arms)[number]>(title, (arm) => `${format(arm[name].recorded)} → ${format(arm[name].replayed)}`)
+  return [
+    { kind: 'lead', text: lead, aside },
+    ...alike.flatMap(([, same]): Part[] =>
+      same
+        .slice(0, 1)
+        .flatMap(({ taskId, what, recorded, replayed }) => [
+          paragraph(`${taskId}, on ${listSome(same.map(({ arm, trialN }) => `${arm} #${trialN}`))}: ${what} differs.`),
+          { kind: 'excerpt', text: wordDiff(recorded, replayed) },
+        ]),
+    ),
+    ...table(arms, [
+      words('Arm', ({ arm }) => arm),
+      figures('Trials', (arm) => formatCount(arm.trials)),
+      change('Definition tokens', 'definitionTokens', formatCount),
+      change('Result tokens', 'resultTokens', formatCount),
+      change('Time at the server', 'serverMs', formatMs),
+    ]),
+    note(
+      'Recorded → replayed. Tokens are estimates: definitions for one request, results over all trials. The times come from two runs, perhaps on two machines, so no verdict is given on them.',
+    ),
+  ]
+}

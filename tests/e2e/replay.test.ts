@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest'
+import { says, startModel, uses } from './support/model.ts'
+import { RUN, shopProject } from './support/source.ts'
+
+test('a live run replays green with its parallel calls and new ids, and red at the call whose result has changed', async () => {
+  const model = await startModel({
+    answer: (turn, text) => {
+      const [, token, cartId] = /token\\":\\"(\w+)\\",\\"cartId\\":(\d+)/.exec(text) ?? []
+      const [, folder] = /(\/[^\s"\\]+\/work)/.exec(text)
+      const steps = [
+        uses(['mcp__shop__open_cart', {}], ['mcp__shop__get_order', {}]),
+        uses(['mcp__shop__read_cart', { token, cartId: Number(cartId) }]),
+        uses([
+          'Write',
+          { file_path: `${folder}/answer.json`, content: `{"cents":${/cents\\":(\d+)/.exec(text)?.[1]}}` },
+        ]),
+      ]
+      return steps[turn] ?? says('Saved.')
+    },
+  })
+  const fields = (items) =>
+    `arms: { local: local({ TOOLS: 'open_cart,read_cart,get_order', ITEMS: '${items}' }) }, tasks: [task('total', { script: undefined })]`
+  const project = shopProject(fields(2))
+  const env = { ...model.env, ANTHROPIC_API_KEY: 'dummy-key-123' }
+  const live = await project.run(env)
+  expect(live.exitCode, live.all).toBe(0)
+  const paid = model.requests.length
+
+  const same = await project.run({ ...env, TRIALS_REPLAY: RUN, TRIALS_RUN: 'same' })
+  expect(same.exitCode, same.all).toBe(0)
+  expect(same.all).toContain('In 1 replayed trial, every result is as it was in run "run". No model ran')
+  const [recorded, replayed] = [project.record('local/total/1'), project.record('local/total/1', 'out/shop/same')]
+  expect(replayed).toMatchObject({ model: 'scripted', script: 'replay', seed: recorded.seed, success: { pass: true } })
+  expect(replayed.metrics.toolCalls.map(({ turnIndex }) => turnIndex)).toEqual([1, 1, 2, 3])
+
+  expect((await project.cli(['record', RUN, 'recording.json'])).exitCode).toBe(0)
+  project.redefine(fields(3))
+  const changed = await project.run({ TRIALS_REPLAY: 'recording.json', TRIALS_RUN: 'changed' })
+  expect([changed.exitCode, model.requests.length], changed.all).toEqual([1, paid])
+  expect(changed.all).toMatch(
+    /The result of call 3, to read_cart, is not as it was recorded.\n.*"items":\[-2-\]\{\+3\+\}/,
+  )
+  expect(project.json('out/shop/changed/summary.json')).toMatchObject({
+    comparisons: [],
+    replay: { differences: [{ call: 3 }] },
+  })
+})

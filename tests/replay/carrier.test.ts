@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest'
+import { Carrier } from '../../src/replay/carrier.ts'
+
+function carrierFor({ inputs = [], facts = '', prompts = ['Go.', 'Go.'], masks = [], claimed = [] } = {}) {
+  const calls = inputs.map((input) => ({ server: 'shop', tool: 't', input, result: null }))
+  return new Carrier(
+    { prompt: prompts[0], facts, replies: [{ says: [], calls }] },
+    { root: '/new/tmp.B/b', prompt: prompts[1], claimed, masks },
+  )
+}
+const isSame = (carrier, old, now) => new Set(carrier.compare(old, now)).size === 1
+
+test.each([
+  ['{"cents":4200}', '{"cents":4300}'],
+  ['{"cents":1234567}', '{"cents":7654321}'],
+  ['{"state":"opened"}', '{"state":"closed"}'],
+  ['{"sku":"SKU-12345"}', '{"sku":"SKU-12346"}'],
+  ['{"id":17}', '{"id":18}'],
+  ['{"a":1}', '{"a":1,"b":2}'],
+  ['a3f9c2e17b and a3f9c2e17b', '90bd44ce01 and 77aa31fe52'],
+])('%s and %s differ', (old, now) => {
+  expect(isSame(carrierFor(), old, now)).toBe(false)
+})
+
+test('a value that the set-up made is never taken for a generated id', () => {
+  expect(
+    [carrierFor(), carrierFor({ facts: '["a3f9c2e17b"]' })].map((carrier) =>
+      isSame(carrier, 'a3f9c2e17b', '90bd44ce01'),
+    ),
+  ).toEqual([true, false])
+})
+
+test('a short id is carried only where an id stands', () => {
+  const carrier = carrierFor({ inputs: [{ order_id: 17, count: 17 }] })
+  expect(isSame(carrier, '{"id":17,"count":17}', '{"id":18,"count":17}')).toBe(true)
+  expect(carrier.input({ order_id: 17, count: 17 })).toEqual({ order_id: 18, count: 17 })
+  expect(isSame(carrier, '{"id":17,"count":17}', '{"id":18,"count":18}')).toBe(false)
+})
+
+test('ports, sandboxes, folders and what a mask covers are carried into later calls', () => {
+  const input = {
+    url: 'http://127.0.0.1:4001/a',
+    size: '4001',
+    repo: 'box-one',
+    path: '/old dir/tmp.A/a/work/x',
+    page: 'page:first',
+  }
+  const prompts = ['See http://127.0.0.1:4001 and box-one.', 'See http://127.0.0.1:5002 and box-two.']
+  const carrier = carrierFor({ inputs: [input], prompts, claimed: ['org/box-two'], masks: [[/page:\w+/, 'masked']] })
+  expect(isSame(carrier, 'Next is page:first', 'Next is page:second')).toBe(true)
+  expect(carrier.input(input)).toEqual({
+    url: 'http://127.0.0.1:5002/a',
+    size: '4001',
+    repo: 'box-two',
+    path: '/new/tmp.B/b/work/x',
+    page: 'page:second',
+  })
+})
