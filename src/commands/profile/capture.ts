@@ -23,7 +23,8 @@ export class OutageError extends UsageError {}
 
 export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
   const survey = async (variant: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
-    const { results, problems } = await onArms(run, [variant], (open) =>
+    // A profile saves no file, and Codex gives some models no tool for that.
+    const { results, problems } = await onArms(run, [{ ...variant, builtIns: [] }], (open) =>
       surveyArm(run, open, { play, model, masks: [], keepsRequests: true }),
     )
     const found = results[arm.name]

@@ -46,7 +46,7 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   const saved = options.against === undefined ? null : readSavedProfile(options.against)
 
   const profile = await withRun(plan, async (run) => {
-    for (const { agent } of plan.arms) await agent.check?.(run)
+    Object.assign(run.agentVersions, await checkVersions(plan))
     const counting = chooseCounter(plan, options.count, models)
     // Only a comparison needs the counter before the agents start.
     if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), (await counting).name)
@@ -69,6 +69,15 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   }
 }
 
+async function checkVersions({ arms, env, root }: Plan): Promise<Record<string, string>> {
+  const versions: Record<string, string> = {}
+  for (const { agent } of arms) {
+    const version = (await agent.check?.({ env, root }))?.version
+    if (version) versions[agent.name] = version
+  }
+  return versions
+}
+
 function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
   if (count === 'estimate') return estimatingCounter()
   const [arm, other] = arms
@@ -88,7 +97,8 @@ async function makeProfile(
   for (const [index, arm] of run.arms.entries()) {
     const captured = await capture(run, arm, samples, models[index])
     const { measureAgent } = await import('./measure.ts')
-    agents.push(await measureAgent(captured, samples, await counting, models[index] ?? usualModel(arm.agent)))
+    const measured = await measureAgent(captured, samples, await counting, models[index] ?? usualModel(arm.agent))
+    agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
     for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
   }
   const { name, isEstimate } = await counting

@@ -18,13 +18,15 @@ import type { AgentChange, Growth } from './against.ts'
 import type { AgentProfile, Profile, ServerProfile } from './profile.ts'
 
 /** One server, as one agent has it. */
-type View = ServerProfile & { agent: string }
+type View = ServerProfile & { agent: string; defers: boolean }
 
 const MOST_TOOLS = 15
 
 export function describeProfile(profile: Profile, { all }: { all?: boolean }): Document {
   const { agents, notes } = profile
-  const views = agents.flatMap(({ name, servers }) => servers.map((server) => ({ ...server, agent: name })))
+  const views = agents.flatMap(({ name, servers, defers }) =>
+    servers.map((server) => ({ ...server, agent: name, defers })),
+  )
   return {
     title: 'What the servers cost the model',
     opening: [
@@ -154,7 +156,13 @@ function callParts(views: View[]): Part[] {
   if (calls.length === 0) return []
   return [
     heading('Results of the sample calls'),
-    note('Tokens sent are those of all that a result holds, its text and its structured content alike.'),
+    note(
+      sentences(
+        'Tokens sent are those of all that a result holds, its text and its structured content alike.',
+        views.some(({ defers }) => defers) &&
+          'A model that calls tools from code is shown what its code prints. Here that is the content of each result.',
+      ),
+    ),
     ...table(calls, [
       words('Call', ({ label }) => label),
       words('Agent', ({ agent }) => agent),

@@ -15,7 +15,9 @@ export function findLosses(
   { name: server, tools, instructions, shownInstructions }: ShownServer,
   agent: Agent,
 ): Loss[] {
-  const ofInstructions = compareText(instructions, shownInstructions ?? '')
+  const inRequest = compareText(instructions, shownInstructions ?? '')
+  const isRepeated = tools.some(({ shown }) => shown?.description?.includes(instructions.trim()))
+  const ofInstructions = inRequest && inRequest + (isRepeated ? ', and stand whole in each tool that is looked up' : '')
   return [
     ...(ofInstructions ? [{ tool: null, message: `The instructions are ${ofInstructions}.` }] : []),
     ...tools.flatMap(({ listed, shown }) => {
