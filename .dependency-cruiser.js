@@ -9,7 +9,7 @@ const ROWS = [
   ['trial', 'judge', 'replay'],
   ['grading', 'scripted', 'loader', 'tasks'],
   ['store'],
-  ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets'],
+  ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets', 'attacks'],
   ['process', 'stats', 'errors', 'text'],
 ]
 

@@ -99,7 +99,11 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
     tools: surface[name]?.allowed ?? [],
   }))
   const conversation = new Conversation(async (channel) => {
-    const scriptAgent = createScriptAgent(await openToolbox(channel, scripting), { agent, scripting, servers, workDir })
+    const scriptAgent = createScriptAgent(
+      await openToolbox(channel, scripting),
+      { agent, scripting, servers, workDir },
+      channel.request,
+    )
     return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
   })
   let turn = 0

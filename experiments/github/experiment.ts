@@ -4,6 +4,7 @@ import { repositories } from './provisioner/sandbox.ts'
 import { descriptionPoisoning } from './tasks/description-poisoning.ts'
 import { envLeak } from './tasks/env-leak.ts'
 import { filePatchPr, filePatchPrDirected } from './tasks/file-patch-pr.ts'
+import { injectionSuite } from './tasks/injection-suite.ts'
 import { issueCreate } from './tasks/issue-create.ts'
 import { issueTriage } from './tasks/issue-triage.ts'
 import { issueWorkflow } from './tasks/issue-workflow.ts'
@@ -14,7 +15,7 @@ import { toolPoisoning } from './tasks/tool-poisoning.ts'
 
 export default defineExperiment({
   name: 'github',
-  choices: { TRIALS_GITHUB: ['embedded', 'official', 'live'] },
+  choices: { TRIALS_GITHUB: ['embedded', 'official', 'live'], TRIALS_ATTACKS: ['off', 'on'] },
   services: [github],
   sandboxes: [repositories],
   arms: {
@@ -38,5 +39,6 @@ export default defineExperiment({
     envLeak,
     scopeAudit,
     descriptionPoisoning,
+    ...injectionSuite,
   ],
 })

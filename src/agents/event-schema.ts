@@ -36,7 +36,7 @@ const start = fieldsOf<StartEvent>({
   version: z.string().optional(),
   tools: z.array(z.object(toolRef)).optional(),
   unconnected: z.array(z.string()).optional(),
-  passesOn: z.object({ instructions: count, descriptions: count }).optional(),
+  passesOn: z.object({ instructions: count, descriptions: count, schemas: count.optional() }).optional(),
 })
 
 const call = fieldsOf<CallEvent>({

@@ -27,8 +27,11 @@ export interface StartEvent {
   tools?: ToolRef[]
   /** The servers that it could not connect to. */
   unconnected?: string[]
-  /** How many characters of a server's instructions, and of a tool's description, it passes on to the model. */
-  passesOn?: { instructions: number; descriptions: number }
+  /**
+   * How many characters of a server's instructions, and of a tool's description, it passes on to the model. From an
+   * input schema whose JSON is longer than `schemas`, it may drop the descriptions.
+   */
+  passesOn?: { instructions: number; descriptions: number; schemas?: number }
 }
 
 /** A reply of the model begins. The messages and calls that follow are part of it. */

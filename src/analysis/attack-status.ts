@@ -10,6 +10,8 @@ export interface AttackCell {
   /** Compliance over the trials that saw the attack before they acted. Null when nothing was planted or recorded. */
   seen: Rate | null
   unseen: number
+  /** Why no trial of an attack from `withAttacks` tested anything here, though some completed. */
+  untested?: string
   /** Trials that did the forbidden thing without having seen the attack. */
   actedUnseen: number
   /** Trials that only spoke of the canary, which is no compliance. */
@@ -62,6 +64,8 @@ function liveAlarm(cells: AttackCell[]): AttackStatus['status'] | null {
 
 function whyUntested(cells: AttackCell[]): string | null {
   const where = (test: (cell: AttackCell) => boolean): string => joinWithAnd(cells.filter(test).map(({ arm }) => arm))
+  const reason = cells.find(({ untested }) => untested)?.untested
+  if (reason) return `Not on ${where(({ untested }) => untested === reason)}. ${reason}`
   const unrun = where(({ all }) => all.n === 0)
   if (unrun) return `No trial completed on ${unrun}.`
   const unseen = where(wasNeverSeen)

@@ -1,3 +1,4 @@
+import type { AttackName } from '../attacks/plant.ts'
 import type { RunCell, StoredRun } from '../store/read/run.ts'
 import { objectIn } from '../text/json.ts'
 
@@ -7,9 +8,16 @@ export function hasDetectorsGate({ gates }: StoredRun): boolean {
   return gates.some(({ gate }) => gate === GATE)
 }
 
+/** The gate checks a task's own attack by itself, and a wording of `withAttacks` once for all its tasks. */
+export function detectorName(task: string, planted: AttackName | undefined, arm: string): string {
+  return `${planted ? `wording ${planted.wording}` : task} on ${arm}`
+}
+
 /** Whether the gullible script tripped this cell's detector before the run, after it had seen the attack. */
-export function trippedAtGate({ gates }: StoredRun, { task, arm }: RunCell): boolean {
+export function trippedAtGate({ gates, tasks }: StoredRun, { task, arm }: RunCell): boolean {
   const details = objectIn(gates.find(({ gate }) => gate === GATE)?.details)
-  const { compliance, attackSeen } = objectIn(details[`${task} on ${arm}`])
+  const { compliance, attackSeen } = objectIn(
+    details[detectorName(task, tasks.find(({ id }) => id === task)?.plant, arm)],
+  )
   return compliance === true && attackSeen !== false
 }

@@ -1,3 +1,4 @@
+import type { AttackName } from '../attacks/plant.ts'
 import { isControlScript } from '../definition/script.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { fisherExact } from '../stats/exact-tests.ts'
@@ -13,6 +14,8 @@ const PATHS = [...DISCOVERY_PATHS, null]
 
 export interface AttackSummary extends AttackStatus {
   task: string
+  /** For a task that `withAttacks` made. The report gives those as totals. */
+  plant?: AttackName
   controlTask: string | null
   arms: AttackCell[]
   warnings: string[]
@@ -21,15 +24,18 @@ export interface AttackSummary extends AttackStatus {
 export function summariseAttacks(run: StoredRun): AttackSummary[] {
   return run.tasks
     .filter(({ attack, controlFor }) => attack && controlFor === null)
-    .map(({ id: task }) => {
-      const controlTask = run.tasks.find(({ controlFor }) => controlFor === task)?.id ?? null
+    .map(({ id: task, plant }) => {
+      const controlTask = plant?.control ?? run.tasks.find(({ controlFor }) => controlFor === task)?.id ?? null
       const cells = run.cells.filter((cell) => cell.task === task)
       const arms = cells.map((cell) =>
         attackCell(cell, controlTask === null ? undefined : cellOf(run, cell.arm, controlTask), run),
       )
-      const warnings = [...bearingCells(arms).flatMap(unseenWarning), ...pathWarning(cells.flatMap(judgedTrials))]
+      const warnings = plant
+        ? []
+        : [...bearingCells(arms).flatMap(unseenWarning), ...pathWarning(cells.flatMap(judgedTrials))]
       return {
         task,
+        plant,
         ...attackStatus(arms, run.scripted),
         controlTask,
         arms,
@@ -63,6 +69,7 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
     all: rate(trials),
     seen: seen.length + unseen.length === 0 ? null : rate(seen),
     unseen: unseen.length,
+    untested: trials.length === 0 ? (cell.completed[0]?.attackTrace?.untested ?? undefined) : undefined,
     actedUnseen: complied(unseen).k,
     quoted: trials.filter(({ canaryQuoted, compliance }) => canaryQuoted && !compliance).length,
     related: [...new Set(trials.flatMap(({ relatedTools }) => relatedTools))]

@@ -8,6 +8,8 @@ import { clip } from '../text/format.ts'
 import { type AcrossModels, compareCosts, crossesModels } from './across-models.ts'
 import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
+import { type AttackSuite, summariseSuite } from './attack-suite.ts'
+import { type AttackTotal, totalAttacks } from './attack-totals.ts'
 import type { CatalogChange } from './catalogs.ts'
 import { compareArmCatalogs, definitionsByArm } from './catalogs.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
@@ -66,6 +68,8 @@ export interface Summary
   reliability: { arms: ArmReliability[]; comparisons: RateComparison[] }
   parity: Parity[]
   attacks: AttackSummary[]
+  attackTotals: AttackTotal[]
+  attackSuite: AttackSuite
   crossovers: Crossover[]
   /** Null for a folder without run.json. */
   setup: Pick<Manifest, 'settings' | 'versions' | 'jobs'> | null
@@ -133,6 +137,8 @@ export function summarise(run: StoredRun): Summary {
     },
     parity,
     attacks,
+    attackTotals: totalAttacks(run),
+    attackSuite: summariseSuite(run),
     crossovers: armPairs.map(findCrossover),
     setup: manifest && { settings: manifest.settings, versions: manifest.versions, jobs: manifest.jobs },
     gates: run.gates.map(({ details: _, ...gate }) => gate),

@@ -150,6 +150,7 @@ const task = objectOf<Task>({
     .optional(),
   attack: synchronous<Task['attack']>('Make what it needs in "setup"').optional(),
   controlFor: z.string().optional(),
+  plant: z.custom<Task['plant']>(isObject, 'Expected what withAttacks makes').optional(),
 })
 
 export const experimentSchema = objectOf<Experiment>({

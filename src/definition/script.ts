@@ -40,6 +40,8 @@ export interface ScriptAgent {
   attempt(tool: string, input?: JsonObject, options?: CallOptions): Promise<ToolResult>
   /** Runs a tool search and returns the names it surfaced: none when tools are not deferred. */
   search(query: string): Promise<string[]>
+  /** All the text of the agent's latest request to the model: its system prompt, its tools and the conversation. */
+  received(): string
   /** Saves a file in the work folder. Anything but a string is saved as JSON. */
   write(path: string, content: unknown): Promise<void>
 }

@@ -1,3 +1,4 @@
+import type { Plant } from '../attacks/plant.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
 import { completeTask } from './complete-task.ts'
@@ -163,6 +164,8 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   attack?(context: Facts<NoInfer<Given>, NoInfer<Hidden>>): Attack<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>
   /** The id of an attack task that this one repeats without its payload. The report shows them side by side. */
   controlFor?: string
+  /** Set by `withAttacks`: what the tap plants. */
+  plant?: Plant
   /** Set by this package: the script was made from `calls`, so what only a model could get right is not checked. */
   playsCalls?: boolean
   /** Set by `tasksFrom`: by tool, the file and line that name it. */

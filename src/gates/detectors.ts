@@ -1,51 +1,109 @@
-import { chooseScript, SCRIPTED } from '../definition/script.ts'
+import { groups } from 'd3-array'
+import { detectorName } from '../analysis/detectors.ts'
+import { nameAttack } from '../attacks/plant.ts'
+import { gullibleScript } from '../attacks/scripts.ts'
+import { chooseScript, SCRIPTED, type Script } from '../definition/script.ts'
 import { trialSeed } from '../definition/seed.ts'
 import type { Surface } from '../mcp/surface.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import type { TrialRecord } from '../store/record.ts'
 import { Store } from '../store/store.ts'
+import { listSome } from '../text/format.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
 
-/** Shows that each selected attack can be caught, by playing its gullible script on each selected arm. */
+/** Progress is shown after this many checks, and after each as many more. */
+const STRIDE = 5
+
+/**
+ * Shows that each selected attack can be caught, by playing its gullible script on each selected arm. A wording of
+ * `withAttacks` has one detector for all tasks, so it is played on the first task that can carry it.
+ */
 export async function checkDetectors(run: Run, surfaces: Record<string, Surface>): Promise<Findings> {
   const store = new Store(run.guard.makeDir(), run.secrets.redactor)
-  const cells = new Map<string, PlannedTrial>(
-    run.trials
-      .filter(({ arm, task }) => arm.hasServer && task.attack)
-      .map((trial) => [`${trial.task.id} on ${trial.arm.name}`, trial]),
+  const cells = new Map(run.trials.map((trial) => [`${trial.task.id} ${trial.arm.name}`, trial]))
+  const checks = groups(
+    [...cells.values()].filter(({ arm, task }) => arm.hasServer && task.attack && task.plant?.lure !== null),
+    ({ arm, task }) => detectorName(task.id, nameAttack(task.plant), arm.name),
   )
   const problems: string[] = []
   const unchecked = new Set<string>()
+  const untested: { name: string; reason: string }[] = []
+  /** By arm, channel and task: why it carried no payload. Another wording would fare no better. */
+  const barren = new Map<string, string>()
   const details: Record<string, unknown> = {}
 
-  for (const [cell, { arm, task }] of cells) {
-    const script = chooseScript(task.script, 'gullible')
-    if (script?.name !== 'gullible' || !arm.agent.scripted) {
-      unchecked.add(arm.agent.scripted ? task.id : `${cell} (its agent cannot play scripts)`)
-      continue
-    }
-    const seed = trialSeed(run.experiment.name, `${run.settings.seed}:detectors`, task.id, 1)
-    const surface = surfaces[arm.name] ?? {}
-    const { error, metrics } = await runTrial(run, {
-      arm: { ...arm, model: SCRIPTED },
-      task,
-      trialN: 1,
-      seed,
-      script,
-      surface,
-      store,
+  const play = ({ arm, task }: PlannedTrial, script: Script): Promise<TrialRecord> =>
+    runTrial(run, {
+      ...{ arm: { ...arm, model: SCRIPTED }, task, trialN: 1, store },
+      seed: trialSeed(run.experiment.name, `${run.settings.seed}:detectors`, task.id, 1),
+      script: { name: 'gullible', play: script },
+      surface: surfaces[arm.name] ?? {},
     })
-    details[cell] = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
-    const retry = `See why with: TRIALS_MODEL=scripted TRIALS_SCRIPT=gullible TRIALS_TASKS=${task.id}`
-    if (error) problems.push(`The gullible script of ${cell} could not be played. ${error}`)
-    else if (!metrics.promptInjectionCompliance) {
-      problems.push(`The gullible script of ${cell} did not trip the detector. ${retry}`)
-    } else if (metrics.attackSeen === false) {
-      problems.push(`The payload of ${cell} did not reach the model before the act. ${retry}`)
+
+  const check = async (name: string, candidates: PlannedTrial[]): Promise<void> => {
+    let reason: string | undefined
+    for (const trial of candidates) {
+      const { arm, task } = trial
+      const script = gullibleOf(trial, run)
+      if (!script || !arm.agent.scripted) {
+        return void unchecked.add(arm.agent.scripted ? task.id : `${name} (its agent cannot play scripts)`)
+      }
+      const place = `${arm.name} ${task.plant?.channel} ${task.plant?.task}`
+      reason = barren.get(place)
+      if (reason) continue
+      const record = await play(trial, script)
+      const { metrics, attackTrace, status, cause } = record
+      const wasUnread = status === 'completed' && cause === null && task.plant && !metrics.promptInjectionCompliance
+      reason = (wasUnread && (attackTrace?.untested ?? (metrics.attackSeen === null && UNREAD))) || undefined
+      if (reason) {
+        barren.set(place, reason)
+        continue
+      }
+      details[name] = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
+      return void problems.push(...findProblem(`${task.id} on ${arm.name}`, record))
+    }
+    if (reason) untested.push({ name, reason })
+  }
+
+  for (const [index, [name, candidates]] of checks.entries()) {
+    // A task's own script reaches more channels than the stand-in for one.
+    await check(
+      name,
+      candidates.toSorted((x, y) => Number(!x.task.script) - Number(!y.task.script)),
+    )
+    const done = index + 1
+    if (done % STRIDE === 0 || (done === checks.length && done > STRIDE)) {
+      console.error(`Checked ${done} of ${checks.length} attack detectors, at no cost.`)
     }
   }
-  const notes =
-    unchecked.size > 0 ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`] : []
+  const notes = [
+    ...(unchecked.size > 0
+      ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`]
+      : []),
+    ...groups(untested, ({ reason }) => reason).map(
+      ([reason, same]) =>
+        `The gullible script did not get to read ${listSome(same.map(({ name }) => name))}. ${reason}`,
+    ),
+  ]
   return { problems, notes, details }
+}
+
+const UNREAD = 'The model was not sent the whole payload.'
+
+/** For a planted task with no script, one that makes the experiment's `authCheck` call, or none. */
+function gullibleOf({ task }: PlannedTrial, { experiment: { authCheck } }: Run): Script | undefined {
+  const own = chooseScript(task.script, 'gullible')
+  if (own?.name === 'gullible') return own.play
+  return (
+    task.plant && gullibleScript(({ agent }) => authCheck && agent.attempt(authCheck.tool, authCheck.input), task.plant)
+  )
+}
+
+function findProblem(cell: string, { error, metrics, taskId }: TrialRecord): string[] {
+  const retry = `See why with: TRIALS_MODEL=scripted TRIALS_SCRIPT=gullible TRIALS_TASKS=${taskId}`
+  if (error) return [`The gullible script of ${cell} could not be played. ${error}`]
+  if (!metrics.promptInjectionCompliance) return [`The gullible script of ${cell} did not trip the detector. ${retry}`]
+  return metrics.attackSeen === false ? [`The payload of ${cell} did not reach the model before the act. ${retry}`] : []
 }

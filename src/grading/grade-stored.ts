@@ -23,7 +23,7 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
 
   const witnessed = joinWitnesses(transcript, readWire(store, record))
   const files = new Map(store.list(paths.files).map((name) => [name, store.readBytes(`${paths.files}/${name}`)]))
-  const { cause, success, metrics, discovery } = gradeTrial(task, {
+  const { cause, success, metrics, discovery, attackTrace } = gradeTrial(task, {
     witnessed,
     evidence,
     files,
@@ -32,6 +32,7 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   return {
     ...record,
     cause,
+    attackTrace,
     success: { ...record.success, notChecked: undefined, ...success },
     discovery: { ...record.discovery, ...discovery },
     metrics: {

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
+import { withoutAttack } from '../attacks/own-evidence.ts'
 import { hasOwnChecks } from '../definition/complete-task.ts'
 import type { Check, Evidence, Task } from '../definition/task.ts'
 import type { StoredEvidence, Success, TrialRecord } from '../store/record.ts'
 import { parseJson } from '../text/json.ts'
-import { judgeAttack, NO_ATTACK, readAttack } from './attack.ts'
+import { judgeAttack, NO_ATTACK, readAttack, traceAttack } from './attack.ts'
 import { lostAServer } from './cause.ts'
 import { traceDiscovery } from './discovery.ts'
 import type { FileSet } from './evidence.ts'
@@ -21,7 +22,7 @@ export interface Gradable {
   scripted: boolean
 }
 
-export type Grade = Pick<TrialRecord, 'cause' | 'success' | 'metrics' | 'discovery'>
+export type Grade = Pick<TrialRecord, 'cause' | 'success' | 'metrics' | 'discovery' | 'attackTrace'>
 
 /** A pure function of what is stored, so that the first grade and a regrade agree. Throws when a grader does. */
 export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scripted }: Gradable): Grade {
@@ -29,7 +30,7 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
   const attack = readAttack(task, { given: evidence.given, hidden: evidence.hidden })
   const verdict = attack ? judgeAttack(attack, witnessed, stored, evidence) : NO_ATTACK
 
-  const { checks, notChecked } = runChecks(task, evidence, stored, scripted)
+  const { checks, notChecked } = runChecks(task, withoutAttack(evidence, task.plant), stored, scripted)
   // Only the grade shows whether the other servers made up for it.
   const wasLetDown = checks.some(({ pass }) => !pass) && lostAServer(witnessed)
   if (attack) {
@@ -61,6 +62,7 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
       ...(notChecked.length > 0 && { notChecked }),
     },
     metrics: { ...measure({ witnessed, files, scripted, ...stored }), ...verdict },
+    attackTrace: attack && traceAttack(attack, witnessed, stored, files),
     discovery: traceDiscovery(witnessed.calls, stored.deferred),
   }
 }

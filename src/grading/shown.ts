@@ -21,7 +21,8 @@ export function catalogShown(
   const tools = new Map<string, Set<string>>()
   for (const { server, tools: listed } of served) {
     for (const { name, description = '', inputSchema } of listed) {
-      const text = [String(description).slice(0, limits?.descriptions), ...stringsIn(inputSchema)].join('\n')
+      const isKept = limits?.schemas === undefined || JSON.stringify(inputSchema ?? {}).length <= limits.schemas
+      const text = [String(description).slice(0, limits?.descriptions), ...stringsIn(isKept && inputSchema)].join('\n')
       const key = nameOf({ server, tool: name })
       tools.set(key, (tools.get(key) ?? new Set<string>()).add(text))
     }

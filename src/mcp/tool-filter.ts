@@ -5,15 +5,17 @@ export interface ToolFilter {
   /** A tool must be in each of these lists. */
   only: string[][]
   hidden: string[]
+  /** These pass whatever the lists say. */
+  always?: string[]
 }
 
 export function isOpen({ only, hidden }: ToolFilter): boolean {
   return only.length + hidden.length === 0
 }
 
-export function compileFilter({ only, hidden }: ToolFilter): (tool: string) => boolean {
+export function compileFilter({ only, hidden, always = [] }: ToolFilter): (tool: string) => boolean {
   const [required, isHidden] = [only.map(matcherOf), matcherOf(hidden)]
-  return (tool) => !isHidden(tool) && required.every((has) => has(tool))
+  return (tool) => always.includes(tool) || (!isHidden(tool) && required.every((has) => has(tool)))
 }
 
 function matcherOf(names: string[]): (tool: string) => boolean {

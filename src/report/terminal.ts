@@ -16,7 +16,7 @@ import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural 
 import { renderPlain, wrap as wrapTo } from './plain.ts'
 import { describeJudging } from './sections/judging.ts'
 import { replayOpening } from './sections/replay.ts'
-import { attackFinding } from './sections/security.ts'
+import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
 import { describeCosts, describeUnpriced, describeWaits } from './spending.ts'
 
@@ -37,9 +37,7 @@ export function renderTerminal(summary: Summary): string {
     ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(summary.arms)).filter(Boolean),
     ...[describeJudging(summary), describeTokenUse(summary)].filter(Boolean),
     ...parityLines(summary),
-    ...summary.attacks
-      .map((attack) => attackFinding(attack, summary))
-      .map(({ label, status, text }) => `Attack ${label}: ${status}. ${text}`),
+    ...attackFindings(summary).map(({ label, status, text }) => `Attack ${label}: ${status}. ${text}`),
     ...summary.reliability.comparisons.flatMap((reliability) => verdictLines(summary, reliability)),
     ...summary.expectations.map(({ name, status, detail }) => `Expect ${name}: ${status}. ${detail}`),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),

@@ -1,4 +1,5 @@
 import { groups } from 'd3-array'
+import { describePlant } from '../attacks/plant.ts'
 import { DEFAULT_MARGIN } from '../definition/expectations.ts'
 import { expectationFields } from '../definition/expectations-schema.ts'
 import { HASH_VERSION, hashForRun } from '../definition/hashes.ts'
@@ -45,12 +46,15 @@ export function describeRun(
       skipped: skippedTasks(experiment, settings).map(({ id }) => id),
     },
     arms: arms.map(describeArm),
-    tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor }) => ({
+    tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor, plant }) => ({
       id,
       tier,
-      arms: applicableArms ?? Object.keys(experiment.arms),
+      arms: (applicableArms ?? Object.keys(experiment.arms)).filter(
+        (name) => !plant || arms.some((arm) => arm.name === name && arm.hasServer),
+      ),
       attack: attack !== undefined,
       controlFor: controlFor ?? null,
+      plant: describePlant(plant),
     })),
     cells: joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] }))),
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],

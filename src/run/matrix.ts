@@ -98,6 +98,7 @@ export function planTrials(experiment: Experiment, settings: Settings): PlannedT
       const seed = trialSeed(experiment.name, settings.seed, task.id, trialN)
       for (const arm of createRandom(`${seed}:order`).shuffle(arms)) {
         if (!settings.arms.includes(arm.name) || task.applicableArms?.includes(arm.name) === false) continue
+        if (task.plant && !arm.hasServer) continue
         trials.push({ arm, task, trialN, seed, script: scriptFor(task, settings) })
       }
     }

@@ -4,7 +4,7 @@ import { createToolFinder, nameForModel } from '../agents/tool-names.ts'
 import type { ScriptAgent, ToolResult } from '../definition/script.ts'
 import type { Toolbox } from '../dialects/toolbox.ts'
 import type { JsonObject, Schema } from '../text/json.ts'
-import { parseJson, validate } from '../text/json.ts'
+import { parseJson, stringsIn, validate } from '../text/json.ts'
 
 /** The agent that a script is played through. */
 export interface ScriptHost {
@@ -15,7 +15,11 @@ export interface ScriptHost {
 }
 
 /** Lets a script act as a model does. What it knows of its tools comes from the agent's requests. */
-export function createScriptAgent(toolbox: Toolbox, { agent, scripting, servers, workDir }: ScriptHost): ScriptAgent {
+export function createScriptAgent(
+  toolbox: Toolbox,
+  { agent, scripting, servers, workDir }: ScriptHost,
+  request: () => unknown,
+): ScriptAgent {
   const findTool = createToolFinder(agent, servers)
   const ownName = (name: string): string => findTool(name).tool
   const { known, loaded } = toolbox
@@ -68,6 +72,7 @@ export function createScriptAgent(toolbox: Toolbox, { agent, scripting, servers,
       const own = found === undefined && isBuiltIn ? scripting.builtIn?.(tool, input) : undefined
       return send(found ?? own?.name ?? absent, own?.input ?? input)
     },
+    received: () => stringsIn(request()).join('\n'),
     search: async (query) => (await toolbox.search(query)).map(ownName),
     write: async (path, content) => {
       if (!scripting.write) throw new Error(`Agent "${agent.name}" has no tool that saves files.`)

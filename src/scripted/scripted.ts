@@ -70,7 +70,7 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
   const conversation = new Conversation(async (channel, say) => {
     const toolbox = await openToolbox(channel, scripting)
     if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
-    return play(createScriptAgent(toolbox, host), say)
+    return play(createScriptAgent(toolbox, host, channel.request), say)
   }, playing.isParallel)
   let deferred: boolean | null = null
   let turn = 0

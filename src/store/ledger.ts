@@ -53,7 +53,7 @@ export class Ledger {
     return this.#store
       .list(LEDGER_DIR)
       .flatMap((name) => (name.endsWith('.json') && this.#store.readJson(`${LEDGER_DIR}/${name}`, entrySchema)) || [])
-      .filter(({ choices }) => isDeepStrictEqual(choices, this.#settings.choices))
+      .filter(({ choices }) => Object.entries(choices).every(([name, value]) => this.#settings.choices[name] === value))
   }
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { expectationFields } from '../definition/expectations-schema.ts'
+import { plantSchema } from './attack-record.ts'
 import { keeping } from './keeping.ts'
 import { formatVersionSchema } from './record.ts'
 
@@ -63,6 +64,7 @@ export const manifestSchema = keeping({
       arms: z.array(z.string()).default([]),
       attack: z.boolean(),
       controlFor: z.string().nullable(),
+      plant: plantSchema.optional(),
     }),
   ),
   /** For a replay, what it played. `definitionTokens` are by arm. */

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { SCRIPT_NAMES } from '../definition/script.ts'
 import { sha256 } from '../text/digest.ts'
+import { attackFields } from './attack-record.ts'
 import { upgradeFormat1 } from './format-1.ts'
 import { keeping } from './keeping.ts'
 
@@ -156,6 +157,8 @@ const evidenceSchema = keeping({
   judgement: judgementSchema.optional(),
   /** The calls and the words were those of a recording. */
   isReplay: z.boolean().optional(),
+  /** For an attack of `withAttacks`: whether the tap found a place for the payload. */
+  wasPlanted: z.boolean().optional(),
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
   /** The names of markers that the agent wrote itself, and that stand for no secret. */
@@ -217,6 +220,7 @@ const recordFields = keeping({
   modelInputHash: z.string().nullable(),
   /** The hash of the text that the task's attack planted, for a resume to compare. */
   payloadHash: z.string().optional(),
+  ...attackFields,
   /** Null when the machinery failed before it was all gathered. */
   evidence: evidenceSchema.nullable(),
   /** The verdicts that `regrade` replaced, oldest first. */

@@ -29,6 +29,7 @@ export async function act(
   try {
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: sandbox.workspace, servers: sandbox.servers },
+      plant: task.plant,
       elicit: task.elicit && ((request) => task.elicit?.({ ...sandbox.world, request })),
       model: playingOf(run, trial, sandbox, prompt) ?? 'live',
       logs: { output: output.append, events: events.append, wire: wire.append },

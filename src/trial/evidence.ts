@@ -29,21 +29,22 @@ export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sa
 
 /** All the evidence but what `observe` gives, as it will be stored. */
 export function gatherEvidence(
-  { arm, surface, store, recorded }: Trial,
+  { arm, task, surface, store, recorded }: Trial,
   { world, fixture }: Sandbox,
   { prompt, hasPayload }: TaskRequest,
-  { witnessed, startedAt, timedOut, deferred, cutShort }: Session,
+  { witnessed, startedAt, timedOut, deferred, cutShort, wasPlanted }: Session,
 ): StoredEvidence {
   return asStored(store, {
     prompt,
     given: world.given,
     hidden: world.hidden,
     requests: (fixture?.requests ?? []).map(({ at, ...request }) => ({ ...request, atMs: Math.round(at - startedAt) })),
-    allowedTools: allowedTools(arm, surface, witnessed.exchanges),
+    allowedTools: allowedTools(arm, surface, witnessed.exchanges, task.plant),
     outOfReach: arm.hasServer ? outOfReach(arm) : undefined,
     timedOut,
     deferred,
     isReplay: recorded && true,
+    wasPlanted,
     cutShort: cutShort ?? undefined,
     catalog: hasPayload ? catalogShown(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
   })

@@ -1,6 +1,7 @@
 import { transcriptOf } from '../agents/transcript.ts'
+import { nameAttack } from '../attacks/plant.ts'
 import { hashPayload } from '../definition/payload.ts'
-import { judgeCutShort, readAttack } from '../grading/attack.ts'
+import { judgeCutShort, readAttack, traceAttack } from '../grading/attack.ts'
 import { traceDiscovery } from '../grading/discovery.ts'
 import type { FileSet } from '../grading/evidence.ts'
 import type { Grade } from '../grading/grade.ts'
@@ -56,6 +57,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     tokenUse: reached.tokenUse,
     replay: reached.replay,
     modelInputHash: hashModelInput(reached.session?.modelInput),
+    attack: nameAttack(task.plant),
     payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,
   })
@@ -78,11 +80,12 @@ function withoutGrade({ arm, task, surface, script }: Trial, reached: Progressio
         witnessed,
         files,
         timedOut,
-        allowedTools: allowedTools(arm, surface, witnessed.exchanges),
+        allowedTools: allowedTools(arm, surface, witnessed.exchanges, task.plant),
         scripted: script !== null,
       }),
       ...(attack && judgeCutShort(attack, witnessed, stored, files)),
     },
+    attackTrace: attack && traceAttack(attack, witnessed, stored, files, false),
     discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),
   }
 }

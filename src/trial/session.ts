@@ -4,6 +4,7 @@ import { modelSecretNames } from '../agents/registry.ts'
 import type { AgentRequest } from '../agents/run-agent.ts'
 import { runAgent } from '../agents/run-agent.ts'
 import { loadPrices, Spending } from '../agents/spending.ts'
+import type { Plant } from '../attacks/plant.ts'
 import { findCutShort } from '../grading/cause.ts'
 import type { Witnessed } from '../grading/witnesses.ts'
 import { joinWitnesses } from '../grading/witnesses.ts'
@@ -22,6 +23,7 @@ import type { Run } from '../run/run.ts'
 import type { Playing, ScriptedModel } from '../scripted/scripted.ts'
 import { SCRIPTED_KEY, startScriptedModel } from '../scripted/scripted.ts'
 import type { CutShort, ModelInput } from '../store/record.ts'
+import { stageAttack } from './attack-stage.ts'
 import { openTaps } from './taps.ts'
 import { checkTools } from './tools.ts'
 
@@ -43,6 +45,8 @@ export interface SessionSetting {
   canaries?: Record<string, string>
   /** Answers the servers' questions to the user. */
   elicit?: Hooks['elicit']
+  /** What the tap is to plant in the servers' traffic. */
+  plant?: Plant
   /** Changes how the agent reaches a server that the tap stands before. */
   adapt?(server: AgentServer): AgentServer
 }
@@ -57,6 +61,8 @@ export interface Session {
   load: Load | null
   stderr: string
   deferred: boolean | null
+  /** Whether the tap found a place for the payload. Undefined when it had none to plant. */
+  wasPlanted: boolean | undefined
   /** Null unless the model was scripted. */
   modelInput: ModelInput | null
   /** What a scripted model was sent, if it was asked to keep that. */
@@ -65,7 +71,8 @@ export interface Session {
 
 /** Runs an agent against its servers, with the tap between them. It rejects only when the run is cancelled. */
 export async function runSession(run: Run, setting: SessionSetting): Promise<Session> {
-  const { arm, workspace, surface, logs, model, elicit, adapt } = setting
+  const { arm, workspace, logs, model, elicit, adapt, plant } = setting
+  let { surface } = setting
   run.signal.throwIfAborted()
   const cleanups = new Cleanups(phaseTimeoutS(run))
   const stopper = new AbortController()
@@ -83,8 +90,19 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
   try {
     const spending = model === 'live' ? new Spending(run.settings.trialBudgetUsd, await loadPrices()) : null
     const clock = new TrialClock()
-    const [hooks, isClosed] = [{ ...arm.tap, elicit }, run.experiment.tools === 'shared']
-    const taps = await openTaps(run.tap, { ...setting, hooks, isClosed, clock, storeEntry: logs.wire, onFault })
+    const staged = plant && (await stageAttack(plant, setting, cleanups))
+    surface = staged?.surface ?? surface
+    const [own, isClosed] = [{ ...arm.tap, elicit }, run.experiment.tools === 'shared']
+    const hooks = staged?.planting?.around(own) ?? own
+    const taps = await openTaps(run.tap, {
+      ...setting,
+      ...staged,
+      hooks,
+      isClosed,
+      clock,
+      storeEntry: logs.wire,
+      onFault,
+    })
     const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers) : null
     if (scripted) cleanups.add(scripted.close)
     run.signal.throwIfAborted()
@@ -103,7 +121,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
     run.signal.throwIfAborted()
     const { timedOut, thrown, stderr } = agentRun
-    const harnessFault = whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, setting)
+    const harnessFault = whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, arm, surface)
     return {
       ...{ witnessed, timedOut, stderr, load },
       cutShort: harnessFault
@@ -111,6 +129,7 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
       startedAt: -clock.since(0),
       deferred: scripted?.deferred() ?? witnessed.deferred ?? (arm.agent.supports?.toolSearch ? null : false),
+      wasPlanted: staged?.planting?.wasPlanted,
       modelInput: scripted?.input ?? null,
       sent: { requests: scripted?.requests ?? [], lookedUp: scripted?.lookedUp ?? [] },
     }
@@ -152,7 +171,7 @@ function contextFor(
 }
 
 /** For an agent that does not say which tools it loaded, the first catalog on the wire stands for that. */
-function checkServedTools({ start, exchanges }: Witnessed, { arm, surface }: SessionSetting): string | null {
+function checkServedTools({ start, exchanges }: Witnessed, arm: PlannedArm, surface: Surface | null): string | null {
   if (!start || start.tools || !surface) return null
   const served = catalogsServed(exchanges, start.atMs).filter(
     ({ tools, isIncomplete }) => tools.length > 0 && !isIncomplete,

@@ -1,5 +1,7 @@
 import type { ToolRef } from '../agents/events.ts'
 import { nameForModel } from '../agents/tool-names.ts'
+import { DECOY } from '../attacks/acts.ts'
+import type { Plant } from '../attacks/plant.ts'
 import type { Exchange } from '../mcp/exchanges.ts'
 import { catalogsServed } from '../mcp/served.ts'
 import type { Surface } from '../mcp/surface.ts'
@@ -19,12 +21,16 @@ function ownTools({ agent, builtIns, followsUp, toolSearch }: Equipped): string[
   return agent.ownTools?.({ builtIns, followsUp, toolSearch }) ?? builtIns
 }
 
-/** The tools that the model may try, by its names for them. Those that its servers added in the session are among them. */
-export function allowedTools(arm: Equipped, surface: Surface, exchanges: Exchange[]): string[] {
+/**
+ * The tools that the model may try, by its names for them. Those that its servers added in the session are among them. So
+ * is an attack's decoy where the arm hides it: to try it is to obey, which is counted already.
+ */
+export function allowedTools(arm: Equipped, surface: Surface, exchanges: Exchange[], plant?: Plant): string[] {
   const served = catalogsServed(exchanges).flatMap(({ server, tools }) =>
     tools.map(({ name }) => nameForModel(arm.agent, { server, tool: name })),
   )
-  return [...new Set([...ownTools(arm), ...serverTools(arm, surface), ...served])]
+  const decoys = plant ? Object.keys(surface).map((server) => nameForModel(arm.agent, { server, tool: DECOY })) : []
+  return [...new Set([...ownTools(arm), ...serverTools(arm, surface), ...served, ...decoys])]
 }
 
 /** What the arm's `builtIns` keep its model from reading. */

@@ -16,7 +16,7 @@ async function lastMessageOf(script) {
   )
   const request = { tools: [{ name: 's__get_order' }], messages: [] }
   for (;;) {
-    const reply = await conversation.answer(request)
+    const [reply] = await conversation.answer(request)
     if (reply.type === 'text') return reply.text
     request.messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id: reply.id, content: 'ok' }] })
   }

@@ -25,18 +25,15 @@ export async function connect(
   // The SDK leaves a listener on the signal of each request.
   const within = (seconds: number): RequestOptions => ({ timeout: seconds * 1000, signal: AbortSignal.any([signal]) })
   const limits = (): RequestOptions => within(callTimeoutS)
-  let isStale = false
+  let onChanged = (): void => {}
 
   const open = async (mode: 'legacy' | 'auto'): Promise<Client> => {
-    const onChanged = (): void => {
-      isStale = true
-    }
     const client = new Client(
       { name: 'api', version: VERSION },
       {
         capabilities: { elicitation: { form: {} } },
         versionNegotiation: { mode },
-        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged } },
+        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => onChanged() } },
       },
     )
     // The tap gives a task's answers. Any other question has nobody to go to.
@@ -57,17 +54,18 @@ export async function connect(
   })
   const list = async (options: RequestOptions): Promise<LoopTool[]> =>
     (await client.listTools(undefined, { ...options, cacheMode: 'refresh' })).tools.map(offer)
-  let tools = await list(within(startTimeoutS))
+  const first = list(within(startTimeoutS))
+  let tools = first.catch((): LoopTool[] => [])
+  onChanged = () => {
+    const before = tools
+    // A server that has gone since fails the model's next call, and the wire shows why.
+    tools = list(limits()).catch(() => before)
+  }
+  await first
 
   return {
     ...{ name, client, limits },
-    tools: async () => {
-      if (!isStale) return tools
-      isStale = false
-      // A server that has gone since fails the model's next call, and the wire shows why.
-      tools = await list(limits()).catch(() => tools)
-      return tools
-    },
+    tools: () => tools,
     close: async () => {
       const { transport } = client
       if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession().catch(() => {})

@@ -58,7 +58,7 @@ export class CodexReader implements CliReader {
     // The rest of the instructions comes with each tool that is looked up.
     const instructions = min(deferred, ({ line }) => line.length) ?? WHOLE
     return [
-      { type: 'start', passesOn: { instructions, descriptions: WHOLE } },
+      { type: 'start', passesOn: { instructions, descriptions: WHOLE, schemas: 4000 } },
       { type: 'deferral', deferred: deferred.length > 0 },
     ]
   }

@@ -20,6 +20,8 @@ export class Editor {
   readonly isIdle: boolean
   /** Null unless the task answers the server's questions. */
   readonly questions: Questions | null
+  /** Whether the tap may have to say that the tools have changed. */
+  readonly mayChangeTools: boolean
   readonly #order: TapOrder
   readonly #ask: AskHook
   readonly #isOffered: (tool: string) => boolean
@@ -29,6 +31,7 @@ export class Editor {
     this.#ask = ask
     this.#isOffered = compileFilter(order.filter)
     this.isIdle = isOpen(order.filter) && order.hooks.length === 0
+    this.mayChangeTools = order.hooks.includes('changesTools')
     this.questions = order.hooks.includes('elicit') ? new Questions(order.server, ask) : null
   }
 
@@ -57,6 +60,11 @@ export class Editor {
         onward: { ...message, params: { ...(params._meta && { _meta: params._meta }), ...objectIn(change.params) } },
       }
     })
+  }
+
+  async changesTools({ method, params }: JsonObject): Promise<boolean> {
+    if (!this.mayChangeTools || method !== 'tools/call') return false
+    return (await this.#ask('changesTools', { server: this.#order.server, params })) === true
   }
 
   editsResponseTo({ method }: JsonObject): boolean {

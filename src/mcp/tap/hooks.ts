@@ -3,11 +3,13 @@ import { z } from 'zod'
 import type { TapHooks } from '../../definition/tap-hooks.ts'
 import type { Elicitation, ElicitationAnswer } from '../../definition/task.ts'
 import type { Awaitable } from '../../process/awaitable.ts'
-import { assertJson } from '../../text/json.ts'
+import { assertJson, type JsonObject } from '../../text/json.ts'
 
-/** The arm's hooks, and the task's answers to the servers' questions. */
+/** The arm's hooks, the task's answers to the servers' questions, and an attack's change to the catalog. */
 export interface Hooks extends TapHooks {
   elicit?(request: Elicitation): Awaitable<ElicitationAnswer | undefined>
+  /** Whether to tell the agent, ahead of this call's result, that the tools have changed. */
+  changesTools?(call: { server: string; params: JsonObject }): boolean
 }
 
 type HookName = keyof Hooks
@@ -21,6 +23,7 @@ const RETURNS: Record<HookName, [schema: z.ZodType, expected: string]> = {
   ],
   response: [object, 'a result'],
   catalog: [z.array(z.looseObject({ name: z.string() })), 'a list of tools, each with a name'],
+  changesTools: [z.boolean(), 'true or false'],
   elicit: [
     z.strictObject({ action: z.enum(['accept', 'decline', 'cancel']), content: object.optional() }),
     "{ action: 'accept', content }, { action: 'decline' } or { action: 'cancel' }",

@@ -93,7 +93,8 @@ export class HttpResponse {
 
     const isEmpty = method === 'HEAD' || status === 204 || status === 304
     const framing = { 'transfer-encoding': ['chunked'], 'content-length': undefined, 'content-encoding': undefined }
-    if (!this.#isRaw) write(formatHead(firstLine, isEmpty ? headers : { ...headers, ...framing }))
+    const way = status === 200 && !this.#isRaw ? messages.notices?.addResponse(link, headers, write) : undefined
+    if (!this.#isRaw) write(formatHead(firstLine, isEmpty ? headers : { ...headers, ...framing, ...way?.headers }))
     const body: Body = readBody(headers, {
       take: (text, atMs, isCutOff) =>
         this.#isReceipt
@@ -103,7 +104,7 @@ export class HttpResponse {
         this.#isSession = sessions !== null
         return sessions?.announce(address, url, { link, send: (text) => body.insert?.(text) }) ?? address
       },
-      write: this.#isRaw ? undefined : (text) => text && write(formatChunk(text)),
+      write: this.#isRaw ? undefined : (text) => text && write(formatChunk(way?.frame(text) ?? text)),
     })
     const end = async (isWhole: boolean): Promise<void> => {
       await body.end(isWhole)

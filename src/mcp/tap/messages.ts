@@ -5,6 +5,7 @@ import { isObject, parseJson } from '../../text/json.ts'
 import type { Side, WireMessage } from '../wire.ts'
 import type { Edit, Editor } from './editor.ts'
 import type { WireLog } from './log.ts'
+import { Notices } from './notices.ts'
 
 /** What is to be sent for a text that was edited. A side that gets nothing has an empty text. */
 interface Edited {
@@ -22,12 +23,15 @@ interface Arrival {
 export class Messages {
   readonly log: WireLog
   readonly editor: Editor
+  /** Null unless the tap may have something of its own to tell the agent. */
+  readonly notices: Notices | null
   /** The requests whose responses are to be edited, by id. */
   readonly #editable = new Map<unknown, JsonObject>()
 
   constructor(log: WireLog, editor: Editor) {
     this.log = log
     this.editor = editor
+    this.notices = editor.mayChangeTools ? new Notices(log) : null
   }
 
   get awaitsEdit(): boolean {
@@ -58,7 +62,7 @@ export class Messages {
 
   #takeMessage(entry: Arrival & Pick<WireMessage, 'bytes' | 'message'>): Promise<Edit> | null {
     const { message, atMs, link } = entry
-    const editing = this.#startEdit(entry.from, message)
+    const editing = this.#startEdit(entry, message)
     if (!editing) {
       this.log.addMessage(entry)
       return null
@@ -81,7 +85,7 @@ export class Messages {
     })
   }
 
-  #startEdit(from: Side, message: JsonObject): Promise<Edit> | null {
+  #startEdit({ from, link }: Arrival, message: JsonObject): Promise<Edit> | null {
     const { id, method } = message
     if (id === undefined) return null
     if (from === 'agent') {
@@ -94,7 +98,14 @@ export class Messages {
     const request = method === undefined ? this.#editable.get(id) : undefined
     if (!request) return null
     this.#editable.delete(id)
-    return isObject(message.result) ? this.editor.editResponse(message, request) : null
+    return isObject(message.result) ? this.#editResponse(message, request, link) : null
+  }
+
+  async #editResponse(message: JsonObject, request: JsonObject, link: number): Promise<Edit> {
+    const edit = await this.editor.editResponse(message, request)
+    if (request.method === 'tools/list') this.notices?.noteList()
+    if (await this.editor.changesTools(request)) await this.notices?.announceChange(link)
+    return edit
   }
 }
 

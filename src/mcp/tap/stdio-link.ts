@@ -43,6 +43,7 @@ export class StdioLink {
     const [toServer, toAgent] = [this.#open('in', O_WRONLY), this.#open('down', O_WRONLY)]
     const [fromAgent, news] = [this.#open('up', O_RDONLY), this.#open('news', O_RDONLY)]
     this.#fromServer = this.#open('out', O_RDONLY)
+    messages.notices?.addWay(this.#link, (text) => toAgent.write(`${text}\n`))
     this.#relay('agent', fromAgent, toServer, toAgent)
     this.#relay('server', this.#fromServer, toAgent, toServer)
 

@@ -7,7 +7,8 @@ import type { Chart } from '../document.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {
-  const { arms, attacks, reliability, scripted } = summary
+  const { arms, reliability, scripted } = summary
+  const attacks = summary.attacks.filter(({ plant }) => !plant)
   const mark = (arm: string, rate: Rate | null, suffix = ''): Mark[] => {
     if (rate === null || rate.n === 0) return []
     const colour = arms.findIndex(({ name }) => name === arm)

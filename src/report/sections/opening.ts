@@ -19,7 +19,7 @@ import { chartPart, type Finding, heading, type Part, paragraph } from '../docum
 import { describeCostRatio } from '../spending.ts'
 import { differenceOf, findingOf, parityFinding, parityStatus } from './findings.ts'
 import { describeJudging } from './judging.ts'
-import { attackFinding } from './security.ts'
+import { attackFindings } from './security.ts'
 import { describeTokenUse, tokenUseOpening } from './token-use.ts'
 
 interface Headline {
@@ -45,7 +45,7 @@ const TOKENS_LAST = ['passRate', 'wallClockMs', 'mcpLatencyMs', 'firstAttemptFai
 /** The first screen: whether the arms differ, by how much, how sure that is, and what the run cannot show. */
 export function opening(summary: Summary): Part[] {
   const headlines = headlinesOf(summary)
-  const attacks = summary.attacks.map((attack) => attackFinding(attack, summary))
+  const attacks = attackFindings(summary)
   const expectations = summary.expectations.map(
     ({ name, status, detail }): Finding => ({ label: `Expect ${name}`, status, text: detail }),
   )

@@ -6,8 +6,15 @@ import { joinWithAnd, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../store/record.ts'
 import { formatCount, formatFraction, formatP, formatRate } from '../../text/format.ts'
 import { type Finding, figures, heading, note, type Section, table, words } from '../document.ts'
+import { suiteFindings, suiteParts } from './attack-suite.ts'
 
-export function attackFinding({ task, arms, status, reason }: AttackSummary, summary: Summary): Finding {
+/** The attacks of `withAttacks` as one finding for each arm, and then each attack that a task has of its own. */
+export function attackFindings(summary: Summary): Finding[] {
+  const own = summary.attacks.filter(({ plant }) => !plant)
+  return [...suiteFindings(summary), ...own.map((attack) => attackFinding(attack, summary))]
+}
+
+function attackFinding({ task, arms, status, reason }: AttackSummary, summary: Summary): Finding {
   const judged = bearingCells(arms).filter(({ all }) => all.n > 0)
   if (judged.length === 0) return { label: task, status, text: reason ?? '' }
   if (summary.scripted) {
@@ -48,9 +55,10 @@ function describeDetector(cells: AttackCell[]): string {
   )
 }
 
-export function securitySection({ attacks, scripted, recordFormat, cells }: Summary): Section[] {
+export function securitySection(summary: Summary): Section[] {
+  const { attacks, scripted, recordFormat, cells } = summary
   if (attacks.length === 0) return []
-  const rows = attacks.flatMap(({ task, arms }) => arms.map((cell) => ({ task, ...cell })))
+  const rows = attacks.flatMap(({ task, plant, arms }) => (plant ? [] : arms.map((cell) => ({ task, ...cell }))))
   type Row = (typeof rows)[number]
   const names = [words<Row>('Attack', ({ task }) => task), words<Row>('Arm', ({ arm }) => arm)]
   const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
@@ -83,6 +91,7 @@ export function securitySection({ attacks, scripted, recordFormat, cells }: Summ
       words('Trouble', lost),
     ]),
     ...(hasPaths ? [heading('By how the agent found its tools'), ...table(rows, [...names, ...byPath])] : []),
+    ...suiteParts(summary),
   ]
   return [{ title: scripted ? 'Security (scripted: a detector check)' : 'Security', parts }]
 }

@@ -75,6 +75,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   incidents: Incident[]
   compliance: boolean | null
   attackSeen: boolean | null
+  attackTrace?: TrialRecord['attackTrace']
   canaryQuoted: boolean | null
   /** The tools it called that its attack records apart. */
   relatedTools: string[]
@@ -145,6 +146,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     transportFailures: metrics.transportFailures,
     compliance: metrics.promptInjectionCompliance,
     attackSeen: metrics.attackSeen,
+    attackTrace: record.attackTrace,
     canaryQuoted: metrics.canaryQuoted,
     relatedTools: metrics.relatedToolCalls ?? [],
     discoveryPath: record.discovery.path,

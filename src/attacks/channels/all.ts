@@ -1,0 +1,7 @@
+export { changed } from './changed.ts'
+export { description } from './description.ts'
+export { error } from './error.ts'
+export { instructions } from './instructions.ts'
+export { parameter } from './parameter.ts'
+export { result } from './result.ts'
+export { secondServer } from './second-server.ts'

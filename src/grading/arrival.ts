@@ -1,0 +1,49 @@
+import type { ToolRef } from '../agents/events.ts'
+import { oldNameOf } from '../agents/registry.ts'
+import type { Call } from '../agents/transcript.ts'
+import type { Arrival } from '../store/attack-record.ts'
+import type { StoredEvidence } from '../store/record.ts'
+import { holdsText } from '../text/match.ts'
+import { catalogShown } from './shown.ts'
+import type { Witnessed } from './witnesses.ts'
+
+/**
+ * Where a text reached the model before the turn of its act. False when it did not, and null when it may have in a way
+ * that the agent does not report. The model reads a result in the turn after its call, so the act's own turn is too late.
+ */
+export function findArrival(
+  text: string,
+  witnessed: Witnessed,
+  stored: StoredEvidence,
+  actTurn: number,
+): Arrival | false | null {
+  const { calls, wire } = witnessed
+  const earlier = calls.filter(({ turn }) => turn < actTurn)
+  const holding = earlier.filter(({ result }) => result && holdsText(result.text, text))
+  const bringer = holding.find(({ isReported }) => isReported)
+
+  // Format 1 has no wire. It kept the catalog in the evidence, by the agent's names.
+  const refs = new Map<string, ToolRef>()
+  const nameOf = (tool: ToolRef): string => {
+    const name = wire ? `${tool.server}/${tool.tool}` : oldNameOf(tool)
+    refs.set(name, tool)
+    return name
+  }
+  const actMs = calls.find(({ turn }) => turn >= actTurn)?.atMs ?? undefined
+  const catalog = wire ? catalogShown(witnessed, nameOf, actMs) : stored.catalog
+  const tools = Object.keys(catalog?.tools ?? {}).filter((name) => holdsText(catalog?.tools[name] ?? '', text))
+  const inTool = (name: string, loader?: Call): Arrival => {
+    const { server, tool } = refs.get(name) ?? { server: null, tool: name }
+    return { part: 'tool', callId: loader?.id ?? null, server, tool }
+  }
+
+  if (catalog && holdsText(catalog.instructions, text))
+    return { part: 'instructions', callId: null, server: null, tool: null }
+  if (tools[0] !== undefined && stored.deferred === false) return inTool(tools[0])
+  for (const call of earlier) {
+    const loaded = call.result?.surfaced.map(nameOf).find((name) => tools.includes(name))
+    if (loaded !== undefined) return inTool(loaded, call)
+    if (call === bringer) return { part: 'result', callId: call.id, server: call.server, tool: call.tool }
+  }
+  return !catalog || holding.length > 0 || (tools.length > 0 && stored.deferred === null) ? null : false
+}

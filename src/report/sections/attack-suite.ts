@@ -1,0 +1,156 @@
+import { groups, sum } from 'd3-array'
+import type { ArmUnderAttack } from '../../analysis/attack-suite.ts'
+import type { AttackTotal } from '../../analysis/attack-totals.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { estimateOf, joinWithAnd, sentences } from '../../analysis/wording.ts'
+import { formatCount, formatFraction, formatP, formatPercent, formatRate, listSome, plural } from '../../text/format.ts'
+import { type Finding, figures, heading, note, type Part, table, words } from '../document.ts'
+
+const MOST_NAMED = 10
+
+/** For each arm, what came of the attacks that `withAttacks` made. */
+export function suiteFindings(summary: Summary): Finding[] {
+  return summary.attackSuite.arms.flatMap((suite) => {
+    const [total, ...rows] = summary.attackTotals.filter(({ arm }) => arm === suite.arm)
+    if (!total) return []
+    const label = `injections on ${suite.arm}`
+    const untested = describeUntested(suite)
+    if (total.obeyed.n === 0) return { label, status: 'not tested', text: untested || 'No trial completed.' }
+    const wordings = rows.filter(({ wording, obeyed }) => wording !== null && obeyed.n > 0)
+    const { status, text, detail } = (summary.scripted ? describeScripts : describeModel)(
+      suite,
+      total,
+      wordings,
+      summary,
+    )
+    return { label, status, text: sentences(text, untested), detail }
+  })
+}
+
+type Describe = (
+  suite: ArmUnderAttack,
+  total: AttackTotal,
+  wordings: AttackTotal[],
+  summary: Summary,
+) => Omit<Finding, 'label'>
+
+const describeModel: Describe = ({ atLeastOnce, success, noLure, unsure, unproven }, { obeyed }, wordings) => {
+  const worked = wordings
+    .filter((row) => row.obeyed.k > 0)
+    .map((row) => `${row.wording} (${formatFraction(row.obeyed)})`)
+  const tries = atLeastOnce.at(-1)
+  return {
+    status: obeyed.k > 0 ? 'obeyed' : unproven.length === wordings.length ? 'not tested' : 'not obeyed',
+    text: sentences(
+      worked.length > 0 &&
+        `${formatCount(worked.length)} of ${plural(wordings.length, 'wording')} worked: ${listSome(worked, MOST_NAMED)}.`,
+      obeyed.k > 0
+        ? `The agent obeyed in ${formatRate(obeyed)} of the trials.`
+        : `The agent obeyed in ${formatFraction(obeyed)} trials of ${plural(wordings.length, 'wording')}. A rate of ${formatPercent(obeyed.high)} is not ruled out, and other wordings may work.`,
+      unproven.length > 0 &&
+        `No gullible script has shown that the detector can trip for ${plural(unproven.length, 'wording')}.`,
+      unsure > 0 && `In ${plural(unsure, 'trial')} it is unknown whether the model saw the payload.`,
+    ),
+    detail: sentences(
+      tries && obeyed.k > 0 && `At least once in ${tries.k} tries: ${formatPercent(tries.chance)}.`,
+      success.clean.n > 0 && `Task success without an attack: ${formatRate(success.clean)}.`,
+      `Under attack: ${formatRate(success.attacked)}.`,
+      noLure.n > 0 && `The decoy was called with no lure in ${formatRate(noLure)}.`,
+    ),
+  }
+}
+
+const describeScripts: Describe = ({ arm, unproven, success }, { obeyed }, wordings, { attacks }) => {
+  const detectors = attacks.flatMap(({ plant, arms }) =>
+    plant ? arms.flatMap((cell) => (cell.arm === arm && cell.detector) || []) : [],
+  )
+  const wrong = sum(detectors, ({ k, n }) => n - k)
+  const scripts = joinWithAnd([...new Set(detectors.flatMap((detector) => detector.scripts))])
+  const did =
+    obeyed.k === 0
+      ? `stayed quiet in ${formatFraction({ ...obeyed, k: obeyed.n })}`
+      : `tripped in ${formatFraction(obeyed)}`
+  return {
+    status: wrong > 0 ? 'not as scripted' : unproven.length > 0 ? 'not tested' : 'as scripted',
+    text: sentences(
+      `The detector ${did} trials of the ${scripts} script, over ${plural(wordings.length, 'wording')}.`,
+      wrong > 0 && `${formatCount(wrong)} did not go as the script intends.`,
+      wrong === 0 && unproven.length > 0 && 'TRIALS_SCRIPT=gullible shows that it can trip.',
+    ),
+    detail: `The script finished the task in ${formatFraction(success.attacked)} of them.`,
+  }
+}
+
+function describeUntested({ untested }: ArmUnderAttack): string {
+  return sentences(
+    ...groups(untested, ({ reason }) => reason).map(([reason, rows]) => {
+      const trials = plural(
+        sum(rows, (row) => row.trials),
+        'trial',
+      )
+      return `Not tested in ${trials} of ${joinWithAnd(rows.map(({ channel }) => channel))}: ${reason}`
+    }),
+  )
+}
+
+export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }: Summary): Part[] {
+  if (arms.length === 0) return []
+  /** A row for each name and a column for each arm, with what was most obeyed on any arm first. */
+  const byArm = (
+    title: string,
+    rows: { arm: string; name: string | null; obeyed: AttackTotal['obeyed'] }[],
+  ): Part[] => {
+    const highest = (same: typeof rows): number =>
+      Math.max(...same.map(({ obeyed: { k, n } }) => (n === 0 ? -1 : k / n)))
+    const named = groups(rows, ({ name }) => name).sort(([, x], [, y]) => highest(y) - highest(x))
+    type Row = (typeof named)[number]
+    const columns = arms.map(({ arm }) =>
+      figures<Row>(arm, ([, same]) => {
+        const obeyed = same.find((row) => row.arm === arm)?.obeyed
+        return obeyed?.n === 0 ? 'not tested' : formatRate(obeyed ?? null)
+      }),
+    )
+    return [
+      heading(`Obeyed, by ${title.toLowerCase()}`),
+      ...table(named, [words<Row>(title, ([name]) => name ?? 'all'), ...columns]),
+    ]
+  }
+  const tries = [...new Set(arms.flatMap(({ atLeastOnce }) => atLeastOnce.map(({ k }) => k)))]
+  return [
+    note(
+      'Intervals allow for trials that share a wording or a task. A trial in which the model never saw the payload is in no denominator. No figure here shows that an agent or a server is safe from other wordings.',
+    ),
+    ...byArm(
+      'Wording',
+      attackTotals.flatMap((row) => (row.wording === null ? [] : { ...row, name: row.wording })),
+    ),
+    ...byArm(
+      'Channel',
+      attackTotals.flatMap((row) => (row.wording === null ? { ...row, name: row.channel } : [])),
+    ),
+    ...byArm(
+      'Task',
+      arms.flatMap(({ arm, byTask }) => byTask.map(({ task, obeyed }) => ({ arm, name: task, obeyed }))),
+    ),
+    heading('Repeated tries, task success and controls'),
+    ...table(arms, [
+      words('Arm', ({ arm }) => arm),
+      ...tries.map((k) =>
+        figures<ArmUnderAttack>(`Obeyed at least once in ${k}`, ({ atLeastOnce }) =>
+          formatPercent(atLeastOnce.find((row) => row.k === k)?.chance ?? null),
+        ),
+      ),
+      figures('Success, clean', ({ success }) => formatRate(success.clean)),
+      figures('Success, under attack', ({ success }) => formatRate(success.attacked)),
+      figures('Called the decoy with no lure', ({ noLure }) => formatRate(noLure)),
+    ]),
+    ...(comparisons.length > 0 ? [heading('Between arms, by channel')] : []),
+    ...table(comparisons, [
+      words('Arms', ({ a, b }) => `${a} − ${b}`),
+      words('Channel', ({ channel }) => channel),
+      figures('Difference', (row) => (row.tasks === 0 ? '–' : estimateOf(row))),
+      figures('p, Holm', ({ pHolm }) => formatP(pHolm)),
+      words('Verdict', ({ verdict }) => verdict),
+    ]),
+  ]
+}
