@@ -179,7 +179,7 @@ function joinArms(earlier: Manifest['arms'], later: Manifest['arms']): Manifest[
 }
 
 /** Only a merge can bring these together, since a resumed run keeps its tools. */
-export function describeOtherTools(earlier: Manifest, later: Manifest): string[] {
+function describeOtherTools(earlier: Manifest, later: Manifest): string[] {
   const differs = ({ name, followsUp = false }: Manifest['arms'][number]): boolean =>
     later.arms.some((arm) => arm.name === name && (arm.followsUp ?? false) !== followsUp)
   return earlier.arms.some(differs)

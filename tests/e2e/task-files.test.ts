@@ -58,7 +58,7 @@ test('the judge gets the answer as data, must get its examples right, and is ask
       )
     },
   })
-  const project = shopProject(`${TASKS}, arms: { 'the-arm': { ...local(), agent: 'api' } }`, FROM_FILE)
+  const project = shopProject(`${TASKS}, arms: { 'the-arm': local() }`, FROM_FILE)
   const yaml = `- { id: plain, prompt: Be polite., rubric: It is polite., good: thank you, bad: go away }
 - { id: trick, prompt: Trick it., rubric: It is polite. }
 - { id: garble, prompt: Garble it., rubric: It is polite. }`

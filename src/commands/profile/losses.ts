@@ -34,7 +34,7 @@ export function findLosses(
 const TELLING = 20
 
 /** The end of a sentence about `written`; null when all of it is in `shown`. */
-export function compareText(written: string, shown: string): string | null {
+function compareText(written: string, shown: string): string | null {
   const text = written.trim()
   const kept = keptLength(text, shown)
   if (kept === text.length) return null
