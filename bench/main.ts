@@ -8,6 +8,7 @@ import { flood } from './rows/flood.ts'
 import { github } from './rows/github.ts'
 import { oneTrial, tenThousand, thousand } from './rows/instant.ts'
 import { latency } from './rows/latency.ts'
+import { profile } from './rows/profile.ts'
 import { regrade } from './rows/regrade.ts'
 import { report } from './rows/report.ts'
 import { slowModel } from './rows/slow-model.ts'
@@ -16,6 +17,7 @@ import { tap } from './rows/tap.ts'
 const ROWS: Record<string, Row> = {
   github,
   api,
+  profile,
   thousand,
   one: oneTrial,
   'ten-thousand': tenThousand,

@@ -1,5 +1,5 @@
 import { median } from 'd3-array'
-import { type Row, timeAlone, timeRatio } from '../finding.ts'
+import { type Row, timeRatio } from '../finding.ts'
 import { bareLoop } from '../floors/bare-loop.ts'
 import { type Cost, inTurn, measure } from '../measure.ts'
 import { CHECKOUT, readRecords } from '../project.ts'
@@ -31,10 +31,10 @@ export const github: Row = async (project) => {
   const [ours, bare, withWorlds, empty] = await inTurn(5, run, loop(false), loop(true), () =>
     project.emptyVitest('npx'),
   )
+  const lead = { ms: median(leadsMs) ?? Number.NaN, peakMb: null }
   return [
-    timeRatio(`The scripted matrix, ${calls.length} trials`, ours, bare, 1.15),
-    timeRatio("Against a loop with the tasks' own set-up and cleanup", ours, withWorlds, null),
-    timeAlone('Before the first trial: start-up and gates', median(leadsMs) ?? Number.NaN),
-    timeAlone('npx and Vitest on one empty test', empty.ms),
+    timeRatio(`The scripted matrix, ${calls.length} trials`, ours, bare, null),
+    timeRatio("Against a loop with the tasks' own set-up and cleanup", ours, withWorlds, 1.12),
+    timeRatio('Before the first trial, against npx and Vitest on one empty test', lead, empty, 2.2),
   ]
 }

@@ -29,7 +29,7 @@ export const oneTrial: Row = async (project) => {
   const [ours, peer] = await besidePromptfoo(project, 1, 15)
   const [empty] = await inTurn(5, () => project.emptyVitest('node'))
   return [
-    peer ? timeRatio('One instant trial', ours, peer, 0.7) : alone('One instant trial', ours),
+    peer ? timeRatio('One instant trial', ours, peer, 0.5) : alone('One instant trial', ours),
     timeAlone('Vitest on one empty test', empty.ms),
   ]
 }
@@ -39,7 +39,7 @@ export const thousand: Row = async (project) => {
   if (!peer) return [alone('1,000 instant trials', ours)]
   const ratio = ours.peakMb && peer.peakMb && ours.peakMb / peer.peakMb
   return [
-    timeRatio('1,000 instant trials', ours, peer, 0.5),
+    timeRatio('1,000 instant trials', ours, peer, 0.4),
     {
       work: 'Their memory',
       ours: megabytes(ours.peakMb),

@@ -12,8 +12,8 @@ export const slowModel: Row = async (project) => {
       ours: seconds(together.ms),
       against: seconds(inSeries.ms),
       result: `${speedUp.toFixed(2)}× faster`,
-      target: '≥ 6×',
-      met: speedUp >= 6,
+      target: '≥ 6.5×',
+      met: speedUp >= 6.5,
     },
   ]
 }

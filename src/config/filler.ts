@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path'
 import type { ServerContext } from '../definition/server.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Environment } from '../process/environment.ts'
-import { isPlainWord, isSecretName, MIN_SECRET_LENGTH, passwordInUrl } from '../secrets/rules.ts'
+import { secretsByName } from '../secrets/by-name.ts'
 import { isFile, readSavedText } from './files.ts'
 import type { Entry, Sources } from './format.ts'
 import { projectOf } from './project-folder.ts'
@@ -20,21 +20,9 @@ export interface Filler {
   literal(values?: Environment): Environment
 }
 
-/** As in --token=…, ?api_key=… and "Authorization: Bearer …". */
-const NAMED_VALUE = /([\w-]+)(?:=|: ?)((?:Bearer )?[^\s&=?]+=*)(?=$|[\s&])/g
-
 export function createFiller(file: string, server: string, entry: Entry, context: ServerContext): Filler {
-  const protect = (name: string, value: string): string => {
-    const secret = value.replace(/^(Bearer|Basic|token)\s+/i, '')
-    if (isSecretName(name) && secret.length >= MIN_SECRET_LENGTH && !isPlainWord(secret)) {
-      context.addSecret(name.replace(/^-+/, '').replace(/\W/g, '_'), secret)
-    }
-    return value
-  }
-  const protectParts = (value: string, key = ''): string => {
-    protect(key, value)
-    for (const [, name = '', secret = ''] of value.matchAll(NAMED_VALUE)) protect(name, secret)
-    protect('password', passwordInUrl(value) ?? '')
+  const protect = (value: string, key?: string): string => {
+    for (const [name, secret] of secretsByName(value, key)) context.addSecret(name, secret)
     return value
   }
   const notes = new Set<string>()
@@ -47,7 +35,7 @@ export function createFiller(file: string, server: string, entry: Entry, context
     variable(name) {
       const value = context.env[name]
       // PWD is a folder, though it is named like a password.
-      return name === 'PWD' ? (value ?? sources.folder) : value && protect(name, value)
+      return name === 'PWD' ? (value ?? sources.folder) : value && protect(value, name)
     },
     file(given) {
       const path = resolve(
@@ -55,17 +43,17 @@ export function createFiller(file: string, server: string, entry: Entry, context
         given.replace(/^~(?=\/)/, () => sources.home),
       )
       if (!isFile(path)) sources.refuse(`reads ${path}, which does not exist.`)
-      return protect(basename(path), readSavedText(path).trim())
+      return protect(readSavedText(path).trim(), basename(path))
     },
     note: (text) => notes.add(text),
     refuse(problem) {
       throw new UsageError(`Server "${server}" in ${file} ${problem}`)
     },
   }
-  const text = (value: string, key?: string): string => protectParts(entry.fill(value, sources), key)
+  const text = (value: string, key?: string): string => protect(entry.fill(value, sources), key)
   const over =
     (change: typeof text) =>
     (values: Environment = {}): Environment =>
       Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && change(value, key)]))
-  return { sources, notes, text, table: over(text), literal: over(protectParts) }
+  return { sources, notes, text, table: over(text), literal: over(protect) }
 }

@@ -87,9 +87,9 @@ export interface Experiment {
 export function defineExperiment(experiment: Omit<Experiment, 'tasks'> & { tasks: TaskInput[] }): Experiment {
   const { tasks } = Object(experiment)
   // What is no list of tasks is left for the check of the definition to name.
-  return Array.isArray(tasks)
-    ? { ...experiment, tasks: tasks.map((task) => task && completeTask(task)) }
-    : (experiment as Experiment)
+  if (!Array.isArray(tasks) || tasks.every((task) => !task || completeTask(task) === task))
+    return experiment as Experiment
+  return { ...experiment, tasks: tasks.map((task) => task && completeTask(task)) }
 }
 
 export function hasServer({ server, servers = {} }: Arm): boolean {

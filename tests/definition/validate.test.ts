@@ -4,7 +4,7 @@ import { definition, task } from './definition.ts'
 
 test('a valid definition comes back as it is', () => {
   const experiment = definition()
-  expect(validateExperiment(experiment, 'shop.ts')).toEqual(experiment)
+  expect(validateExperiment(experiment, 'shop.ts')).toBe(experiment)
 })
 
 test.each([
