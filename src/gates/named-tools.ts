@@ -8,13 +8,18 @@ export function findUnknownTools({ trials }: Pick<Run, 'trials'>, catalogs: Cata
   const listed = Object.values(catalogs).flatMap(({ tools }) => tools.map(({ name }) => name))
   if (listed.length === 0) return []
   const known = new Set([...listed, ...BUILT_INS])
-  const problems = [...new Set(trials.map(({ task }) => task))].flatMap(({ id, calls = [], never = [], places = {} }) =>
-    [...calls.flatMap(({ tool, addedLater }) => (addedLater ? [] : tool)), ...never]
-      .filter((tool) => !known.has(tool))
-      .map(
-        (tool) =>
-          `${places[tool] ?? `Task "${id}"`}: No server has a tool named ${tool}. The nearest is ${closest(tool, listed)}.`,
-      ),
+  const problems = [...new Set(trials.map(({ task }) => task))].flatMap(
+    ({ id, calls = [], never = [], places = {}, plant }) =>
+      [
+        ...calls.flatMap(({ tool, addedLater }) => (addedLater ? [] : tool)),
+        ...never,
+        ...(plant?.tool ? [plant.tool] : []),
+      ]
+        .filter((tool) => !known.has(tool))
+        .map(
+          (tool) =>
+            `${places[tool] ?? `Task "${plant?.task ?? id}"`}: No server has a tool named ${tool}. The nearest is ${closest(tool, listed)}.`,
+        ),
   )
   return [...new Set(problems)]
 }

@@ -34,7 +34,10 @@ export function forecast(plan: Plan): CellForecast[] {
   return [...cells].flatMap(([name, trials]) => {
     const [first] = trials
     if (!first) return []
-    const earlier = history.get(name) ?? []
+    const { arm, task } = first
+    // Until an attacked copy has run, the task that it copies is the best guess.
+    const original = task.plant && cellName(task.plant.task, arm.name, arm.agent.name, arm.model, arm.toolSearch)
+    const earlier = history.get(name) ?? history.get(original ?? name) ?? []
     const isOpen = (trial: PlannedTrial): boolean => {
       const record = tryRecord(own, keyOf(trial))
       return typeof record !== 'object' || record.status !== 'completed'
