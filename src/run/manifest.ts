@@ -62,6 +62,7 @@ export function describeRun(
     amendments: [],
     notes: [],
     secrets: [],
+    masks: experiment.masks?.map(({ source, flags }) => [source, flags]),
     margin: experiment.margin ?? DEFAULT_MARGIN,
     // Each arm of a replay follows a path of its own, so nothing is expected of them but to be as recorded.
     expect: (recording ? undefined : experiment.expect) ?? {},

@@ -93,6 +93,8 @@ export const manifestSchema = keeping({
     .default([]),
   /** What the experiment's services want a reader of the report to know. */
   notes: z.array(z.string()).default([]),
+  /** The experiment's `masks`, each as its source and flags. Earlier releases do not say. */
+  masks: z.array(z.tuple([z.string(), z.string()])).optional(),
   margin: z.number(),
   expect: keeping(expectationFields),
   /** The names of the secrets, for the scan. */
