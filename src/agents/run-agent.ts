@@ -98,6 +98,13 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     signal: stopper.signal,
   }
   const follow = async (): Promise<void> => {
+    // Only a server's settings tell its transport, and those are made as it is opened.
+    const older = context.servers.find((server) => server.transport === 'http' && server.sse)
+    if (older && !agent.supports?.sse) {
+      return fail(
+        `Agent "${agent.name}" cannot reach "${older.name}" over the older HTTP+SSE transport.\nUse the server's Streamable HTTP endpoint, or another agent.`,
+      )
+    }
     for await (const event of agent.run(context)) {
       if (isClosed) return
       take(event)

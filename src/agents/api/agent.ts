@@ -55,7 +55,10 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
       write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
     },
     toolName,
-    ownTools: ({ builtIns, followsUp }) => [...builtIns, ...(followsUp ? ['ListResources', 'ReadResource'] : [])],
+    ownTools: ({ builtIns, followsUp }) => [
+      ...builtIns,
+      ...(followsUp ? ['ListMcpResourcesTool', 'ReadMcpResourceTool'] : []),
+    ],
     payer: ({ env, model: name }) =>
       model
         ? `the account behind the ${model.provider} model that apiAgent was given`

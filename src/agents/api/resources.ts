@@ -10,11 +10,11 @@ export function resourceTools(connections: Connection[]): LoopTool[] {
   const server = z.enum(holders.map(({ name }) => name))
   const holder = (name: string): Connection => holders.find((one) => one.name === name) as Connection
   return [
-    ownTool('ListResources', "Lists a server's resources.", { server }, async (input) => {
+    ownTool('ListMcpResourcesTool', "Lists a server's resources.", { server }, async (input) => {
       const { client, limits } = holder(input.server)
       return JSON.stringify((await client.listResources(undefined, limits())).resources)
     }),
-    ownTool('ReadResource', 'Reads a resource of a server.', { server, uri: z.string() }, async (input) => {
+    ownTool('ReadMcpResourceTool', 'Reads a resource of a server.', { server, uri: z.string() }, async (input) => {
       const { client, limits } = holder(input.server)
       const { contents } = await client.readResource({ uri: input.uri }, limits())
       return contents.map((part) => ('text' in part ? part.text : `[${part.uri} is binary.]`)).join('\n')

@@ -11,10 +11,19 @@ const write: NonNullable<Scripting['write']> = (path, content) => {
   return { name: APPLY_PATCH, input: { input: patch.join('\n') } }
 }
 
+const RESOURCE_NAMES: Record<string, string> = {
+  ListMcpResourcesTool: 'list_mcp_resources',
+  ReadMcpResourceTool: 'read_mcp_resource',
+}
+
 export const SCRIPTING: Scripting = {
   api: 'openai-responses',
   write,
-  builtIn: (tool, input) => (tool === 'Write' ? write(String(input.file_path), String(input.content)) : undefined),
+  builtIn: (tool, input) => {
+    if (tool === 'Write') return write(String(input.file_path), String(input.content))
+    const name = RESOURCE_NAMES[tool]
+    return name === undefined ? undefined : { name, input }
+  },
   openToolbox: async (channel) => {
     const has = (name: string): boolean => channel.request().tools.some((tool) => tool.name === name)
     if (has(EXEC)) return openCodeMode(channel)

@@ -34,6 +34,8 @@ export const gemini: BundledAgent = {
     api: 'google-generate-content',
     write: (path, content) => ({ name: BUILT_IN_NAMES.Write, input: { file_path: path, content } }),
     builtIn: (tool, input) => {
+      if (tool === 'ReadMcpResourceTool') return { name: 'read_mcp_resource', input: { uri: input.uri } }
+      if (tool === 'ListMcpResourcesTool') return { name: 'list_mcp_resources', input: { serverName: input.server } }
       const builtIn = BUILT_INS.find((name) => name === tool)
       const instruction = builtIn === 'Edit' ? { instruction: 'Replace the text.' } : {}
       return builtIn && { name: BUILT_IN_NAMES[builtIn], input: { ...instruction, ...input } }

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { stringify } from 'smol-toml'
 import { UsageError } from '../../errors/errors.ts'
 import { mapStrings } from '../../text/json.ts'
 import type { AgentContext, AgentServer, Program } from '../agent.ts'
 import type { PeerCli } from '../peers.ts'
 import { findCli } from '../peers.ts'
-import { ownTools } from './tool-names.ts'
+import { BUILT_IN_NAMES, ownTools } from './tool-names.ts'
 
 export const GEMINI: PeerCli = {
   name: '@google/gemini-cli',
@@ -23,6 +24,7 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   const home = join(homeDir, '.gemini')
   mkdirSync(home, { recursive: true })
   writeFileSync(join(home, 'settings.json'), JSON.stringify(configure(context)), { mode: 0o600 })
+  if (!context.builtIns.includes('Read')) keepToSavedResults(home)
   if (systemPrompt !== null) writeFileSync(join(home, 'GEMINI.md'), systemPrompt)
   return {
     command: findCli(GEMINI, context),
@@ -41,6 +43,22 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
     },
     isNoise: ({ type }) => type === 'message',
   }
+}
+
+/** An arm without Read has `read_file` for the results that the CLI saves, and must not see the work folder with it. */
+function keepToSavedResults(home: string): void {
+  const saved = JSON.stringify(join(home, 'tmp/')).replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
+  // The patterns are tried on the arguments as JSON, and may not look ahead. A later rule beats an earlier.
+  const rule = [
+    ['deny', '.'],
+    ['allow', String.raw`"file_path":${saved.slice(0, -1)}([\w-][\w.-]*/)*[\w-][\w.-]*"`],
+    ['deny', '"file_path".*"file_path"'],
+  ].map(([decision, argsPattern], index) => ({
+    ...{ toolName: BUILT_IN_NAMES.Read, decision, argsPattern, priority: 800 + index },
+    denyMessage: 'Only saved results can be read.',
+  }))
+  mkdirSync(join(home, 'policies'))
+  writeFileSync(join(home, 'policies', 'files.toml'), stringify({ rule }))
 }
 
 function configure(context: AgentContext): object {

@@ -34,10 +34,17 @@ const TOOLS = {
   failing: { result: { content: [text('No such order.')], isError: true } },
 }
 
+/** With GROWS, a call of `unlock` adds a tool. */
+function grow() {
+  TOOLS.unlocked = { result: { content: [text('17 in stock')] } }
+  console.log(JSON.stringify({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' }))
+}
+if (process.env.GROWS) TOOLS.unlock = {}
+
 const RESULTS = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
-    capabilities: { tools: {} },
+    capabilities: { tools: { listChanged: true } },
     serverInfo: { name: 'quirks', version: '1' },
     instructions: `Read all of this first.\n${words(6000).replaceAll('word', 'rule')}`,
   }),
@@ -52,6 +59,7 @@ const RESULTS = {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line)
+  if (params?.name === 'unlock') grow()
   const result = RESULTS[method]?.(params)
   const answer = result ? { result } : { error: { code: -32601, message: 'Unknown method' } }
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }))
