@@ -20,8 +20,8 @@ export default defineExperiment({
   sandboxes: [repositories],
   arms: {
     baseline: {},
-    'local-stdio': { server: stdio(({ use, stateDir }) => use(github).stdio(stateDir)) },
-    'remote-http': { server: http(({ use, port }) => use(github).http(port)) },
+    'local-stdio': { builtIns: ['Write'], server: stdio(({ use, stateDir }) => use(github).stdio(stateDir)) },
+    'remote-http': { builtIns: ['Write'], server: http(({ use, port }) => use(github).http(port)) },
   },
   tools: 'shared',
   authCheck: { tool: 'get_me' },

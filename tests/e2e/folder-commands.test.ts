@@ -162,18 +162,8 @@ test('doctor passes here, and names the fix for what is missing', async () => {
 test('every command has help with an example, and bad usage exits 2', async () => {
   const commands = (await project.cli(['--help'])).stdout.match(/(?<=^ {2})(?!help)[a-z]+/gm)
   expect(commands).toEqual([
-    'init',
-    'doctor',
-    'plan',
-    'gates',
-    'report',
-    'regrade',
-    'compare',
-    'merge',
-    'audit',
-    'scan',
-    'sweep',
-    'ui',
+    ...['profile', 'init', 'doctor', 'plan', 'gates', 'report', 'regrade', 'record', 'compare', 'merge', 'audit'],
+    ...['scan', 'sweep', 'login', 'logout', 'ui'],
   ])
   for (const name of commands)
     expect((await project.cli([name, '--help'])).stdout).toContain(`Example:\n  $ npx vitest-trials ${name}`)
