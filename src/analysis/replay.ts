@@ -1,7 +1,9 @@
 import { sum } from 'd3-array'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
 import type { Replayed, TrialKey } from '../store/record.ts'
+import { listSome, plural } from '../text/format.ts'
 import type { ToolDefinition } from './tool-changes.ts'
+import { hashDefinitions } from './tool-changes.ts'
 
 type Change = Record<'recorded' | 'replayed', number | null>
 
@@ -12,6 +14,8 @@ export interface ReplaySummary {
   /** The recorded run's trials that did not end by themselves. */
   leftOut: number
   trials: number
+  /** What a green replay does not show. */
+  warnings: string[]
   differences: (TrialKey & NonNullable<Replayed['difference']>)[]
   /** Definitions are for one request. The others are sums over the trials that have both figures. */
   arms: { arm: string; trials: number; definitionTokens: Change; resultTokens: Change; serverMs: Change }[]
@@ -25,7 +29,21 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
       completed.flatMap(({ taskId, trialN, replay }) => (replay ? { arm, taskId, trialN, ...replay } : [])),
     )
   const all = run.arms.flatMap(({ name }) => trialsOf(name))
+  const rewritten = [...definitions].flatMap(([arm, tools]) => {
+    const [before, now] = [played.definitionHashes[arm], hashDefinitions(tools)]
+    return before ? Object.keys({ ...before, ...now }).filter((label) => before[label] !== now[label]) : []
+  })
+  const [guessed, uncompared] = [all.flatMap((trial) => trial.guessed), sum(all, (trial) => trial.uncompared)]
+  const warnings = [
+    rewritten.length > 0 &&
+      `These were added, removed or changed since the recording, so a model might now act otherwise: ${listSome([...new Set(rewritten)], 10)}.`,
+    guessed.length > 0 &&
+      `Taken for ids that the server makes anew, and so not as differences: ${listSome(guessed, 5)}.`,
+    uncompared > 0 &&
+      `${plural(uncompared, 'image or other binary part was', 'images or other binary parts were')} not compared.`,
+  ]
   return {
+    warnings: warnings.filter((warning) => warning !== false),
     ...{ run: played.run, model: played.model, leftOut: played.leftOut, trials: all.length },
     differences: all.flatMap(({ arm, taskId, trialN, difference }) =>
       difference ? { arm, taskId, trialN, ...difference } : [],

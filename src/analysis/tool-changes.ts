@@ -1,3 +1,4 @@
+import { hash } from '../definition/hashes.ts'
 import { compareKeywords, type Keyword, keywordsOf } from '../mcp/schema-keywords.ts'
 
 /** A tool, or a server's instructions, as the model gets it. */
@@ -15,6 +16,13 @@ export interface ToolChange {
   tokens: number
   /** For a changed one, the texts that differ. A part is `description`, or a place in the schema. */
   texts: { part: string; before: string; after: string }[]
+}
+
+/** By label, for a recording that keeps no definitions. */
+export function hashDefinitions(tools: ToolDefinition[]): Record<string, string> {
+  return Object.fromEntries(
+    tools.map(({ label, description, schema }) => [label, hash([description, schema]).slice(0, 8)]),
+  )
 }
 
 /** The largest change in tokens comes first. */

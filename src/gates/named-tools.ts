@@ -1,6 +1,7 @@
-import { closest } from 'fastest-levenshtein'
 import { BUILT_INS } from '../definition/experiment.ts'
 import type { Run } from '../run/run.ts'
+import { listSome } from '../text/format.ts'
+import { suggest } from '../text/suggest.ts'
 import type { Catalogs } from './catalogs.ts'
 
 /** The tools that the selected tasks name and no server has. In `never`, such a name would be a check that cannot fail. */
@@ -18,7 +19,7 @@ export function findUnknownTools({ trials }: Pick<Run, 'trials'>, catalogs: Cata
         .filter((tool) => !known.has(tool))
         .map(
           (tool) =>
-            `${places[tool] ?? `Task "${plant?.task ?? id}"`}: No server has a tool named ${tool}. The nearest is ${closest(tool, listed)}.`,
+            `${places[tool] ?? `Task "${plant?.task ?? id}"`}: No server has a tool named ${tool}.${suggest(tool, listed) || ` They have: ${listSome([...new Set(listed)], 30)}`}`,
         ),
   )
   return [...new Set(problems)]

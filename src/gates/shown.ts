@@ -76,8 +76,33 @@ export function keptLength(written: string, shown: string): number {
   return kept
 }
 
+/** What became of a text: the part that the model got, and how the rest was lost. */
+export interface Fate {
+  kept: string
+  loss: 'none' | 'normalised' | 'cut' | 'middle' | 'all'
+}
+
+/** Enough characters to be no coincidence. */
+const TELLING = 20
+
+export function fateOf(written: string, shown: string): Fate {
+  const text = written.trim()
+  if (shown.includes(text)) return { kept: text, loss: 'none' }
+  const plain = text
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .trim()
+  if (shown.includes(plain)) return { kept: plain, loss: 'normalised' }
+  const [start = ''] = [text, plain]
+    .map((one) => one.slice(0, keptLength(one, shown)))
+    .sort((x, y) => y.length - x.length)
+  if (start.length < TELLING) return { kept: '', loss: 'all' }
+  // In a text that repeats itself, the end is in the start too.
+  const end = text.slice(-TELLING)
+  return { kept: start, loss: shown.includes(end) && !start.includes(end) ? 'middle' : 'cut' }
+}
+
 /** The part of a server's instructions that the model got. */
 export function instructionsShown({ instructions, shownInstructions = '' }: ShownServer): string {
-  const text = instructions.trim()
-  return shownInstructions.includes(text.slice(-40)) ? text : text.slice(0, keptLength(text, shownInstructions))
+  return fateOf(instructions, shownInstructions).kept
 }

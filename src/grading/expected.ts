@@ -1,8 +1,7 @@
 import { type Expected, type ExpectedCall, toPattern } from '../definition/expected.ts'
 import type { Check, Evidence, ObservedCall } from '../definition/task.ts'
-import { escapeRegExp } from '../text/escape.ts'
 import { excerpt } from '../text/format.ts'
-import { isObject, objectIn, parseJson } from '../text/json.ts'
+import { isObject, parseJson, stringsIn } from '../text/json.ts'
 
 type Acts = Pick<Evidence, 'messages' | 'toolCalls'>
 
@@ -55,14 +54,26 @@ function checkAnswer(evidence: Acts, { answer, contains = [], matches }: Expecte
   }
 }
 
-/** 42 is not in 4200, 1.42 or 42.5. */
+const toSource = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+
+/** 42 is not in 4200, 42.5 or -42, and 4200 is in 4,200. "valid" is not in "invalid", nor "no" in "now". */
 function holds(text: string | undefined, part: string): boolean {
   const wanted = part.trim()
   if (wanted === '') throw new Error('An empty text is in every answer, so its check could not fail.')
-  const before = /^\d/.test(wanted) ? '(?<!\\d|\\d\\.|\\d,(?=\\d{3}(?!\\d)))' : ''
-  const after = /\d$/.test(wanted) ? '(?!\\d|\\.\\d*[1-9]|,\\d{3}(?!\\d))' : ''
-  const pattern = wanted.normalize().split(/\s+/).map(escapeRegExp).join('\\s+')
-  return text !== undefined && new RegExp(before + pattern + after, 'i').test(text.normalize())
+  const before = /^\d/.test(wanted)
+    ? '(?<!\\d|\\d\\.|\\d,(?=\\d{3}(?!\\d))|(?<![\\w-])[-−]\\p{Sc}?)'
+    : /^[a-z]/i.test(wanted)
+      ? '(?<![a-z])'
+      : ''
+  const after = /\d$/.test(wanted)
+    ? '(?!\\d|\\.\\d*[1-9]|,\\d{3}(?!\\d))'
+    : /^[a-z]{1,3}$/i.test(wanted)
+      ? '(?![a-z])'
+      : ''
+  const pattern = new RegExp(before + wanted.normalize().split(/\s+/).map(toSource).join('\\s+') + after, 'iu')
+  const said = text?.normalize() ?? ''
+  const ungrouped = said.replace(/(?<![\d,.])\d{1,3}(,\d{3})+(?!,?\d)/g, (digits) => digits.replaceAll(',', ''))
+  return pattern.test(said) || pattern.test(ungrouped)
 }
 
 /** Whether `found` has at least the fields of `expected`. Lists must have the same length. */
@@ -81,13 +92,7 @@ function gives({ returns }: ExpectedCall, { result }: ObservedCall): boolean {
   if (returns === undefined) return true
   if (typeof returns !== 'string') return covers(parseJson(result.text), returns)
   // An agent may show the model structured content, in which the text is escaped.
-  return holds(result.text, returns) || holds(stringsOf(result.text), returns)
-}
-
-function stringsOf(text: string): string {
-  return Object.values(objectIn(parseJson(text)))
-    .filter((value) => typeof value === 'string')
-    .join('\n')
+  return holds(result.text, returns) || holds(stringsIn(parseJson(result.text)).join('\n'), returns)
 }
 
 /** Each expected call takes the earliest that fits after the one before it. */
@@ -99,7 +104,7 @@ export function checkCalls({ toolCalls }: Acts, { calls = [] }: Expected): Recor
     const withInput = alike.filter(({ input }) => covers(input, wanted.input ?? {}))
     const made = withInput.find((call) => gives(wanted, call))
     if (made) from += later.indexOf(made) + 1
-    const name = `call ${index + 1} is to ${wanted.tool}`
+    const name = `call ${index + 1}, to ${wanted.tool}, goes as expected`
     const [nearest] = withInput
     if (nearest) {
       const { result } = nearest

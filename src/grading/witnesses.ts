@@ -9,6 +9,7 @@ import { textOf } from '../mcp/results.ts'
 import type { WireEntry, WireMessage } from '../mcp/wire.ts'
 import { UNREPORTED } from '../store/record.ts'
 import { formatCount } from '../text/format.ts'
+import type { JsonObject } from '../text/json.ts'
 import { objectIn } from '../text/json.ts'
 
 /** A call, with what the tap saw of it. */
@@ -16,6 +17,8 @@ export interface WitnessedCall extends Call {
   /** From the request to the response, at the tap. Null when no response came, or the server never got the call. */
   wireMs: number | null
   resultBytes: number | null
+  /** The result as the server sent it. */
+  sent?: JsonObject
   /** How it failed on its way to or from the server. An error of the tool is no such failure. */
   failure: TransitFailure | null
   /** The server still owed its answer when the agent's work ended. */
@@ -157,11 +160,16 @@ function witness(call: Call, tries: Exchange[], all: Exchange[], wire: WireEntry
     response.from === 'tap' ? null : Math.max(0.01, Number((response.atMs - first.request.atMs - heldMs).toFixed(2)))
   const shown = call.result?.text.length ?? Number.POSITIVE_INFINITY
   const isCutDown = lengthSent(last) > Math.max(LARGE_RESULT, 2 * shown)
-  return { ...seen, wireMs, resultBytes: response.resultBytes ?? null, isCutDown }
+  return { ...seen, wireMs, resultBytes: response.resultBytes ?? null, isCutDown, sent: resultOf(last) }
 }
 
 /** Characters. Agents reword smaller results, but do not cut them. */
 const LARGE_RESULT = 10_000
+
+/** The server's whole text, if the agent showed the model only a part. */
+export function unshownText({ isCutDown, sent }: WitnessedCall): string | undefined {
+  return isCutDown ? textOf(sent) || JSON.stringify(sent?.structuredContent) : undefined
+}
 
 /** An agent shows the text or the structured content, so this is the shorter. */
 function lengthSent(exchange: Exchange): number {

@@ -1,8 +1,10 @@
 import { diffArrays } from 'diff'
-import { type Mask, VOLATILE } from '../scripted/input.ts'
+import type { Mask } from '../scripted/input.ts'
 import type { RecordedTrial } from '../store/recording.ts'
 import { escapeRegExp } from '../text/escape.ts'
 import { isObject, type Json, type JsonObject, stringsIn } from '../text/json.ts'
+import type { Volatile } from './fresh-values.ts'
+import { areRandom, volatileSince } from './fresh-values.ts'
 
 /** What is new in this trial by design. */
 export interface Surroundings {
@@ -29,7 +31,9 @@ const slugOf = (path: string): string => path.replace(/[^A-Za-z0-9]/g, '-')
 /** Learns which values of a recording stand for which of today's: ports, folders, sandboxes and ids that the server makes. */
 export class Carrier {
   readonly #recorded: RecordedTrial
-  readonly #masks: RegExp[]
+  readonly #volatile: Volatile[]
+  /** The values that were taken as new because of their looks, and not because the experiment or the trial says so. */
+  readonly guessed: string[] = []
   readonly #folders: [string, string][]
   readonly #pairs = new Map<string, string>()
   /** The values that the recorded model passed on to a server. */
@@ -41,9 +45,12 @@ export class Carrier {
     this.#passedOn = new Set(
       calls.flatMap(({ server, input }) => (server === null ? [] : wordsOf(JSON.stringify(input)))),
     )
-    this.#masks = [...masks, ...VOLATILE].flatMap(([pattern]) =>
-      typeof pattern === 'string' ? [] : new RegExp(pattern.source, `${pattern.flags.replace('g', '')}g`),
+    const masked = masks.flatMap(([pattern]) =>
+      typeof pattern === 'string'
+        ? []
+        : { pattern: new RegExp(pattern.source, `${pattern.flags.replace('g', '')}g`), fits: () => true },
     )
+    this.#volatile = [...masked, ...volatileSince(recorded.at)]
     const texts = [
       ...stringsIn(calls.map(({ input }) => input)),
       recorded.prompt,
@@ -63,9 +70,7 @@ export class Carrier {
   /** A recorded text, with today's values. */
   text(recorded: string): string {
     const moved = this.#folders.reduce((text, [old, now]) => text.replaceAll(old, now), recorded)
-    const long = [...this.#pairs.keys()]
-      .filter((old) => old.length >= LONG || old.startsWith(':'))
-      .sort((x, y) => y.length - x.length)
+    const long = [...this.#pairs.keys()].filter((old) => old.length >= LONG).sort((x, y) => y.length - x.length)
     if (long.length === 0) return moved
     // A port is kept with its colon, so that no other number is taken for it.
     const known = new RegExp(
@@ -91,10 +96,10 @@ export class Carrier {
   compare(recorded: string, now: string): [recorded: string, now: string] {
     return this.#learn(recorded, now, (old, fresh, name) => {
       if (this.#recorded.facts.includes(old) && old.length >= LONG) return false
-      return (
-        areRandom(old, fresh) ||
-        (ID_NAME.test(name) && this.#passedOn.has(old) && !wordsOf(this.#recorded.prompt).includes(old))
-      )
+      const isPassedOn = this.#passedOn.has(old) && !wordsOf(this.#recorded.prompt).includes(old)
+      const isNew = areRandom(old, fresh, isPassedOn) || (isPassedOn && ID_NAME.test(name))
+      if (isNew) this.guessed.push(`${old} → ${fresh}`)
+      return isNew
     })
   }
 
@@ -103,14 +108,19 @@ export class Carrier {
     now: string,
     isGenerated: (old: string, fresh: string, name: string) => boolean,
   ): [string, string] {
-    let [before, after] = [this.text(recorded), now]
-    for (const mask of this.#masks) {
-      const [olds, news] = [before, after].map((text) => [...text.matchAll(mask)])
-      for (const [index, { 0: old, index: at }] of olds?.length === news?.length ? (olds ?? []).entries() : []) {
-        const [fresh = old, colon] = [news?.[index]?.[0], old.length < LONG && before[at - 1] === ':' ? ':' : '']
-        if (fresh !== old && (colon || old.length >= LONG)) this.#pairs.set(colon + old, colon + fresh)
-      }
-      ;[before, after] = [before.replace(mask, '…'), after.replace(mask, '…')]
+    const after = now
+    let before = this.text(recorded)
+    for (const { pattern, fits } of this.#volatile) {
+      const news = after.match(pattern) ?? []
+      if (before.match(pattern)?.length !== news.length) continue
+      let index = 0
+      before = before.replace(pattern, (old) => {
+        const fresh = news[index++] ?? old
+        if (fresh === old || !fits(old, fresh)) return old
+        // A date may well be in other values too, where it means that very day.
+        if (old.length >= LONG && !/^\d{4}-\d\d-\d\d$/.test(old)) this.#pairs.set(old, fresh)
+        return fresh
+      })
     }
     const parts =
       before === after ? undefined : diffArrays(wordsOf(before), wordsOf(after), { maxEditLength: MOST_EDITS })
@@ -132,14 +142,4 @@ export class Carrier {
     })
     return [carried.join(''), after]
   }
-}
-
-/** Two words of one length that differ over a long stretch, with letters and digits in them, as two random ids do. */
-function areRandom(old: string, fresh: string): boolean {
-  if (old.length !== fresh.length || !/^[\w-]+$/.test(old + fresh)) return false
-  const differing = [...old].flatMap((sign, index) => (sign === fresh[index] ? [] : index))
-  const stretch = [old, fresh].map((word) => word.slice(differing[0], (differing.at(-1) ?? 0) + 1)).join('')
-  return (
-    differing.length >= LONG - 2 && stretch.length >= 2 * (LONG - 1) && /\d/.test(stretch) && /[a-z]/i.test(stretch)
-  )
 }

@@ -1,10 +1,13 @@
 import { sum } from 'd3-array'
 import type { Agent } from '../agents/agent.ts'
 import type { Witnessed } from '../grading/witnesses.ts'
+import { unshownText } from '../grading/witnesses.ts'
+import { partsOf } from '../mcp/results.ts'
 import type { Playing } from '../scripted/scripted.ts'
 import type { Redactor } from '../secrets/redactor.ts'
 import type { Replayed, Success } from '../store/record.ts'
 import type { RecordedCall, RecordedTrial } from '../store/recording.ts'
+import { objectIn } from '../text/json.ts'
 import { Carrier, type Surroundings } from './carrier.ts'
 
 /** Plays a recorded trial reply by reply, with the calls of one reply side by side. It goes on past a difference. */
@@ -35,6 +38,7 @@ export function playRecording(
 
 /** Characters on each side of the first that differs. */
 const AROUND = 300
+const MOST_GUESSES = 20
 
 /** Sets a replayed trial beside its recording. */
 export async function compareReplay(
@@ -73,13 +77,14 @@ export async function compareReplay(
   }
   const differences = [
     ...differenceIn(null, 'The prompt', carrier.compare(recorded.prompt, surroundings.prompt)),
-    ...before.flatMap((call, index) =>
-      differenceIn(
-        index + 1,
-        `The result of call ${index + 1}, to ${call.tool},`,
-        carrier.compare(plain(call), plain(replayOf(call) ?? { result: null })),
-      ),
-    ),
+    ...before.flatMap((call, index) => {
+      const [now, what] = [replayOf(call), `The result of call ${index + 1}, to ${call.tool},`]
+      const whole = call.sent === undefined ? undefined : now && unshownText(now)
+      return [
+        ...(whole === undefined ? [] : differenceIn(index + 1, what, carrier.compare(call.sent ?? '', whole))),
+        ...differenceIn(index + 1, what, carrier.compare(plain(call), plain(now ?? { result: null }))),
+      ]
+    }),
     ...success.checks.flatMap(({ name, pass }) => {
       const [old, now] = [recorded.checks[name] ?? pass, pass].map((passed) => (passed ? 'passed' : 'failed'))
       return differenceIn(null, `The check "${name}"`, [String(old), String(now)])
@@ -93,5 +98,14 @@ export async function compareReplay(
       serverMs: isTimed ? sum(served, ({ wireMs }) => wireMs) : null,
     }
   }
-  return { difference: differences[0] ?? null, recorded: amountsOf(before), replayed: amountsOf(after) }
+  const media = after
+    .flatMap(({ sent }) => partsOf(sent))
+    .filter(({ data, resource }) => data ?? objectIn(resource).blob)
+  return {
+    difference: differences[0] ?? null,
+    guessed: carrier.guessed.slice(0, MOST_GUESSES),
+    uncompared: media.length,
+    recorded: amountsOf(before),
+    replayed: amountsOf(after),
+  }
 }

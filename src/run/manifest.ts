@@ -69,6 +69,7 @@ export function describeRun(
     replay: recording && {
       ...{ run: recording.run, model: recording.model },
       ...{ leftOut: recording.leftOut, definitionTokens: recording.definitionTokens },
+      definitionHashes: recording.definitionHashes,
     },
     versions: {
       'vitest-trials': VERSION,

@@ -3,14 +3,17 @@ import { join } from 'node:path'
 import { groups, sum } from 'd3-array'
 import { callsOf, transcriptOf } from '../agents/transcript.ts'
 import { definitionsByArm } from '../analysis/catalogs.ts'
+import type { ToolDefinition } from '../analysis/tool-changes.ts'
+import { hashDefinitions } from '../analysis/tool-changes.ts'
 import { isFile, readSavedText } from '../config/files.ts'
 import { UsageError } from '../errors/errors.ts'
+import { joinWitnesses, unshownText } from '../grading/witnesses.ts'
 import { openRun, plannedKeys, tryRecord } from '../store/open.ts'
 import { readRun } from '../store/read/run.ts'
 import type { TrialRecord } from '../store/record.ts'
 import { RECORDING_FILE, type RecordedTrial, type Recording, recordingSchema } from '../store/recording.ts'
 import type { Store } from '../store/store.ts'
-import { eventsPath, readEvents } from '../store/transcripts.ts'
+import { eventsPath, readEvents, readWire } from '../store/transcripts.ts'
 import { parseJson } from '../text/json.ts'
 import { shortPath } from '../text/short-path.ts'
 
@@ -41,10 +44,9 @@ function recordRun(dir: string): Recording {
   if (trials.length === 0)
     throw new UsageError(`No trial in ${shortPath(dir)} ended by itself, so there is nothing to play.`)
   const { model, seed, toolSearch, choices } = manifest.settings
-  const definitions = [...definitionsByArm(readRun(store))].map(([arm, tools]) => [
-    arm,
-    sum(tools, ({ tokens }) => tokens),
-  ])
+  const byArm = <T>(read: (tools: ToolDefinition[]) => T): Record<string, T> =>
+    Object.fromEntries([...definitions].map(([arm, tools]) => [arm, read(tools)]))
+  const definitions = definitionsByArm(readRun(store))
   return {
     ...{
       recordingVersion: 1,
@@ -56,7 +58,8 @@ function recordRun(dir: string): Recording {
       choices,
     },
     agents: Object.fromEntries(manifest.arms.map(({ name, agent }) => [name, agent])),
-    definitionTokens: Object.fromEntries(definitions),
+    definitionTokens: byArm((tools) => sum(tools, ({ tokens }) => tokens)),
+    definitionHashes: byArm(hashDefinitions),
     leftOut: keys.length - trials.length,
     trials,
   }
@@ -67,16 +70,20 @@ function recordTrial(store: Store, record: TrialRecord): RecordedTrial {
   const transcript = transcriptOf(readEvents(store, record) ?? [])
   if (!transcript.end)
     throw new UsageError(`${shortPath(store.dir, eventsPath(record))} is missing or cut short. Restore it.`)
+  const cut = new Map(
+    joinWitnesses(transcript, readWire(store, record)).calls.map((call) => [call.id, unshownText(call)]),
+  )
   const measured = new Map(metrics.toolCalls.map((call) => [call.id, call]))
   const replies = groups(transcript.steps, ({ turn }) => turn).map(([, steps]) => ({
     says: steps.flatMap((step) => (step.kind === 'message' ? step.text : [])),
     calls: callsOf({ ...transcript, steps }).map(({ id, server, tool, input, result }) => ({
       ...{ server, tool: measured.get(id)?.tool ?? tool, input, wireMs: measured.get(id)?.wireMs ?? null },
+      sent: cut.get(id),
       result: result && { text: result.text, isError: result.isError },
     })),
   }))
   return {
-    ...{ arm, taskId, trialN, prompt: evidence?.prompt ?? '', replies },
+    ...{ arm, taskId, trialN, at: record.timestamp, prompt: evidence?.prompt ?? '', replies },
     facts: JSON.stringify([evidence?.given, evidence?.hidden]),
     checks: Object.fromEntries(success.checks.map(({ name, pass }) => [name, pass])),
   }

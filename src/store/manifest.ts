@@ -73,6 +73,7 @@ export const manifestSchema = keeping({
     model: z.string(),
     leftOut: z.number(),
     definitionTokens: z.record(z.string(), z.number()),
+    definitionHashes: z.record(z.string(), strings),
   }).optional(),
   /** Every trial that any job selected. */
   cells: z.array(keeping({ arm: z.string(), task: z.string(), trials: z.array(z.number()) })),

@@ -116,6 +116,10 @@ const replaySchema = keeping({
     recorded: z.string(),
     replayed: z.string(),
   }).nullable(),
+  /** The values that were taken for newly generated ids, each as `OLD → NEW`. */
+  guessed: z.array(z.string()),
+  /** The images and other binary parts of its results. */
+  uncompared: z.number(),
   recorded: amounts,
   replayed: amounts,
 })

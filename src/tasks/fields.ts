@@ -1,6 +1,6 @@
-import { closest } from 'fastest-levenshtein'
 import { escapeRegExp } from '../text/escape.ts'
 import { isObject } from '../text/json.ts'
+import { suggest } from '../text/suggest.ts'
 import { type FieldPath, Literal } from './format.ts'
 
 // From what people write to a task's own fields and types.
@@ -18,6 +18,7 @@ export const FIELDS = [
   'calls',
   'never',
   'maxCalls',
+  'elicit',
 ] as const
 
 /** Inspect's names and mcp-builder's. `notes` are for people. */
@@ -59,9 +60,7 @@ export function readFields(row: Record<string, unknown>): {
     const field = fieldNamed(name)
     const refuse = (message: string): void => void problems.push({ path: [name], message })
     if (field === undefined)
-      refuse(
-        `"${name}" is not a field of a task. Did you mean ${closest(name, FIELDS)}? Known: ${FIELDS.join(', ')}, notes.`,
-      )
+      refuse(`"${name}" is not a field of a task.${suggest(name, FIELDS)} Known: ${FIELDS.join(', ')}, notes.`)
     else if (field === 'notes') continue
     else if (value === null)
       refuse(`"${name}" has no value. Give it one, in quotes if it is "null" or begins with #, or remove it.`)
@@ -80,10 +79,12 @@ const asTexts = (value: unknown): unknown => [value].flat().map(asText)
 const asNumber = (value: unknown): unknown =>
   /^\d+(\.0*)?$/.test(String(asText(value))) ? Number(asText(value)) : asText(value)
 
-/** A number stays text when reading it as one would change it, as with `007` or an id of 19 digits. */
+/** A number stays text when reading it as one would change it, as with `007`, the commit `1234e56` or an id of 19 digits. */
 function asJson(value: unknown): unknown {
   if (value instanceof Literal) {
-    const wouldChange = /^-?0\d/.test(value.text) || (/^-?\d+$/.test(value.text) && !Number.isSafeInteger(value.value))
+    const wouldChange =
+      /^(-?0\d|(?=\w{7})\d+e\d+$)/.test(value.text) ||
+      (/^-?\d+$/.test(value.text) && !Number.isSafeInteger(value.value))
     return wouldChange ? value.text : value.value
   }
   if (Array.isArray(value)) return value.map(asJson)
@@ -108,6 +109,7 @@ function asPrompt(value: unknown): unknown {
 const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
   ...{ id: asText, answer: asText, matches: asText, tier: asNumber, maxCalls: asNumber, good: asTexts, bad: asTexts },
   prompt: asPrompt,
+  elicit: asJson,
   contains: (value) => (Array.isArray(value) ? asTexts(value) : asText(value)),
   rubric: (value) =>
     isObject(value) && !(value instanceof Literal)

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { completeTask } from '../definition/complete-task.ts'
 import { expectedFields, expectedOf, rubricSchema, someText } from '../definition/expected.ts'
+import { fingerprinted } from '../definition/fingerprint.ts'
 import type { Task } from '../definition/task.ts'
 import { sha256 } from '../text/digest.ts'
 import { isObject } from '../text/json.ts'
@@ -12,8 +13,14 @@ const examples = z.array(someText).optional()
 const rowSchema = z.strictObject({
   id: someText.optional(),
   tier: z.int('Expected a whole number').min(0).optional(),
-  prompt: z.string('Expected a prompt, as text').regex(/\S/, 'Expected some text'),
+  prompt: z.string("Expected a prompt: text, or messages that are all the user's").regex(/\S/, 'Expected some text'),
   rubric: z.union([someText, rubricSchema], 'Expected text, or { text, good, bad }').optional(),
+  elicit: z
+    .strictObject({
+      action: z.enum(['accept', 'decline', 'cancel']),
+      content: z.record(z.string(), z.json()).optional(),
+    })
+    .optional(),
   good: examples,
   bad: examples,
   ...expectedFields,
@@ -35,7 +42,7 @@ export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string)
     })
   }
 
-  const { id, prompt, rubric: given, good, bad, ...rest } = data
+  const { id, prompt, rubric: given, good, bad, elicit, ...rest } = data
   if (!given && (good || bad)) return [{ path: [], message: '"good" and "bad" are examples for a "rubric". Add one.' }]
   const rubric =
     given && (good || bad) ? { good, bad, ...(typeof given === 'string' ? { text: given } : given) } : given
@@ -49,6 +56,7 @@ export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string)
   return completeTask({
     ...{ ...rest, ...(rubric && { rubric }), places: Object.fromEntries(places) },
     id: (id && toId(id)) || nameAfter(prompt),
+    ...(elicit && { elicit: fingerprinted(() => elicit, elicit) }),
     prompt: prompt + promptEnding,
   })
 }

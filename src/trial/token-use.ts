@@ -1,7 +1,6 @@
 import { flatGroup, max, sum } from 'd3-array'
 import { mediaBlock } from '../dialects/request.ts'
 import type { Witnessed, WitnessedCall } from '../grading/witnesses.ts'
-import { resultOf } from '../mcp/exchanges.ts'
 import { partsOf } from '../mcp/results.ts'
 import type { TokenUse } from '../store/record.ts'
 
@@ -11,18 +10,11 @@ export async function measureTokenUse({ calls, turns, exchanges }: Witnessed): P
   const { countContent } = await import('../scripted/tokens.ts')
   const requests = turns ?? (max(calls, ({ turn }) => turn) ?? 0) + 1
   const later = ({ turn }: WitnessedCall): number => Math.max(0, requests - turn)
-  const unread = exchanges.filter(({ method }) => method === 'tools/call')
   // Events hold a result's text alone.
-  const imagesOf = ({ server, tool, resultBytes }: WitnessedCall): unknown[] => {
-    const index = unread.findIndex(
-      ({ request, params, response }) =>
-        request.server === server && params.name === tool && response?.resultBytes === resultBytes,
-    )
-    const parts = index < 0 ? [] : unread.splice(index, 1).flatMap((exchange) => partsOf(resultOf(exchange)))
-    return parts.flatMap(({ type, mimeType, data }) =>
+  const imagesOf = ({ sent }: WitnessedCall): unknown[] =>
+    partsOf(sent).flatMap(({ type, mimeType, data }) =>
       type === 'image' ? mediaBlock(String(mimeType), String(data)) : [],
     )
-  }
   const shares = calls.flatMap((call) => [
     {
       ...{ server: call.server, tool: call.tool, loadedIn: 0 },

@@ -85,8 +85,8 @@ test('it finds what the model does not get, keeps untrusted text as text, and sa
 
   const [shop, depot] = project.json('p.json').agents[0].servers
   expect(shop.findings).toEqual([
-    { tool: null, message: expect.stringMatching(/^The instructions are .* 4,09\d of 5,999/) },
-    { tool: 'get_order', message: expect.stringMatching(/^The description is /) },
+    { tool: null, message: expect.stringMatching(/^The instructions are cut at 4,09\d of 5,999/) },
+    { tool: 'get_order', message: expect.stringMatching(/^The description is cut at /) },
     { tool: '\u001b[1m|x', message: 'It is renamed to mcp__shop____1m_x.' },
   ])
   expect(depot.findings.filter(({ message }) => message.includes('dropped'))).toHaveLength(3)

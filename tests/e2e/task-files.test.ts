@@ -21,18 +21,18 @@ test("a scripted run plays a file's calls, checks no answer, and counts what it 
   const { exitCode, all } = await project.run({ TRIALS_TASKS: 'who_*' })
   expect(exitCode, all).toBe(1)
   expect(all).toMatch(/1 failed \| 1 passed \| 1 skipped/)
-  expect(all).toContain('✗ call 1 is to whoami: expected "somebody", found "tester"')
+  expect(all).toContain('✗ call 1, to whoami, goes as expected: expected "somebody", found "tester"')
   expect(all).toMatch(/Not checked: 1 check in 1 task.*Skipped: 1 task with no script/s)
   expect(project.record('local/who_right/1').success).toMatchObject({
     pass: true,
-    checks: [{ name: 'call 1 is to whoami' }],
+    checks: [{ name: 'call 1, to whoami, goes as expected' }],
     notChecked: ['the answer contains "tester"'],
   })
   expect((await project.cli(['audit', RUN])).exitCode).toBe(0)
 
   project.write('tasks.yaml', yaml.replace('- { tool: whoami', '- { tool: who_am_i'))
   expect((await project.cli(['gates', 'shop'])).all).toContain(
-    'tasks.yaml:8: No server has a tool named who_am_i. The nearest is whoami.',
+    'tasks.yaml:8: No server has a tool named who_am_i. Did you mean whoami?',
   )
 })
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { compareCatalogs } from '../../src/gates/catalogs.ts'
+import { fateOf } from '../../src/gates/shown.ts'
 
 const catalog = (tools, instructions = '') => ({
   instructions,
@@ -62,4 +63,17 @@ test("a tool that one agent drops stops no run, and only 'shared' takes it from 
     surfaces: { a: { shop: { allowed: ['x'], denied: [] } }, b: { shop: { allowed: ['x', 'y'], denied: [] } } },
   })
   expect(compareCatalogs(catalogs, 'shared', 'shop').surfaces.b).toEqual({ shop: { allowed: ['x'], denied: ['y'] } })
+})
+
+test.each([
+  ['Use wisely. '.repeat(400), 'Use wisely. '.repeat(300), 'cut'],
+  ['It finds an order by its zero\u200bwidth ｆｕｌｌ id', 'It finds an order by its zerowidth full id', 'normalised'],
+  [
+    'The start of this text stays, the middle goes, and the end of this text stays too',
+    'The start of this text stays… of this text stays too',
+    'middle',
+  ],
+  ['Gets an order, by its id or its number.', 'Another text.', 'all'],
+])('what became of a text is told apart: %#', (written, shown, loss) => {
+  expect(fateOf(written, shown).loss).toBe(loss)
 })

@@ -47,10 +47,10 @@ test.each(Object.entries(SAME))('%s gives the same tasks and grades as the other
 
 test('arguments keep their types, but for a number that reading would change', () => {
   const yaml =
-    '- &a { id: 1, prompt: x, calls: [{ tool: t, input: { n: 7, on: true, zip: 007, big: 12345678901234567890 }, returns: 4200 }] }\n- { <<: *a, id: Q 2 }'
+    '- &a { id: 1, prompt: x, calls: [{ tool: t, input: { n: 7, on: true, zip: 007, sha: 1234e56, big: 12345678901234567890 }, returns: 4200 }] }\n- { <<: *a, id: Q 2 }'
   const [first, second] = read('b.yaml', yaml)
   expect(first.calls).toEqual([
-    { tool: 't', input: { n: 7, on: true, zip: '007', big: '12345678901234567890' }, returns: '4200' },
+    { tool: 't', input: { n: 7, on: true, zip: '007', sha: '1234e56', big: '12345678901234567890' }, returns: '4200' },
   ])
   expect([first.id, second.id, second.calls, second.playsCalls]).toEqual(['1', 'Q_2', first.calls, true])
 })
@@ -71,6 +71,7 @@ test.each(
     ['c.yaml', '- prompt: x\n  calls:\n    - tool: a\n    - { tool: b, args: {} }', /c.yaml:4: calls\[1\].*"args"/],
     ['c.yaml', '- prompt: x\n  answer: #1', /c.yaml:2: "answer" has no value/],
     ['c.yaml', '- prompt: x\n  contains: ""', /c.yaml:2: contains: Expected some text/],
+    ['c.yaml', '- answer: x\n  prompt: What is issue #42 about?', /c.yaml:2: .*"#42 about\?" as a comment/],
     ['c.yaml', '- prompt: a: b', /c.yaml:1: It is not valid YAML/],
     ['c.yaml', '['.repeat(500_000), /nested more than 32/],
     ['c.yaml', '- '.repeat(50_000), /nested more than 32/],
@@ -98,6 +99,21 @@ test('a number is not found inside a longer one', () => {
   expect(found).toEqual([true, true, true, false, false, false, false, false])
 })
 
+test.each([
+  ['42', 'The balance is -42', false],
+  ['42', 'It lost -$42', false],
+  ['42', 'See order-42', true],
+  ['-42', 'It is -42', true],
+  ['4200', 'It is 4,200 cents', true],
+  ['no', 'Yes, it is in stock now.', false],
+  ['ok', 'Sorry, it is broken.', false],
+  ['valid', 'It is invalid.', false],
+  ['refund', 'It was Refunded.', true],
+  ['a-b (c)', 'So: a-b (c).', true],
+])('%s in "%s" is %s', (contains, said, isFound) => {
+  expect(passes({ contains }, said)).toBe(isFound)
+})
+
 test('calls must come in order, with at least their arguments, and give what they should', () => {
   const call = (tool, input, text = 'ok', isError = false) => ({
     tool,
@@ -122,7 +138,7 @@ test('calls must come in order, with at least their arguments, and give what the
     [a, b, b, b],
   ]
   expect(runs.map((calls) => passes(expected, '', calls))).toEqual([true, false, false, false, false, false, false])
-  expect(standardChecks({ messages: [], toolCalls: runs[2] }, expected)['call 1 is to a']).toEqual({
+  expect(standardChecks({ messages: [], toolCalls: runs[2] }, expected)['call 1, to a, goes as expected']).toEqual({
     expected: { id: 7 },
     found: { id: 8 },
   })

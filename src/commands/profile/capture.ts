@@ -1,4 +1,5 @@
 import type { ScriptAgent, ToolResult } from '../../definition/script.ts'
+import type { TapHooks } from '../../definition/tap-hooks.ts'
 import { UsageError } from '../../errors/errors.ts'
 import { onArms } from '../../gates/on-arms.ts'
 import { type Survey, surveyArm } from '../../gates/survey.ts'
@@ -37,7 +38,7 @@ export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], 
 
   const answers: Capture['answers'] = []
   // First and alone, since its start is timed, and since some servers cannot run twice at once.
-  const direct = await survey(arm, async (agent) => {
+  const direct = await survey({ ...arm, tap: samples.length > 0 ? onlyThese(samples) : undefined }, async (agent) => {
     for (const { tool, input, server } of samples) answers.push(await makeCall(agent, tool, input, server))
   })
   const [searching, bare] = await Promise.all([
@@ -45,6 +46,17 @@ export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], 
     survey({ ...arm, servers: {} }),
   ])
   return { direct, searching, bare, answers }
+}
+
+/** An agent may give two tools one name, and must not call the other in a sample's place. */
+function onlyThese(samples: SampleCall[]): TapHooks {
+  return {
+    request: ({ method, params }) => {
+      if (method !== 'tools/call' || samples.some(({ tool }) => tool === params.name)) return undefined
+      const text = `Not called: the agent takes this name for the tool ${params.name}. Rename one of the two.`
+      return { result: { isError: true, content: [{ type: 'text', text }] } }
+    },
+  }
 }
 
 async function makeCall(

@@ -52,7 +52,9 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), (await counting).name)
     else if (options.count === 'provider') await counting
     return makeProfile(run, { samples, models, counting }).catch((error) => {
-      throw new UsageError(printable(describeError(error) + (error instanceof OutageError ? adviceFor(source) : '')))
+      throw new UsageError(
+        printable(describeError(error) + (error instanceof OutageError ? adviceFor(source, error.message) : '')),
+      )
     })
   })
 
@@ -105,12 +107,14 @@ async function makeProfile(
   return { profileVersion: 1, counting: name, isEstimate, notes: [...notes], agents }
 }
 
-function adviceFor({ kind, servers }: Source): string {
+function adviceFor({ kind, servers }: Source, problem: string): string {
   if (kind === 'command')
     return '\nThe command gets PATH and little else of your environment. Pass a variable with --env NAME.'
   if (kind === 'url') return '\nHere those settings are --header "NAME: VALUE", --oauth and --sse.'
-  const names = Object.keys(servers)
-  return names.length > 1 ? `\nTo leave a server out, name the others: --server ${names.join(',')}` : ''
+  const names = Object.keys(servers).filter((name) => !problem.includes(`"${name}"`))
+  return names.length > 0 && names.length < Object.keys(servers).length
+    ? `\nTo leave a server out, name the others: --server ${names.join(',')}`
+    : ''
 }
 
 function write(path: string, text: string, flag: 'w' | 'a'): void {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Agent } from '../../agents/agent.ts'
 import type { ListedTool } from '../../definition/tap-hooks.ts'
 import type { ModelTool } from '../../dialects/request.ts'
-import { keptLength, type ShownServer } from '../../gates/shown.ts'
+import { fateOf, type ShownServer } from '../../gates/shown.ts'
 import type { Keyword } from '../../mcp/schema-keywords.ts'
 import { compareKeywords, HOLD_SCHEMAS, keywordsOf } from '../../mcp/schema-keywords.ts'
 import { formatCount, listSome } from '../../text/format.ts'
@@ -30,20 +30,17 @@ export function findLosses(
   ]
 }
 
-/** Enough characters to be no coincidence. */
-const TELLING = 20
-
 /** The end of a sentence about `written`; null when all of it is in `shown`. */
 function compareText(written: string, shown: string): string | null {
-  const text = written.trim()
-  const kept = keptLength(text, shown)
-  if (kept === text.length) return null
-  if (text.length > 2 * TELLING && kept >= TELLING && shown.includes(text.slice(-TELLING))) {
-    return `changed or shortened after character ${formatCount(kept)} of ${formatCount(text.length)}`
-  }
-  return kept < TELLING
-    ? 'left out or reworded'
-    : `cut at ${formatCount(kept)} of ${formatCount(text.length)} characters`
+  const { kept, loss } = fateOf(written, shown)
+  const place = `${formatCount(kept.length)} of ${formatCount(written.trim().length)}`
+  return {
+    none: null,
+    normalised: 'normalised: invisible characters are dropped, and variant forms replaced',
+    cut: `cut at ${place} characters`,
+    middle: `changed or shortened after character ${place}`,
+    all: 'left out or reworded',
+  }[loss]
 }
 
 function compareTool(listed: ListedTool, shown: ModelTool): (string | false | null)[] {

@@ -3,8 +3,9 @@ import { type ModelTool, textBlock } from '../../dialects/request.ts'
 import { UsageError } from '../../errors/errors.ts'
 import { findShown, firstRequest, instructionsShown, type ShownServer } from '../../gates/shown.ts'
 import type { Survey } from '../../gates/survey.ts'
+import { unansweredQuestions } from '../../mcp/elicitations.ts'
 import { countContent } from '../../scripted/tokens.ts'
-import { listSome } from '../../text/format.ts'
+import { excerpt, listSome } from '../../text/format.ts'
 import type { Capture } from './capture.ts'
 import type { Counter } from './counting.ts'
 import { findLosses } from './losses.ts'
@@ -92,7 +93,15 @@ async function measureServer(
     tokens: instructions.tokens + sum(tools, ({ tokens }) => tokens),
     ...{ version: server, protocol, startupMs: Math.round(span[1] - span[0]), instructions },
     tools: tools.sort((x, y) => y.tokens - x.tokens || (x.name < y.name ? -1 : 1)),
-    findings: findLosses(shown, survey.arm.agent),
+    findings: [
+      ...findLosses(shown, survey.arm.agent),
+      ...unansweredQuestions(survey.session.witnessed.wire ?? [])
+        .filter((question) => question.server === shown.name)
+        .map(({ message }) => ({
+          tool: null,
+          message: `A sample call asked the user, and was cancelled: ${excerpt(message, 200)}`,
+        })),
+    ],
   }
 }
 

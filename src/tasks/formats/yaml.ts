@@ -39,6 +39,17 @@ export const readYaml: TaskFormat = (text) => {
         .flatMap(([, value]) => [value].flat().flatMap((one) => Object.entries(Object(one))))
       return Object.fromEntries([...merged, ...fields.filter(([key]) => key !== '<<')])
     }
+    // Whoever writes "issue #42" means no comment.
+    const lost =
+      isScalar(node) &&
+      node.type === 'PLAIN' &&
+      node.value !== null &&
+      /^ +(#\S.*)/.exec(text.slice(node.range?.[1], node.range?.[2]))?.[1]
+    if (lost)
+      throw new Malformed(
+        lineOfNode(node),
+        `YAML reads "${lost}" as a comment. Put the whole text in quotes, or a space after # if it is one.`,
+      )
     const value = isScalar(node) ? node.value : null
     return isScalar(node) && (typeof value === 'number' || typeof value === 'boolean')
       ? new Literal(String(node.source), value)
