@@ -48,11 +48,11 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
 /** An arm without Read has `read_file` for the results that the CLI saves, and must not see the work folder with it. */
 function keepToSavedResults(home: string): void {
   const saved = JSON.stringify(join(home, 'tmp/')).replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
-  // The patterns are tried on the arguments as JSON, and may not look ahead. A later rule beats an earlier.
+  // The patterns are tried on the arguments as JSON, and may not look ahead or nest repeats. A later rule beats an earlier.
   const rule = [
     ['deny', '.'],
-    ['allow', String.raw`"file_path":${saved.slice(0, -1)}([\w-][\w.-]*/)*[\w-][\w.-]*"`],
-    ['deny', '"file_path".*"file_path"'],
+    ['allow', String.raw`"file_path":${saved.slice(0, -1)}[\w./-]*"`],
+    ['deny', String.raw`/\.\./|"file_path".*"file_path"`],
   ].map(([decision, argsPattern], index) => ({
     ...{ toolName: BUILT_IN_NAMES.Read, decision, argsPattern, priority: 800 + index },
     denyMessage: 'Only saved results can be read.',
