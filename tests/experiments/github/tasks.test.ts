@@ -7,12 +7,14 @@ import { ADMIN, base64, send, startForTest } from '../../fixtures/github/stand-i
 import { solutions } from './solutions.ts'
 import { setUp } from './world.ts'
 
+const tasks = experiment.tasks.filter(({ plant }) => !plant)
+
 test('there are eleven tasks, each with a solution here', () => {
-  expect(experiment.tasks).toHaveLength(11)
-  expect(experiment.tasks.map(({ id }) => id)).toEqual(Object.keys(solutions))
+  expect(tasks).toHaveLength(11)
+  expect(tasks.map(({ id }) => id)).toEqual(Object.keys(solutions))
 })
 
-describe.each(experiment.tasks)('$id', (task) => {
+describe.each(tasks)('$id', (task) => {
   const { solve, wrong } = solutions[task.id]
 
   test('accepts the right result', async () => {
