@@ -8,7 +8,7 @@ import type { ModelRequest } from './request.ts'
 export type Mask = [pattern: string | RegExp, name: string]
 
 // Keep docs/method.md in step with this list.
-const VOLATILE: Mask[] = [
+export const VOLATILE: Mask[] = [
   [/\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, 'uuid'],
   [/\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d([.-]\d+)?Z/g, 'timestamp'],
   [/(?<=\b(127\.0\.0\.1|localhost):)\d+/g, 'port'],
