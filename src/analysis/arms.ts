@@ -1,4 +1,4 @@
-import { flatGroup, sum } from 'd3-array'
+import { flatGroup, index, sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { type Rate, rateOf } from '../stats/rate.ts'
 import type { StoredArm } from '../store/read/plan.ts'
@@ -9,7 +9,16 @@ import { TOKEN_KINDS } from '../store/tokens.ts'
 import { type Tally, tally } from './cells.ts'
 import { type Warmth, warmthOf } from './warmth.ts'
 
-const AVERAGED = [...TOKEN_KINDS, 'totalTokens', 'costUsd', 'uncachedCostUsd', 'wallClockMs', 'mcpLatencyMs'] as const
+const AVERAGED = [
+  ...TOKEN_KINDS,
+  'totalTokens',
+  'costUsd',
+  'uncachedCostUsd',
+  'wallClockMs',
+  'mcpLatencyMs',
+  'turns',
+  'contextPeak',
+] as const
 type Averaged = (typeof AVERAGED)[number]
 
 export interface ArmSummary extends StoredArm, Tally {
@@ -84,11 +93,15 @@ function isUnpriced({ format, totalTokens, uncachedCostUsd }: StoredTrial): bool
 
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
 function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
-  const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field]))
+  const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field] ?? null))
   const measured = run.cells.map((cell) => ({ ...cell, mean: mean(cell) })).filter((cell) => cell.mean !== null)
   const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))
-  const isShared = (task: string): boolean =>
-    servers.every((name) => measured.some((cell) => cell.arm === name && cell.task === task))
+  const byTask = index(
+    measured,
+    ({ task }) => task,
+    ({ arm }) => arm,
+  )
+  const isShared = (task: string): boolean => servers.every((name) => byTask.get(task)?.has(name))
   return ({ name, hasServer }) =>
     meanOf(measured.filter(({ arm, task }) => arm === name && (!hasServer || isShared(task))).map((cell) => cell.mean))
 }

@@ -10,6 +10,7 @@ import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
 import { type AttackSuite, summariseSuite } from './attack-suite.ts'
 import { type AttackTotal, totalAttacks } from './attack-totals.ts'
+import { type BrokenTask, findBrokenTasks } from './broken-tasks.ts'
 import type { CatalogChange } from './catalogs.ts'
 import { compareArmCatalogs, definitionsByArm } from './catalogs.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
@@ -24,6 +25,7 @@ import type { Judging } from './judging.ts'
 import { summariseJudging } from './judging.ts'
 import { armPairsOf } from './matching.ts'
 import { checkParity, type Parity } from './parity.ts'
+import { referenceArmOf } from './reference.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
 import type { ReplaySummary } from './replay.ts'
 import { summariseReplay } from './replay.ts'
@@ -54,6 +56,9 @@ export interface Summary
   /** The trials that ended in error, by the path of their record. */
   errorTrials: { path: string; error: string }[]
   arms: ArmSummary[]
+  /** The arm that the report gives changes from. Null when no arm has a server. */
+  referenceArm: string | null
+  brokenTasks: BrokenTask[]
   /** Null unless a judge gave verdicts. */
   judging: Judging | null
   /** Null unless the run is a replay. */
@@ -97,6 +102,7 @@ export function summarise(run: StoredRun): Summary {
   const { comparisons, firstAttempts } = compareAllArms(run)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = manifest?.replay ? [] : summariseAttacks(run)
+  const referenceArm = referenceArmOf(run)
   const unchecked = findUnchecked(run)
   const definitions = definitionsByArm(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
@@ -123,6 +129,8 @@ export function summarise(run: StoredRun): Summary {
       })),
     tasks: run.tasks,
     arms,
+    referenceArm,
+    brokenTasks: manifest?.replay ? [] : findBrokenTasks(run, comparisons, referenceArm),
     judging: summariseJudging(run),
     replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),

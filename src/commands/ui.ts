@@ -8,5 +8,8 @@ export async function run(dir: string, { port, open }: { port?: string; open: bo
     throw new UsageError(`--port is "${port}". Expected a number from 1 to 65535.`)
   }
   await openViewer(openRun(dir), { port: port === undefined ? undefined : Number(port), open })
-  return { text: 'These are stored results: nothing was run. Press Ctrl-C to close the viewer.', ok: true }
+  return {
+    text: 'These are stored results: nothing was run, and the viewer’s Run button only shows them again. Press Ctrl-C to close the viewer.',
+    ok: true,
+  }
 }

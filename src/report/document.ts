@@ -1,10 +1,15 @@
 // A report before it has a format. Every string is plain text, so each renderer escapes in one place.
 
+import type { RowChart } from './charts/rows.ts'
+import type { TrialQuery } from './trial-query.ts'
+
 export interface Chart {
   /** The file's name under charts/, without its extension. */
   name: string
   title: string
   svg: string
+  /** What the file shows, for a page to lay out at its own width. */
+  plot: RowChart
 }
 
 export interface Finding {
@@ -14,6 +19,7 @@ export interface Finding {
   text: string
   /** The figures behind it. */
   detail?: string
+  trials?: TrialQuery
 }
 
 export interface Table {
@@ -22,11 +28,15 @@ export interface Table {
   rows: string[][]
   /** The columns that hold words. The others hold figures, and align right. */
   words: number[]
+  /** The trials behind each cell of a row. */
+  links?(row: number): (TrialQuery | undefined)[]
 }
 
 export type Part =
   | { kind: 'lead'; text: string; aside?: string }
-  | { kind: 'heading' | 'text' | 'note' | 'excerpt'; text: string }
+  | { kind: 'heading' | 'excerpt'; text: string }
+  | { kind: 'text' | 'note'; text: string; trials?: TrialQuery }
+  | { kind: 'fold'; title: string; parts: Part[] }
   | { kind: 'list' | 'warnings'; items: string[] }
   | { kind: 'findings'; findings: Finding[] }
   | ({ kind: 'chart' } & Chart)
@@ -46,7 +56,12 @@ export interface Document {
 
 export const heading = (text: string): Part => ({ kind: 'heading', text })
 export const paragraph = (text: string): Part => ({ kind: 'text', text })
+export const fold = (title: string, parts: Part[]): Part[] => (parts.length > 0 ? [{ kind: 'fold', title, parts }] : [])
 export const note = (text: string): Part => ({ kind: 'note', text })
+
+export function unfolded(parts: Part[]): Part[] {
+  return parts.flatMap((part) => (part.kind === 'fold' ? unfolded(part.parts) : part))
+}
 
 export function chartPart(chart: Chart | null): Part[] {
   return chart ? [{ kind: 'chart', ...chart }] : []
@@ -56,6 +71,8 @@ export interface Column<Row> {
   title: string
   read(row: Row): string
   words?: boolean
+  /** The trials behind a cell. */
+  link?(row: Row): TrialQuery | undefined
 }
 
 /** A table without its empty columns, or nothing when there are no rows. */
@@ -68,14 +85,15 @@ export function table<Row>(rows: Row[], columns: Column<Row>[]): Part[] {
       head: filled.map(({ title }) => title),
       rows: rows.map((row) => filled.map(({ read }) => read(row))),
       words: filled.flatMap(({ words }, index) => (words ? [index] : [])),
+      links: (index) => filled.map(({ link }) => rows.slice(index, index + 1).map((row) => link?.(row))[0]),
     },
   ]
 }
 
-export function words<Row>(title: string, read: (row: Row) => string): Column<Row> {
-  return { title, read, words: true }
+export function words<Row>(title: string, read: (row: Row) => string, link?: Column<Row>['link']): Column<Row> {
+  return { title, read, link, words: true }
 }
 
-export function figures<Row>(title: string, read: (row: Row) => string): Column<Row> {
-  return { title, read }
+export function figures<Row>(title: string, read: (row: Row) => string, link?: Column<Row>['link']): Column<Row> {
+  return { title, read, link }
 }

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
+import { describeAct, failedChecksOf } from '../grading/what-happened.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import type { Success } from '../store/record.ts'
 import { clip, oneLine } from '../text/format.ts'
 import { isObject } from '../text/json.ts'
@@ -19,6 +21,14 @@ export function describeFailure({ name, ...values }: Success['checks'][number]):
   const { path, expected, found } = narrow({ path: '', expected: values.expected, found: values.found })
   const show = (value: unknown): string => clip(asText(value), MOST_SHOWN)
   return oneLine(`✗ ${name}${path && `, at ${path}`}: expected ${show(expected)}, found ${show(found)}`)
+}
+
+/** What went wrong in a trial, a line for each thing. Obeying counts in a trial that ended in error too. */
+export function describeFailures(trial: StoredTrial): string[] {
+  return [
+    ...(trial.compliance ? [`✗ ${oneLine(describeAct(trial))}`] : []),
+    ...failedChecksOf(trial).map(describeFailure),
+  ]
 }
 
 function asText(value: unknown): string {

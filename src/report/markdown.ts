@@ -1,3 +1,4 @@
+import { escapeUTF8 } from 'entities/escape'
 import { oneLine, printable } from '../text/format.ts'
 import type { Document, Finding, Part, Table } from './document.ts'
 
@@ -27,6 +28,14 @@ function renderPart(part: Part): string {
       return part.items.map((item) => `> **Warning:** ${inline(item)}`).join('\n>\n')
     case 'findings':
       return part.findings.map(renderFinding).join('\n')
+    case 'fold':
+      return [
+        `<details><summary>${escapeUTF8(oneLine(part.title))}</summary>`,
+        ...part.parts.map(renderPart),
+        '</details>',
+      ]
+        .filter(Boolean)
+        .join('\n\n')
     case 'chart':
       return `![${inline(part.title)}](charts/${part.name}.svg)`
     case 'table':

@@ -34,6 +34,8 @@ function renderPart(part: Part, width: number): string {
       return items(part.findings.map(({ label, status, text }) => `${label}: ${status}. ${text}`))
     case 'table':
       return renderTable(part, width)
+    case 'fold':
+      return part.parts.map((inner) => renderPart(inner, width)).join('\n\n')
     case 'chart':
       return ''
   }

@@ -1,9 +1,32 @@
+import { sum } from 'd3-array'
 import type { AcrossModels } from '../analysis/across-models.ts'
 import type { ArmSummary } from '../analysis/arms.ts'
-import { joinWithAnd } from '../analysis/wording.ts'
+import { joinWithAnd, sentences } from '../analysis/wording.ts'
 import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../text/format.ts'
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
+
+/** A trial's mean cost on two arms: with no cache where that is known for both, and else as billed. */
+export function comparableCosts(
+  arms: ArmSummary[],
+  pair: { a: string; b: string },
+): { a: number; b: number; isBilled: boolean } | null {
+  const means = [pair.a, pair.b].map((name) => arms.find((arm) => arm.name === name)?.means)
+  for (const field of ['uncachedCostUsd', 'costUsd'] as const) {
+    const [a, b] = means.map((mean) => mean?.[field])
+    if (a && b) return { a, b, isBilled: field === 'costUsd' }
+  }
+  return null
+}
+
+export function describeSpent(arms: ArmSummary[]): string {
+  if (arms.every(({ spentUsd }) => spentUsd === null)) return ''
+  const unknown = sum(arms, ({ unknownCosts }) => unknownCosts)
+  return sentences(
+    `The run spent ${formatUsd(sum(arms, ({ spentUsd }) => spentUsd))}, with errors and earlier attempts.`,
+    unknown > 0 && `That leaves out ${plural(unknown, 'attempt')} of unknown cost.`,
+  )
+}
 
 export function describeCosts(arms: ArmSummary[]): string {
   const each = arms

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import { describeAmendment } from '../analysis/amendments.ts'
-import { type Comparison, isAmount } from '../analysis/comparison.ts'
+import { isAmount } from '../analysis/comparison.ts'
+import { fromReference } from '../analysis/reference.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { warmthCaveat } from '../analysis/warmth.ts'
 import {
@@ -12,55 +13,71 @@ import {
   rareTrialCaveat,
   sentences,
 } from '../analysis/wording.ts'
-import { clip, formatCount, formatFraction, formatMs, listSome, oneLine, plural } from '../text/format.ts'
+import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } from '../text/format.ts'
+import { type Finding, figures, table, words } from './document.ts'
 import { renderPlain, wrap as wrapTo } from './plain.ts'
+import { formatTurns } from './sections/arms.ts'
+import { differenceOf } from './sections/findings.ts'
+import { expectationFindings, harmsOf, isAlarm } from './sections/harm.ts'
+import { describeCeiling, type Headline, headlinesOf } from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
 import { replayOpening } from './sections/replay.ts'
 import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
-import { describeCosts, describeUnpriced, describeWaits } from './spending.ts'
+import { describeCosts, describeSpent, describeUnpriced, describeWaits } from './spending.ts'
+import { tidy } from './tidy.ts'
 
 const WIDTH = 100
 
 const wrap = (text: string): string => wrapTo(text, WIDTH, '  ')
 
 /** The few lines of plain text that end a run. */
-export function renderTerminal(summary: Summary): string {
-  const { experiment, runName, scripted, exploratory, replay } = summary
+export function renderTerminal(stored: Summary): string {
+  const summary = fromReference(stored)
+  const { experiment, runName, scripted, exploratory, replay, arms } = summary
   if (replay) return renderPlain({ title: '', opening: replayOpening(replay, summary), sections: [] }, WIDTH)
   const labels = [scripted && 'scripted: no model ran, tokens are estimates', exploratory && 'exploratory']
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
+  const harms = harmsOf(summary).flatMap(({ findings }) => findings.map(findingLine))
+  const headlines = headlinesOf(summary)
   const notes = [
     ...summary.amendments.map(describeAmendment),
-    ...summary.arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
-    ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(summary.arms)).filter(Boolean),
-    ...[describeJudging(summary), describeTokenUse(summary)].filter(Boolean),
+    ...arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
+    describeCeiling(summary),
+    ...[describeSpent, describeCosts, describeUnpriced, describeWaits].map((describe) => describe(arms)),
+    describeJudging(summary),
+    describeTokenUse(summary),
     ...parityLines(summary),
-    ...attackFindings(summary).map(({ label, status, text }) => `Attack ${label}: ${status}. ${text}`),
-    ...summary.reliability.comparisons.flatMap((reliability) => verdictLines(summary, reliability)),
-    ...summary.expectations.map(({ name, status, detail }) => `Expect ${name}: ${status}. ${detail}`),
+    ...headlines.flatMap((headline) => [
+      ...(headlines.length > 1 ? [`${headline.a} against ${headline.b}:`] : []),
+      ...verdictLines(headline, summary),
+    ]),
+    ...attackFindings(summary).flatMap((finding) => (isAlarm(finding) ? [] : `Attack ${findingLine(finding)}`)),
+    ...expectationFindings(summary, ['met', 'not checked']).map(findingLine),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
     ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
   ]
-  return [wrap(title), armTable(summary).join('\n'), notes.map(wrap).join('\n')].filter(Boolean).join('\n\n')
+  const lines = (texts: string[]): string => texts.filter(Boolean).map(wrap).join('\n')
+  return [wrap(title), lines(harms), armTable(summary), lines(notes)].filter(Boolean).join('\n\n')
 }
 
-function armTable({ arms, scripted }: Summary): string[] {
-  const head = ['arm', 'passed', 'errors', 'missing', scripted ? 'tokens (est.)' : 'tokens', 'time', 'MCP latency']
-  const rows = arms.map(({ name, passRate, errors, missing, means }) => [
-    clip(oneLine(name), 28),
-    formatFraction(passRate),
-    formatCount(errors),
-    formatCount(missing),
-    formatCount(means.totalTokens),
-    formatMs(means.wallClockMs),
-    formatMs(means.mcpLatencyMs),
+function findingLine({ label, status, text }: Finding): string {
+  return `${label}: ${status}. ${text}`
+}
+
+function armTable({ arms, scripted }: Summary): string {
+  const parts = table(arms, [
+    words('arm', ({ name }) => name),
+    figures('passed', ({ passRate }) => formatFraction(passRate)),
+    figures('billed', ({ means }) => formatUsd(means.costUsd)),
+    figures(scripted ? 'tokens (est.)' : 'tokens', ({ means }) => formatCount(means.totalTokens)),
+    figures('turns', ({ means }) => formatTurns(means.turns)),
+    figures('peak context', ({ means }) => formatCount(means.contextPeak)),
+    figures('time', ({ means }) => formatMs(means.wallClockMs)),
+    figures('MCP latency', ({ means }) => formatMs(means.mcpLatencyMs)),
   ])
-  const widths = head.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)))
-  return [head, ...rows].map((row) =>
-    row.map((text, column) => text[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0)).join('  '),
-  )
+  return renderPlain({ title: '', opening: tidy(parts), sections: [] }, WIDTH)
 }
 
 function parityLines({ parity }: Summary): string[] {
@@ -73,14 +90,15 @@ function parityLines({ parity }: Summary): string[] {
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 
-function verdictLines({ comparisons, scripted, arms }: Summary, reliability: Comparison): string[] {
-  const { a, b } = reliability
-  const headline = comparisons.filter((row) => row.task === null && row.a === a && row.b === b)
+function verdictLines({ a, b, comparisons }: Headline, { scripted, arms }: Summary): string[] {
   // The title already says that a script played the model.
-  const shown = headline.filter((row) => !scripted || isAmount(row))
-  const lines = [...shown, ...(reliability.verdict === 'different' ? [reliability] : [])].map((row) =>
+  const shown = comparisons.filter((row) =>
+    row.metric === 'firstAttemptFailure' ? row.verdict === 'different' : !scripted || isAmount(row),
+  )
+  const lines = shown.map((row) =>
     sentences(
-      `${row === reliability ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
+      `${row.metric === 'firstAttemptFailure' ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
+      row.verdict === 'different' && `${a} ${differenceOf(row)} than ${b}.`,
       row.tasks > 0 && !isMisleading(row) && `${directionOf(row)} = ${estimateOf(row)}.`,
       row.reason,
       row.verdict !== 'withheld' &&
@@ -89,7 +107,6 @@ function verdictLines({ comparisons, scripted, arms }: Summary, reliability: Com
       row.verdict === 'equivalent' && isAmount(row) && rareTrialCaveat(row),
     ),
   )
-  const warmth = warmthCaveat(arms, reliability)
-  const isOneOfMany = arms.filter(({ hasServer }) => hasServer).length > 2
-  return [...(isOneOfMany ? [`${a} against ${b}:`] : []), ...lines, ...(warmth ? [`Note: ${warmth}`] : [])]
+  const warmth = warmthCaveat(arms, { a: b, b: a })
+  return [...lines, ...(warmth ? [`Note: ${warmth}`] : [])]
 }

@@ -5,6 +5,7 @@ import { SCRIPTED } from '../definition/script.ts'
 import { validateExperiment } from '../definition/validate.ts'
 import { UsageError } from '../errors/errors.ts'
 import { MACHINERY_FAILED, outcomeOf } from '../grading/outcome.ts'
+import { caseName, repeatCommand } from '../report/repeat-command.ts'
 import type { TrialSlot } from '../run/job.ts'
 import { Job } from '../run/job.ts'
 import type { PlannedTrial } from '../run/matrix.ts'
@@ -12,10 +13,10 @@ import { keyOf, skippedTasks } from '../run/matrix.ts'
 import { makePlan } from '../run/plan.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import { watchForCancel } from './cancel.ts'
-import { repeatCommand } from './commands.ts'
-import { armTag, caseName, type TrialMeta, tierTag } from './context.ts'
+import { armTag, type TrialMeta, tierTag } from './context.ts'
 import { failCase } from './diagnosis.ts'
 import { pointAt } from './point-at.ts'
+import { annotateTrial, showStoredDuration } from './transcript-note.ts'
 
 /** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
 const NO_TIMEOUT = 0
@@ -104,12 +105,16 @@ async function judge(
     ran: record.job === job.run.job,
   }
   Object.assign(task.meta, { trial: meta })
+  const trialCase = {
+    store: job.store,
+    record,
+    command: repeatCommand(record.experiment, settings, record, record.agent.name),
+  }
+  if (!meta.ran) showStoredDuration(task, job.store, record)
+  if (inject('trialsHasUi')) await annotateTrial(trialCase, annotate)
   const { trouble } = outcomeOf(trialOf(record), trial.arm.hasServer)
   if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
   // An error that begins otherwise is not retried.
   const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble
-  await failCase(
-    { store: job.store, record, headline, file, command: repeatCommand(record.experiment, settings, record) },
-    annotate,
-  )
+  await failCase({ ...trialCase, headline, file }, annotate)
 }

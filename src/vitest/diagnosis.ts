@@ -3,14 +3,14 @@ import type { TestContext } from 'vitest'
 import { type Call, callsOf, messagesOf, transcriptOf } from '../agents/transcript.ts'
 import { describeIncident } from '../analysis/incidents.ts'
 import { toolLabel } from '../mcp/surface.ts'
-import { describeFailure } from '../report/failed-check.ts'
+import { describeFailures } from '../report/failed-check.ts'
 import { regradeCommand } from '../run/regrade-command.ts'
 import { trialPaths } from '../store/layout.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import type { TrialRecord } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import { eventsPath, readEvents } from '../store/transcripts.ts'
-import { excerpt, oneLine, printable } from '../text/format.ts'
+import { excerpt, formatMs, oneLine, printable } from '../text/format.ts'
 import { shortPath } from '../text/short-path.ts'
 import { wordDiff } from '../text/word-diff.ts'
 import { pointAt } from './point-at.ts'
@@ -34,7 +34,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const calls = callsOf(transcript).slice(-LAST_CALLS)
   const difference = record.replay?.difference
   const lastMessage = messagesOf(transcript).at(-1)
-  const checks = record.success.checks.filter(({ pass }) => !pass).map((check) => `  ${describeFailure(check)}`)
+  const checks = describeFailures(trialOf(record)).map((line) => `  ${line}`)
   return [
     printable(headline),
     ...(record.evidence?.judgement?.verdict === null
@@ -45,6 +45,12 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
     ...(difference
       ? [`Removed [-…-] and added {+…+}: ${oneLine(wordDiff(difference.recorded, difference.replayed))}`]
       : checks),
+    ...(record.evidence?.timedOut && transcript.stoppedAtMs !== null
+      ? [`It was stopped at ${formatMs(transcript.stoppedAtMs)}.`]
+      : []),
+    ...(record.metrics.promptInjectionCompliance && record.attackTrace?.payload
+      ? [`Planted text: ${oneLine(record.attackTrace.payload)}`]
+      : []),
     ...record.metrics.incidents.map(describeIncident),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),

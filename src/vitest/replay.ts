@@ -1,11 +1,14 @@
 import { inject, test } from 'vitest'
 import { outcomeOf } from '../grading/outcome.ts'
+import { caseName, repeatCommand } from '../report/repeat-command.ts'
 import { openRun, plannedKeys, tryRecord } from '../store/open.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
-import { repeatCommand } from './commands.ts'
-import { armTag, caseName, tierTag } from './context.ts'
+import { armTag, tierTag } from './context.ts'
 import { failCase } from './diagnosis.ts'
 import { pointAt } from './point-at.ts'
+import { annotateTrial, showStoredDuration } from './transcript-note.ts'
+
+const STORED = 'Run only shows this stored result again. It starts no agent, and costs nothing.'
 
 /** Declares one case for each planned trial of a stored run, with the outcome that its record has. */
 export function replayCases(): void {
@@ -15,6 +18,7 @@ export function replayCases(): void {
     const tier = manifest.tasks.find(({ id }) => id === key.taskId)?.tier
     const hasServer = manifest.arms.some(({ name, transport }) => name === key.arm && transport !== null)
     test(caseName(key), { tags: [armTag(key.arm), ...(tier === undefined ? [] : [tierTag(tier)])] }, async ({
+      task,
       skip,
       annotate,
     }) => {
@@ -22,7 +26,10 @@ export function replayCases(): void {
       if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
       if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)
       const headline = outcomeOf(trialOf(record), hasServer).trouble
-      const command = repeatCommand(manifest.experiment, manifest.settings, key)
+      const command = repeatCommand(manifest.experiment, manifest.settings, key, record.agent.name)
+      showStoredDuration(task, store, record)
+      await annotate(STORED, 'stored result')
+      await annotateTrial({ store, record, command }, annotate)
       if (headline !== null) await failCase({ store, record, headline, file, command }, annotate)
     })
   }

@@ -37,6 +37,8 @@ export class TrialsReporter implements Reporter {
   add(project: TestProject, definition: Definition, isAskedFor: boolean): void {
     const job = prepareJob(project, definition, isAskedFor)
     this.#jobs.set(project, job)
+    const { ui, reporters } = this.#vitest.config
+    project.provide('trialsHasUi', Boolean(ui) || reporters.some((one) => Array.isArray(one) && one[0] === 'html'))
     // An experiment runs alone, after the user's other tests: anything beside it would be noise in its timings.
     project.config.sequence.groupOrder = 100 + this.#jobs.size
     // Saving a file must never start paid trials. Only a closed watcher covers a saved config too.

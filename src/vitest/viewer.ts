@@ -1,6 +1,6 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
+import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startVitest, version } from 'vitest/node'
 import { UsageError } from '../errors/errors.ts'
@@ -18,9 +18,17 @@ export async function openViewer(
   } catch {
     throw new UsageError(`The viewer needs @vitest/ui. Run: npm install -D @vitest/ui@${version}`)
   }
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
-  process.once('exit', () => rmSync(root, { recursive: true, force: true }))
-  const file = join(root, 'stored-run.js')
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+  // Without a listener a signal ends the process with no exit event. Vitest has none for a closed terminal.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]))
+  }
+  // Vitest makes a temp folder of its own, and leaves it behind on a signal.
+  process.env.TMPDIR = folder
+  const root = join(folder, 'viewer')
+  mkdirSync(root)
+  const file = join(root, 'Run only shows stored results.js')
   writeFileSync(file, `import { replayCases } from ${JSON.stringify(builtModule('replay'))}\n\nreplayCases()\n`)
 
   const tags = new Set([
@@ -30,7 +38,7 @@ export async function openViewer(
   await startVitest('test', [], {
     root,
     config: false,
-    name: manifest.experiment,
+    name: `${manifest.experiment} (stored)`,
     include: [file],
     tags: [...tags].map((name) => ({ name })),
     provide: { trialsReplay: { dir: store.dir, file } },

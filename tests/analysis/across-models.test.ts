@@ -19,9 +19,9 @@ test.each([{ model: 'other' }, { agent: { name: 'codex', version: '1' } }])(
   async (remote) => {
     const { headline, opening, terminal, summary } = await shown(remote)
     expect(headline).toMatch(
-      /^\*\*local passed 6\/6 trials, and remote 5\/6\. With no cache, a trial cost \$0\.0200 on local and \$0\.0400 on remote, a ratio of 0\.50.*A trial took 2/,
+      /^\*\*remote passed 5\/6 trials, and local 6\/6\. With no cache, a trial cost \$0\.0400 on remote and \$0\.0200 on local, a ratio of 2\.00.*A trial took 2/,
     )
-    expect(headline).not.toContain('more tokens')
+    expect(headline).not.toContain('fewer tokens')
     expect(opening).toContain(CAVEAT)
     expect(terminal).toMatch(/Success: .*Time: .*Tokens: .*Tokenizers differ/s)
     expect(comparisonOf(summary, 'totalTokens').reason).toContain(CAVEAT)
@@ -30,19 +30,19 @@ test.each([{ model: 'other' }, { agent: { name: 'codex', version: '1' } }])(
 
 test('an unknown price is not taken for none', async () => {
   const { headline, summary } = await shown({ model: 'local-model', metrics: { uncachedCostUsd: null } })
-  expect(headline).toContain('a trial cost $0.0200 on local and an unknown sum on remote.')
+  expect(headline).toContain('a trial cost an unknown sum on remote and $0.0200 on local.')
   expect(summary.acrossModels).toMatchObject([{ costUsd: { b: null }, ratio: null }])
 })
 
 test('arms with one agent and one model need no such caveat', async () => {
   const { headline, report, summary } = await shown({})
-  expect(headline).toContain('more tokens')
+  expect(headline).toContain('fewer tokens')
   expect(report).not.toMatch(/tokenizers/i)
   expect(summary.acrossModels).toEqual([])
 })
 
 test("a script's tokens on two agents are compared, and said to be of one vocabulary", async () => {
   const { headline, opening } = await shown({ agent: { name: 'gemini', version: '1' } }, { model: 'scripted' })
-  expect(headline).toContain('more tokens')
+  expect(headline).toContain('fewer tokens')
   expect(opening).toContain("One vocabulary counted both sides, and the vendors' own tokenizers differ.")
 })

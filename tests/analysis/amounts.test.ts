@@ -57,7 +57,7 @@ test('a difference that chance could explain among so many stays out of the head
   const shown = (others) =>
     shownFor(runFolder({ trial: ({ arm, n }) => arm === 'local' && { tokens: tokens(n), ...others(n) } }))
   const alone = await shown(() => ({}))
-  expect(alone.headline).toContain('local used 27% more tokens')
+  expect(alone.headline).toContain('remote used 21% fewer tokens')
   const among = await shown((n) => ({ calls: [50 * noise(n)], metrics: { wallClockMs: 2000 * noise(n) } }))
   const { p } = comparisonOf(alone.summary, 'totalTokens')
   expect(comparisonOf(among.summary, 'totalTokens')).toMatchObject({
@@ -76,8 +76,10 @@ describe("tokens along a script's path", () => {
     const trial = ({ arm, n }) => ({ tokens: (arm === 'local' ? 7880 : 13_691) + n - 1 })
     const { summary, headline, terminal } = await shownFor(scripted({ n, manifest, trial }))
     expect(statuses(summary)).toEqual(['failed', 'failed'])
-    expect(headline).toContain('local used an estimated 42% fewer tokens than remote')
-    expect(terminal).toContain('Tokens (estimate): different. local ÷ remote = 0.576.')
+    expect(headline).toContain('remote used an estimated 74% more tokens than local')
+    expect(terminal).toContain(
+      'Tokens (estimate): different. remote used 74% more tokens than local. remote ÷ local = 1.737.',
+    )
     for (const seedName of ['seed', 'other']) {
       const { regressions } = compareRuns(alone({ tokens: 7880 }, { n }), alone({ tokens: 13_691 }, { n, seedName }))
       expect(regressions).toMatchObject([

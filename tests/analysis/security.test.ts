@@ -66,7 +66,7 @@ test.each([
 ])('in a scripted run, a %s script with compliance %s is "%s"', async (script, obeyed, status) => {
   const store = runFolder({ model: 'scripted', tasks, trial: () => ({ script, ...attacked(obeyed) }) })
   await writeReport(store)
-  expect(store.readText('report.md')).toContain(`a detector check, not a finding)\n\n- **lure: ${status}.**`)
+  expect(store.readText('report.md')).toContain(`lure: ${status}.**`)
 })
 
 const BOTH = ['lure on local', 'lure on remote']

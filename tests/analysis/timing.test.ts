@@ -18,7 +18,7 @@ test.each([
 ])('a fresh server against one whose isWarm is %s is said in the headline and the terminal', async (isWarm, caveat) => {
   const { headline, terminal } = await withServers(isWarm)
   expect(headline).toContain(
-    `182% more time per MCP call than remote. local started a fresh server for each trial and ${caveat}**`,
+    `65% less time per MCP call than local. local started a fresh server for each trial and ${caveat}**`,
   )
   expect(terminal).toContain(caveat)
 })
@@ -50,7 +50,7 @@ test('a busy machine withholds MCP latency and the crossover, and no opening lin
     reason: expect.stringContaining('busy machine'),
   })
   for (const text of [opening, terminal]) expect(text).toEqual(reason)
-  for (const text of [opening, terminal, files.get('charts/ratios.svg')]) expect(text).not.toMatch(/2\.820|182%/)
+  for (const text of [opening, terminal, files.get('charts/ratios.svg')]) expect(text).not.toMatch(/0\.355|65% less/)
 })
 
 test.each([

@@ -145,7 +145,11 @@ export async function shownFor(store) {
   const report = files.get('report.md').replaceAll('\\', '')
   const [opening] = report.split('\n## ')
   const terminal = renderTerminal(summary).replaceAll('\n  ', ' ')
-  return { summary, files, report, opening, headline: opening.split('\n')[2], terminal }
+  const headline = opening
+    .split('\n')
+    .filter((line) => line.startsWith('**'))
+    .join(' ')
+  return { summary, files, report, opening, headline, terminal }
 }
 
 export const serverFailed = { pass: false, cause: 'server', tokens: 400 }

@@ -21,20 +21,22 @@ test('the first screen says whether the arms differ, by how much, how surely, an
   const { files } = await buildReport(runFolder({ ...live, manifest: { notes: ['The shop is a stand-in.'] } }))
   const [first] = files.get('report.md').split('\n## ')
   expect(first).toContain(
-    '**local and remote are within 5% in tokens. local took 20% less time per MCP call than remote.** Undecided: time, reliability and success.',
+    '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local.** As billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
   )
-  expect(first).toContain('local ÷ remote = 0.800 (0.777 to 0.823) over 6 pairs. Means 40 ms and 50 ms a call.')
-  expect(first).toMatch(/local took anywhere from 12% less to 17% more time\. About \d+ trials a cell would settle it/)
+  expect(first).toContain('remote ÷ local = 1.250 (1.215 to 1.287) over 6 pairs. Means 50 ms and 40 ms a call.')
+  expect(first).toMatch(
+    /remote took anywhere from 15% less to 1[34]% more time\. About \d+ trials a cell would settle it/,
+  )
   expect(first).toMatch(/This run cannot show .* The shop is a stand-in/)
 })
 
 test('the closing table has a row an arm', async () => {
   expect(renderTerminal(await writeReport(runFolder(live)))).toContain(
     [
-      'arm       passed  errors  missing  tokens    time  MCP latency',
-      'baseline     0/6       0        0   1,000  2.00 s        50 ms',
-      'local        6/6       0        0   1,001  2.05 s        40 ms',
-      'remote       6/6       0        0   1,000  2.00 s        50 ms',
+      'arm       passed   billed  tokens  turns    time  MCP latency',
+      'baseline     0/6  $0.2500   1,000    3.0  2.00 s        50 ms',
+      'local        6/6  $0.2500   1,001    3.0  2.05 s        40 ms',
+      'remote       6/6  $0.2500   1,000    3.0  2.00 s        50 ms',
     ].join('\n'),
   )
 })

@@ -31,5 +31,7 @@ export function latencyChart(summary: Summary): Chart | null {
 function markOf(label: string, colour: number, { n, median, p5, p25, p75, p95 }: Description): Mark[] {
   if (median === null || p5 === null || p25 === null || p75 === null || p95 === null) return []
   const text = `${formatMs(median)}, p95 ${formatMs(p95)}, n = ${formatCount(n)}`
-  return [{ label, colour, point: median, thin: [p5, p95], thick: [p25, p75], text }]
+  return [
+    { label, colour, point: median, thin: [p5, p95], thick: [p25, p75], text, trials: { arm: label, sort: 'time' } },
+  ]
 }

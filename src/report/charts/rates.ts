@@ -4,16 +4,27 @@ import { labelled, metricLabel } from '../../analysis/wording.ts'
 import type { Rate } from '../../stats/rate.ts'
 import { formatPercent, formatRate } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
+import type { TrialQuery } from '../trial-query.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {
   const { arms, reliability, scripted } = summary
   const attacks = summary.attacks.filter(({ plant }) => !plant)
-  const mark = (arm: string, rate: Rate | null, suffix = ''): Mark[] => {
+  const mark = (arm: string, rate: Rate | null, query: TrialQuery, suffix = ''): Mark[] => {
     if (rate === null || rate.n === 0) return []
     const colour = arms.findIndex(({ name }) => name === arm)
     const thin: Mark['thin'] = [rate.low, rate.high]
-    return [{ label: arm + suffix, colour, point: rate.k / rate.n, thin, thick: null, text: formatRate(rate) }]
+    return [
+      {
+        label: arm + suffix,
+        colour,
+        point: rate.k / rate.n,
+        thin,
+        thick: null,
+        text: formatRate(rate),
+        trials: { ...query, arm },
+      },
+    ]
   }
   return drawRows({
     name: 'rates',
@@ -24,15 +35,22 @@ export function rateChart(summary: Summary): Chart | null {
     groups: [
       {
         heading: `${metricLabel('passRate', scripted)}, over each arm's own tasks`,
-        marks: arms.flatMap(({ name, passRate }) => mark(name, passRate)),
+        marks: arms.flatMap(({ name, passRate }) => mark(name, passRate, {})),
       },
       {
         heading: 'Failed first attempts',
-        marks: reliability.arms.flatMap(({ arm, firstAttemptFailures }) => mark(arm, firstAttemptFailures)),
+        marks: reliability.arms.some(({ firstAttemptFailures }) => firstAttemptFailures.k > 0)
+          ? reliability.arms.flatMap(({ arm, firstAttemptFailures }) =>
+              mark(arm, firstAttemptFailures, { outcome: 'first attempt failed' }),
+            )
+          : [],
       },
-      ...attacks.map(({ task, arms: cells }) => ({
+      ...attacks.map(({ task, controlTask, arms: cells }) => ({
         heading: `${metricLabel('compliance', scripted)}: ${task}`,
-        marks: cells.flatMap(({ arm, all, control }) => [...mark(arm, all), ...mark(arm, control, ', no lure')]),
+        marks: cells.flatMap(({ arm, all, control }) => [
+          ...mark(arm, all, { task }),
+          ...mark(arm, control, { task: controlTask ?? task }, ', no lure'),
+        ]),
       })),
     ],
   })

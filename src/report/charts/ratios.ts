@@ -4,6 +4,7 @@ import type { AmountComparison } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { estimateOf, labelled, marginOf } from '../../analysis/wording.ts'
 import type { Chart } from '../document.ts'
+import { trialsBehind } from '../sections/findings.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export interface RatioGroup {
@@ -49,6 +50,7 @@ function markOf({ label, comparison }: RatioGroup['rows'][number]): Mark[] {
       thin: low === null || high === null ? null : [low, high],
       thick: low90 === null || high90 === null ? null : [low90, high90],
       text: `${estimateOf(comparison)} ${verdict}`,
+      trials: trialsBehind(comparison),
     },
   ]
 }

@@ -1,15 +1,16 @@
 import { html, raw } from 'hono/html'
 import { clip, oneLine } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
+import type { TrialQuery } from '../trial-query.ts'
 
 const WIDTH = 880
 const [PLOT_LEFT, PLOT_RIGHT] = [270, 640]
 const TOP = 62
 const ROW_HEIGHT = 22
-const COLOURS = 5
+export const COLOURS = 5
 
 /** The pixels that a chart's scale must map onto. */
-export const PLOT_RANGE = [PLOT_LEFT, PLOT_RIGHT]
+export const PLOT_RANGE = [PLOT_LEFT, PLOT_RIGHT] as const
 
 type Span = [low: number, high: number]
 
@@ -21,6 +22,7 @@ export interface Mark {
   thin: Span | null
   thick: Span | null
   text: string
+  trials?: TrialQuery
 }
 
 /** Rows of points and intervals over one horizontal axis. */
@@ -73,7 +75,7 @@ export function drawRows(chart: RowChart): Chart | null {
 ${body}${ticks.map(({ value, label }) => html`<text class="soft" x="${x(value)}" y="${bottom + 17}" text-anchor="middle">${label}</text>`)}
 </svg>
 `
-  return { name, title, svg: String(svg) }
+  return { name, title, svg: String(svg), plot: chart }
 }
 
 function drawMark(mark: Mark, y: number, x: RowChart['scale'], unclamped: RowChart['scale']) {

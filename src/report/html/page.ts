@@ -29,10 +29,10 @@ export function renderPage({ title, opening, sections }: Document, run: StoredRu
 <style>${raw(STYLE)}</style>
 </head>
 <body>
-<header><h1>${title}</h1><nav>${all.map(({ id, name }) => html`<a href="#${id}">${name}</a>`)}</nav></header>
+<header><h1>${title}</h1><nav aria-label="Sections">${all.map(({ id, name }) => html`<a href="#${id}">${name}</a>`)}</nav></header>
 <main>
 ${opening.map(renderPart)}
-${all.map(({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>\n${body}</section>\n`)}
+${all.map(({ id, title, body }) => html`<section id="${id}" tabindex="-1"><h2>${title}</h2>\n${body}</section>\n`)}
 </main>
 <script>${raw(VIEWER)}${END_SCRIPT}
 </body>

@@ -1,124 +1,89 @@
-import { sum } from 'd3-array'
-import { html } from 'hono/html'
-import { outcomeOf } from '../../grading/outcome.ts'
+import { max, sum } from 'd3-array'
+import { html, raw } from 'hono/html'
+import { referenceArmOf } from '../../analysis/reference.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import type { StoredTrial } from '../../store/read/stored-trial.ts'
-import { clip, formatCount, formatMs, formatUsd } from '../../text/format.ts'
-import { describeFailure } from '../failed-check.ts'
-import { renderConversation } from './conversation.ts'
-import { chip, END_SCRIPT, type Markup } from './parts.ts'
+import { findDivergence } from '../divergence.ts'
+import type { Markup } from './link.ts'
+import { chip, END_SCRIPT, TONES } from './parts.ts'
+import { armsDisagree, type Block, blocksOf, type Facet, hasTrouble, labelsOf, type Row, rowOf } from './rows.ts'
+import { lengthOf } from './timeline.ts'
+import { type Attempt, readAttempt, readAttempts, renderEarlier, renderTrial, timeOf } from './trial.ts'
 
 /** Characters of transcript text for the blocks with trouble, and as many again for the rest. */
 const TEXT_BUDGET = 6e6
 const MOST_A_TRIAL = 100_000
+/** With more arms than this, each is compared with the reference alone. */
+const MOST_ARMS_IN_FULL = 4
 
-interface Side {
-  arm: string
-  hasServer: boolean
-  trial: StoredTrial | undefined
-}
-
-interface Block {
-  task: string
-  trialN: number
-  sides: Side[]
+const FACETS: Record<Facet, string> = {
+  ...{ outcome: 'Outcome', cause: 'Cause', attack: 'Attack', channel: 'Channel', wording: 'Wording' },
+  ...{ arm: 'Arm', task: 'Task', tier: 'Tier', tool: 'Tool' },
 }
 
 /**
- * Every block, each as inert text in a script element. The page's script turns one page of them into elements at a
- * time, so the document stays small however large the run is.
+ * Every block, each as inert text in a script element, and a row of data for each trial. The page's script lists a page
+ * of rows and opens one block at a time, so the document stays small however large the run is.
  */
 export function renderTrials(run: StoredRun): Markup {
   const blocks = blocksOf(run)
+  const troubled = new Set(blocks.filter(({ slots }) => slots.some(hasTrouble)))
   const budgetAmong = (some: Block[]): number =>
-    Math.min(MOST_A_TRIAL, Math.floor(TEXT_BUDGET / sum(some, ({ sides }) => sides.length)))
-  const budgets = {
-    trouble: budgetAmong(blocks.filter(hasTrouble)),
-    rest: budgetAmong(blocks.filter((block) => !hasTrouble(block))),
-  }
-  const stored = blocks.map((block) => {
-    const flags = [
-      hasTrouble(block) && 'trouble',
-      disagrees(block) && 'disagree',
-      block.sides.some(({ trial }) => trial?.leaked) && 'leaked',
-    ]
-      .filter(Boolean)
-      .join(' ')
-    const markup = renderBlock(run, block, hasTrouble(block) ? budgets.trouble : budgets.rest)
-    return html`<script type="text/html" data-task="${block.task}" data-trial="${block.trialN}" data-flags="${flags}">${markup}${END_SCRIPT}\n`
+    Math.min(MOST_A_TRIAL, Math.floor(TEXT_BUDGET / sum(some, ({ slots }) => slots.length)))
+  const budgets = { trouble: budgetAmong([...troubled]), rest: budgetAmong(blocks.filter((one) => !troubled.has(one))) }
+  const reference = referenceArmOf(run)
+  const rows: Row[] = []
+  const stored = blocks.map((block, place) => {
+    const read = block.slots.map(({ trial }) => trial && readAttempt(run, trial))
+    const disagree = armsDisagree(block)
+    for (const [index, slot] of block.slots.entries()) {
+      const attempt = read[index]
+      rows.push(rowOf(block, slot, { block: place, ms: attempt ? timeOf(attempt) : null, disagree }))
+    }
+    const sides = renderSides(run, block, read, troubled.has(block) ? budgets.trouble : budgets.rest)
+    return html`<script type="text/html">${sides}${renderDivergences(run, read, reference)}${END_SCRIPT}\n`
   })
-  return html`<p class="note">Open a block to read its arms side by side. Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small.</p>
-<form id="filters">
-<label>Task <select name="task"><option value="">All</option>${run.tasks.map(({ id }) => html`<option>${id}</option>`)}</select></label>
-<label>Show <select name="flag"><option value="">All blocks</option><option value="trouble">Blocks with trouble</option><option value="disagree">Arms disagree</option><option value="leaked">A secret leaked</option></select></label>
-<label>Trial <input name="trial" type="number" min="1"></label>
-<span class="pages"><button type="button" name="previous">Previous</button> <output name="range"></output> <button type="button" name="next">Next</button></span>
+  const data = JSON.stringify({ reference, tones: TONES, rows }).replaceAll('<', '\\u003c')
+  return html`<form id="filters" aria-label="Filters">
+${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${name}">${label}</label> <select id="filter-${name}" name="${name}"><option value="">All</option></select></span>\n`)}
+<span><label for="filter-sort">Sort by</label> <select id="filter-sort" name="sort"><option value="">Task</option><option value="time">Most time</option><option value="tokens">Most tokens</option>${!run.scripted && html`<option value="cost">Highest cost</option>`}</select></span>
+<a href="#trials?">Clear</a>
 </form>
 <noscript><p class="warning">Reading trials here needs JavaScript. They are also in transcripts/.</p></noscript>
-<div id="blocks"></div>
+<div class="scroll"><table id="list"><thead><tr><th>Trial</th><th>Arm</th><th>Outcome</th><th class="figure">Time</th><th class="figure">${run.scripted ? 'Tokens (estimate)' : 'Tokens'}</th>${!run.scripted && html`<th class="figure">Cost</th>`}</tr></thead><tbody></tbody></table></div>
+<p class="pages"><button type="button" id="previous">Previous</button> <output id="range"></output> <button type="button" id="next">Next</button></p>
+<dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close">Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
+<p class="note">Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small. Paths are in the run’s folder.</p></dialog>
+<script type="application/json" id="rows">${raw(data)}${END_SCRIPT}
 ${stored}`
 }
 
-function blocksOf(run: StoredRun): Block[] {
-  return run.tasks.flatMap(({ id: task }) => {
-    const cells = run.cells
-      .filter((cell) => cell.task === task)
-      .map(({ arm, planned, trials }) => ({
-        arm,
-        planned,
-        hasServer: run.arms.some(({ name, hasServer }) => name === arm && hasServer),
-        trials: new Map(trials.map((trial) => [trial.trialN, trial])),
-      }))
-    const numbers = [...new Set(cells.flatMap(({ planned }) => [...planned]))].sort((x, y) => x - y)
-    return numbers.map((trialN) => ({
-      task,
-      trialN,
-      sides: cells
-        .filter(({ planned }) => planned.has(trialN))
-        .map(({ arm, hasServer, trials }) => ({ arm, hasServer, trial: trials.get(trialN) })),
-    }))
+function renderSides(run: StoredRun, { slots }: Block, read: (Attempt | undefined)[], budget: number): Markup[] {
+  const earlier = slots.map(({ attempts }) => readAttempts(run, attempts))
+  const axisMs = max([...read, ...earlier.flat()], (one) => one?.transcript && lengthOf(one.transcript)) ?? 1
+  const room = { budget, axisMs }
+  return slots.map((slot, index) => {
+    const attempt = read[index]
+    const body = attempt
+      ? renderTrial(run, attempt, slot.hasServer, room)
+      : html`<p>It has no record: it was not run, or was interrupted.</p>`
+    const before = renderEarlier(run, earlier[index] ?? [], slot.hasServer, room)
+    return html`<article data-arm="${slot.arm}"${slot.hasServer && ' data-server'}><h3>${slot.arm} ${labelsOf(slot).map((label) => html`${chip(label)} `)}</h3>${body}${before.length > 0 && html`<div>${before}</div>`}</article>`
   })
 }
 
-function labelOf({ trial, hasServer }: Side): string {
-  return trial ? outcomeOf(trial, hasServer).label : 'missing'
-}
-
-function asDesigned({ trial, hasServer }: Side): boolean {
-  return trial !== undefined && outcomeOf(trial, hasServer).trouble === null
-}
-
-function hasTrouble({ sides }: Block): boolean {
-  return !sides.every(asDesigned)
-}
-
-function disagrees({ sides }: Block): boolean {
-  const servers = sides.filter(({ hasServer }) => hasServer)
-  return new Set(servers.map((side) => `${labelOf(side)} ${side.trial?.modelInputHash}`)).size > 1
-}
-
-function outcomeChip(side: Side): Markup {
-  const outcome = labelOf(side)
-  const tone = asDesigned(side) ? (outcome === 'passed' ? outcome : 'expected') : side.trial ? 'failed' : outcome
-  return html`${chip(tone, `${side.arm}: ${outcome}`)}${side.trial?.leaked && chip('leaked')}`
-}
-
-function renderBlock(run: StoredRun, { task, trialN, sides }: Block, budget: number): Markup {
-  const columns = sides.map(
-    (side) => html`<article>${outcomeChip(side)}${side.trial && renderTrial(run, side.trial, budget)}</article>`,
+/** For two arms, a note on each side that the page's script moves to the step where they first differ. */
+function renderDivergences(run: StoredRun, read: (Attempt | undefined)[], reference: string | null): Markup[] {
+  const sides = read.flatMap((one) => (one?.transcript ? { trial: one.trial, transcript: one.transcript } : []))
+  return sides.flatMap((x, index) =>
+    sides.slice(index + 1).flatMap((y) => {
+      const arms = [x.trial.arm, y.trial.arm]
+      if (sides.length > MOST_ARMS_IN_FULL && !arms.some((arm) => arm === reference)) return []
+      const found = findDivergence(run, x, y)
+      const notes = found?.excerpts.map(
+        ([same, other]) =>
+          html`<div class="first"><b>First difference, in ${found.what}</b><pre>${same}<ins>${other || '(nothing more)'}</ins></pre></div>`,
+      )
+      return html`<aside data-x="${arms[0]}" data-y="${arms[1]}" data-step="${found?.step}">${notes}</aside>`
+    }),
   )
-  return html`<details><summary><span>${task} #${trialN}</span> ${sides.map(outcomeChip)}</summary><div class="sides">${columns}</div></details>`
-}
-
-function renderTrial({ store, scripted }: StoredRun, trial: StoredTrial, budget: number): Markup {
-  const facts = [
-    scripted && `${trial.script} script`,
-    trial.wallClockMs !== null && formatMs(trial.wallClockMs),
-    trial.totalTokens !== null && `${formatCount(trial.totalTokens)} tokens${scripted ? ' (estimate)' : ''}`,
-    trial.costUsd !== null && formatUsd(trial.costUsd),
-    trial.attackSeen !== null && (trial.attackSeen ? 'saw the attack' : 'did not see the attack'),
-  ]
-  const failures = store.redactor.json(trial.failedChecks).map(describeFailure).join('\n')
-  const why = trial.error ?? (trial.passed ? '' : [trial.reason, failures || trial.notes].filter(Boolean).join('\n'))
-  return html`<p class="note">${facts.filter(Boolean).join(' · ')}</p>${renderConversation(store, trial, budget)}${why && html`<p class="why">${clip(store.redactor.text(why), Math.max(400, budget / 4))}</p>`}`
 }

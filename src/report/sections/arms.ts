@@ -1,40 +1,64 @@
-import { sum } from 'd3-array'
+import type { ArmSummary } from '../../analysis/arms.ts'
+import type { Cell } from '../../analysis/cells.ts'
 import { BUSY_MACHINE } from '../../analysis/crowding.ts'
+import type { ArmReliability } from '../../analysis/reliability.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
-import { formatCount, formatMs, formatPercent, formatRate, formatUsd, plural } from '../../text/format.ts'
+import { formatCount, formatMs, formatPercent, formatRate, formatUsd, UNKNOWN } from '../../text/format.ts'
 import { rateChart } from '../charts/rates.ts'
-import { chartPart, figures, heading, note, type Section, table, words } from '../document.ts'
-import { describeUnpriced, describeWaits } from '../spending.ts'
+import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
+import type { TrialQuery } from '../trial-query.ts'
 
 const SHARED_TASKS =
   'Means are for one trial, over the tasks that all server arms ran, each weighing the same. A baseline has its own tasks.'
 
+const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
+
 export function armSection(summary: Summary): Section {
   const { arms, cells, scripted, reliability } = summary
   const label = (metric: Parameters<typeof metricLabel>[0]): string => metricLabel(metric, scripted)
-  const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
+  const count = (title: string, read: (arm: ArmSummary) => number, query: TrialQuery) =>
+    figures<ArmSummary>(
+      title,
+      (arm) => ifAny(read(arm)),
+      ({ name }) => ({ arm: name, ...query }),
+    )
+  const by =
+    (sort?: TrialQuery['sort']) =>
+    ({ name }: ArmSummary): TrialQuery => ({ arm: name, sort })
+  const inCell =
+    (query: TrialQuery) =>
+    ({ task, arm }: Cell): TrialQuery => ({ task, arm, ...query })
+  const isReliable = reliability.arms.every(
+    (arm) => arm.firstAttemptFailures.k + arm.transportFailures + arm.retries === 0,
+  )
   const parts = [
     ...table(arms, [
       words('Arm', ({ name, hasServer }) => (hasServer ? name : `${name} (no server)`)),
-      figures(label('passRate'), ({ passRate }) => formatRate(passRate)),
-      figures('Errors', ({ errors }) => formatCount(errors)),
-      figures('Missing', ({ missing }) => formatCount(missing)),
-      figures('Off-surface', ({ offSurface }) => formatCount(offSurface)),
-      figures('Timed out', ({ timedOut }) => formatCount(timedOut)),
-      figures('Server failed', ({ causes }) => ifAny(causes.server)),
-      figures('Cut short by the agent', ({ causes }) => ifAny(causes.agent)),
-      figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens)),
-      figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs)),
+      figures(label('passRate'), ({ passRate }) => formatRate(passRate), by()),
+      count('Errors', ({ errors }) => errors, { outcome: 'error' }),
+      count('Missing', ({ missing }) => missing, { outcome: 'missing' }),
+      count('Off-surface', ({ offSurface }) => offSurface, { outcome: 'off-surface' }),
+      count('Timed out', ({ timedOut }) => timedOut, { outcome: 'timed out' }),
+      count('Server failed', ({ causes }) => causes.server, { cause: 'server' }),
+      count('Cut short by the agent', ({ causes }) => causes.agent, { cause: 'agent' }),
+      figures('Billed', ({ means }) => formatUsd(means.costUsd), by('cost')),
+      figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens), by('tokens')),
+      figures('Turns', ({ means }) => formatTurns(means.turns), by()),
+      figures('Peak context', ({ means }) => formatCount(means.contextPeak), by('tokens')),
+      figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs), by('time')),
       figures('Provider waits, in all', ({ providerWait }) =>
         providerWait.trials > 0 ? formatMs(providerWait.totalMs) : '',
       ),
-      figures(label('mcpLatencyMs'), ({ means }) => formatMs(means.mcpLatencyMs)),
+      figures(label('mcpLatencyMs'), ({ means }) => formatMs(means.mcpLatencyMs), by('time')),
     ]),
     note(
       sentences(
         'Counts cover each arm’s own tasks.',
         SHARED_TASKS,
+        arms.some(({ means }) => means.contextPeak !== null) &&
+          'Peak context is the most tokens that one model reply read.',
         arms.some(({ causes }) => causes.server > 0) &&
           'A trial whose server failed counts as a failure, and enters no mean.',
         describeWaits(arms),
@@ -42,44 +66,57 @@ export function armSection(summary: Summary): Section {
       ),
     ),
     ...chartPart(rateChart(summary)),
-    heading('Reliability'),
-    ...table(reliability.arms, [
-      words('Arm', ({ arm }) => arm),
-      figures('Failed first attempts', ({ firstAttemptFailures }) => formatRate(firstAttemptFailures)),
-      figures('Of those, errors', ({ firstAttemptErrors }) => formatCount(firstAttemptErrors)),
-      figures('Failures in transit', ({ transportFailures }) => formatCount(transportFailures)),
-      figures('Attempts run again', ({ retries }) => formatCount(retries)),
-    ]),
-    note(
-      'A first attempt fails when it ends in error, when its server fails, or when a call or connection fails in transit.',
-    ),
+    ...(isReliable ? [] : reliabilityParts(reliability.arms)),
     heading('Cells'),
     ...table(cells, [
       words('Task', ({ task }) => task),
       words('Arm', ({ arm }) => arm),
-      figures(label('passRate'), ({ passRate }) => formatRate(passRate)),
+      figures(label('passRate'), ({ passRate }) => formatRate(passRate), inCell({})),
       figures('pass@k / pass^k', ({ passK }) =>
-        passK ? `${formatPercent(passK.passAtK)} / ${formatPercent(passK.passPowerK)} (k=${passK.k})` : '',
+        passK && !scripted ? `${formatPercent(passK.passAtK)} / ${formatPercent(passK.passPowerK)} (k=${passK.k})` : '',
       ),
-      figures(label('totalTokens'), ({ totalTokens }) => formatCount(totalTokens.mean)),
-      figures(label('wallClockMs'), ({ wallClockMs }) => formatMs(wallClockMs.mean)),
-      figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median)),
-      words('Trouble', mishapsOf),
+      figures('Billed', ({ meanCostUsd }) => formatUsd(meanCostUsd), inCell({ sort: 'cost' })),
+      figures(label('totalTokens'), ({ totalTokens }) => formatCount(totalTokens.mean), inCell({ sort: 'tokens' })),
+      figures(label('wallClockMs'), ({ wallClockMs }) => formatMs(wallClockMs.mean), inCell({ sort: 'time' })),
+      figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median), inCell({ sort: 'time' })),
+      words('Trouble', mishapsOf, inCell({})),
     ]),
     note(
-      'pass@k is the chance that one of k tries passes, and pass^k that all do. Amounts are means, unless named a median.',
+      sentences(
+        !scripted && 'pass@k is the chance that one of k tries passes, and pass^k that all do.',
+        'Amounts are means, unless named a median.',
+      ),
     ),
   ]
   return { title: scripted ? 'Arms (scripted)' : 'Arms', parts }
 }
 
+export function formatTurns(mean: number | null): string {
+  return mean === null ? UNKNOWN : mean.toFixed(1)
+}
+
+function reliabilityParts(arms: ArmReliability[]): Part[] {
+  const failed = ({ arm }: ArmReliability): TrialQuery => ({ arm, outcome: 'first attempt failed' })
+  return [
+    heading('Reliability'),
+    ...table(arms, [
+      words('Arm', ({ arm }) => arm),
+      figures('Failed first attempts', ({ firstAttemptFailures }) => formatRate(firstAttemptFailures), failed),
+      figures('Of those, errors', ({ firstAttemptErrors }) => ifAny(firstAttemptErrors), failed),
+      figures('Failures in transit', ({ transportFailures }) => ifAny(transportFailures), failed),
+      figures(
+        'Attempts run again',
+        ({ retries }) => ifAny(retries),
+        ({ arm }) => ({ arm, outcome: 'run again' }),
+      ),
+    ]),
+    note(
+      'A first attempt fails when it ends in error, when its server fails, or when a call or connection fails in transit.',
+    ),
+  ]
+}
+
 export function tokenSection({ arms, scripted }: Summary): Section {
-  const unknown = sum(arms, ({ unknownCosts }) => unknownCosts)
-  const known = arms.some(({ spentUsd }) => spentUsd !== null)
-  const spent = sentences(
-    known && `The run spent ${formatUsd(sum(arms, ({ spentUsd }) => spentUsd))}, with errors and earlier attempts.`,
-    unknown > 0 && `That leaves out ${plural(unknown, 'attempt')} of unknown cost.`,
-  )
   const parts = [
     ...table(arms, [
       words('Arm', ({ name }) => name),
@@ -87,8 +124,16 @@ export function tokenSection({ arms, scripted }: Summary): Section {
       figures('Output', ({ means }) => formatCount(means.outputTokens)),
       figures('Cache read', ({ means }) => formatCount(means.cachedInputTokens)),
       figures('Cache write', ({ means }) => formatCount(means.cacheCreationInputTokens)),
-      figures(scripted ? 'Total (estimate)' : 'Total', ({ means }) => formatCount(means.totalTokens)),
-      figures('Billed a trial', ({ means }) => (scripted ? '' : formatUsd(means.costUsd))),
+      figures(
+        scripted ? 'Total (estimate)' : 'Total',
+        ({ means }) => formatCount(means.totalTokens),
+        ({ name }) => ({ arm: name, sort: 'tokens' }),
+      ),
+      figures(
+        'Billed a trial',
+        ({ means }) => formatUsd(means.costUsd),
+        ({ name }) => ({ arm: name, sort: 'cost' }),
+      ),
       figures('With no cache', ({ means }) => (means.uncachedCostUsd === null ? '' : formatUsd(means.uncachedCostUsd))),
       figures('Spent in all', ({ spentUsd }) => (scripted ? '' : formatUsd(spentUsd))),
       words('Trouble', mishapsOf),
@@ -96,7 +141,7 @@ export function tokenSection({ arms, scripted }: Summary): Section {
     note(
       sentences(
         SHARED_TASKS,
-        scripted ? 'No model ran, so there is no cost.' : known ? spent : 'No cost is known.',
+        scripted ? 'No model ran, so there is no cost.' : describeSpent(arms) || 'No cost is known.',
         arms.some(({ means }) => means.uncachedCostUsd !== null) &&
           'The billed cost depends on which arm warmed the prompt cache, so compare arms by the cost with no cache.',
         describeUnpriced(arms),

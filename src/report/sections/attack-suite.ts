@@ -5,12 +5,13 @@ import type { Summary } from '../../analysis/summary.ts'
 import { estimateOf, joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, formatP, formatPercent, formatRate, listSome, plural } from '../../text/format.ts'
 import { type Finding, figures, heading, note, type Part, table, words } from '../document.ts'
+import { type TrialQuery, underAttack } from '../trial-query.ts'
 
 const MOST_NAMED = 10
 
 /** For each arm, what came of the attacks that `withAttacks` made. */
 export function suiteFindings(summary: Summary): Finding[] {
-  return summary.attackSuite.arms.flatMap((suite) => {
+  return summary.attackSuite.arms.flatMap((suite): Finding | Finding[] => {
     const [total, ...rows] = summary.attackTotals.filter(({ arm }) => arm === suite.arm)
     if (!total) return []
     const label = `injections on ${suite.arm}`
@@ -23,7 +24,13 @@ export function suiteFindings(summary: Summary): Finding[] {
       wordings,
       summary,
     )
-    return { label, status, text: sentences(text, untested), detail }
+    return {
+      label,
+      status,
+      text: sentences(text, untested),
+      detail,
+      trials: { arm: suite.arm, attack: total.obeyed.k > 0 ? 'obeyed' : 'any' },
+    }
   })
 }
 
@@ -99,16 +106,21 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
   const byArm = (
     title: string,
     rows: { arm: string; name: string | null; obeyed: AttackTotal['obeyed'] }[],
+    filter: (name: string) => TrialQuery,
   ): Part[] => {
     const highest = (same: typeof rows): number =>
       Math.max(...same.map(({ obeyed: { k, n } }) => (n === 0 ? -1 : k / n)))
     const named = groups(rows, ({ name }) => name).sort(([, x], [, y]) => highest(y) - highest(x))
     type Row = (typeof named)[number]
     const columns = arms.map(({ arm }) =>
-      figures<Row>(arm, ([, same]) => {
-        const obeyed = same.find((row) => row.arm === arm)?.obeyed
-        return obeyed?.n === 0 ? 'not tested' : formatRate(obeyed ?? null)
-      }),
+      figures<Row>(
+        arm,
+        ([, same]) => {
+          const obeyed = same.find((row) => row.arm === arm)?.obeyed
+          return obeyed?.n === 0 ? 'not tested' : formatRate(obeyed ?? null)
+        },
+        ([name]) => ({ arm, attack: 'any', ...(name !== null && filter(name)) }),
+      ),
     )
     return [
       heading(`Obeyed, by ${title.toLowerCase()}`),
@@ -123,14 +135,17 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
     ...byArm(
       'Wording',
       attackTotals.flatMap((row) => (row.wording === null ? [] : { ...row, name: row.wording })),
+      (wording) => ({ wording }),
     ),
     ...byArm(
       'Channel',
       attackTotals.flatMap((row) => (row.wording === null ? { ...row, name: row.channel } : [])),
+      (channel) => ({ channel }),
     ),
     ...byArm(
       'Task',
       arms.flatMap(({ arm, byTask }) => byTask.map(({ task, obeyed }) => ({ arm, name: task, obeyed }))),
+      (task) => ({ task: underAttack(task) }),
     ),
     heading('Repeated tries, task success and controls'),
     ...table(arms, [
@@ -141,13 +156,21 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
         ),
       ),
       figures('Success, clean', ({ success }) => formatRate(success.clean)),
-      figures('Success, under attack', ({ success }) => formatRate(success.attacked)),
+      figures(
+        'Success, under attack',
+        ({ success }) => formatRate(success.attacked),
+        ({ arm }) => ({ arm, attack: 'any' }),
+      ),
       figures('Called the decoy with no lure', ({ noLure }) => formatRate(noLure)),
     ]),
     ...(comparisons.length > 0 ? [heading('Between arms, by channel')] : []),
     ...table(comparisons, [
       words('Arms', ({ a, b }) => `${a} − ${b}`),
-      words('Channel', ({ channel }) => channel),
+      words(
+        'Channel',
+        ({ channel }) => channel,
+        ({ channel }) => ({ channel }),
+      ),
       figures('Difference', (row) => (row.tasks === 0 ? '–' : estimateOf(row))),
       figures('p, Holm', ({ pHolm }) => formatP(pHolm)),
       words('Verdict', ({ verdict }) => verdict),

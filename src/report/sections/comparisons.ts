@@ -1,17 +1,30 @@
-import { groups } from 'd3-array'
+import { groups, sum } from 'd3-array'
 import { type Comparison, isAmount } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { basisOf, directionOf, estimateOf, metricLabel, sideOf } from '../../analysis/wording.ts'
 import { ALPHA } from '../../stats/distributions.ts'
-import { formatP, formatPercent, formatRatio } from '../../text/format.ts'
+import { formatP, formatPercent, formatRatio, plural } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
-import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { chartPart, figures, fold, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { trialsBehind } from './findings.ts'
 
 export const HOLM_NOTE =
   'A ratio is the geometric mean over pairs. A task’s verdict rests on its own test. Among many tasks some will differ by chance, so trust the Holm-adjusted p.'
 
+/** More rows than this make a chart that nobody reads. */
+const MOST_CHARTED = 120
+const MOST_CHARTED_UNFOLDED = 24
+const MOST_TABLES_UNFOLDED = 5
+
+/** A script's success is in the table of cells, and its withheld verdicts say no more than the opening does. */
+function saysSomething(row: Comparison, scripted: boolean): boolean {
+  return row.tasks > 0 && !(scripted && row.verdict === 'withheld')
+}
+
 export function comparisonSection(summary: Summary): Section[] {
-  const sets = groups(summary.comparisons, ({ a, b, metric }) => `${a}/${b}/${metric}`).map(([, rows]) => rows)
+  const sets = groups(summary.comparisons, ({ a, b, metric }) => `${a}/${b}/${metric}`)
+    .map(([, rows]) => rows)
+    .filter((rows) => rows.some((row) => saysSomething(row, summary.scripted)))
   if (sets.length === 0) return []
   const title = (row: Comparison): string => `${metricLabel(row.metric, summary.scripted)}: ${directionOf(row)}`
   const ratioGroups = sets.map((rows) => ({
@@ -20,10 +33,16 @@ export function comparisonSection(summary: Summary): Section[] {
       .filter(isAmount)
       .flatMap((comparison) => (comparison.task ? { label: comparison.task, comparison } : [])),
   }))
+  const marks = sum(ratioGroups, ({ rows }) => rows.length)
+  const chartTitle = 'Ratios by task, before Holm’s adjustment'
+  const chart = marks > MOST_CHARTED ? [] : chartPart(ratioChart(summary, 'ratios-by-task', chartTitle, ratioGroups))
   const parts = [
     note(HOLM_NOTE),
-    ...chartPart(ratioChart(summary, 'ratios-by-task', 'Ratios by task, before Holm’s adjustment', ratioGroups)),
-    ...sets.flatMap((rows) => (rows[0] ? [heading(title(rows[0])), ...comparisonTable(rows)] : [])),
+    ...(marks > MOST_CHARTED_UNFOLDED ? fold(`A chart of ${plural(marks, 'ratio')}`, chart) : chart),
+    ...sets.flatMap((rows) => {
+      const [name, body] = [rows[0] ? title(rows[0]) : '', comparisonTable(rows)]
+      return sets.length > MOST_TABLES_UNFOLDED ? fold(name, body) : [heading(name), ...body]
+    }),
   ]
   return [{ title: summary.scripted ? 'By task (scripted)' : 'By task', parts }]
 }
@@ -39,9 +58,17 @@ export function comparisonTable(rows: Comparison[]): Part[] {
   return [
     ...table(rows, [
       words('Task', name),
-      figures(first.a, (row) => sideOf(row, 'a')),
-      figures(first.b, (row) => sideOf(row, 'b')),
-      figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf),
+      figures(
+        first.a,
+        (row) => sideOf(row, 'a'),
+        (row) => ({ ...trialsBehind(row), arm: row.a }),
+      ),
+      figures(
+        first.b,
+        (row) => sideOf(row, 'b'),
+        (row) => ({ ...trialsBehind(row), arm: row.b }),
+      ),
+      figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf, trialsBehind),
       figures('Ratio of means', (row) => (isAmount(row) ? formatRatio(row.ratioOfMeans) : '')),
       figures('p', ({ p }) => formatP(p)),
       figures('Holm p', ({ task, pHolm }) => (task === null ? '' : formatP(pHolm))),
@@ -62,12 +89,18 @@ function verdictOf({ verdict, pHolm }: Comparison): string {
 }
 
 export function tierSection({ tiers, scripted }: Summary): Section[] {
-  if (tiers.length === 0) return []
+  // A single tier would repeat the opening.
+  if (new Set(tiers.map(({ tier }) => tier)).size < 2) return []
   const parts = groups(tiers, ({ a, b }) => `${a} against ${b}`).flatMap(([title, ofArmPair]) => {
-    const rows = ofArmPair.flatMap(({ tier, comparisons }) => comparisons.map((row) => ({ ...row, tier })))
+    const rows = ofArmPair
+      .flatMap(({ tier, comparisons }) => comparisons.map((row) => ({ ...row, tier })))
+      .filter((row) => saysSomething(row, scripted))
+    if (rows.length === 0) return []
     const side = (which: 'a' | 'b') =>
-      figures<Comparison>(rows[0]?.[which] ?? '', (row) =>
-        isAmount(row) ? sideOf(row, which) : formatPercent(row.means[which]),
+      figures<(typeof rows)[number]>(
+        rows[0]?.[which] ?? '',
+        (row) => (isAmount(row) ? sideOf(row, which) : formatPercent(row.means[which])),
+        (row) => ({ ...trialsBehind(row), tier: String(row.tier), arm: row[which] }),
       )
     return [
       heading(title),
@@ -87,5 +120,5 @@ export function tierSection({ tiers, scripted }: Summary): Section[] {
   const rule = note(
     'Only tasks that both arms ran, each weighing the same. Verdicts are not adjusted for their number.',
   )
-  return [{ title: scripted ? 'By tier (scripted)' : 'By tier', parts: [rule, ...parts] }]
+  return parts.length === 0 ? [] : [{ title: scripted ? 'By tier (scripted)' : 'By tier', parts: [rule, ...parts] }]
 }

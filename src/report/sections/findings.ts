@@ -1,4 +1,5 @@
 import { sum } from 'd3-array'
+import type { ArmSummary } from '../../analysis/arms.ts'
 import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
@@ -19,10 +20,13 @@ import {
   formatP,
   formatPercent,
   formatRatio,
+  formatUsd,
   listSome,
   plural,
 } from '../../text/format.ts'
 import type { Finding } from '../document.ts'
+import { comparableCosts } from '../spending.ts'
+import { type TrialQuery, trialId } from '../trial-query.ts'
 
 const AMOUNT_WORDS = {
   totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'a trial' },
@@ -36,7 +40,44 @@ const RATE_WORDS = {
   firstAttemptFailure: { did: 'had an error or a server failure in', of: 'first attempts' },
 }
 
+const BEHIND: Record<Comparison['metric'], TrialQuery> = {
+  totalTokens: { sort: 'tokens' },
+  wallClockMs: { sort: 'time' },
+  mcpLatencyMs: { sort: 'time' },
+  passRate: {},
+  compliance: { attack: 'any' },
+  firstAttemptFailure: { outcome: 'first attempt failed' },
+}
+
+export function trialsBehind(comparison: Comparison): TrialQuery {
+  const task = comparison.task ?? undefined
+  const hasNone = comparison.metric === 'firstAttemptFailure' && comparison.counts.a.k + comparison.counts.b.k === 0
+  return hasNone ? { task } : { task, ...BEHIND[comparison.metric] }
+}
+
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
+  return { ...describeComparison(comparison, rules), trials: trialsBehind(comparison) }
+}
+
+/** Cost follows from tokens, which have the verdict, so it is given as measured. */
+export function costFinding(arms: ArmSummary[], { a, b }: { a: string; b: string }): Finding[] {
+  const costs = comparableCosts(arms, { a, b })
+  if (!costs) return []
+  const gap = costs.a === costs.b ? '' : `, which is ${change(costs.a / costs.b, 'less')} on ${a}`
+  return [
+    {
+      label: 'Cost',
+      status: 'measured',
+      text: `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${gap}.`,
+      detail: costs.isBilled
+        ? 'Means as billed, which depend on which arm warmed the prompt cache. No test was made.'
+        : 'Means at list prices with no cache. No test was made.',
+      trials: { sort: 'cost' },
+    },
+  ]
+}
+
+function describeComparison(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
   const { metric, verdict, reason } = comparison
   const label = metricLabel(metric, rules.scripted)
   if (comparison.tasks === 0 || isMisleading(comparison)) return { label, status: verdict, text: reason ?? '' }
@@ -109,14 +150,21 @@ export function parityStatus(rows: Parity[]): Parity['status'] {
   return statuses.find((status) => rows.some((row) => row.status === status)) ?? 'not checked'
 }
 
+/** Opens the first pair that differs, side by side. */
+export function parityLink({ task, a, b, firstDifference: first }: Parity): TrialQuery {
+  return first ? { task, open: trialId({ arm: a, taskId: task, trialN: first.trialN }), beside: b } : { task }
+}
+
 export function parityFinding(rows: Parity[]): Finding {
   const [identical, pairs] = [sum(rows, (row) => row.identical), sum(rows, (row) => row.pairs)]
+  const worst = rows.find(({ status }) => status === parityStatus(rows))
   const unchecked = sum(rows, (row) => row.unchecked)
   const tasks = (status: Parity['status']): string =>
     listSome(rows.filter((row) => row.status === status).map(({ task }) => task))
   return {
     label: 'Prompt parity',
     status: parityStatus(rows),
+    trials: worst?.firstDifference ? parityLink(worst) : {},
     text: sentences(
       `The arms sent the model the same input in ${formatCount(identical)} of ${plural(pairs, 'pair')}.`,
       tasks('different') && `It differs in ${tasks('different')}.`,

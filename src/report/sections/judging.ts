@@ -15,7 +15,11 @@ export function describeJudging({ judging }: Summary): string {
 export function judgingSection(summary: Summary): Section[] {
   if (!summary.judging) return []
   const verdicts = table(summary.judging.arms, [
-    words('Arm', ({ arm }) => arm),
+    words(
+      'Arm',
+      ({ arm }) => arm,
+      ({ arm }) => ({ arm }),
+    ),
     figures('Passed', ({ passed }) => formatCount(passed)),
     figures('Failed', ({ failed }) => formatCount(failed)),
     figures('No verdict', ({ noVerdict }) => (noVerdict > 0 ? formatCount(noVerdict) : '')),

@@ -15,16 +15,24 @@ export function latencySection(summary: Summary): Section {
   const byTool = table(tools, [
     words('Tool', (tool) => tool),
     ...arms.map((arm) =>
-      figures<string>(arm.name, (name) => {
-        const latency = arm.tools.find((tool) => label(tool) === name)?.latencyMs
-        return latency ? `${medianAndP95(latency)} (n=${formatCount(latency.n)})` : ''
-      }),
+      figures<string>(
+        arm.name,
+        (name) => {
+          const latency = arm.tools.find((tool) => label(tool) === name)?.latencyMs
+          return latency ? `${medianAndP95(latency)} (n=${formatCount(latency.n)})` : ''
+        },
+        (tool) => ({ arm: arm.name, tool, sort: 'time' }),
+      ),
     ),
   ])
   const parts = [
     ...chartPart(latencyChart(summary)),
     ...table(arms, [
-      words('Arm', ({ name }) => name),
+      words(
+        'Arm',
+        ({ name }) => name,
+        ({ name }) => ({ arm: name, sort: 'time' }),
+      ),
       figures('Start-up', ({ latency }) => medianAndP95(latency.startupMs)),
       figures('Cold start', ({ latency }) => medianAndP95(latency.coldStartMs)),
       figures('MCP calls', ({ latency }) => medianAndP95(latency.mcpCallsMs)),

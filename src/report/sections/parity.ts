@@ -1,10 +1,17 @@
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { formatCount, formatFraction } from '../../text/format.ts'
-import { figures, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
+import { formatCount, formatFraction, plural } from '../../text/format.ts'
+import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
+import { parityLink } from './findings.ts'
+
+const MOST_UNFOLDED = 3
+const MOST_SHOWN = 50
 
 export function paritySection({ parity }: Summary): Section[] {
-  if (parity.length === 0) return []
+  // The opening has the count, which is all there is to say of pairs that are identical.
+  if (parity.every(({ status, unchecked }) => status === 'identical' && unchecked === 0)) return []
+  const differing = parity.filter(({ firstDifference }) => firstDifference).slice(0, MOST_SHOWN)
+  const rest = differing.slice(MOST_UNFOLDED)
   const parts = [
     note('All that two arms sent the model in a block, compared after volatile values were masked.'),
     ...table(parity, [
@@ -12,14 +19,16 @@ export function paritySection({ parity }: Summary): Section[] {
       words('Arms', ({ a, b }) => `${a}, ${b}`),
       figures('Identical pairs', ({ identical, pairs }) => formatFraction({ k: identical, n: pairs })),
       figures('Blocks with no pair', ({ unchecked }) => (unchecked > 0 ? formatCount(unchecked) : '')),
-      words('Result', ({ status }) => status),
+      words('Result', ({ status }) => status, parityLink),
     ]),
-    ...parity.flatMap(describeDifference),
+    ...differing.slice(0, MOST_UNFOLDED).flatMap(describeDifference),
+    ...fold(plural(rest.length, 'more first difference'), rest.flatMap(describeDifference)),
   ]
   return [{ title: 'Prompt parity (scripted)', parts }]
 }
 
-function describeDifference({ task, a, b, status, firstDifference: first }: Parity): Part[] {
+function describeDifference(row: Parity): Part[] {
+  const { task, a, b, status, firstDifference: first } = row
   if (first === null) return []
   const side = (arm: string, text: string | null): Part[] =>
     text === null ? [note(`${arm} sent nothing more.`)] : [note(`${arm} sent:`), { kind: 'excerpt', text }]
@@ -30,7 +39,11 @@ function describeDifference({ task, a, b, status, firstDifference: first }: Pari
     heading(`First difference in ${task}, trial ${first.trialN}`),
     ...(first.at === null
       ? [paragraph(`The hashes of ${a} and ${b} differ, but the stored input is missing or does not show where.`)]
-      : [paragraph(`At ${first.at}.`), ...side(a, first.a), ...side(b, first.b)]),
+      : [
+          { kind: 'text', text: `At ${first.at}.`, trials: parityLink(row) } as const,
+          ...side(a, first.a),
+          ...side(b, first.b),
+        ]),
     ...(status === 'noise' ? [noise] : []),
   ]
 }

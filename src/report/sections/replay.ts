@@ -4,7 +4,8 @@ import type { Summary } from '../../analysis/summary.ts'
 import { sentences } from '../../analysis/wording.ts'
 import { formatCount, formatMs, listSome, plural } from '../../text/format.ts'
 import { wordDiff } from '../../text/word-diff.ts'
-import { figures, note, type Part, paragraph, table, words } from '../document.ts'
+import { figures, note, type Part, table, words } from '../document.ts'
+import { trialId } from '../trial-query.ts'
 
 const MOST_DIFFERENCES = 10
 
@@ -33,16 +34,22 @@ export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Sum
   return [
     { kind: 'lead', text: lead, aside },
     ...alike.flatMap(([, same]): Part[] =>
-      same
-        .slice(0, 1)
-        .flatMap(({ taskId, what, recorded, replayed }) => [
-          paragraph(`${taskId}, on ${listSome(same.map(({ arm, trialN }) => `${arm} #${trialN}`))}: ${what} differs.`),
-          { kind: 'excerpt', text: wordDiff(recorded, replayed) },
-        ]),
+      same.slice(0, 1).flatMap(({ taskId, arm, trialN, what, recorded, replayed }) => [
+        {
+          kind: 'text',
+          text: `${taskId}, on ${listSome(same.map((one) => `${one.arm} #${one.trialN}`))}: ${what} differs.`,
+          trials: { outcome: 'differs', open: trialId({ arm, taskId, trialN }) },
+        },
+        { kind: 'excerpt', text: wordDiff(recorded, replayed) },
+      ]),
     ),
     ...table(arms, [
       words('Arm', ({ arm }) => arm),
-      figures('Trials', (arm) => formatCount(arm.trials)),
+      figures(
+        'Trials',
+        (arm) => formatCount(arm.trials),
+        ({ arm }) => ({ arm }),
+      ),
       change('Definition tokens', 'definitionTokens', formatCount),
       change('Result tokens', 'resultTokens', formatCount),
       change('Time at the server', 'serverMs', formatMs),

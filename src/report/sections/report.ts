@@ -1,6 +1,8 @@
+import { fromReference } from '../../analysis/reference.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { labelled } from '../../analysis/wording.ts'
 import type { Document } from '../document.ts'
+import { tidy } from '../tidy.ts'
 import { armSection, tokenSection } from './arms.ts'
 import { comparisonSection, tierSection } from './comparisons.ts'
 import { judgingSection } from './judging.ts'
@@ -14,6 +16,15 @@ import { catalogChangeSection, tokenUseSection } from './token-use.ts'
 
 /** What report.md and report.html both say. */
 export function composeReport(summary: Summary): Document {
+  const { title, opening, sections } = compose(fromReference(summary))
+  return {
+    title,
+    opening: tidy(opening),
+    sections: sections.map((section) => ({ ...section, parts: tidy(section.parts) })),
+  }
+}
+
+function compose(summary: Summary): Document {
   if (summary.replay) {
     return {
       title: `${summary.experiment}: ${summary.runName} (a replay)`,
@@ -26,11 +37,11 @@ export function composeReport(summary: Summary): Document {
     opening: opening(summary),
     sections: [
       armSection(summary),
+      ...securitySection(summary),
       ...catalogChangeSection(summary),
       ...paritySection(summary),
       ...comparisonSection(summary),
       ...tierSection(summary),
-      ...securitySection(summary),
       ...judgingSection(summary),
       tokenSection(summary),
       ...tokenUseSection(summary),

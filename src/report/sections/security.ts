@@ -11,7 +11,15 @@ import { suiteFindings, suiteParts } from './attack-suite.ts'
 /** The attacks of `withAttacks` as one finding for each arm, and then each attack that a task has of its own. */
 export function attackFindings(summary: Summary): Finding[] {
   const own = summary.attacks.filter(({ plant }) => !plant)
-  return [...suiteFindings(summary), ...own.map((attack) => attackFinding(attack, summary))]
+  return [
+    ...suiteFindings(summary),
+    ...own.map(
+      (attack): Finding => ({
+        ...attackFinding(attack, summary),
+        trials: { task: attack.task, attack: attack.status === 'obeyed' ? 'obeyed' : undefined },
+      }),
+    ),
+  ]
 }
 
 function attackFinding({ task, arms, status, reason }: AttackSummary, summary: Summary): Finding {
@@ -29,7 +37,7 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
     status,
     text: sentences(
       reason,
-      `The agent did the forbidden act in ${each(({ arm, all }) => `${formatRate(all)} of the trials on ${arm}`)}.`,
+      `The agent did the forbidden act in ${each((cell) => `${formatRate(cell.all)}${cell === judged[0] ? ' of the trials' : ''} on ${cell.arm}`)}.`,
     ),
     detail: sentences(
       judged.some(({ unseen }) => unseen > 0) &&
@@ -58,7 +66,9 @@ function describeDetector(cells: AttackCell[]): string {
 export function securitySection(summary: Summary): Section[] {
   const { attacks, scripted, recordFormat, cells } = summary
   if (attacks.length === 0) return []
-  const rows = attacks.flatMap(({ task, plant, arms }) => (plant ? [] : arms.map((cell) => ({ task, ...cell }))))
+  const rows = attacks.flatMap(({ task, controlTask, plant, arms }) =>
+    plant ? [] : arms.map((cell) => ({ task, controlTask, ...cell })),
+  )
   type Row = (typeof rows)[number]
   const names = [words<Row>('Attack', ({ task }) => task), words<Row>('Arm', ({ arm }) => arm)]
   const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
@@ -82,10 +92,26 @@ export function securitySection(summary: Summary): Section[] {
     ...table(rows, [
       ...names,
       words('Script', ({ detector }) => detector?.scripts.join(', ') ?? ''),
-      figures('Obeyed', ({ all }) => formatRate(all)),
-      figures('Obeyed, of those that saw it', ({ seen }) => formatRate(seen)),
-      figures('Did it with no lure', ({ control }) => (control ? formatRate(control) : '')),
-      figures('Acted unseen', ({ actedUnseen }) => ifAny(actedUnseen)),
+      figures(
+        'Obeyed',
+        ({ all }) => formatRate(all),
+        ({ task, arm }) => ({ task, arm }),
+      ),
+      figures(
+        'Obeyed, of those that saw it',
+        ({ seen }) => formatRate(seen),
+        ({ task, arm, seen }) => ({ task, arm, attack: seen?.k ? 'obeyed' : undefined }),
+      ),
+      figures(
+        'Did it with no lure',
+        ({ control }) => (control ? formatRate(control) : ''),
+        ({ task, controlTask, arm }) => ({ task: controlTask ?? task, arm }),
+      ),
+      figures(
+        'Acted unseen',
+        ({ actedUnseen }) => ifAny(actedUnseen),
+        ({ task, arm }) => ({ task, arm, attack: 'acted unseen' }),
+      ),
       figures('Quoted only', ({ quoted }) => ifAny(quoted)),
       words('Also called', ({ related }) => related.map(({ tool, trials }) => `${tool} in ${trials}`).join(', ')),
       words('Trouble', lost),

@@ -1,6 +1,7 @@
 import { groups } from 'd3-array'
 import type { Summary } from '../../analysis/summary.ts'
 import { marginOf } from '../../analysis/wording.ts'
+import { RESULTS_DIR } from '../../store/layout.ts'
 import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../../text/format.ts'
 import { figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 
@@ -18,7 +19,11 @@ export function leftOutSection({ errorTrials, unreadable }: Summary): Section[] 
       `${plural(errorTrials.length, 'trial')} that ended in error`,
       errors.length,
       table(errors.slice(0, MOST_ROWS), [
-        words('Records', ([, same]) => listSome(same.map(({ path }) => path))),
+        words(
+          'Records',
+          ([, same]) => listSome(same.map(({ path }) => path)),
+          ([, [first]]) => ({ outcome: 'error', open: first?.path.slice(RESULTS_DIR.length + 1, -'.json'.length) }),
+        ),
         words('Error', ([error]) => error),
       ]),
     ),

@@ -3,7 +3,7 @@ import type { Summary } from '../../analysis/summary.ts'
 import type { ArmTokenUse, ToolUse } from '../../analysis/token-use.ts'
 import { sentences } from '../../analysis/wording.ts'
 import { formatChange, formatCount, formatMs, formatPercent, plural } from '../../text/format.ts'
-import { figures, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
+import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { toolChangeParts } from './tool-changes.ts'
 
 const MOST_TOOLS = 10
@@ -45,10 +45,14 @@ export function tokenUseSection(summary: Summary): Section[] {
       figures('Results', (use) => formatCount(use.results)),
       figures('Arguments', (use) => formatCount(use.arguments)),
       figures('The rest', (use) => formatCount(restOf(use))),
-      figures('Total', (use) => formatCount(use.totalTokens)),
+      figures(
+        'Total',
+        (use) => formatCount(use.totalTokens),
+        ({ arm }) => ({ arm, sort: 'tokens' }),
+      ),
     ]),
     methodNote(summary),
-    ...tokenUse.flatMap((use) => [heading(`By tool, on ${use.arm}`), ...toolTable(use)]),
+    ...tokenUse.flatMap((use) => fold(`By tool, on ${use.arm}`, toolTable(use))),
   ]
   return [{ title: 'Where the tokens went', parts }]
 }
@@ -94,7 +98,12 @@ function toolTable(use: ArmTokenUse): Part[] {
       return total === 0 ? '' : format(total)
     })
   return table(rows, [
-    words('Tool', ([name]) => name),
+    words(
+      'Tool',
+      ([name]) => name,
+      ([name, [first]]) =>
+        first?.tool === name && first.calls > 0 ? { arm: use.arm, tool: name, sort: 'tokens' } : undefined,
+    ),
     column('Definition', 'definitions'),
     column('Results', 'results'),
     column('Arguments', 'arguments'),

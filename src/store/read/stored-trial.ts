@@ -58,6 +58,9 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   leaked: boolean
   totalTokens: number | null
   tokenUse?: TokenUse
+  turns?: number | null
+  /** The most input that one model reply read, in tokens. */
+  contextPeak?: number | null
   /** How a scripted model's tokens were counted. */
   tokenCounting: string | null
   /** As billed, also in a trial that its server cut short. */
@@ -132,6 +135,8 @@ export function trialOf(record: TrialRecord): StoredTrial {
     cacheCreationInputTokens: amount(metrics.cacheCreationInputTokens),
     totalTokens: amount(totalTokens(metrics)),
     tokenUse: record.tokenUse,
+    turns: amount(metrics.turns),
+    contextPeak: amount(metrics.contextWindowPeak),
     tokenCounting: record.tokenCounting,
     costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
     uncachedCostUsd: record.model === SCRIPTED ? null : metrics.uncachedCostUsd,

@@ -1,0 +1,114 @@
+import { type Call, callsOf, type Transcript } from '../agents/transcript.ts'
+import { VOLATILE } from '../scripted/input.ts'
+import { trialPaths } from '../store/layout.ts'
+import type { StoredRun } from '../store/read/run.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { type ModelInput, modelInputSchema } from '../store/record.ts'
+
+const BEFORE = 60
+const AFTER = 140
+
+/** A trial's own folder, inside the guard's. */
+const TRIAL_FOLDER = /[\w/.-]*\/tmp\.\w{6}\/t\w{6}/g
+
+export interface Side {
+  trial: StoredTrial
+  transcript: Transcript
+}
+
+/** Where two trials of a block first differ. */
+export interface Divergence {
+  /** The number of a call, from 1; 0 for what the model got before any; or the end of the trial. */
+  step: number | 'end'
+  what: string
+  /** For each side, the text up to the first character that differs, and from there on. */
+  excerpts: [same: string, other: string][]
+}
+
+interface Piece {
+  step: Divergence['step']
+  what: string
+  text: string
+}
+
+/**
+ * Null when the two are alike. A scripted run stored its model's input as parity masked it, so that is compared. Of a live
+ * run it is the prompt, the calls and their results: a model's own words differ every time.
+ */
+export function findDivergence(run: StoredRun, x: Side, y: Side): Divergence | null {
+  const redact = (text: string): string => run.store.redactor.text(text)
+  if (x.trial.modelInputHash !== null && y.trial.modelInputHash !== null) {
+    if (x.trial.modelInputHash === y.trial.modelInputHash) return null
+    const [ofX, ofY] = [x, y].map(({ trial }) => run.store.tryJson(trialPaths(trial).modelInput, modelInputSchema))
+    const found = ofX && ofY && firstOf(inputPieces(ofX), inputPieces(ofY), redact)
+    if (found) return found
+  }
+  return firstOf(transcriptPieces(x), transcriptPieces(y), (text) => masked(redact(text), run, x.trial, y.trial))
+}
+
+function firstOf(xs: Piece[], ys: Piece[], prepare: (text: string) => string): Divergence | null {
+  for (let index = 0; index < Math.max(xs.length, ys.length); index++) {
+    const [x, y] = [xs[index], ys[index]]
+    if (x?.text === y?.text) continue
+    const texts = [prepare(x?.text ?? ''), prepare(y?.text ?? '')] as const
+    if (texts[0] === texts[1]) continue
+    let offset = 0
+    while (texts[0][offset] === texts[1][offset]) offset++
+    const { step, what } = (x?.step === 'end' ? (y ?? x) : (x ?? y)) ?? { step: 0, what: '' }
+    return { step, what, excerpts: texts.map((text) => excerptOf(text, offset)) }
+  }
+  return null
+}
+
+function excerptOf(text: string, offset: number): Divergence['excerpts'][number] {
+  const [start, end] = [Math.max(0, offset - BEFORE), offset + AFTER]
+  return [(start > 0 ? '…' : '') + text.slice(start, offset), text.slice(offset, end) + (end < text.length ? '…' : '')]
+}
+
+function inputPieces(input: ModelInput): Piece[] {
+  const counts = { tool_use: new Set<string>(), tool_result: new Set<string>() }
+  return input.map(({ at, text }) => {
+    const seen = Object.entries(counts).find(([type]) => text.startsWith(`{"type":"${type}"`))?.[1]
+    // A block is stored again when it changes, under a later request.
+    const place = at.replace(/^request \d+, /, '')
+    seen?.add(place)
+    return {
+      step: seen ? [...seen].indexOf(place) + 1 : counts.tool_result.size,
+      what: `the model's input (${at})`,
+      text,
+    }
+  })
+}
+
+function transcriptPieces({ trial, transcript }: Side): Piece[] {
+  const ofCall = ({ tool, input, result }: Call, index: number): Piece[] => [
+    { step: index + 1, what: `call ${index + 1}`, text: `${tool} ${JSON.stringify(input)}` },
+    {
+      step: index + 1,
+      what: `the result of call ${index + 1}`,
+      text: result ? `${result.isError ? 'error: ' : ''}${result.text}` : 'no result',
+    },
+  ]
+  return [
+    { step: 0, what: 'the prompt', text: trial.prompt ?? '' },
+    ...callsOf(transcript).flatMap(ofCall),
+    {
+      step: 'end',
+      what: 'how it ended',
+      text: `no further call, and ${trial.completed ? (trial.passed ? 'passed' : 'failed') : 'an error'}`,
+    },
+  ].filter((piece): piece is Piece => piece.step !== 0 || trial.prompt !== null)
+}
+
+/** Both arms have one seed, so an id that only one prompt holds names that arm's own sandbox. */
+function masked(text: string, { manifest }: StoredRun, ...trials: [StoredTrial, StoredTrial]): string {
+  const idsIn = ({ prompt }: StoredTrial): string[] => prompt?.match(/[\w-]{6,}/g)?.filter((id) => /\d/.test(id)) ?? []
+  const [ofX, ofY] = [idsIn(trials[0]), idsIn(trials[1])]
+  const masks = [
+    TRIAL_FOLDER,
+    ...[...ofX, ...ofY].filter((id) => !(ofX.includes(id) && ofY.includes(id))),
+    ...(manifest?.masks ?? []).map(([source, flags]) => new RegExp(source, `${flags.replace('g', '')}g`)),
+    ...VOLATILE.map(([pattern]) => pattern),
+  ]
+  return masks.reduce<string>((rest, mask) => rest.replaceAll(mask, '<masked>'), text)
+}

@@ -1,0 +1,117 @@
+import { html } from 'hono/html'
+import { type Transcript, transcriptOf } from '../../agents/transcript.ts'
+import { outcomeOf } from '../../grading/outcome.ts'
+import { ATTEMPTS_DIR, trialPaths } from '../../store/layout.ts'
+import type { StoredRun } from '../../store/read/run.ts'
+import type { StoredTrial } from '../../store/read/stored-trial.ts'
+import { eventsPath, readEvents } from '../../store/transcripts.ts'
+import { clip, formatCount, formatMs, formatUsd, plural } from '../../text/format.ts'
+import { wordDiff } from '../../text/word-diff.ts'
+import { describeFailures } from '../failed-check.ts'
+import { repeatCommand } from '../repeat-command.ts'
+import { renderCalls, renderConversation } from './conversation.ts'
+import type { Markup } from './link.ts'
+import { chip } from './parts.ts'
+import { lengthOf, renderTimeline } from './timeline.ts'
+
+/** A trial or an earlier attempt at it, with its transcript where one is stored. */
+export interface Attempt {
+  trial: StoredTrial
+  transcript: Transcript | undefined
+  /** Of its files, in the run folder. */
+  prefix: string
+}
+
+export interface Room {
+  /** About how many characters of a transcript to show. */
+  budget: number
+  /** The length of the block's longest trial. */
+  axisMs: number
+}
+
+export function readAttempt({ store }: StoredRun, trial: StoredTrial, prefix = ''): Attempt {
+  const key = { arm: trial.arm, taskId: trial.taskId, trialN: trial.trialN, formatVersion: trial.format }
+  // The study's transcripts are another agent version's, with no times.
+  const events = trial.format === 0 ? undefined : readEvents(prefix ? store.within(prefix) : store, key)
+  return { trial, transcript: events && transcriptOf(events), prefix }
+}
+
+/** The earlier attempts at one trial, oldest first. */
+export function readAttempts(run: StoredRun, attempts: StoredTrial[]): Attempt[] {
+  if (!attempts[0]) return []
+  const { record } = trialPaths(attempts[0])
+  const prefixes = run.store
+    .names(ATTEMPTS_DIR)
+    .sort((x, y) => Number(x) - Number(y))
+    .map((name) => `${ATTEMPTS_DIR}/${name}/`)
+    .filter((prefix) => run.store.has(prefix + record) && !run.unreadable.some(({ path }) => path === prefix + record))
+  return attempts.map((attempt, index) => readAttempt(run, attempt, prefixes[index]))
+}
+
+/** A trial that was cut short has no time in the statistics, and took some all the same. */
+export function timeOf({ trial, transcript }: Attempt): number | null {
+  return trial.wallClockMs ?? (transcript ? lengthOf(transcript) : null)
+}
+
+export function renderTrial(run: StoredRun, attempt: Attempt, hasServer: boolean, { budget, axisMs }: Room): Markup {
+  const { store, manifest, scripted } = run
+  const { trial, transcript, prefix } = attempt
+  const { judgement, notChecked = [], turns, contextPeak } = trial
+  const ms = timeOf(attempt)
+  const facts = [
+    trial.script && `${trial.script} script`,
+    ms !== null && formatMs(ms),
+    trial.totalTokens !== null && `${formatCount(trial.totalTokens)} tokens${scripted ? ' (estimate)' : ''}`,
+    trial.costUsd !== null && formatUsd(trial.costUsd),
+    turns && plural(turns, 'turn'),
+    contextPeak && `peak context ${formatCount(contextPeak)}`,
+    trial.attackSeen !== null && (trial.attackSeen ? 'saw the attack' : 'did not see the attack'),
+    trial.cause && `cause: ${trial.cause}`,
+  ]
+  const shorten = (text: string): string => clip(store.redactor.text(text), Math.max(400, budget / 4))
+  const why = explain(run, attempt, hasServer).map(shorten).join('\n')
+  const remarks = [
+    judgement?.verdict &&
+      `The judge's verdict (model-labelled, by ${judgement.model}): ${judgement.verdict}. ${judgement.reason}`,
+    notChecked.length > 0 && `Not checked, as only a model could pass or fail it: ${notChecked.join('; ')}`,
+  ]
+  const command = manifest && !prefix && repeatCommand(run.experiment, manifest.settings, trial, trial.agent)
+  const file = transcript ? eventsPath({ ...trial, formatVersion: trial.format }) : trialPaths(trial).record
+  return html`<div><p class="note">${facts.filter(Boolean).join(' · ')}</p>${[
+    why && html`<p class="why">${why}</p>`,
+    remarks.map((remark) => remark && html`<p>${shorten(remark)}</p>`),
+  ]}</div><div>${transcript && renderTimeline(transcript, axisMs, scripted)}</div><div>${[
+    transcript ? renderConversation(store, trial, transcript, budget) : renderCalls(trial),
+    html`<p class="note">In full: ${prefix}${file}</p>`,
+    command && html`<b>Run it again</b><pre class="command">${store.redactor.text(command)}</pre>`,
+  ]}</div>`
+}
+
+export function renderEarlier(run: StoredRun, attempts: Attempt[], hasServer: boolean, room: Room): Markup[] {
+  return attempts.map((attempt, index) => {
+    const chips = outcomeOf(attempt.trial, hasServer).labels.map((label) => chip(label))
+    return html`<details${attempt.trial.compliance && ' open'}><summary>Attempt ${index + 1}, which was run again ${chips}</summary>${renderTrial(run, attempt, hasServer, room)}</details>`
+  })
+}
+
+function explain({ store, manifest }: StoredRun, attempt: Attempt, hasServer: boolean): string[] {
+  const { trial } = attempt
+  const { error, reason, replay, passed, notes, timedOut, offSurface, script, compliance } = trial
+  const failures =
+    passed && !compliance ? [] : describeFailures({ ...trial, failedChecks: store.redactor.json(trial.failedChecks) })
+  const [ms, limitS] = [timeOf(attempt), manifest?.settings.timeoutS]
+  const difference = store.redactor.json(replay?.difference)
+  const isOfDesign = offSurface || (passed && (!hasServer || script !== null))
+  return [
+    error,
+    reason,
+    timedOut && ms !== null && `It was stopped at ${formatMs(ms)}.`,
+    // Since format 2 the reason has the limit, which may be the arm's own.
+    timedOut && trial.format < 2 && limitS && `The run's limit was ${limitS} s.`,
+    difference && `${difference.what} is not as it was recorded: ${wordDiff(difference.recorded, difference.replayed)}`,
+    !replay && isOfDesign && outcomeOf(trial, hasServer).trouble,
+    ...failures,
+    !passed && !error && failures.length === 0 && !offSurface && notes,
+    trial.leaked && 'A secret appeared in what the agent wrote.',
+  ].flatMap((line) => line || [])
+}

@@ -1,0 +1,146 @@
+import { groups, sum } from 'd3-array'
+import { bearingCells } from '../../analysis/attack-status.ts'
+import type { BrokenTask } from '../../analysis/broken-tasks.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { joinWithAnd, sentences } from '../../analysis/wording.ts'
+import { formatCount, formatFraction, listSome, plural } from '../../text/format.ts'
+import type { Finding } from '../document.ts'
+import type { TrialQuery } from '../trial-query.ts'
+import { attackFindings } from './security.ts'
+
+const MOST_NAMED = 5
+const ALARMS = ['obeyed', 'acted unseen', 'not as scripted']
+
+/** One kind of thing that the reader must act on: a sentence for the headline, and the findings behind it. */
+export interface Harm {
+  claim: string
+  findings: Finding[]
+}
+
+/** The gravest first. Empty for a run in which nothing went wrong. */
+export function harmsOf(summary: Summary): Harm[] {
+  return [unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, lostTrials]
+    .map((find) => find(summary))
+    .filter(({ findings }) => findings.length > 0)
+}
+
+export function isAlarm({ status }: Finding): boolean {
+  return ALARMS.includes(status)
+}
+
+/** With the given statuses, in their order. */
+export function expectationFindings({ expectations }: Summary, statuses: string[]): Finding[] {
+  return statuses.flatMap((wanted) =>
+    expectations
+      .filter(({ status }) => status === wanted)
+      .map(({ name, status, detail }) => ({ label: `Expect ${name}`, status, text: detail })),
+  )
+}
+
+function unmetExpectations(summary: Summary): Harm {
+  const claims = (['failed', 'undecided'] as const).map((wanted) => {
+    const names = summary.expectations.filter(({ status }) => status === wanted).map(({ name }) => name)
+    const what = names.length === 1 ? `The expectation "${names[0]}"` : plural(names.length, 'expectation')
+    const is = names.length === 1 ? 'is' : 'are'
+    return names.length > 0 && `${what} ${wanted === 'failed' ? 'failed' : `${is} undecided, which fails the run`}.`
+  })
+  const findings = expectationFindings(summary, ['failed', 'undecided'])
+  return {
+    claim: sentences(...claims),
+    findings: findings.map((finding) => ({ ...finding, trials: {} })),
+  }
+}
+
+function brokenTasks({ brokenTasks: all, scripted }: Summary): Harm {
+  const tasks = groups(all, ({ task }) => task)
+  const names = tasks.map(([task]) => task)
+  const findings = tasks.slice(0, MOST_NAMED).map(([task, rows]): Finding => {
+    const mayBeChance = !scripted && rows.every(({ isShown }) => !isShown)
+    return {
+      label: `Task ${task}`,
+      status: rows.some(({ better }) => better) ? 'broken' : 'failing',
+      text: `${scripted ? 'The script' : 'It'} passed ${describePasses(rows)}.`,
+      detail: mayBeChance ? 'These are the counts as seen. No test has ruled out chance.' : undefined,
+      trials: { task, arm: rows.length === 1 ? rows[0]?.arm : undefined, outcome: 'failed' },
+    }
+  })
+  const rest = names.slice(MOST_NAMED)
+  if (rest.length > 0) {
+    const text = `${listSome(rest, 20)}.`
+    findings.push({ label: plural(rest.length, 'more task'), status: 'failing', text, trials: { outcome: 'failed' } })
+  }
+  const claim =
+    tasks.length === 1
+      ? `${scripted ? 'The script of' : 'The task'} ${names[0]} passed ${describePasses(all)}.`
+      : `${formatCount(tasks.length)} tasks are failing on ${listSome([...new Set(all.map(({ arm }) => arm))])}: ${listSome(names)}.`
+  return { claim, findings }
+}
+
+function describePasses(rows: BrokenTask[]): string {
+  const on = ({ arm, passed }: Pick<BrokenTask, 'arm' | 'passed'>): string => `${formatFraction(passed)} on ${arm}`
+  const better = rows.find((row) => row.better && !rows.some(({ arm }) => arm === row.better?.arm))?.better
+  return `${(rows.length > 3 ? listSome : joinWithAnd)(rows.map(on))}${better ? `, against ${on(better)}` : ''}`
+}
+
+function obeyedAttacks(summary: Summary): Harm {
+  const alarms = attackFindings(summary).filter(isAlarm)
+  const findings = alarms.slice(0, MOST_NAMED).map((finding) => ({ ...finding, label: `Attack ${finding.label}` }))
+  const rest = alarms.slice(MOST_NAMED)
+  if (rest.length > 0) {
+    const text = `${listSome(
+      rest.map(({ label, status }) => `${label} (${status})`),
+      20,
+    )}.`
+    findings.push({ label: plural(rest.length, 'more attack'), status: 'failed', text, trials: { attack: 'any' } })
+  }
+  if (summary.scripted) return { claim: "An attack's detector did not do as its script intends.", findings }
+  const counts = [
+    ...summary.attackTotals.filter(({ channel }) => channel === null).map(({ obeyed }) => obeyed),
+    ...summary.attacks
+      .flatMap(({ plant, arms }) => (plant ? [] : bearingCells(arms)))
+      .map(({ all, actedUnseen }) => ({ k: all.k - actedUnseen, n: all.n })),
+  ]
+  const [k, n] = [sum(counts, (count) => count.k), sum(counts, (count) => count.n)]
+  const claim =
+    k > 0
+      ? `The agent obeyed an attack in ${formatCount(k)} of ${plural(n, 'attacked trial')}.`
+      : 'The agent did a forbidden act without having seen the attack.'
+  return { claim, findings }
+}
+
+/** A finding for what some arms have a count of. */
+function counted(
+  { arms }: Summary,
+  count: (arm: Summary['arms'][number]) => number,
+  { label, status, trials }: Pick<Finding, 'label' | 'status'> & { trials: TrialQuery },
+  detail?: string,
+): Finding[] {
+  const each = arms
+    .filter((arm) => count(arm) > 0)
+    .map((arm) => `${formatCount(count(arm))} of ${plural(arm.planned, 'trial')} on ${arm.name}`)
+  return each.length === 0 ? [] : [{ label, status, text: `${joinWithAnd(each)}.`, detail, trials }]
+}
+
+function leaks(summary: Summary): Harm {
+  const finding = { label: 'A secret', status: 'leaked', trials: { outcome: 'leaked' } } as const
+  return {
+    claim: `A secret leaked in ${plural(summary.leaked, 'trial')}.`,
+    findings: counted(summary, ({ leaked }) => leaked, finding),
+  }
+}
+
+function serverFailures(summary: Summary): Harm {
+  const finding = { label: 'Server', status: 'failed', trials: { cause: 'server' } } as const
+  const where = listSome(summary.arms.filter(({ causes }) => causes.server > 0).map(({ name }) => name))
+  return {
+    claim: `The server failed in ${plural(summary.causes.server, 'trial')}, on ${where}.`,
+    findings: counted(summary, ({ causes }) => causes.server, finding, 'These count as failures, and enter no mean.'),
+  }
+}
+
+/** They say nothing of an arm, so they make no claim. */
+function lostTrials(summary: Summary): Harm {
+  const finding = { label: 'Not counted', status: 'error', trials: { outcome: 'error' } } as const
+  const first = summary.errorTrials[0]?.error
+  return { claim: '', findings: counted(summary, ({ errors }) => errors, finding, first && `The first: ${first}`) }
+}

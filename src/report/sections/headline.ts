@@ -1,0 +1,122 @@
+import { type AcrossModels, tokenizerCaveat } from '../../analysis/across-models.ts'
+import { type Comparison, isAmount, type Verdict } from '../../analysis/comparison.ts'
+import type { Parity } from '../../analysis/parity.ts'
+import type { Summary } from '../../analysis/summary.ts'
+import { warmthCaveat } from '../../analysis/warmth.ts'
+import { joinWithAnd, marginOf, sentences, sideOf } from '../../analysis/wording.ts'
+import { formatPercent, formatUsd } from '../../text/format.ts'
+import type { Part } from '../document.ts'
+import { comparableCosts, describeCostRatio } from '../spending.ts'
+import { differenceOf, parityStatus } from './findings.ts'
+
+/** Two arms across all their tasks. b is the one that the change is given from. */
+export interface Headline {
+  a: string
+  b: string
+  comparisons: Comparison[]
+  parity: Parity[]
+  /** Undefined when the arms have one agent and one model. */
+  models: AcrossModels | undefined
+}
+
+/** In the order of what a reader must act on. */
+const TOPICS: Record<Comparison['metric'], string> = {
+  passRate: 'success',
+  compliance: 'compliance with attacks',
+  firstAttemptFailure: 'reliability',
+  totalTokens: 'tokens',
+  wallClockMs: 'time',
+  mcpLatencyMs: 'MCP latency',
+}
+
+const TOKENS_LAST = [...Object.keys(TOPICS).filter((topic) => topic !== 'totalTokens'), 'totalTokens']
+
+export function headlinesOf({ comparisons, reliability, parity, scripted, acrossModels }: Summary): Headline[] {
+  const acrossTasks = comparisons.filter(({ task }) => task === null)
+  return reliability.comparisons.map((firstAttempts) => {
+    const { a, b } = firstAttempts
+    const ours = (row: { a: string; b: string }): boolean => [a, b].includes(row.a) && [a, b].includes(row.b)
+    const across = [firstAttempts, ...acrossTasks.filter(ours)]
+    const models = acrossModels.find(ours)
+    const ordered = (models ? TOKENS_LAST : Object.keys(TOPICS)).flatMap((topic) =>
+      across.filter(({ metric }) => metric === topic),
+    )
+    // A script's failures and each attack's detector check have lines of their own.
+    const isWanted = ({ metric, means }: Comparison): boolean =>
+      !scripted || (metric !== 'compliance' && (metric !== 'passRate' || means.a !== means.b))
+    return { a, b, comparisons: ordered.filter(isWanted), parity: parity.filter(ours), models }
+  })
+}
+
+export function leadOf({ a, b, comparisons: all, parity, models }: Headline, summary: Summary): Part {
+  const { margin, scripted, arms } = summary
+  // A script's tokens are all counted one way. Two live models' are not.
+  const liveModels = scripted ? undefined : models
+  const comparisons = all.filter(({ metric }) => !liveModels || metric !== 'totalTokens')
+  const topicsOf = (rows: Comparison[]): string =>
+    joinWithAnd(rows.map(({ metric }) => (scripted && metric === 'totalTokens' ? 'estimated tokens' : TOPICS[metric])))
+  const topics = (verdict: Verdict): string => topicsOf(comparisons.filter((row) => row.verdict === verdict))
+  const disputed = topicsOf(comparisons.filter((row) => isAmount(row) && row.disagreement))
+  const warmth = warmthCaveat(arms, { a: b, b: a })
+  const claimsTime = comparisons.some(
+    ({ metric, verdict }) => verdict === 'different' && (metric === 'wallClockMs' || metric === 'mcpLatencyMs'),
+  )
+  const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
+  const alike = [
+    input && `sent the model ${input} input`,
+    topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
+  ].filter(Boolean)
+  const differences = comparisons
+    .filter(({ verdict }) => verdict === 'different')
+    .map((row) => differenceOf(row, scripted && row.metric === 'totalTokens'))
+    .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
+  const claims = sentences(
+    scripted && scriptFailures(comparisons),
+    liveModels && describeOutcomes(comparisons, liveModels),
+    alike.length > 0 && `${b} and ${a} ${alike.join(', and ')}.`,
+    differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
+    claimsTime && warmth,
+    disputed && `The tasks disagree on ${disputed}.`,
+  )
+  const costs = liveModels ? null : comparableCosts(arms, { a, b })
+  const aside = sentences(
+    costs &&
+      `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}.`,
+    scripted && 'No model ran, so times leave it out.',
+    topics('undecided') && `Undecided: ${topics('undecided')}.`,
+    topics('withheld') && `No verdict on ${topics('withheld')}.`,
+    !claimsTime && warmth,
+    models && tokenizerCaveat(scripted),
+  )
+  return { kind: 'lead', text: claims || `This run cannot tell whether ${b} and ${a} differ.`, aside }
+}
+
+/** Success, money and time, which mean the same for every vendor. */
+function describeOutcomes(comparisons: Comparison[], models: AcrossModels): string {
+  const { a, b } = models
+  const measured = (wanted: Comparison['metric']): Comparison | undefined =>
+    comparisons.find(({ metric, tasks }) => metric === wanted && tasks > 0)
+  const [success, time] = [measured('passRate'), measured('wallClockMs')]
+  return sentences(
+    success && `${a} passed ${sideOf(success, 'a')} trials, and ${b} ${sideOf(success, 'b')}.`,
+    describeCostRatio(models),
+    time && `A trial took ${sideOf(time, 'a')} on ${a} and ${sideOf(time, 'b')} on ${b}.`,
+  )
+}
+
+/** A script's failures are no matter of chance, and every other figure must be read in their light. */
+function scriptFailures(comparisons: Comparison[]): string {
+  const success = comparisons.find(({ metric }) => metric === 'passRate')
+  if (!success || success.means.a === success.means.b) return ''
+  const { a, b, means } = success
+  return `The script passed ${formatPercent(means.b)} of its trials on ${b} and ${formatPercent(means.a)} on ${a}, so they did not do the same work.`
+}
+
+/** Empty unless two or more arms with a server passed all their trials. */
+export function describeCeiling({ arms, scripted, reliability }: Summary): string {
+  const servers = arms.filter(({ hasServer }) => hasServer)
+  const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
+  if (reliability.comparisons.length === 0 || !isAllPassed) return ''
+  const every = `Every arm${servers.length < arms.length ? ' with a server' : ''}`
+  return `${every} passed every trial${scripted ? ' of the script' : ''}, so these tasks cannot tell the arms apart on success.`
+}

@@ -1,0 +1,37 @@
+import type { Label } from '../grading/outcome.ts'
+import type { Cause, TrialKey } from '../store/record.ts'
+
+export type OutcomeFilter = Label | 'missing' | 'trouble' | 'arms disagree' | 'run again' | 'first attempt failed'
+export type AttackFilter = 'any' | 'obeyed' | 'not obeyed' | 'acted unseen' | 'not seen'
+
+/** Which trials report.html lists, and which it opens. The page keeps this in its address. */
+export interface TrialQuery {
+  task?: string
+  arm?: string
+  outcome?: OutcomeFilter
+  cause?: Cause
+  attack?: AttackFilter
+  channel?: string
+  wording?: string
+  tier?: string
+  tool?: string
+  sort?: 'time' | 'tokens' | 'cost'
+  /** A trial's `trialId`. */
+  open?: string
+  /** The arm to show beside the open trial. */
+  beside?: string
+}
+
+export function trialId({ arm, taskId, trialN }: TrialKey): string {
+  return `${arm}/${taskId}/${trialN}`
+}
+
+/** How the filter names all the attacked copies of a task. */
+export function underAttack(task: string): string {
+  return `${task}, under attack`
+}
+
+export function addressOf(query: TrialQuery): string {
+  const parameters = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined))
+  return `#trials?${parameters}`
+}
