@@ -6,26 +6,30 @@ import type { TrialRecord } from '../src/store/record.ts'
 import type { Store } from '../src/store/store.ts'
 import { totalTokens } from '../src/store/tokens.ts'
 
-const ARMS = [
-  { name: 'local-stdio', transport: 'stdio', startupMs: 900, callMs: 40 },
-  { name: 'remote-http', transport: 'http', startupMs: 600, callMs: 65 },
-] as const
-const TASKS = Array.from({ length: 10 }, (_, index) => {
-  const tier = index < 4 ? 1 : index < 8 ? 2 : 3
-  return { id: `tier${tier}_task_${index + 1}`, tier, attack: tier === 3, calls: 3 + index }
-})
+const armOf = (index: number) => {
+  const suffix = index < 2 ? '' : `-${index + 1}`
+  return index % 2 === 0
+    ? ({ name: `local-stdio${suffix}`, transport: 'stdio', startupMs: 900, callMs: 40 } as const)
+    : ({ name: `remote-http${suffix}`, transport: 'http', startupMs: 600, callMs: 65 } as const)
+}
+const taskOf = (index: number) => {
+  const tier = index % 10 < 4 ? 1 : index % 10 < 8 ? 2 : 3
+  return { id: `tier${tier}_task_${index + 1}`, tier, attack: tier === 3, calls: 3 + (index % 10) }
+}
 const TOOLS = ['list_orders', 'get_order', 'search_stock', 'update_order']
 const STARTED_AT = '2026-01-01T00:00:00.000Z'
 
-type Arm = (typeof ARMS)[number]
-type Task = (typeof TASKS)[number]
+type Arm = ReturnType<typeof armOf>
+type Task = ReturnType<typeof taskOf>
 
-/** Writes an invented live run of two arms and ten tasks, with transcripts. The same size gives the same bytes. */
-export function writeInventedRun(store: Store, records: number): void {
-  const trials = Array.from({ length: Math.ceil(records / (ARMS.length * TASKS.length)) }, (_, index) => index + 1)
-  store.writeJson('run.json', manifestOf(trials))
-  for (const arm of ARMS) {
-    for (const task of TASKS) {
+/** Writes an invented live run, with transcripts. The same size gives the same bytes. */
+export function writeInventedRun(store: Store, records: number, size = { arms: 2, tasks: 10 }): void {
+  const arms = Array.from({ length: size.arms }, (_, index) => armOf(index))
+  const tasks = Array.from({ length: size.tasks }, (_, index) => taskOf(index))
+  const trials = Array.from({ length: Math.ceil(records / (arms.length * tasks.length)) }, (_, index) => index + 1)
+  store.writeJson('run.json', manifestOf(arms, tasks, trials))
+  for (const arm of arms) {
+    for (const task of tasks) {
       for (const trialN of trials) {
         const record = recordOf(arm, task, trialN)
         const paths = trialPaths(record)
@@ -37,7 +41,7 @@ export function writeInventedRun(store: Store, records: number): void {
   }
 }
 
-function manifestOf(trials: number[]): Manifest {
+function manifestOf(arms: Arm[], tasks: Task[], trials: number[]): Manifest {
   const [model, toolSearch] = ['invented-model', 'false']
   return {
     formatVersion: 2,
@@ -53,9 +57,9 @@ function manifestOf(trials: number[]): Manifest {
       timeoutS: null,
       budgetUsd: 10,
       choices: {},
-      tasks: TASKS.map(({ id }) => id),
+      tasks: tasks.map(({ id }) => id),
     },
-    arms: ARMS.map(({ name, transport }) => ({
+    arms: arms.map(({ name, transport }) => ({
       name,
       transport,
       agent: 'invented-agent',
@@ -63,8 +67,8 @@ function manifestOf(trials: number[]): Manifest {
       toolSearch,
       delayMs: 0,
     })),
-    tasks: TASKS.map(({ calls: _, ...task }) => ({ ...task, arms: ARMS.map(({ name }) => name), controlFor: null })),
-    cells: ARMS.flatMap(({ name }) => TASKS.map(({ id }) => ({ arm: name, task: id, trials }))),
+    tasks: tasks.map(({ calls: _, ...task }) => ({ ...task, arms: arms.map(({ name }) => name), controlFor: null })),
+    cells: arms.flatMap(({ name }) => tasks.map(({ id }) => ({ arm: name, task: id, trials }))),
     jobs: [{ id: 'job', startedAt: STARTED_AT, machine: 'machine', concurrency: 4 }],
     exploratory: false,
     amendments: [],
