@@ -95,7 +95,7 @@ function describePlayers(arms: Outlook['arms']): string {
 /** A plan needs no credentials, so it only says that they are missing. */
 function describeBilling(plan: Plan): string[] {
   try {
-    return describePayers(plan).map((payer) => `Billed for ${payer}.`)
+    return describePayers(plan).map((payer) => `Who pays for ${payer}`)
   } catch (error) {
     return [`The run would be refused. ${describeError(error)}`]
   }
