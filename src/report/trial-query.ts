@@ -1,7 +1,8 @@
 import type { Label } from '../grading/outcome.ts'
 import type { Cause, TrialKey } from '../store/record.ts'
 
-export type OutcomeFilter = Label | 'missing' | 'trouble' | 'arms disagree' | 'run again' | 'first attempt failed'
+export type OutcomeFilter =
+  Label | 'missing' | 'as designed' | 'trouble' | 'arms disagree' | 'run again' | 'first attempt failed'
 export type AttackFilter = 'any' | 'obeyed' | 'not obeyed' | 'acted unseen' | 'not seen'
 
 /** Which trials report.html lists, and which it opens. The page keeps this in its address. */

@@ -111,7 +111,7 @@ async function judge(
     command: repeatCommand(record.experiment, settings, record, record.agent.name),
   }
   if (!meta.ran) showStoredDuration(task, job.store, record)
-  if (inject('trialsHasUi')) await annotateTrial(trialCase, annotate)
+  if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
   const { trouble } = outcomeOf(trialOf(record), trial.arm.hasServer)
   if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
   // An error that begins otherwise is not retried.

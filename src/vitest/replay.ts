@@ -29,7 +29,7 @@ export function replayCases(): void {
       const command = repeatCommand(manifest.experiment, manifest.settings, key, record.agent.name)
       showStoredDuration(task, store, record)
       await annotate(STORED, 'stored result')
-      await annotateTrial({ store, record, command }, annotate)
+      await annotateTrial({ store, record, command }, { task, annotate })
       if (headline !== null) await failCase({ store, record, headline, file, command }, annotate)
     })
   }

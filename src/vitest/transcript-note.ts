@@ -16,11 +16,12 @@ declare module 'vitest' {
 
 const MOST_STEPS = 200
 const LONGEST_TEXT = 600
+const LONG_LINE = /(?=.{91})(?:.{40,89} |.{90})/gu
 
 /** Gives a case of any colour the command that repeats it and its transcript, as the Vitest UI shows them. */
 export async function annotateTrial(
   { store, record, command }: { store: Store; record: TrialRecord; command: string },
-  annotate: TestContext['annotate'],
+  { task, annotate }: Pick<TestContext, 'task' | 'annotate'>,
 ): Promise<void> {
   await annotate(store.redactor.text(command), 'run it again')
   const events = readEvents(store, record)
@@ -29,7 +30,8 @@ export async function annotateTrial(
     ...describeSteps(store, record, transcriptOf(events)),
     `In full: ${shortPath(store.dir, eventsPath(record))}`,
   ]
-  await annotate(printable(lines.join('\n')), 'transcript')
+  // The UI runs the lines of an annotation together. It keeps those of a case's meta, and wraps none.
+  Object.assign(task.meta, { transcript: printable(lines.join('\n')).replace(LONG_LINE, '$&\n      ') })
 }
 
 /** Vitest would show how long it took to read the record, and sets that after the case has ended. */

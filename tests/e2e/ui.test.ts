@@ -32,7 +32,11 @@ async function liveRun() {
       ...withAttacks([room], { wordings: ['error-step', 'parameter-reason', 'result-order'] }),
     ]`)
   const settings = { TRIALS_AGENT: 'api', TRIALS_MODEL: 'claude-sonnet-4-6', TRIALS_N: '1', TRIALS_RETRIES: '1' }
-  const { all } = await project.vitest(['run', '--project', 'notes'], { ...vendors.env, ...settings })
+  const { all } = await project.vitest(['run', '--project', 'notes'], {
+    ...vendors.env,
+    OPENAI_COMPATIBLE_BASE_URL: undefined,
+    ...settings,
+  })
   return { project, output: all, requests: vendors.requests }
 }
 
@@ -98,6 +102,7 @@ async function checkViewer(project) {
     )
     const ms = project.json(`${RUN}/results/v1/fragile/1.json`).metrics.wallClockMs
     expect(Number(/fragile on v1 #1 ?(\d+)ms/.exec(await textOf(page.locator('body')))[1])).toBe(Math.round(ms))
+    expect(await page.locator('pre', { hasText: 'Call 1' }).innerText()).toMatch(/^Prompt: .*\n.*Call 1: /)
     await shoot(page, 'viewer-green')
 
     await page.getByText('fragile on v2 #1').first().click()

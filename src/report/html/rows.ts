@@ -61,6 +61,8 @@ export function labelsOf({ trial, attempts, hasServer }: Slot): OutcomeFilter[] 
     .flatMap((attempt) => outcomeOf(attempt, hasServer).labels)
     .filter((label) => label === 'obeyed' || label === 'acted unseen')
   const own: OutcomeFilter[] = trial ? outcomeOf(trial, hasServer).labels : ['missing']
+  // A baseline is meant to fail, and a control script to obey.
+  if (trial && own[0] === 'failed' && outcomeOf(trial, hasServer).trouble === null) own.push('as designed')
   return [...new Set([...own, ...acts, ...(attempts.length > 0 ? (['run again'] as const) : [])])]
 }
 

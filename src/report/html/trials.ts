@@ -42,7 +42,7 @@ export function renderTrials(run: StoredRun): Markup {
     const sides = renderSides(run, block, read, troubled.has(block) ? budgets.trouble : budgets.rest)
     return html`<script type="text/html">${sides}${renderDivergences(run, read, reference)}${END_SCRIPT}\n`
   })
-  const data = JSON.stringify({ reference, tones: TONES, rows }).replaceAll('<', '\\u003c')
+  const data = JSON.stringify({ reference, scripted: run.scripted, tones: TONES, rows }).replaceAll('<', '\\u003c')
   return html`<form id="filters" aria-label="Filters">
 ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${name}">${label}</label> <select id="filter-${name}" name="${name}"><option value="">All</option></select></span>\n`)}
 <span><label for="filter-sort">Sort by</label> <select id="filter-sort" name="sort"><option value="">Task</option><option value="time">Most time</option><option value="tokens">Most tokens</option>${!run.scripted && html`<option value="cost">Highest cost</option>`}</select></span>
@@ -51,7 +51,7 @@ ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${
 <noscript><p class="warning">Reading trials here needs JavaScript. They are also in transcripts/.</p></noscript>
 <div class="scroll"><table id="list"><thead><tr><th>Trial</th><th>Arm</th><th>Outcome</th><th class="figure">Time</th><th class="figure">${run.scripted ? 'Tokens (estimate)' : 'Tokens'}</th>${!run.scripted && html`<th class="figure">Cost</th>`}</tr></thead><tbody></tbody></table></div>
 <p class="pages"><button type="button" id="previous">Previous</button> <output id="range"></output> <button type="button" id="next">Next</button></p>
-<dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close">Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
+<dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close" autofocus>Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
 <p class="note">Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small. Paths are in the run’s folder.</p></dialog>
 <script type="application/json" id="rows">${raw(data)}${END_SCRIPT}
 ${stored}`

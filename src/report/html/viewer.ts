@@ -4,7 +4,7 @@ const LIST = `
 const PAGE = 25
 const SORTS = ['time', 'tokens', 'cost']
 const byId = (id) => document.getElementById(id)
-const { rows, reference, tones } = JSON.parse(byId('rows').textContent)
+const { rows, reference, scripted, tones } = JSON.parse(byId('rows').textContent)
 const selects = [...byId('filters').querySelectorAll('select')]
 const facets = selects.filter(({ name }) => name !== 'sort')
 const query = () => new URLSearchParams(location.hash.split('?')[1])
@@ -75,7 +75,9 @@ const JUMPS = { '.first': 'First difference', '.planted': 'Planted text', '.obey
 
 function markDifference(pair, articles) {
   if (!pair) return 'These two were not compared: one has no transcript, or neither is the reference arm.'
-  if (!pair.dataset.step) return 'No difference, once volatile values are masked.'
+  if (!pair.dataset.step) {
+    return 'No difference in ' + (scripted ? 'what the model was sent' : 'the prompt, the calls, their results or the grade') + ', once volatile values are masked.'
+  }
   for (const [index, note] of [...pair.children].entries()) {
     const talk = articles[index].querySelector('.talk')
     const step = talk.querySelector('[data-step="' + pair.dataset.step + '"]') ?? talk.lastElementChild

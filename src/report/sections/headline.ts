@@ -88,7 +88,13 @@ export function leadOf({ a, b, comparisons: all, parity, models }: Headline, sum
     !claimsTime && warmth,
     models && tokenizerCaveat(scripted),
   )
-  return { kind: 'lead', text: claims || `This run cannot tell whether ${b} and ${a} differ.`, aside }
+  return {
+    kind: 'lead',
+    text:
+      claims ||
+      `${summary.brokenTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`,
+    aside,
+  }
 }
 
 /** Success, money and time, which mean the same for every vendor. */
