@@ -42,7 +42,7 @@ function renderPart(part: Part, width: number): string {
 }
 
 /** The first column gives way when the table is too wide. */
-export function renderTable({ head, rows, words }: Table, width: number): string {
+function renderTable({ head, rows, words }: Table, width: number): string {
   const lines = [head, ...rows].map((row) => row.map(oneLine))
   const widths = head.map((_, column) => max(lines, (row) => row[column]?.length) ?? 0)
   widths[0] = Math.min(widths[0] ?? 0, Math.max(12, width - sum(widths.slice(1), (size) => size + 2)))
