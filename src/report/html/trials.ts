@@ -40,7 +40,8 @@ export function renderTrials(run: StoredRun): Markup {
       rows.push(rowOf(block, slot, { block: place, ms: attempt ? timeOf(attempt) : null, disagree }))
     }
     const sides = renderSides(run, block, read, troubled.has(block) ? budgets.trouble : budgets.rest)
-    return html`<script type="text/html">${sides}${renderDivergences(run, read, reference)}${END_SCRIPT}\n`
+    const markup = withPlainQuotes(html`${sides}${renderDivergences(run, read, reference)}`)
+    return html`<script type="text/html">${markup}${END_SCRIPT}\n`
   })
   const data = JSON.stringify({ reference, scripted: run.scripted, tones: TONES, rows }).replaceAll('<', '\\u003c')
   return html`<form id="filters" aria-label="Filters">
@@ -55,6 +56,11 @@ ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${
 <p class="note">Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small. Paths are in the run’s folder.</p></dialog>
 <script type="application/json" id="rows">${raw(data)}${END_SCRIPT}
 ${stored}`
+}
+
+/** Between tags a quote needs no escape. Transcripts are mostly JSON, whose escaped quotes would swell a large page. */
+function withPlainQuotes(markup: Markup): Markup {
+  return raw(String(markup).replace(/>[^<]+/g, (text) => text.replaceAll('&quot;', '"')))
 }
 
 function renderSides(run: StoredRun, { slots }: Block, read: (Attempt | undefined)[], budget: number): Markup[] {
