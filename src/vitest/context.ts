@@ -1,5 +1,4 @@
 import type { Definition } from '../definition/definition.ts'
-import type { TrialKey } from '../store/record.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */
 export interface JobContext extends Omit<Definition, 'experiment'> {
@@ -28,10 +27,6 @@ declare module 'vitest' {
 
 export const armTag = (name: string): string => `arm:${name}`
 export const tierTag = (tier: number): string => `tier:${tier}`
-
-export function caseName({ taskId, arm, trialN }: TrialKey): string {
-  return `${taskId} on ${arm} #${trialN}`
-}
 
 /** Vitest 4 fails to abort some concurrent cases on `--bail`, so the reporter writes this file and the worker polls. */
 export function stopFile(job: string): string {
