@@ -4,7 +4,6 @@ import { meanOf } from '../stats/describe.ts'
 import type { Interval } from '../stats/distributions.ts'
 import type { Count } from '../stats/rate.ts'
 import type { Ratio } from '../stats/ratio.ts'
-import { tally } from './cells.ts'
 import type { ArmPair } from './matching.ts'
 import type { Lost, Sample } from './sample.ts'
 
@@ -104,7 +103,8 @@ export function withReason<Row extends Comparison>(row: Row, reason: string): Ro
 
 export function withoutEstimate({ a, b, matches }: ArmPair, { strata, pairs, lost }: Sample): Shared {
   const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
-  const strayed = (side: 'a' | 'b'): number => tally(matches.map((match) => match[side])).offSurface
+  const strayed = (side: 'a' | 'b'): number =>
+    sum(matches, (match) => match[side].completed.filter(({ offSurface }) => offSurface).length)
   return {
     task: null,
     a,

@@ -82,8 +82,9 @@ function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Mea
 
 /** The result across tasks, and then each task's. */
 export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): Measured[] {
+  const attacks = new Set(rules.tasks.filter(({ attack }) => attack).map(({ id }) => id))
   const each = armPair.matches
-    .filter(({ task }) => metric !== 'compliance' || rules.tasks.some(({ id, attack }) => id === task && attack))
+    .filter(({ task }) => metric !== 'compliance' || attacks.has(task))
     .map((match) => ({ task: match.task, ...compareMetric({ ...armPair, matches: [match] }, metric, rules) }))
   const adjusted = holm(each.map(({ row }) => row.p))
   const tasks = each.map(({ task, row, sample }, index) => ({

@@ -69,7 +69,16 @@ interface Cost {
   perCall: number
 }
 
+/** A trial is in a pair with every other arm. */
+const known = new WeakMap<StoredTrial, [StoredTrial, Cost | null]>()
+
 function costOf(trial: StoredTrial): [StoredTrial, Cost | null] {
+  const entry = known.get(trial) ?? measureCost(trial)
+  known.set(trial, entry)
+  return entry
+}
+
+function measureCost(trial: StoredTrial): [StoredTrial, Cost | null] {
   const [first = null, ...later] = mcpLatencies(trial.calls)
   const perCall = meanOf(later)
   const { startupMs } = trial

@@ -18,10 +18,14 @@ function isCrowded({ load }: StoredTrial): boolean {
 
 /** Why the time of a call says more about the machine than about the arms. Waiting for a core slows them unequally. */
 export function whyCrowded({ matches }: ArmPair, read: Reading): string | null {
-  const pairs = matches
-    .flatMap(({ blocks }) => blocks)
-    .flatMap(({ a, b }) => (a && b && read(a) !== null && read(b) !== null ? [[a, b]] : []))
-  const crowded = pairs.filter((pair) => pair.some(isCrowded)).length
-  if (crowded <= MOST_CROWDED * pairs.length) return null
-  return `In ${formatCount(crowded)} of ${plural(pairs.length, 'pair')}, trials shared a busy machine, which slows arms unequally. Run with TRIALS_CONCURRENCY=1 for a verdict.`
+  let [pairs, crowded] = [0, 0]
+  for (const { blocks } of matches) {
+    for (const { a, b } of blocks) {
+      if (!a || !b || read(a) === null || read(b) === null) continue
+      pairs++
+      if (isCrowded(a) || isCrowded(b)) crowded++
+    }
+  }
+  if (crowded <= MOST_CROWDED * pairs) return null
+  return `In ${formatCount(crowded)} of ${plural(pairs, 'pair')}, trials shared a busy machine, which slows arms unequally. Run with TRIALS_CONCURRENCY=1 for a verdict.`
 }

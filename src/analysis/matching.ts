@@ -43,7 +43,13 @@ export function rematch(armPair: ArmPair, records: (cell: RunCell) => StoredTria
 
 /** The values of a field among the completed trials of both sides. */
 export function distinctIn<Value>(matches: Match[], read: (trial: StoredTrial) => Value): Value[] {
-  return [...new Set(matches.flatMap(({ a, b }) => [...a.completed, ...b.completed]).map(read))]
+  // Loops, since a run of many arms asks this a hundred thousand times.
+  const values = new Set<Value>()
+  for (const { a, b } of matches) {
+    for (const trial of a.completed) values.add(read(trial))
+    for (const trial of b.completed) values.add(read(trial))
+  }
+  return [...values]
 }
 
 export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {

@@ -39,7 +39,8 @@ export function sampleOf(
   const strata = matches.map((match) => {
     const stratum = { task: match.task, paired: match.paired, a: [] as number[], b: [] as number[] }
     for (const { a, b } of match.blocks) {
-      const [x, y] = [a ? read(a) : null, b ? read(b) : null]
+      const x = a ? read(a) : null
+      const y = b ? read(b) : null
       if ((x === null && a?.cause === 'server') || (y === null && b?.cause === 'server')) lost.server++
       if (x === null || y === null || !a || !b) lost[x !== null ? 'b' : y !== null ? 'a' : 'both']++
       else if (!match.paired) continue
