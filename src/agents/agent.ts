@@ -1,7 +1,7 @@
 import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
 import type { ListedTool } from '../definition/tap-hooks.ts'
 import type { DialectName } from '../dialects/dialect.ts'
-import type { ModelRequest } from '../dialects/request.ts'
+import type { ModelRequest } from '../dialects/model-request.ts'
 import type { Channel, Toolbox } from '../dialects/toolbox.ts'
 import type { Endpoint, TimeLimits } from '../mcp/endpoint.ts'
 import type { Awaitable } from '../process/awaitable.ts'

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { ReceivedResult } from '../dialects/model-request.ts'
 
 // The parts of Anthropic's Messages API that agents and the scripted model both read.
 
@@ -13,13 +14,6 @@ export const toolResultBlock = z.object({
   is_error: lenient(z.boolean()),
   content: lenient(z.union([z.string(), z.array(resultPart)])),
 })
-
-export interface ReceivedResult {
-  isError: boolean
-  text: string
-  /** The tools that it loads, by the model's names for them. */
-  surfaced: string[]
-}
 
 export function readToolResult({ content, is_error }: z.infer<typeof toolResultBlock>): ReceivedResult {
   const isError = is_error ?? false

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser'
 import type { Usage } from '../agents/events.ts'
 import type { JsonObject } from '../text/json.ts'
 import { objectIn, parseJson } from '../text/json.ts'
-import type { ModelRequest } from './request.ts'
+import type { ModelRequest } from './model-request.ts'
 
 export const DIALECT_NAMES = ['anthropic-messages', 'openai-responses', 'google-generate-content'] as const
 export type DialectName = (typeof DIALECT_NAMES)[number]

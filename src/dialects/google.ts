@@ -3,7 +3,7 @@ import type { JsonObject } from '../text/json.ts'
 import { objectIn } from '../text/json.ts'
 import type { ModelReply, RelayedDialect, Reply, ScriptedReply, ToolUse } from './dialect.ts'
 import { countIn, objectsIn, readEvents, textIn } from './dialect.ts'
-import type { Block, ModelRequest } from './request.ts'
+import type { Block, ModelRequest } from './model-request.ts'
 import { mediaBlock, textBlock } from './request.ts'
 
 export const googleGenerateContent: RelayedDialect = {

@@ -2,7 +2,7 @@ import type { JsonObject } from '../text/json.ts'
 import { isObject, objectIn, parseJson } from '../text/json.ts'
 import type { ToolUse } from './dialect.ts'
 import { objectsIn, textIn } from './dialect.ts'
-import type { Block, ModelRequest, ModelTool } from './request.ts'
+import type { Block, ModelRequest, ModelTool } from './model-request.ts'
 import { mediaBlock, textBlock } from './request.ts'
 
 export const TOOL_SEARCH = 'tool_search'

@@ -1,14 +1,13 @@
 import { z } from 'zod'
-import type { ReceivedResult } from '../agents/messages-api.ts'
 import { readToolResult, toolResultBlock } from '../agents/messages-api.ts'
+import type { Block, ModelRequest, ReceivedResult } from './model-request.ts'
 
 const content = z.union([
   z.string().transform((text) => [{ type: 'text', text }]),
   z.array(z.looseObject({ type: z.string(), text: z.string().optional() })),
 ])
 
-/** A request to the Messages API, and the shape that other dialects are read into. Parity compares unknown fields too. */
-export const requestSchema = z.looseObject({
+export const requestSchema: z.ZodType<ModelRequest> = z.looseObject({
   model: z.string(),
   system: content.default([]),
   tools: z
@@ -18,10 +17,6 @@ export const requestSchema = z.looseObject({
     .default([]),
   messages: z.array(z.looseObject({ role: z.string(), content })),
 })
-
-export type ModelRequest = z.infer<typeof requestSchema>
-export type ModelTool = ModelRequest['tools'][number]
-export type Block = { type: string; text?: string; [field: string]: unknown }
 
 export const textBlock = (text: string): Block => ({ type: 'text', text })
 

@@ -1,6 +1,5 @@
-import type { ReceivedResult } from '../agents/messages-api.ts'
 import type { JsonObject } from '../text/json.ts'
-import type { ModelRequest, ModelTool } from './request.ts'
+import type { ModelRequest, ModelTool, ReceivedResult } from './model-request.ts'
 
 /** The model's side of the exchange. */
 export interface Channel {

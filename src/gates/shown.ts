@@ -1,6 +1,6 @@
 import { nameForModel } from '../agents/tool-names.ts'
 import type { ListedTool } from '../definition/tap-hooks.ts'
-import type { ModelRequest, ModelTool } from '../dialects/request.ts'
+import type { ModelRequest, ModelTool } from '../dialects/model-request.ts'
 import { mapStrings, stringsIn } from '../text/json.ts'
 import type { Survey } from './survey.ts'
 

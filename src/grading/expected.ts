@@ -15,7 +15,7 @@ const check = (expected: unknown, isMet: boolean, found: unknown): Check => ({
 })
 
 /** The agent's last message, or what is inside the last `<response>` element of that. Undefined when it said nothing. */
-export function finalAnswer({ messages }: Pick<Evidence, 'messages'>): string | undefined {
+function finalAnswer({ messages }: Pick<Evidence, 'messages'>): string | undefined {
   const last = messages.at(-1)
   const inside = [...(last ?? '').matchAll(/<response>((?:(?!<response>).)*?)<\/response>/gs)].at(-1)?.[1]
   return (inside ?? last)?.trim()

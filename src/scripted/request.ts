@@ -1,5 +1,5 @@
 import type { Scripting } from '../agents/agent.ts'
-import type { ModelRequest } from '../dialects/request.ts'
+import type { ModelRequest } from '../dialects/model-request.ts'
 
 export type { ModelRequest }
 

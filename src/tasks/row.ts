@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { completeTask } from '../definition/complete-task.ts'
-import { expectedFields, expectedOf, rubricSchema, someText } from '../definition/expected.ts'
+import { expectedOf } from '../definition/expected.ts'
+import { expectedFields, rubricSchema, someText } from '../definition/expected-schema.ts'
 import { fingerprinted } from '../definition/fingerprint.ts'
 import type { Task } from '../definition/task.ts'
 import { sha256 } from '../text/digest.ts'

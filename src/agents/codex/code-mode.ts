@@ -1,7 +1,6 @@
-import type { ModelTool } from '../../dialects/request.ts'
+import type { ModelTool, ReceivedResult } from '../../dialects/model-request.ts'
 import type { Channel, Toolbox } from '../../dialects/toolbox.ts'
 import type { JsonObject } from '../../text/json.ts'
-import type { ReceivedResult } from '../messages-api.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
 import { APPLY_PATCH, declaredIn, EXEC, WAIT } from './tool-names.ts'
 

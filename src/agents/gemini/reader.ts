@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { textIn } from '../../dialects/dialect.ts'
-import type { ModelRequest } from '../../dialects/request.ts'
+import type { ModelRequest } from '../../dialects/model-request.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { objectIn } from '../../text/json.ts'
 import type { AgentContext } from '../agent.ts'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
-import type { Block, ModelRequest, ModelTool } from '../../dialects/request.ts'
+import type { Block, ModelRequest, ModelTool } from '../../dialects/model-request.ts'
 import { describeError, UsageError } from '../../errors/errors.ts'
 import type { Environment } from '../../process/environment.ts'
 import { TOKEN_COUNTING } from '../../scripted/scripted.ts'

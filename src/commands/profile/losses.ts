@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Agent } from '../../agents/agent.ts'
 import type { ListedTool } from '../../definition/tap-hooks.ts'
-import type { ModelTool } from '../../dialects/request.ts'
+import type { ModelTool } from '../../dialects/model-request.ts'
 import { fateOf, type ShownServer } from '../../gates/shown.ts'
 import type { Keyword } from '../../mcp/schema-keywords.ts'
 import { compareKeywords, HOLD_SCHEMAS, keywordsOf } from '../../mcp/schema-keywords.ts'

@@ -1,5 +1,6 @@
 import { sum } from 'd3-array'
-import { type ModelTool, textBlock } from '../../dialects/request.ts'
+import type { ModelTool } from '../../dialects/model-request.ts'
+import { textBlock } from '../../dialects/request.ts'
 import { UsageError } from '../../errors/errors.ts'
 import { findShown, firstRequest, instructionsShown, type ShownServer } from '../../gates/shown.ts'
 import type { Survey } from '../../gates/survey.ts'

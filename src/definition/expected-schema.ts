@@ -1,0 +1,42 @@
+import { z } from 'zod'
+import { type Expected, type ExpectedCall, type Rubric, toPattern } from './expected.ts'
+import { fieldsOf, objectOf } from './fields.ts'
+
+/** An empty text is in every answer, so its check could not fail. */
+export const someText = z.string('Expected text').regex(/\S/, 'Expected some text')
+
+const object = z.record(z.string(), z.json())
+
+const pattern = z.union([someText, z.instanceof(RegExp)], 'Expected a pattern').superRefine((value, context) => {
+  try {
+    toPattern(value)
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: error instanceof Error ? error.message : String(error) })
+  }
+})
+
+const callSchema = objectOf<ExpectedCall>(
+  {
+    tool: someText,
+    server: someText.optional(),
+    input: object.optional(),
+    returns: z.union([someText, object], 'Expected some text, or an object').optional(),
+    addedLater: z.boolean().optional(),
+  },
+  'Expected a call, such as { tool: get_order, input: { id: 7 } }',
+)
+
+export const expectedFields = fieldsOf<Expected>({
+  answer: someText.optional(),
+  contains: z.union([someText, z.array(someText).min(1)], 'Expected some text, or a list of texts').optional(),
+  matches: pattern.optional(),
+  calls: z.array(callSchema, 'Expected a list of calls').min(1).optional(),
+  never: z.array(someText).min(1).optional(),
+  maxCalls: z.int('Expected a whole number').min(0).optional(),
+})
+
+export const rubricSchema = objectOf<Rubric>({
+  text: someText,
+  good: z.array(someText).optional(),
+  bad: z.array(someText).optional(),
+})
