@@ -43,7 +43,10 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
         ? [`Mend it, then run: ${regradeCommand(store)}`]
         : []),
     ...(difference
-      ? [`Removed [-…-] and added {+…+}: ${oneLine(wordDiff(difference.recorded, difference.replayed))}`]
+      ? [
+          `Removed [-…-] and added {+…+}: ${oneLine(wordDiff(difference.recorded, difference.replayed))}`,
+          'If that text changes by itself, as a clock does, add it to masks.',
+        ]
       : checks),
     ...(record.evidence?.timedOut && transcript.stoppedAtMs !== null
       ? [`It was stopped at ${formatMs(transcript.stoppedAtMs)}.`]

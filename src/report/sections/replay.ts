@@ -11,7 +11,7 @@ const MOST_DIFFERENCES = 10
 
 /** All that a replay has to say: what differs from its recording, and the change in tokens and time. */
 export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Summary): Part[] {
-  const { run, model, leftOut, trials, differences, arms } = replay
+  const { run, model, leftOut, trials, differences, warnings, arms } = replay
   const cut = all.reduce((count, { causes }) => count + causes.server + causes.agent, 0)
   const lead = sentences(
     differences.length > 0
@@ -33,6 +33,7 @@ export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Sum
   ) => figures<(typeof arms)[number]>(title, (arm) => `${format(arm[name].recorded)} → ${format(arm[name].replayed)}`)
   return [
     { kind: 'lead', text: lead, aside },
+    ...warnings.map((text): Part => ({ kind: 'text', text })),
     ...alike.flatMap(([, same]): Part[] =>
       same.slice(0, 1).flatMap(({ taskId, arm, trialN, what, recorded, replayed }) => [
         {
