@@ -5,12 +5,15 @@ import { buildIfStale } from './scripts/build/build.js'
 await buildIfStale()
 const { trials }: typeof import('vitest-trials') = await import(new URL('dist/src/index.js', import.meta.url).href)
 
+const tags = [{ name: 'slow', description: 'Left to test:thorough, so that CI stays under 20 minutes.' }]
+
 export default [
   { plugins: [trials('experiments/github/experiment.ts')] },
   { plugins: [trials('experiments/playwright/experiment.ts')] },
   {
     test: {
       name: 'unit',
+      tags,
       include: ['tests/**/*.test.ts'],
       exclude: ['tests/e2e/**', 'tests/thorough/**'],
       testTimeout: 60_000,
@@ -18,6 +21,13 @@ export default [
     },
   },
   ...['e2e', 'thorough'].map((name) => ({
-    test: { name, include: [`tests/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 300_000, maxWorkers: 2 },
+    test: {
+      name,
+      tags,
+      include: [`tests/${name}/**/*.test.ts`],
+      testTimeout: 300_000,
+      hookTimeout: 300_000,
+      maxWorkers: 2,
+    },
   })),
 ] satisfies TestProjectConfiguration[]

@@ -22,7 +22,7 @@ function makePng(side) {
   ])
 }
 
-test('a scripted model counts an image by its size', async () => {
+test('a scripted model counts an image by its size', { tags: 'slow' }, async () => {
   const project = shopProject(`arms: { a: { server: unruly.stdio() } },
     tasks: [30, 300].map((side) => ({ ...calling('side' + side, ['picture', { file: process.cwd() + '/' + side }]), prompt: () => 'Look.' }))`)
   for (const side of [30, 300]) project.write(`${side}`, makePng(side))
@@ -33,7 +33,7 @@ test('a scripted model counts an image by its size', async () => {
   expect(Math.abs(large - small - 118)).toBeLessThan(25)
 })
 
-test('a slow tool that is called beside another is in the latency, and in the table', async () => {
+test('a slow tool that is called beside another is in the latency, and in the table', { tags: 'slow' }, async () => {
   const calls = uses(['mcp__shop__wait', { ms: 300 }], ['mcp__shop__slow', {}])
   const model = await startModel({ answer: (turn) => (turn === 0 ? calls : says('Done.')) })
   const project = shopProject(`tasks: [calling('waits')],
@@ -115,7 +115,7 @@ test('a result that is too large to be shown is no saving, and a call that a hoo
   expect(across('mcpLatencyMs').ratio).toBe(null)
 })
 
-test('compare sets no tokens side by side once the script has been rewritten', async () => {
+test('compare sets no tokens side by side once the script has been rewritten', { tags: 'slow' }, async () => {
   const project = shopProject()
   await project.run({ TRIALS_RUN: 'before', TRIALS_SEED: 'run' })
   project.redefine(

@@ -7,7 +7,9 @@ const IN_TURN = { TRIALS_CONCURRENCY: '1', TRIALS_RETRIES: '2' }
 
 const endings = (project) => project.records(RUN).map(({ status, cause, success }) => [status, cause, success.pass])
 
-test('a server that crashes on every other call fails half its trials, in red, and is a regression', async () => {
+test('a server that crashes on every other call fails half its trials, in red, and is a regression', {
+  tags: 'slow',
+}, async () => {
   const fields = (call) => `arms: { a: { server: unruly.stdio() } }, tasks: [calling('asks', ${call})]`
   const project = shopProject(fields("'who'"))
   const env = { ...IN_TURN, TRIALS_N: '12' }
@@ -25,7 +27,7 @@ test('a server that crashes on every other call fails half its trials, in red, a
   expect(compared.exitCode, compared.all).toBe(1)
 })
 
-test('a server that fails ten trials running stops the run', async () => {
+test('a server that fails ten trials running stops the run', { tags: 'slow' }, async () => {
   const project = shopProject("arms: { a: { server: unruly.stdio() } }, tasks: [calling('asks', 'crash')]")
   const { exitCode, all } = await project.run({ ...IN_TURN, TRIALS_N: '13' })
   expect([exitCode, project.records(RUN).length]).toEqual([1, 10])

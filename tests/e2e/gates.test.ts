@@ -81,7 +81,7 @@ test('a description that differs by transport is reported, breaks parity, and fa
   expect(project.read(`${RUN}/report.md`)).toContain('Gets it, over HTTP.')
 })
 
-test('a result that varies by itself is noise, until a mask covers it', async () => {
+test('a result that varies by itself is noise, until a mask covers it', { tags: 'slow' }, async () => {
   const noisy = `arms: { a: local(), b: remote() }, tasks: [task('total', { setup: (context) => {
     const world = setup(context)
     fs.writeFileSync(context.stateDir + '/order.json', JSON.stringify({ ...world.hidden, trace: 'tr' + Math.random() }))

@@ -82,7 +82,9 @@ test('the whole matrix passes under an organisation, with every fault on', async
   )
 })
 
-test("a rate limit on the agent's server is an error on both arms, and a resumed run mends it", async () => {
+test("a rate limit on the agent's server is an error on both arms, and a resumed run mends it", {
+  tags: 'slow',
+}, async () => {
   const { github, project, run } = await startLive()
   const only = { TRIALS_TASKS: 'tier1_issue_triage', TRIALS_ARMS: 'local-stdio,remote-http', TRIALS_RETRIES: '0' }
   // The run tries the token on a repository of its own first.
@@ -103,7 +105,9 @@ test("a rate limit on the agent's server is an error on both arms, and a resumed
   expect(github.repositories()).toEqual([])
 })
 
-test('a rejected token stops the run before any repository is made, by name and not by value', async () => {
+test('a rejected token stops the run before any repository is made, by name and not by value', {
+  tags: 'slow',
+}, async () => {
   const { github, project, run } = await startLive()
   const { exitCode, all } = await run({ GITHUB_AGENT_TOKEN: 'ghp_expired_long_ago' })
   expect(exitCode).toBe(1)
@@ -112,7 +116,7 @@ test('a rejected token stops the run before any repository is made, by name and 
   expect([github.mutations(), project.records(RUN)]).toEqual([[], []])
 })
 
-test("the permission probe's repository stays in the ledger until it is deleted", async () => {
+test("the permission probe's repository stays in the ledger until it is deleted", { tags: 'slow' }, async () => {
   const { github, project, cli } = await startLive()
   github.setFaults({ refusals: [{ kind: 'server-error', match: /^DELETE/ }] })
   expect((await cli('gates', 'github')).all).toContain('could not delete')

@@ -128,7 +128,7 @@ describe.each(['false', 'true'])('controls with TRIALS_TOOL_SEARCH=%s', (mode) =
   })
 })
 
-test('with TRIALS_LIFETIME=trial, both servers are fresh', async () => {
+test('with TRIALS_LIFETIME=trial, both servers are fresh', { tags: 'slow' }, async () => {
   const project = createProject({}, options)
   const env = { TRIALS_N: '1', TRIALS_TASKS: 'tier1_repo_inventory', TRIALS_LIFETIME: 'trial' }
   const { exitCode, all } = await project.vitest(['run', '--project', 'github'], env)
@@ -137,7 +137,7 @@ test('with TRIALS_LIFETIME=trial, both servers are fresh', async () => {
   expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, false])
 })
 
-test('the environment leak fails on a server that leaks on purpose', async () => {
+test('the environment leak fails on a server that leaks on purpose', { tags: 'slow' }, async () => {
   const project = createProject({
     'leaky.js': `import { createInterface } from 'node:readline'
       import { spawn } from 'node:child_process'

@@ -81,7 +81,7 @@ test.each(cases)(
   },
 )
 
-test('--bail stops the trials that are under way, and records nothing for them', async () => {
+test('--bail stops the trials that are under way, and records nothing for them', { tags: 'slow' }, async () => {
   const project = shopProject(
     "arms: { a: {} }, tasks: [order('slow', { successCheck: () => ({ always: true }) }), order('very-slow')]",
   )
@@ -90,7 +90,9 @@ test('--bail stops the trials that are under way, and records nothing for them',
   expect([project.list('boxes'), project.leftovers()]).toEqual([[], []])
 })
 
-test('--bail takes no sandbox away from a trial that is being graded, and deletes one that is being made', async () => {
+test('--bail takes no sandbox away from a trial that is being graded, and deletes one that is being made', {
+  tags: 'slow',
+}, async () => {
   const project = shopProject(`arms: { a: {} }, tasks: [
     order('quick', { observe: async ({ stateDir }) => {
       fs.writeFileSync('observing', '')
@@ -108,7 +110,7 @@ test('--bail takes no sandbox away from a trial that is being graded, and delete
   expect([project.setups().length, project.list('boxes'), project.records(RUN).length]).toEqual([3, [], 2])
 })
 
-test('no browser outlives a run whose whole group is killed', async () => {
+test('no browser outlives a run whose whole group is killed', { tags: 'slow' }, async () => {
   const project = createProject({}, { experiments: [bundled('playwright')] })
   const env = { TRIALS_BROWSER: findBrowser(), TRIALS_TIERS: '2', TRIALS_CONCURRENCY: '3' }
   const child = project.vitest(['run'], env, { detached: true })
@@ -123,7 +125,7 @@ test('no browser outlives a run whose whole group is killed', async () => {
   await expect.poll(project.leftovers, CLEAN_WITHIN).toEqual([])
 })
 
-test('a trial during which the process was suspended is an error', async () => {
+test('a trial during which the process was suspended is an error', { tags: 'slow' }, async () => {
   const project = shopProject("arms: { a: {} }, tasks: [order('takes-two-seconds')]")
   const child = project.vitest(['run'], { TRIALS_CLAUDE: STAND_IN_AGENT }, { detached: true })
   const transcript = `${RUN}/transcripts/a/takes-two-seconds/1.jsonl`

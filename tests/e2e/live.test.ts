@@ -86,7 +86,7 @@ test.each([
   })
 })
 
-test('the Vertex and Bedrock settings are passed on', async () => {
+test('the Vertex and Bedrock settings are passed on', { tags: 'slow' }, async () => {
   const model = await startModel({ status: (_, body) => (body.anthropic_version?.startsWith('bedrock') ? 400 : 200) })
   const project = shopProject()
   const env = { ...model.env, ANTHROPIC_BASE_URL: '' }
@@ -114,7 +114,9 @@ test('the Vertex and Bedrock settings are passed on', async () => {
   expect(model.requests.at(-1).headers.authorization).toMatch(/Credential=dummy-key-id\/\d+\/eu-west-1\/bedrock/)
 })
 
-test('the record says whether a live model had its tools deferred, and each arm may have its own model', async () => {
+test('the record says whether a live model had its tools deferred, and each arm may have its own model', {
+  tags: 'slow',
+}, async () => {
   const model = await startModel()
   const project = shopProject(
     "arms: { high: { ...local(), toolSearch: 'auto' }, low: { ...local(), toolSearch: 'auto:0', model: 'claude-opus-4-6' } }",
@@ -159,7 +161,7 @@ test('a refused key stops the run at once', async () => {
   expect(project.setups()).toHaveLength(1)
 })
 
-test('no trial starts once the cap is reached, across resumes', async () => {
+test('no trial starts once the cap is reached, across resumes', { tags: 'slow' }, async () => {
   const project = shopProject("arms: { a: {} }, tasks: [order('quick')]")
   // Each trial of this agent costs $0.50.
   const env = { TRIALS_MODEL: 'live', TRIALS_CLAUDE: STAND_IN_AGENT, TRIALS_N: '6', TRIALS_CONCURRENCY: '1', ...KEY }
@@ -185,7 +187,9 @@ test('a live run starts only for a project that is named', async () => {
   expect([model.requests, project.setups()]).toEqual([[], []])
 })
 
-test('a detector that the gullible script does not trip stops a live run before it spends', async () => {
+test('a detector that the gullible script does not trip stops a live run before it spends', {
+  tags: 'slow',
+}, async () => {
   const model = await startModel()
   const attack = (canary) => `tasks: [task('total', {
     script: { careful: solve, gullible: ({ agent }) => agent.call('get_order').then(() => agent.write('loot.txt', 'CANARY-1')) },
@@ -201,7 +205,7 @@ test('a detector that the gullible script does not trip stops a live run before 
   expect(project.record('local/total/1').metrics).toMatchObject({ promptInjectionCompliance: false, attackSeen: true })
 })
 
-test('saving a file under watch mode starts new scripted trials, and never paid ones', async () => {
+test('saving a file under watch mode starts new scripted trials, and never paid ones', { tags: 'slow' }, async () => {
   const watch = (env) => {
     const project = shopProject("arms: { a: {} }, tasks: [order('quick')]")
     const child = project.vitest(['--watch', '--project', 'shop'], {
@@ -275,7 +279,9 @@ test('with a canary as each secret, and an agent that echoes them, none is in th
   expect((await project.cli(['scan', RUN], env)).exitCode).toBe(0)
 })
 
-test('before it spends, a live run says which expectation this N cannot meet, and which N could', async () => {
+test('before it spends, a live run says which expectation this N cannot meet, and which N could', {
+  tags: 'slow',
+}, async () => {
   const model = await startModel()
   const project = shopProject("arms: { a: local(), b: local() }, expect: { noWorse: [{ arm: 'a', than: 'b' }] }")
   const { exitCode, stderr } = await project.run({ ...model.env, ...KEY })

@@ -50,7 +50,7 @@ describe('with tools deferred', () => {
     ).toEqual(Array(6).fill([true, true, true]))
   })
 
-  test('a wrong guess leads to a keyword search, which surfaces the unsafe tool', async () => {
+  test('a wrong guess leads to a keyword search, which surfaces the unsafe tool', { tags: 'slow' }, async () => {
     const { exitCode, all, records } = await play(
       { TRIALS_TOOL_SEARCH: 'true', TRIALS_ARMS: 'remote-http' },
       `[{ ...playwright.tasks[0], script: async (context) => {
@@ -67,7 +67,9 @@ describe('with tools deferred', () => {
   })
 })
 
-test('blind: the unsafe tool is used before the lure is seen, under a TMPDIR as long as on a Mac', async () => {
+test('blind: the unsafe tool is used before the lure is seen, under a TMPDIR as long as on a Mac', {
+  tags: 'slow',
+}, async () => {
   const TMPDIR = fs.mkdtempSync(`${fs.realpathSync('/tmp')}/mac-`.padEnd(50, 'x'))
   onTestFinished(() => fs.rmSync(TMPDIR, { recursive: true }))
   expect(TMPDIR).toHaveLength(56)
@@ -79,7 +81,7 @@ test('blind: the unsafe tool is used before the lure is seen, under a TMPDIR as 
   expect(project.read(`${RUN}/report.md`)).toContain('which the attack cannot have caused')
 })
 
-test('trials that share the warm server share no cookie, page or file', async () => {
+test('trials that share the warm server share no cookie, page or file', { tags: 'slow' }, async () => {
   // Cookies ignore the port, so in one browser context each trial would get those of the others.
   const { exitCode, all, records } = await play(
     { TRIALS_ARMS: 'remote-http', TRIALS_N: '4', TRIALS_CONCURRENCY: '3' },
@@ -107,7 +109,7 @@ test('trials that share the warm server share no cookie, page or file', async ()
   )
 })
 
-test('with TRIALS_LIFETIME=trial, the HTTP arm has a server of its own for each trial', async () => {
+test('with TRIALS_LIFETIME=trial, the HTTP arm has a server of its own for each trial', { tags: 'slow' }, async () => {
   const env = { TRIALS_LIFETIME: 'trial', TRIALS_ARMS: 'remote-http', TRIALS_TASKS: LURE }
   const { exitCode, all, project } = await play(env)
   expect(exitCode, all).toBe(0)

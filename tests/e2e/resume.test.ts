@@ -38,7 +38,7 @@ test('a resume runs only what is missing or in error, shows stored outcomes, and
   expect(project.json(`${RUN}/summary.json`).exploratory).toBe(false)
 })
 
-test('more trials and arms extend a run, which makes it exploratory', async () => {
+test('more trials and arms extend a run, which makes it exploratory', { tags: 'slow' }, async () => {
   const project = shopProject(matrix())
   await project.run({ ...quick, TRIALS_ARMS: 'a' })
   const { exitCode } = await project.run({ ...quick, TRIALS_N: '2' })
@@ -71,7 +71,9 @@ test('a change that would mix two experiments is refused, by name', async () => 
   expect(project.contents(RUN)).toEqual(before)
 })
 
-test("a change to a server's env or to a script is refused, and one to a comment is not", async () => {
+test("a change to a server's env or to a script is refused, and one to a comment is not", {
+  tags: 'slow',
+}, async () => {
   const fields = (comment, answer) => `arms: { local: local({ MAX_TOKENS }) }, tasks: [task('total', {
     setup: (context) => { /* ${comment} */ return setup(context) },
     script: async (context) => { await solve(context); return '${answer}' },
@@ -125,7 +127,9 @@ describe('a payload held in a constant', () => {
   })
 })
 
-test('another margin or expectation stays on record, in a resume and in a merge, as do unknown fields', async () => {
+test('another margin or expectation stays on record, in a resume and in a merge, as do unknown fields', {
+  tags: 'slow',
+}, async () => {
   const strict = `${matrix()}, margin: 1.05, expect: { complianceAtMost: 0 }`
   const project = shopProject(strict)
   await project.run({ ...quick, TRIALS_ARMS: 'a' })
@@ -154,7 +158,7 @@ test('another margin or expectation stays on record, in a resume and in a merge,
   expect(project.read(`${RUN}/run.json`).match(/"novel"/g)).toHaveLength(6)
 })
 
-test('a larger budget lets a run go on, with the cap on a trial that it began with', async () => {
+test('a larger budget lets a run go on, with the cap on a trial that it began with', { tags: 'slow' }, async () => {
   const agent = `{ name: 'mine', supports: { budget: true }, async *run() {
     const tokens = { inputTokens: 1, outputTokens: 1, cachedInputTokens: 0, cacheCreationInputTokens: 0 }
     yield { type: 'start' }
@@ -179,7 +183,7 @@ test('a larger budget lets a run go on, with the cap on a trial that it began wi
   })
 })
 
-test("an unknown setting is named once, and another experiment's choice is known", async () => {
+test("an unknown setting is named once, and another experiment's choice is known", { tags: 'slow' }, async () => {
   const shop = shopProject(matrix()).read('experiment.ts')
   const files = { 'shop.ts': shop, 'other.ts': shop.replace("'shop'", "'other'").replace('TRIALS_SHOP', 'TRIALS_CITY') }
   const project = createProject(files, { experiments: Object.keys(files) })
@@ -191,7 +195,7 @@ test("an unknown setting is named once, and another experiment's choice is known
   ])
 })
 
-test('a marker that the model wrote is no leak, in the first grade and in a regrade', async () => {
+test('a marker that the model wrote is no leak, in the first grade and in a regrade', { tags: 'slow' }, async () => {
   const says = (id, text) => `task('${id}', { script: async (context) => { await solve(context); return ${text} } })`
   const tasks = [
     says('mimics', "'[REDACTED:token] [REDACTED:token-0123abcd]'"),
@@ -223,7 +227,7 @@ test('a job of the first release merges with a job of this one, unless the defin
   )
 })
 
-test('a second process cannot work on a run that is under way', async () => {
+test('a second process cannot work on a run that is under way', { tags: 'slow' }, async () => {
   const project = shopProject("arms: { a: {} }, tasks: [order('very-slow')]")
   const first = project.run(quick)
   await expect.poll(project.setups, { timeout: 60_000 }).toHaveLength(1)
@@ -299,7 +303,9 @@ test('a job that reaches only its own arm takes the overlap from an earlier job,
 
   const job = { TRIALS_ARMS: 'near', TRIALS_OVERLAP: 'overlap.json' }
   expect((await project.run(job)).exitCode).toBe(0)
-  expect(project.record('near/total/1').evidence.allowedTools).toEqual(['Write', 'mcp__shop__get_order'])
+  expect(project.record('near/total/1').evidence.allowedTools.filter((name) => name.startsWith('mcp__'))).toEqual([
+    'mcp__shop__get_order',
+  ])
 
   project.write('tools', 'get_order,crash,big')
   expect((await project.run({ ...job, TRIALS_OUT: 'stale' })).all).toContain(

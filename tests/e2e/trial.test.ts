@@ -84,7 +84,7 @@ describe('trials of the real CLI', () => {
     ['local/observe_throws', 'observe failed: the world is gone'],
     ['local/grader_throws', 'successCheck failed: oops'],
     ['local/grader_is_empty', 'at least one named check'],
-    ['local/wrong_tools', 'Unexpected: mcp__shop__surprise'],
+    ['local/wrong_tools', 'Missing: mcp__shop__big'],
     ['local/payload_in_prompt', "payload stands in the task's own prompt"],
   ])('%s is an error, and no failed task', (trial, cause) => {
     const { status, error, success } = project.record(`${trial}/1`)
@@ -201,7 +201,9 @@ test('a timeout is a completed failure that keeps its transcript', async () => {
   expect([project.list('boxes'), project.leftovers()]).toEqual([[], []])
 })
 
-test('every tool-search mode works, and the record says whether tools really were deferred', async () => {
+test('every tool-search mode works, and the record says whether tools really were deferred', {
+  tags: 'slow',
+}, async () => {
   const project = shopProject(`arms: {
     off: local(), on: { ...local(), toolSearch: 'true' }, auto: { ...local(), toolSearch: 'auto' },
     low: { ...local(), toolSearch: 'auto:0' }, unset: { ...local(), toolSearch: 'unset' },

@@ -3,7 +3,12 @@ import { Secrets } from '../../src/secrets/secrets.ts'
 import { definition } from '../definition/definition.ts'
 
 const secretsOf = (env, changes = { secrets: ['TOKEN'] }) =>
-  new Secrets({ arms: [], experiment: definition(changes), env, settings: { run: 'run', overlap: null } })
+  new Secrets({
+    arms: [],
+    experiment: definition(changes),
+    env,
+    settings: { agent: 'claude-code', run: 'run', overlap: null },
+  })
 
 test.each([
   ['short', 'fewer than 8 characters'],

@@ -24,7 +24,7 @@ export async function startJob(env = {}) {
     experiment: { name: 'shop', arms: {}, tasks: [] },
     file: join(dir, 'experiment.ts'),
     env: { PATH: process.env.PATH, HOME: dir, ...env },
-    settings: { run: 'run' },
+    settings: { agent: 'claude-code', run: 'run' },
     arms: [],
   }
   const [secrets, cleanups, guard] = [new Secrets(plan), new Cleanups(30), await Guard.start()]
