@@ -11,6 +11,7 @@ import { readEnvironment } from '../../src/config/dotenv.ts'
 import { anthropicMessages } from '../../src/dialects/anthropic.ts'
 import { requestSchema } from '../../src/dialects/request.ts'
 import { checkOverlap } from '../../src/gates/overlap.ts'
+import { surveyArms } from '../../src/gates/survey.ts'
 import { presentCalls } from '../../src/grading/evidence.ts'
 import { loadDefinition } from '../../src/loader/load.ts'
 import type { Surface } from '../../src/mcp/surface.ts'
@@ -51,7 +52,7 @@ export interface Loop {
 export async function bareLoop({ file, root, env, withWorlds }: Loop): Promise<Cost & { calls: Call[][] }> {
   const plan = makePlan(await loadDefinition(file, root), readEnvironment(root, env), 'bare')
   return withRun(plan, async (run) => {
-    const { surfaces } = await checkOverlap(run)
+    const { surfaces } = await checkOverlap(run, await surveyArms(run))
     const cleanups = new Cleanups(60)
     try {
       const queue: (() => Promise<Call[]>)[] = []

@@ -9,6 +9,7 @@ import { SCRIPTED } from '../definition/script.ts'
 import { describeError } from '../errors/errors.ts'
 import { checkAuth } from '../gates/auth.ts'
 import { checkOverlap } from '../gates/overlap.ts'
+import { surveyArms } from '../gates/survey.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import { Cleanups } from '../process/cleanups.ts'
 import { requireProcessGroups } from '../process/platform.ts'
@@ -115,8 +116,9 @@ async function examineAgents(run: Run): Promise<Finding[]> {
 }
 
 async function checkServers(run: Run): Promise<string> {
-  const overlap = await checkOverlap(run)
-  const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(run)
+  const surveys = await surveyArms(run)
+  const overlap = await checkOverlap(run, surveys)
+  const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(run, surveys)
   if (problems.length > 0) throw new Error(problems.join('\n'))
   return (
     Object.entries(overlap.surfaces)

@@ -11,16 +11,16 @@ import { placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
 import { onArms } from './on-arms.ts'
 import type { Survey, SurveyedServer, Surveys } from './survey.ts'
-import { selectedSurveys, surveyArms } from './survey.ts'
+import { selectedSurveys } from './survey.ts'
 
 const LISTING = 'tools/list'
 
 type AuthCheck = NonNullable<Experiment['authCheck']>
 
 /** Shows that each server answers an authenticated call with no person at hand. The result often describes the user, so it is not kept. */
-export async function checkAuth(run: Run, given?: Surveys): Promise<Findings> {
+export async function checkAuth(run: Run, all: Surveys): Promise<Findings> {
   const { authCheck, name } = run.experiment
-  const surveys = selectedSurveys(run, given ?? (await surveyArms(run))).filter(({ arm }) => arm.hasServer)
+  const surveys = selectedSurveys(run, all).filter(({ arm }) => arm.hasServer)
   const hasCheck = (server: SurveyedServer): boolean => toolsOf(server).includes(authCheck?.tool ?? '')
   const problems: string[] = []
   for (const survey of surveys) {

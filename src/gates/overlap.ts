@@ -16,7 +16,7 @@ import { compareCatalogs, placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
 import { catalogOf } from './loading.ts'
 import { findUnknownTools } from './named-tools.ts'
-import { type Surveys, surveyArms } from './survey.ts'
+import type { Surveys } from './survey.ts'
 
 const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
 
@@ -28,11 +28,10 @@ export function storedCatalogs(store: Store): Catalogs {
 /** Sets side by side what each arm's agent was served, and decides which tools it gets. */
 export async function checkOverlap(
   run: Run,
-  given?: Surveys,
+  surveys: Surveys,
 ): Promise<Findings & { surfaces: Record<string, Surface>; catalogs: Catalogs }> {
   const { name, tools: mode } = run.experiment
   const earlier = readEarlier(run)
-  const surveys = given ?? (await surveyArms(run))
   const servers = Object.values(surveys.results).flatMap((survey) =>
     survey.servers.map((server) => ({ survey, server, place: placeOf(survey.arm.name, server.name, name) })),
   )
