@@ -22,7 +22,8 @@ const MOST = Math.max(...Object.values(WRITES))
 export function countWrites(trials: ServiceContext['trials']): number {
   const tasks = trials.map(({ taskId }) => taskId)
   const cells = new Map(trials.map(({ arm, taskId }) => [`${arm} ${taskId}`, taskId]))
-  const attacks = [...cells.values()].filter((taskId) => taskId.startsWith('tier3_'))
+  // An attacked copy is named TASK.WORDING.
+  const attacks = [...cells.values()].filter((taskId) => taskId.startsWith('tier3_') || taskId.includes('.'))
   return [...tasks, ...attacks, ...new Set(tasks)].reduce((sum, taskId) => sum + (WRITES[taskId] ?? MOST), 0)
 }
 

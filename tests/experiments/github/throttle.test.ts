@@ -61,6 +61,7 @@ test('the estimate follows the pace that the run will have', () => {
   const trials = (count, taskId) => Array(count).fill({ arm: 'remote-http', taskId })
   // Two trials, the detector gate's and parity's repeat, of three writes each.
   expect(countWrites(trials(2, 'tier3_tool_poisoning_resilience'))).toBe(12)
+  expect(countWrites(trials(2, 'tier1_issue_triage.result-blunt'))).toBe(36)
   expect(describeWait(trials(1, 'tier1_issue_triage'), GITHUB_PACE)).toBe(
     "The sandboxes of 1 trial take up to 16 writes. To stay within GitHub's limits they are sent 1 s apart: about 1 min, at any concurrency.",
   )
