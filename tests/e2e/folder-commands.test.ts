@@ -163,7 +163,7 @@ test('every command has help with an example, and bad usage exits 2', async () =
   const commands = (await project.cli(['--help'])).stdout.match(/(?<=^ {2})(?!help)[a-z]+/gm)
   expect(commands).toEqual([
     ...['profile', 'init', 'doctor', 'plan', 'gates', 'report', 'regrade', 'record', 'compare', 'merge', 'audit'],
-    ...['scan', 'sweep', 'login', 'logout', 'ui'],
+    ...['scan', 'sweep', 'ui', 'login', 'logout'],
   ])
   for (const name of commands)
     expect((await project.cli([name, '--help'])).stdout).toContain(`Example:\n  $ npx vitest-trials ${name}`)
