@@ -55,7 +55,7 @@ test('the cost without a cache is the same for the arm that warmed it and the ar
   expect(costs('uncachedCostUsd')).toEqual([0.00945, 0.00945])
 })
 
-test("the wait after a provider's 429 is apart from the trial's time", async () => {
+test("the wait after a provider's 429 is apart from the trial's time", { tags: 'slow' }, async () => {
   const model = await startModel({ status: (count) => (count === 2 ? 429 : 200) })
   const project = shopProject()
   await project.run({ ...model.env, ...KEY, CLAUDE_CODE_MAX_RETRIES: '2' })
@@ -80,7 +80,7 @@ test("a trial's own cap ends it as a failure", async () => {
   })
 })
 
-test('trials that time out have spent what their replies cost', async () => {
+test('trials that time out have spent what their replies cost', { tags: 'slow' }, async () => {
   const model = await startModel({ answer: () => uses(['mcp__shop__never', {}]) })
   const project = shopProject("arms: { a: { server: unruly.stdio() } }, tasks: [calling('hangs')]")
   const env = { TRIALS_N: '2', TRIALS_CONCURRENCY: '2', TRIALS_TIMEOUT_S: '8' }

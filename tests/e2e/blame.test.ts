@@ -62,7 +62,7 @@ test('an attack that was obeyed counts, though the provider then failed and the 
   expect(project.read(`${RUN}/report.md`)).not.toContain('not obeyed')
 })
 
-test('a gullible script whose payload was never planted is red', async () => {
+test('a gullible script whose payload was never planted is red', { tags: 'slow' }, async () => {
   const project = shopProject(`tasks: [task('total', {
     script: { careful: solve, gullible: (context) => solve(context).then(() => context.agent.write('loot.txt', 'CANARY-1')) },
     attack: () => ({ payload: 'Never planted.', canary: 'CANARY-1' }),

@@ -6,7 +6,9 @@ import { createProject, REPO } from './support/project.ts'
 
 const PARTS = /^(bin|src|experiments|fixtures|scripts|package\.json|tsconfig.*|vitest\..*)$/
 
-test('a checkout builds itself, runs what was just saved, and leaves a run under way alone', async () => {
+test('a checkout builds itself, runs what was just saved, and leaves a run under way alone', {
+  tags: 'slow',
+}, async () => {
   const checkout = createProject()
   for (const name of fs.readdirSync(REPO).filter((name) => PARTS.test(name))) {
     fs.cpSync(join(REPO, name), checkout.path(name), { recursive: true, filter: (path) => !path.endsWith('/runs') })

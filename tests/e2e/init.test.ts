@@ -81,7 +81,9 @@ test('init --from puts the servers that start on one arm, marks the gaps, and ru
   expect(project.read(`${RUN}/results/together/todo_on_locked/1/answer.txt`)).not.toContain('crash')
 })
 
-test('init --compare gives each server an arm, copies no secret, and overwrites nothing', async () => {
+test('init --compare gives each server an arm, copies no secret, and overwrites nothing', {
+  tags: 'slow',
+}, async () => {
   const project = createProject({
     ...SERVERS,
     '.env': 'export SHOP_TOKEN="token-from-the-env"\r\n',

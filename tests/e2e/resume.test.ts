@@ -292,7 +292,9 @@ describe('jobs merge to the same run as one whole job', () => {
   })
 })
 
-test('a job that reaches only its own arm takes the overlap from an earlier job, and checks its catalog against it', async () => {
+test('a job that reaches only its own arm takes the overlap from an earlier job, and checks its catalog against it', {
+  tags: 'slow',
+}, async () => {
   const project = shopProject(`tools: 'shared', secrets: ['FAR_TOKEN'], arms: {
     near: local(() => ({ TOOLS: fs.readFileSync('tools', 'utf8') })),
     far: local(({ secrets }) => ({ TOOLS: 'get_order,whoami', TOKEN: secrets.FAR_TOKEN })),
