@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../text/escape.ts'
+import { containsSource } from '../definition/contains.ts'
 import { isObject } from '../text/json.ts'
 import { suggest } from '../text/suggest.ts'
 import { type FieldPath, Literal } from './format.ts'
@@ -126,5 +126,5 @@ function readTarget(value: unknown): ['contains' | 'matches', unknown] {
   const targets = [value].flat().map(asText)
   if (targets.length < 2 || !targets.every((one) => typeof one === 'string' && one.trim()))
     return ['contains', targets.length === 1 ? targets[0] : targets]
-  return ['matches', `(?i)(?<!\\d)(${targets.map((one) => escapeRegExp(String(one))).join('|')})(?!\\d)`]
+  return ['matches', `/${targets.map((one) => containsSource(String(one))).join('|')}/iu`]
 }

@@ -114,6 +114,12 @@ test.each([
   expect(passes({ contains }, said)).toBe(isFound)
 })
 
+test('any one of a list of targets will do, and each is found as by contains', () => {
+  const [task] = read('targets.jsonl', '{"input": "How many?", "target": ["no", "4200", "n/a"]}')
+  const said = ['No.', 'It is 4,200.', 'N/A', 'I do not know.', '4200.5', '-4200']
+  expect(said.map((answer) => passes(task, answer))).toEqual([true, true, true, false, false, false])
+})
+
 test('calls must come in order, with at least their arguments, and give what they should', () => {
   const call = (tool, input, text = 'ok', isError = false) => ({
     tool,
