@@ -4,6 +4,7 @@ import { parse as parseToml, TomlError } from 'smol-toml'
 import { UsageError } from '../errors/errors.ts'
 import { escapeRegExp } from '../text/escape.ts'
 import { type JsonObject, objectIn } from '../text/json.ts'
+import { lineAt } from '../text/line-at.ts'
 import { readSavedText } from './files.ts'
 
 export type Location = (string | number)[]
@@ -63,10 +64,6 @@ const readToml: Reader = (text, refuse) => {
     // The rest of the message quotes the file, which may hold a secret.
     return refuse(error.line, `TOML (${error.message.split('\n')[0]?.replace('Invalid TOML document: ', '')}).`)
   }
-}
-
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length
 }
 
 export function valueAt({ data }: Pick<ConfigFile, 'data'>, location: Location): unknown {

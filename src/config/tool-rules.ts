@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../text/escape.ts'
+import { matchesWildcard } from '../text/wildcard.ts'
 import type { Entry } from './format.ts'
 
 /**
@@ -9,15 +9,11 @@ export function withoutPrefix(pattern: string, prefix: string): string[] {
   if (pattern.startsWith(prefix)) return [pattern.slice(prefix.length)]
   const patterns = [...pattern].flatMap((_, index) => {
     const [head, tail] = [pattern.slice(0, index + 1), pattern.slice(index + 1)]
-    if (!matches(head, prefix)) return []
+    if (!matchesWildcard(head, prefix)) return []
     // A star that ends the prefix may go on into the tool's name.
     return head.endsWith('*') ? [`*${tail}`] : tail ? [tail] : []
   })
   return [...new Set(patterns)]
-}
-
-export function matches(pattern: string, name: string): boolean {
-  return new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`).test(name)
 }
 
 /** A server's name, as clients put it into the names of its tools. */

@@ -1,3 +1,5 @@
+import { lineAt } from '../text/line-at.ts'
+
 /** A number or a boolean, with its spelling in the file. Where text is meant, `007` stays `007`. */
 export class Literal {
   readonly text: string
@@ -44,10 +46,6 @@ export function refuseDeepBrackets(text: string): void {
     // Brackets in plain text need not be closed, so this leaves room for them.
     if (depth > 20 * MOST_NESTING) throw tooDeep(lineAt(text, index))
   }
-}
-
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length
 }
 
 export const NO_LIST = 'Expected a list of tasks, each with a prompt and a check.'

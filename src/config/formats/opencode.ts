@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { objectIn } from '../../text/json.ts'
+import { matchesWildcard } from '../../text/wildcard.ts'
 import {
   duration,
   flag,
@@ -13,7 +14,7 @@ import {
   words,
 } from '../entry-fields.ts'
 import { type Entry, type Format, type Listed, listAt, type Sources } from '../format.ts'
-import { inToolName, matches, withoutPrefix } from '../tool-rules.ts'
+import { inToolName, withoutPrefix } from '../tool-rules.ts'
 
 const shape = {
   type: z.enum(['local', 'remote']).optional(),
@@ -74,12 +75,12 @@ function applyRules({ file: { data }, name }: Listed): Pick<Entry, 'includeTools
   for (const { pattern, action } of rules) {
     const isOff = action === false || action === 'deny'
     if (action === 'ask') notes.add('OpenCode asks before it calls some of its tools. A trial does not ask.')
-    excludeTools = excludeTools.filter((hidden) => !matches(pattern, hidden))
+    excludeTools = excludeTools.filter((hidden) => !matchesWildcard(pattern, hidden))
     if (pattern === '*') includeTools = isOff ? [] : undefined
     else if (isOff) excludeTools.push(pattern)
     else {
       includeTools?.push(pattern)
-      const wider = excludeTools.find((hidden) => matches(hidden, pattern))
+      const wider = excludeTools.find((hidden) => matchesWildcard(hidden, pattern))
       if (wider) notes.add(`${pattern} stays off: a trial cannot make an exception to the rule on ${wider}.`)
     }
   }

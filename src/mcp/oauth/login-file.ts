@@ -6,6 +6,7 @@ import { lock } from 'proper-lockfile'
 import { z } from 'zod'
 import type { Environment } from '../../process/environment.ts'
 import { sha256 } from '../../text/digest.ts'
+import { shellWord } from '../../text/escape.ts'
 import { isObject, parseJson } from '../../text/json.ts'
 import { REQUEST_LIMIT_S } from './fetch.ts'
 import { tokenSchema } from './token.ts'
@@ -111,6 +112,5 @@ function readLogin(path: string): Login | undefined {
 /** The command that makes a login again. A flag without a value has an empty one. */
 export function loginCommand(url: string, flags: Login['flags'] = {}): string {
   const words = Object.entries(flags).flatMap(([flag, value]) => (value === '' ? [flag] : [flag, value]))
-  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
-  return `npx vitest-trials login ${[url, ...words].map(quote).join(' ')}`
+  return `npx vitest-trials login ${[url, ...words].map(shellWord).join(' ')}`
 }

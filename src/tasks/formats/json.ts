@@ -1,7 +1,7 @@
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
+import { lineAt } from '../../text/line-at.ts'
 import {
   Literal,
-  lineAt,
   Malformed,
   MOST_NESTING,
   NO_LIST,

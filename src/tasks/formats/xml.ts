@@ -1,6 +1,7 @@
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml'
 import { decodeHTML } from 'entities'
-import { lineAt, Malformed, type TaskFormat, tooDeep } from '../format.ts'
+import { lineAt } from '../../text/line-at.ts'
+import { Malformed, type TaskFormat, tooDeep } from '../format.ts'
 
 /** The format compares the whole of a short answer, so the model must be told to mark one. */
 const ASK_FOR_RESPONSE = '\n\nEnd your reply with the answer alone, between <response> and </response>.'

@@ -1,14 +1,6 @@
 import { type Document, isAlias, isCollection, isMap, isNode, isScalar, isSeq, parseAllDocuments } from 'yaml'
-import {
-  Literal,
-  lineAt,
-  Malformed,
-  MOST_NESTING,
-  NO_LIST,
-  refuseDeepBrackets,
-  type TaskFormat,
-  tooDeep,
-} from '../format.ts'
+import { lineAt } from '../../text/line-at.ts'
+import { Literal, Malformed, MOST_NESTING, NO_LIST, refuseDeepBrackets, type TaskFormat, tooDeep } from '../format.ts'
 
 /** Aliases of aliases can make a small file stand for a huge one. */
 const MOST_VALUES = 1_000_000
