@@ -38,7 +38,8 @@ export function fromConfig(config: URL, name: string, { startIn }: { startIn?: S
     entry.transport === 'stdio'
       ? stdio((context) => {
           const fill = fillerFor(context)
-          const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir: context.workDir })
+          const { workDir, task } = context
+          const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir, task })
           return { ...command, ...optionsOf(label, entry, fill) }
         })
       : http(async (context) => {

@@ -1,5 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { chooseScript } from '../definition/script.ts'
+import type { ServerContext } from '../definition/server.ts'
+import type { Task } from '../definition/task.ts'
 
 export type StartIn = 'client' | 'work'
 
@@ -16,7 +19,17 @@ export function runsProject(command: string, args: string[], folder: string): bo
   return !namesFolder && RUNS_PROJECT.test([basename(command), ...args].join(' '))
 }
 
-/** A task whose `setup` has put files into the work folder means them for the server too. */
-export function chooseStart(workDir: string | undefined): StartIn {
-  return workDir !== undefined && readdirSync(workDir).length > 0 ? 'work' : 'client'
+/**
+ * A task shows that it means the server to work in the trial's own folder when its `setup` has put files there, or when
+ * it looks there for files that only the server can have written.
+ */
+export function chooseStart({ workDir, task }: Pick<ServerContext, 'workDir' | 'task'>): StartIn {
+  const hasFiles = workDir !== undefined && readdirSync(workDir).length > 0
+  return hasFiles || (task && looksForServerFiles(task)) ? 'work' : 'client'
+}
+
+/** The folder is chosen before any of these functions has run, so their text must tell. */
+function looksForServerFiles({ observe, successCheck, script }: Task): boolean {
+  const agentWrites = /\.write\(/.test(String(chooseScript(script, 'careful')?.play))
+  return /\bworkDir\b/.test(String(observe)) || (/\bfiles\b/.test(String(successCheck)) && !agentWrites)
 }

@@ -1,24 +1,23 @@
 import { existsSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { parse } from 'dotenv'
-import type { StdioConfig } from '../definition/server.ts'
+import type { ServerContext, StdioConfig } from '../definition/server.ts'
 import type { Environment } from '../process/environment.ts'
 import { isFile, readSavedText } from './files.ts'
 import type { Filler } from './filler.ts'
 import type { Entry } from './format.ts'
 import { chooseStart, runsProject, type StartIn } from './start-folder.ts'
 
-export interface Placement {
+export interface Placement extends Pick<ServerContext, 'workDir' | 'task'> {
   /** The folder around the config. */
   configDir: string
   startIn: StartIn | undefined
-  workDir: string | undefined
 }
 
 const SHARED_FOLDER =
   "It starts in the project's folder, as in its client, so trials share the files that it writes there. Give fromConfig { startIn: 'work' } for each trial's own folder, or { startIn: 'client' } to keep this."
 
-export function toStdio(entry: Entry, fill: Filler, { configDir, startIn, workDir }: Placement): StdioConfig {
+export function toStdio(entry: Entry, fill: Filler, { configDir, startIn, ...trial }: Placement): StdioConfig {
   const { sources } = fill
   const folder = resolve(sources.folder, fill.text(entry.cwd ?? ''))
   const command = fill.text(entry.command ?? '')
@@ -29,7 +28,7 @@ export function toStdio(entry: Entry, fill: Filler, { configDir, startIn, workDi
 
   const isProject = runsProject(command, args, folder)
   const isFree = entry.mayUseWorkFolder && !entry.cwd && !isProject
-  const start = startIn ?? (isFree ? chooseStart(workDir) : 'client')
+  const start = startIn ?? (isFree ? chooseStart(trial) : 'client')
   if (isFree && !startIn) sources.note(SHARED_FOLDER)
 
   const bases = isFree ? [folder, configDir] : [folder]

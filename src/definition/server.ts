@@ -1,11 +1,14 @@
 import type { Awaitable } from '../process/awaitable.ts'
 import type { RunContext, ServiceContext } from './service.ts'
+import type { Task } from './task.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */
   stateDir: string
   /** For a stdio server that is about to start: the agent's work folder, as `setup` left it. */
   workDir?: string
+  /** For a stdio server that is about to start: the trial's task, or the one that it is an attacked copy of. */
+  task?: Task
   /** Null in the gates, and when starting a server that lasts for the run. */
   trial: { taskId: string; trialN: number; seed: string } | null
 }

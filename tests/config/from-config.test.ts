@@ -117,7 +117,7 @@ test('a key that a trial cannot honour is named, without its value', async () =>
   ])
 })
 
-test('a server starts where its client would start it, unless the task has put files in the work folder', async () => {
+test('a server starts where its client would start it, unless the task uses the work folder', async () => {
   const [empty, filled] = [writeProject({}), writeProject({ 'orders.json': '[]' })]
   const files = { 'server.js': '', 'shop/__main__.py': '' }
   const startOf = async (config, options) => {
@@ -133,6 +133,14 @@ test('a server starts where its client would start it, unless the task has put f
   expect(await startOf({ command: 'npm', args: ['run', '-s', 'serve'] }, { workDir: filled })).toBe('project')
   expect(await startOf({ command: 'python3', args: ['-m', 'shop'] }, { workDir: filled })).toBe('project')
   expect(await startOf({ command: 'python3', args: ['-m', 'installed'] }, { workDir: filled })).toBe('work')
+
+  const successCheck = ({ files }) => ({ saved: files.names.includes('note.txt') })
+  const startFor = (task) => startOf(node, { workDir: empty, task })
+  expect(await startFor({ successCheck, script: ({ agent }) => agent.call('save_note') })).toBe('work')
+  expect(await startFor({ successCheck })).toBe('work')
+  expect(await startFor({ observe: ({ workDir }) => workDir })).toBe('work')
+  expect(await startFor({ successCheck, script: ({ agent }) => agent.write('note.txt', '') })).toBe('project')
+  expect(await startFor({ successCheck: ({ messages }) => ({ said: messages.length > 0 }) })).toBe('project')
 
   expect((await load(node)).notes).toEqual([expect.stringContaining("startIn: 'work'")])
   expect((await load(node, { startIn: 'client' })).notes).toEqual([])
