@@ -5,6 +5,7 @@ import { build } from 'rolldown'
 import { transformSync } from 'rolldown/utils'
 import { collectLicences } from './licences.js'
 import { listFiles } from './list-files.js'
+import { vocabularyAsJson } from './vocabulary.js'
 
 /** One bundle, so that each library is in it once. Node loads its chunks much faster than the files they are made of. */
 const ENTRIES = {
@@ -49,6 +50,7 @@ export async function compile(root, out, dir) {
       ...Object.fromEntries(Object.entries(SHARED).map(([name, file]) => [sharedEntry(name), file])),
     },
     platform: 'node',
+    plugins: [vocabularyAsJson],
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
     resolve: { mainFields: ['module', 'main'] },
     transform: { define: { IS_BUNDLED: 'true' } },

@@ -1,20 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { z } from 'zod'
+
 import type { AgentServer } from '../agents/agent.ts'
 
-const givenSchema = z.object({ env: z.record(z.string(), z.string()), args: z.array(z.string()) })
-
 /** What a server's process is given. */
-export type Given = z.infer<typeof givenSchema>
+export interface Given {
+  env: Record<string, string>
+  args: string[]
+}
 
-const WRITE_DOWN = `const [file, NODE_OPTIONS, ...args] = process.argv.slice(1)
-require("fs").writeFileSync(file, JSON.stringify({ env: { ...process.env, NODE_OPTIONS }, args }))`
-
-/** Its arguments are Node, the code above, a path, and the command that it then becomes. The server's options are not for our Node. */
-const SCRIPT = `spy=$1 spied=$2 options=$NODE_OPTIONS; shift 2
-NODE_OPTIONS= "$0" -e "$spy" "$spied.json" "$options" "$@" </dev/null >&2
-exec "$@" 2>>"$spied.log"`
+/** Its arguments are a path, and the command that it then becomes. A NUL ends each variable and each argument. */
+const SCRIPT = `/usr/bin/env -0 >"$0.env" && printf '%s\\0' "$@" >"$0.args"
+exec "$@" 2>>"$0.log"`
 
 const LAST_LINES = 15
 
@@ -28,14 +25,17 @@ export class Spy {
 
   readonly watch = (server: AgentServer): AgentServer => {
     if (server.transport !== 'stdio') return server
-    const own = [SCRIPT, process.execPath, WRITE_DOWN, this.#path(server.name)]
-    return { ...server, command: '/bin/sh', args: ['-c', ...own, server.command, ...server.args] }
+    const args = ['-c', SCRIPT, this.#path(server.name), server.command, ...server.args]
+    return { ...server, command: '/bin/sh', args }
   }
 
   /** Null when the agent did not start the server. */
   givenTo(server: string): Given | null {
-    const file = `${this.#path(server)}.json`
-    return existsSync(file) ? givenSchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : null
+    const path = this.#path(server)
+    if (!existsSync(`${path}.args`)) return null
+    const read = (file: string): string[] => readFileSync(file, 'utf8').split('\0').slice(0, -1)
+    const variables = read(`${path}.env`).map((entry) => entry.split(/=(.*)/s, 2))
+    return { env: Object.fromEntries(variables), args: read(`${path}.args`) }
   }
 
   /** An agent may start a server twice, and the same words then stand twice. */

@@ -25,6 +25,8 @@ export type Catalog = z.infer<typeof catalogSchema>
 /** What a server told an agent that connected, with each tool as it was listed. */
 export interface Introduction extends Pick<Catalog, 'server' | 'protocol' | 'instructions'> {
   tools: ListedTool[]
+  /** The agent's first request, and the capabilities that it offered the server. */
+  handshake: { first: string; offers: string[] }
   hasResources: boolean
   /** It says that it has tools, and the agent never asked for them. */
   isUnasked: boolean
@@ -43,6 +45,7 @@ export function readIntroduction(exchanges: Exchange[]): Introduction | null {
   if (!greeting) return null
   const { serverInfo, _meta, protocolVersion, instructions, capabilities } = objectIn(resultOf(greeting))
   const { name, version } = objectIn(serverInfo ?? objectIn(_meta)[`${META}serverInfo`])
+  const offered = greeting.params.capabilities ?? objectIn(greeting.params._meta)[`${META}clientCapabilities`]
   const protocol = protocolVersion ?? objectIn(greeting.params._meta)[`${META}protocolVersion`]
 
   // A later listing follows a change during the session.
@@ -54,6 +57,7 @@ export function readIntroduction(exchanges: Exchange[]): Introduction | null {
     protocol: typeof protocol === 'string' ? protocol : null,
     instructions: typeof instructions === 'string' ? instructions : '',
     tools: pages.flatMap((page) => toolsIn(resultOf(page))),
+    handshake: { first: exchanges[0]?.method ?? greeting.method, offers: Object.keys(objectIn(offered)).sort() },
     hasResources: objectIn(capabilities).resources !== undefined,
     isUnasked: objectIn(capabilities).tools !== undefined && !exchanges.some(({ method }) => method === 'tools/list'),
     isIncomplete: pages.some(({ response }) => response?.omitted),

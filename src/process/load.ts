@@ -9,12 +9,16 @@ export interface Load {
   cpuBusy: number
 }
 
+/** The system counts in steps of 10 ms, and asking it takes about as long as all else that a quick trial does. */
+const FRESH_MS = 50
+
 /** Measures the load over spans that may overlap. */
 export class LoadMeter {
   #atWork = 0
   /** The sum over time of `#atWork`, in milliseconds. */
   #worked = 0
   #at = monotonicNow()
+  #cores = { at: Number.NEGATIVE_INFINITY, busy: 0, total: 0 }
 
   /** Begins a span. The returned function ends it, and gives null for one too short for the system to count. */
   begin(): () => Load | null {
@@ -35,11 +39,16 @@ export class LoadMeter {
     this.#worked += this.#atWork * (at - this.#at)
     this.#at = at
     this.#atWork += change
-    let [busy, total] = [0, 0]
-    for (const { user, nice, sys, irq, idle } of cpus().map(({ times }) => times)) {
-      busy += user + nice + sys + irq
-      total += user + nice + sys + irq + idle
-    }
-    return { at, worked: this.#worked, busy, total }
+    if (at - this.#cores.at > FRESH_MS) this.#cores = { at, ...readCores() }
+    return { ...this.#cores, at, worked: this.#worked }
   }
+}
+
+function readCores(): { busy: number; total: number } {
+  let [busy, total] = [0, 0]
+  for (const { user, nice, sys, irq, idle } of cpus().map(({ times }) => times)) {
+    busy += user + nice + sys + irq
+    total += user + nice + sys + irq + idle
+  }
+  return { busy, total }
 }

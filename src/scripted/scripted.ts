@@ -22,8 +22,8 @@ export const SCRIPTED_KEY = 'scripted-model-key'
 /** How tokens.ts counts. Trials that were counted in different ways are never compared. */
 export const TOKEN_COUNTING = 'the o200k vocabulary, and images by their size'
 
-/** It takes 0.4 s to load, which falls on the gates' first request and so on no trial. */
-const loadCounter = async (): Promise<(content: unknown) => number> => (await import('./tokens.ts')).countContent
+/** It takes 0.3 s to load, which falls on the gates' first request and so on no trial. */
+export const loadCounter = async (): Promise<(content: unknown) => number> => (await import('./tokens.ts')).countContent
 
 const DIALECTS: Record<DialectName, Dialect> = {
   'anthropic-messages': anthropicMessages,

@@ -21,7 +21,7 @@ import type { PlannedArm } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import type { Playing, ScriptedModel } from '../scripted/scripted.ts'
-import { SCRIPTED_KEY, startScriptedModel } from '../scripted/scripted.ts'
+import { loadCounter, SCRIPTED_KEY, startScriptedModel } from '../scripted/scripted.ts'
 import type { CutShort, ModelInput } from '../store/record.ts'
 import { stageAttack } from './attack-stage.ts'
 import { openTaps } from './taps.ts'
@@ -110,13 +110,16 @@ export async function runSession(run: Run, setting: SessionSetting): Promise<Ses
     cleanups.add(() => run.signal.removeEventListener('abort', stop))
 
     const endSpan = run.load.begin()
-    const agentRun = await runAgent(run.guard, {
+    const running = runAgent(run.guard, {
       ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
       context: contextFor(run, setting, adapt ? taps.servers.map(adapt) : taps.servers, scripted),
       isUntimed: surface === null,
       storeOutput: logs.output,
       storeEvent: logs.events,
     })
+    // This process is idle until the servers have started, which is long enough to load the vocabulary.
+    if (scripted && taps.servers.length > 0) setImmediate(loadCounter)
+    const agentRun = await running
     const load = endSpan()
     const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
     run.signal.throwIfAborted()

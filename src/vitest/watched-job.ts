@@ -58,7 +58,7 @@ export function describePlan({ plan }: WatchedJob, count: number): string {
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`
   }
   const models = [...new Set(arms.map(({ model }) => model))].join(', ')
-  const caps = `at most $${settings.budgetUsd} for the run and $${settings.trialBudgetUsd} a trial`
+  const caps = `the run stops at $${settings.budgetUsd}, and a trial at $${settings.trialBudgetUsd}`
   const unpriced = unpricedAgents(plan)
   const money = unpriced.length === 0 ? caps : `NO CAP on ${unpriced.join(' or ')}, which reports no usage`
   return `${size}, LIVE on ${models}; ${money} → ${folder}`

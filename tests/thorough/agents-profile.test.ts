@@ -19,8 +19,8 @@ async function profile(...options) {
     ...server,
   ])
   expect(exitCode, all).toBe(0)
-  return JSON.parse(stdout).agents.map(({ version, tokens, servers: [{ protocol, tools, findings, calls }] }) => ({
-    ...{ version, tokens, protocol, tools: tools.length },
+  return JSON.parse(stdout).agents.map(({ version, tokens, servers: [{ tools, findings, calls, ...server }] }) => ({
+    ...{ ...server, version, tokens, tools: tools.length },
     said: [
       ...findings.map(({ tool, message }) => `${tool}: ${message}`),
       ...calls.flatMap(({ tool, findings }) => findings.map((finding) => `call ${tool}: ${finding}`)),
@@ -33,6 +33,11 @@ test('a profile finds what each client makes of one server', async () => {
   const by = (pattern) => ['claude-code', 'codex', 'gemini', 'api'].filter((_, at) => pattern.test(agents[at].said))
   expect(agents).toMatchObject(Array(4).fill({ tools: 11, version: expect.stringMatching(/^\d+\./) }))
   expect(agents.map(({ protocol }) => protocol)).toEqual(['2025-11-25', '2025-06-18', '2025-11-25', '2025-11-25'])
+  expect(agents.slice(0, 3).map(({ handshake }) => handshake)).toEqual([
+    { first: 'server/discover', offers: ['elicitation', 'roots'] },
+    { first: 'server/discover', offers: expect.arrayContaining(['elicitation']) },
+    { first: 'initialize', offers: ['roots'] },
+  ])
   expect(by(/^either: The schema loses anyOf/m)).toEqual(['claude-code'])
   expect(by(/^wordy: .*cut at 4,096/m)).toEqual(['claude-code'])
   expect(by(/instructions are cut at 4,096/)).toEqual(['claude-code'])

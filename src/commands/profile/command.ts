@@ -47,11 +47,9 @@ export async function run(words: string[], options: Options): Promise<Printout> 
 
   const profile = await withRun(plan, async (run) => {
     Object.assign(run.agentVersions, await checkVersions(plan))
-    const counting = chooseCounter(plan, options.count, models)
-    // Only a comparison needs the counter before the agents start.
-    if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), (await counting).name)
-    else if (options.count === 'provider') await counting
-    return makeProfile(run, { samples, models, counting }).catch((error) => {
+    const counter = await chooseCounter(plan, options.count, models)
+    if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), counter.name)
+    return makeProfile(run, { samples, models, counter }).catch((error) => {
       throw new UsageError(
         printable(describeError(error) + (error instanceof OutageError ? adviceFor(source, error.message) : '')),
       )
@@ -80,7 +78,7 @@ async function checkVersions({ arms, env, root }: Plan): Promise<Record<string, 
   return versions
 }
 
-function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
+async function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
   if (count === 'estimate') return estimatingCounter()
   const [arm, other] = arms
   if (arm?.agent.scripted?.api !== 'anthropic-messages' || other) {
@@ -93,17 +91,17 @@ function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: st
 
 async function makeProfile(
   run: Run,
-  { samples, models, counting }: { samples: SampleCall[]; models: string[]; counting: Promise<Counter> },
+  { samples, models, counter }: { samples: SampleCall[]; models: string[]; counter: Counter },
 ): Promise<Profile> {
   const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
   for (const [index, arm] of run.arms.entries()) {
     const captured = await capture(run, arm, samples, models[index])
     const { measureAgent } = await import('./measure.ts')
-    const measured = await measureAgent(captured, samples, await counting, models[index] ?? usualModel(arm.agent))
+    const measured = await measureAgent(captured, samples, counter, models[index] ?? usualModel(arm.agent))
     agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
     for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
   }
-  const { name, isEstimate } = await counting
+  const { name, isEstimate } = counter
   return { profileVersion: 1, counting: name, isEstimate, notes: [...notes], agents }
 }
 

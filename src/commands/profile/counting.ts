@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Block, ModelRequest, ModelTool } from '../../dialects/model-request.ts'
 import { describeError, UsageError } from '../../errors/errors.ts'
 import type { Environment } from '../../process/environment.ts'
-import { TOKEN_COUNTING } from '../../scripted/scripted.ts'
+import { loadCounter, TOKEN_COUNTING } from '../../scripted/scripted.ts'
 import { excerpt } from '../../text/format.ts'
 
 export interface Counter {
@@ -15,9 +15,8 @@ export interface Counter {
   blocks(blocks: Block[]): Promise<number>
 }
 
-export async function estimatingCounter(): Promise<Counter> {
-  const { countContent } = await import('../../scripted/tokens.ts')
-  const count = async (content: unknown): Promise<number> => countContent(content)
+export function estimatingCounter(): Counter {
+  const count = async (content: unknown): Promise<number> => (await loadCounter())(content)
   return {
     ...{ name: TOKEN_COUNTING, isEstimate: true, tool: count, blocks: count },
     request: ({ system, tools, messages }) => count([system, tools, messages.map(({ content }) => content)]),

@@ -91,9 +91,12 @@ function describeRest({ name, tokens, servers, defers }: AgentProfile): string {
 
 function serverSection(name: string, views: View[], most: number): Section {
   const isAlone = views.length === 1
-  const facts = views.map(
-    ({ agent, version, tools, tokens, protocol, startupMs }) =>
+  const facts = views.map(({ agent, version, tools, tokens, protocol, startupMs, handshake }) =>
+    sentences(
       `${isAlone ? version : agent}: ${plural(tools.length, 'tool')}, ${plural(tokens, 'token')}, protocol ${protocol ?? UNKNOWN}, ready in ${formatMs(startupMs)}.`,
+      handshake !== undefined &&
+        `The agent begins with ${handshake.first}, and offers ${handshake.offers.join(', ') || 'no capability'}.`,
+    ),
   )
   const findings = views.flatMap(({ agent, findings }) =>
     groups(findings, ({ message }) => message).map(([message, same]) => {

@@ -83,6 +83,7 @@ async function measureServer(
   const {
     server = 'unknown',
     protocol = null,
+    handshake,
     span = [0, 0],
   } = survey.servers.find(({ name }) => name === shown.name)?.introduction ?? {}
   const text = instructionsShown(shown)
@@ -92,7 +93,7 @@ async function measureServer(
   return {
     name: shown.name,
     tokens: instructions.tokens + sum(tools, ({ tokens }) => tokens),
-    ...{ version: server, protocol, startupMs: Math.round(span[1] - span[0]), instructions },
+    ...{ version: server, protocol, handshake, startupMs: Math.round(span[1] - span[0]), instructions },
     tools: tools.sort((x, y) => y.tokens - x.tokens || (x.name < y.name ? -1 : 1)),
     findings: [
       ...findLosses(shown, survey.arm.agent),

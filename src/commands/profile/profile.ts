@@ -34,6 +34,8 @@ const serverSchema = z.object({
   tokens,
   version: z.string(),
   protocol: z.string().nullable(),
+  /** The agent's first request to it, and the capabilities that the agent offered. */
+  handshake: z.object({ first: z.string(), offers: z.array(z.string()) }).optional(),
   startupMs: z.number(),
   instructions: z.object({ text: z.string(), tokens }),
   tools: z.array(toolSchema),
