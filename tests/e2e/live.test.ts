@@ -61,7 +61,7 @@ test.each([
   const before = settings()
   const { exitCode, all } = await project.run({ ...model.env, ...credentials, ANTHROPIC_MODEL: 'PRIVATE-model' })
   expect(exitCode, all).toBe(0)
-  expect(all).toContain('LIVE on claude-sonnet-4-6; at most $10 for the run and $2 a trial')
+  expect(all).toContain('LIVE on claude-sonnet-4-6; the run stops at $10, and a trial at $2')
   expect(all).toContain(
     Object.keys(credentials)[0] ?? 'Who pays for claude-sonnet-4-6 on claude-code: your own Claude Code login',
   )

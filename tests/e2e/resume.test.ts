@@ -174,7 +174,7 @@ test('a larger budget lets a run go on, with the cap on a trial that it began wi
   const { all, exitCode } = await project.run({ ...env, TRIALS_BUDGET_USD: '5' })
   const reasons = project.records(RUN).map(({ evidence }) => evidence.cutShort.reason)
   expect([exitCode, reasons], all).toEqual([0, Array(2).fill('The trial reached its cap of $1.')])
-  expect(all).toContain('at most $5 for the run and $1 a trial')
+  expect(all).toContain('the run stops at $5, and a trial at $1')
   expect(all).toContain('The run keeps its cap of $1 a trial')
   expect(project.json(`${RUN}/run.json`)).toMatchObject({
     exploratory: false,
