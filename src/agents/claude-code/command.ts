@@ -97,7 +97,9 @@ function serverConfig(server: AgentServer, access: ModelAccess, { homeDir, taskE
     return { type: server.sse ? 'sse' : 'http', url: server.url, headers: server.headers, ...options }
   // A stdio server inherits the CLI's whole environment. An empty value is the only way to take a variable back.
   const blanked = Object.fromEntries(Object.keys(access).map((name) => [name, '']))
-  const env = { ...blanked, HOME: homeDir, ...server.env }
+  // With the CLI's empty cache folder, a launcher such as uvx would download the server again in every trial.
+  const HOME = server.env.HOME ?? homeDir
+  const env = { ...blanked, HOME, XDG_CACHE_HOME: join(HOME, '.cache'), ...server.env }
   return mapStrings({ type: 'stdio', command: server.command, args: server.args, env, ...options }, keepLiteral)
 }
 
