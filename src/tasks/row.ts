@@ -71,8 +71,12 @@ function toId(text: string): string {
   return plain.slice(0, 70).replace(/^[_.-]+|[_.-]+$/g, '')
 }
 
+/** Prompts often begin alike, and these words would crowd out the ones that tell them apart. */
+const FILLERS = /\b(a|an|the|it|is|are|was|of|in|on|to|for|and|what|which|please|do|does|i|me|my|you)\b/g
+
 /** From the prompt alone, so that a task keeps its id, and with it its seeds, when it is moved to another row or format. */
 function nameAfter(prompt: string): string {
-  const opening = toId(prompt.toLowerCase().split(/\s+/).slice(0, 5).join(' ').replaceAll('.', '')).slice(0, 40)
+  const words = prompt.toLowerCase().replace(FILLERS, '').trim().split(/\s+/)
+  const opening = toId(words.slice(0, 5).join(' ').replaceAll('.', '')).slice(0, 40)
   return `${opening.replace(/[_-]+$/, '') || 'task'}_${sha256(prompt.replace(/\s+/g, ' ')).slice(0, 6)}`
 }
