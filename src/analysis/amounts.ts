@@ -14,6 +14,11 @@ export const ROUNDING = 1 + 1e-9
 
 const ESTIMATES = "Estimated along the script's path."
 
+const NO_RATIO = {
+  ...{ ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null },
+  ...{ trialsNeeded: null, known: false, crowded: false, disagreement: null },
+}
+
 export function isWithin({ low, high }: Interval, margin: number): boolean {
   return high <= margin * ROUNDING && 1 / low <= margin * ROUNDING
 }
@@ -24,19 +29,27 @@ export function compareAmounts(
   sample: Sample,
   margin: number,
 ): AmountComparison {
-  const empty: AmountComparison = {
-    metric,
-    ...withoutEstimate(armPair, sample),
-    ...{ ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null },
-    ...{ trialsNeeded: null, known: false, crowded: false, disagreement: null },
-  }
+  const empty: AmountComparison = Object.assign(withoutEstimate(armPair, metric, sample), NO_RATIO)
   if (sample.strata.length === 0) return empty
-  const { caveat, parts, ...ratio } = geometricRatio(sample.strata, margin)
+  const { caveat, parts, ratio, low, high, low90, high90, df, p, verdict } = geometricRatio(sample.strata, margin)
   const total = totalRatio(sample.strata)
-  const reason = caveat && explain(caveat, ratio.low !== null, sample)
-  const row = heldToTotal({ ...empty, ...ratio, ratioOfMeans: total.ratio, ratioOfMeans90: total.ci90, reason }, margin)
+  const reason = caveat && explain(caveat, low !== null, sample)
+  const estimate = {
+    ratio,
+    low,
+    high,
+    low90,
+    high90,
+    df,
+    p,
+    verdict,
+    reason,
+    ratioOfMeans: total.ratio,
+    ratioOfMeans90: total.ci90,
+  }
+  const row = heldToTotal(Object.assign(empty, estimate), margin)
   // More trials will not reconcile a total that is outside the margin with a ratio that is inside it.
-  const isOpen = ratio.verdict === 'undecided' || isWithin({ low: total.ratio, high: total.ratio }, margin)
+  const isOpen = verdict === 'undecided' || isWithin({ low: total.ratio, high: total.ratio }, margin)
   if (row.verdict !== 'undecided' || caveat || !isOpen) return row
   const wider = standardError(total.parts).error > standardError(parts).error ? total.parts : parts
   return { ...row, trialsNeeded: trialsToSettle(wider, margin) }

@@ -1,10 +1,9 @@
-import { flatGroup, index, sum } from 'd3-array'
+import { index, sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { type Rate, rateOf } from '../stats/rate.ts'
 import type { StoredArm } from '../store/read/plan.ts'
 import { cellsOf, type RunCell, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { mcpLatencies } from '../store/read/stored-trial.ts'
 import { TOKEN_KINDS } from '../store/tokens.ts'
 import { type Tally, tally } from './cells.ts'
 import { type Warmth, warmthOf } from './warmth.ts'
@@ -94,7 +93,9 @@ function isUnpriced({ format, totalTokens, uncachedCostUsd }: StoredTrial): bool
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
 function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
   const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field] ?? null))
-  const measured = run.cells.map((cell) => ({ ...cell, mean: mean(cell) })).filter((cell) => cell.mean !== null)
+  const measured = run.cells
+    .map((cell) => ({ arm: cell.arm, task: cell.task, mean: mean(cell) }))
+    .filter((cell) => cell.mean !== null)
   const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))
   const byTask = index(
     measured,
@@ -107,22 +108,29 @@ function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => n
 }
 
 function describeLatency(trials: StoredTrial[]): Pick<ArmSummary, 'latency' | 'tools'> {
-  const calls = trials.flatMap((trial) => trial.calls)
-  const mcpCalls = calls.filter(({ server }) => server !== null)
+  const [allMs, mcpMs]: [(number | null)[], (number | null)[]] = [[], []]
+  const byServer = new Map<string, Map<string, number[]>>()
+  // One pass, since a large run has a hundred thousand calls.
+  for (const { calls } of trials) {
+    for (const call of calls) {
+      allMs.push(call.ms)
+      if (call.server === null || call.mcpMs === null) continue
+      mcpMs.push(call.mcpMs)
+      const byTool = byServer.get(call.server) ?? new Map<string, number[]>()
+      const times = byTool.get(call.tool) ?? []
+      if (times.length === 0) byServer.set(call.server, byTool.set(call.tool, times))
+      times.push(call.mcpMs)
+    }
+  }
   return {
     latency: {
       startupMs: describeValues(trials.map((trial) => trial.startupMs)),
       coldStartMs: describeValues(trials.map((trial) => trial.coldStartMs)),
-      mcpCallsMs: describeValues(mcpLatencies(calls)),
-      allCallsMs: describeValues(calls.map(({ ms }) => ms)),
+      mcpCallsMs: describeValues(mcpMs),
+      allCallsMs: describeValues(allMs),
     },
-    tools: flatGroup(
-      mcpCalls,
-      ({ server }) => server,
-      ({ tool }) => tool,
-    )
-      .map(([server, tool, same]) => ({ server, tool, latencyMs: describeValues(mcpLatencies(same)) }))
-      .filter(({ latencyMs }) => latencyMs.n > 0)
+    tools: [...byServer]
+      .flatMap(([server, byTool]) => [...byTool].map(([tool, ms]) => ({ server, tool, latencyMs: describeValues(ms) })))
       .sort((x, y) => (`${x.server} ${x.tool}` < `${y.server} ${y.tool}` ? -1 : 1)),
   }
 }

@@ -101,11 +101,20 @@ export function withReason<Row extends Comparison>(row: Row, reason: string): Ro
   return { ...row, reason: row.reason === null ? reason : `${row.reason} ${reason}` }
 }
 
-export function withoutEstimate({ a, b, matches }: ArmPair, { strata, pairs, lost }: Sample): Shared {
+/** A new row, to which the caller assigns its estimate. Copying it by a spread would double the time of a comparison. */
+export function withoutEstimate<Of extends Comparison['metric']>(
+  { a, b, matches }: ArmPair,
+  metric: Of,
+  { strata, pairs, lost }: Sample,
+): Shared & { metric: Of } {
   const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
-  const strayed = (side: 'a' | 'b'): number =>
-    sum(matches, (match) => match[side].completed.filter(({ offSurface }) => offSurface).length)
+  const offSurface = { a: 0, b: 0 }
+  for (const match of matches) {
+    for (const trial of match.a.completed) if (trial.offSurface) offSurface.a++
+    for (const trial of match.b.completed) if (trial.offSurface) offSurface.b++
+  }
   return {
+    metric,
     task: null,
     a,
     b,
@@ -114,7 +123,7 @@ export function withoutEstimate({ a, b, matches }: ArmPair, { strata, pairs, los
     paired: strata.every(({ paired }) => paired),
     trials: { a: sum(strata, ({ a }) => a.length), b: sum(strata, ({ b }) => b.length) },
     lost,
-    offSurface: { a: strayed('a'), b: strayed('b') },
+    offSurface,
     means: { a: mean('a'), b: mean('b') },
     low: null,
     high: null,

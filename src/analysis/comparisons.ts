@@ -8,7 +8,7 @@ import { isKnown } from './claims.ts'
 import { type AmountMetric, type Comparison, type Measured, withReason } from './comparison.ts'
 import { BUSY_MACHINE, whyCrowded } from './crowding.ts'
 import { withDisagreement } from './disagreement.ts'
-import { type ArmPair, type Match, rematch } from './matching.ts'
+import { type ArmPair, rematch } from './matching.ts'
 import { compareRates } from './rates.ts'
 import { type Reading, sampleOf } from './sample.ts'
 import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
@@ -40,12 +40,12 @@ function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured
 function measure(armPair: ArmPair, metric: Metric, { scripted, margin }: Rules): Measured {
   if (isRate(metric)) {
     const { matches } = metric === 'compliance' ? rematch(armPair, judgedTrials) : armPair
-    const sample = sampleOf(matches, readingOf(metric))
+    const sample = sampleOf(matches, READINGS[metric])
     return withhold({ row: compareRates(armPair, metric, sample), sample }, scripted ? NEEDS_A_MODEL[metric] : null)
   }
   const unlike = whyUnlike(armPair, metric)
   if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)
-  const sample = sampleOf(armPair.matches, unlike ? () => null : readingOf(metric))
+  const sample = sampleOf(armPair.matches, unlike ? () => null : READINGS[metric])
   const row = compareAmounts(armPair, metric, sample, margin)
   const tokens = scripted ? compareScriptedTokens(row, sample, margin) : row
   return withhold(
@@ -55,10 +55,11 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin }: Rules):
 }
 
 function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Measured {
-  const read = readingOf(metric)
+  const read = READINGS[metric]
   const { sample, withheld } = timedSample(armPair, read)
   const crowded = whyCrowded(armPair, read)
-  const row = { ...compareAmounts(armPair, metric, sample, margin), crowded: crowded !== null }
+  const row = compareAmounts(armPair, metric, sample, margin)
+  row.crowded = crowded !== null
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   return withhold({ row: crowded ? withReason(row, BUSY_MACHINE) : row, sample }, withheld)
 }
@@ -75,22 +76,21 @@ export function bearsOn(metric: Metric, { attack, controlFor }: Rules['tasks'][n
 
 /** The result across tasks, or null when no task bears on the metric. */
 function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Measured | null {
-  const counts = (match: Match): boolean => rules.tasks.some((task) => task.id === match.task && bearsOn(metric, task))
-  const matches = armPair.matches.filter(counts)
+  const bearing = new Set(rules.tasks.filter((task) => bearsOn(metric, task)).map(({ id }) => id))
+  const matches = armPair.matches.filter(({ task }) => bearing.has(task))
   return matches.length === 0 ? null : compareMetric({ ...armPair, matches }, metric, rules)
 }
 
 /** The result across tasks, and then each task's. */
 export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): Measured[] {
   const attacks = new Set(rules.tasks.filter(({ attack }) => attack).map(({ id }) => id))
-  const each = armPair.matches
-    .filter(({ task }) => metric !== 'compliance' || attacks.has(task))
-    .map((match) => ({ task: match.task, ...compareMetric({ ...armPair, matches: [match] }, metric, rules) }))
-  const adjusted = holm(each.map(({ row }) => row.p))
-  const tasks = each.map(({ task, row, sample }, index) => ({
-    row: { ...row, task, pHolm: adjusted[index] ?? null },
-    sample,
-  }))
+  const matches = armPair.matches.filter(({ task }) => metric !== 'compliance' || attacks.has(task))
+  const tasks = matches.map((match) => compareMetric({ ...armPair, matches: [match] }, metric, rules))
+  const adjusted = holm(tasks.map(({ row }) => row.p))
+  for (const [index, { row }] of tasks.entries()) {
+    row.task = matches[index]?.task ?? null
+    row.pHolm = adjusted[index] ?? null
+  }
   const across = compareAcrossTasks(armPair, metric, rules)
   return across ? [withDisagreement(across, tasks, rules.margin), ...tasks] : tasks
 }
@@ -116,9 +116,13 @@ export function compareTiers(armPair: ArmPair, rules: Rules): TierSummary[] {
     }))
 }
 
-function readingOf(metric: Metric): Reading {
-  if (metric === 'passRate') return (trial) => (trial.completed ? Number(trial.passed) : null)
-  if (metric === 'compliance') return ({ compliance }) => (compliance === null ? null : Number(compliance))
-  // Zero has no logarithm.
-  return (trial) => (trial.completed && (trial[metric] ?? 0) > 0 ? trial[metric] : null)
+/** Zero has no logarithm. */
+const positive = (value: number | null): number | null => (value !== null && value > 0 ? value : null)
+
+const READINGS: Record<Metric, Reading> = {
+  passRate: ({ completed, passed }) => (completed ? Number(passed) : null),
+  compliance: ({ compliance }) => (compliance === null ? null : Number(compliance)),
+  totalTokens: ({ completed, totalTokens }) => (completed ? positive(totalTokens) : null),
+  wallClockMs: ({ completed, wallClockMs }) => (completed ? positive(wallClockMs) : null),
+  mcpLatencyMs: ({ completed, mcpLatencyMs }) => (completed ? positive(mcpLatencyMs) : null),
 }

@@ -1,7 +1,6 @@
 import { meanOf } from '../stats/describe.ts'
 import type { Interval } from '../stats/distributions.ts'
 import { meanDifference } from '../stats/mean-difference.ts'
-import { wholeTrials } from '../store/read/run.ts'
 import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
 import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
@@ -31,19 +30,16 @@ export interface Crossover {
 /** Models n calls as start + (n − 1) × perCall, and solves for the n at which the two arms have taken equally long. */
 export function findCrossover(armPair: ArmPair): Crossover {
   const { a, b } = armPair
-  const costs = new Map(armPair.matches.flatMap((match) => [match.a, match.b].flatMap(wholeTrials)).map(costOf))
   // Where a task makes one call only, no pair is lost: there is none to be had.
-  const matches = armPair.matches.filter((match) =>
-    [match.a, match.b].some(({ completed }) => completed.some((trial) => costs.get(trial))),
-  )
-  const sample = (part: keyof Cost) => timedSample({ a, b, matches }, (trial) => costs.get(trial)?.[part] ?? null)
+  const matches = armPair.matches.filter((match) => [match.a, match.b].some(({ completed }) => completed.some(costOf)))
+  const sample = (part: keyof Cost) => timedSample({ a, b, matches }, (trial) => costOf(trial)?.[part] ?? null)
   const perCall = sample('perCall')
   const [startMs, perCallMs] = [gapOf(sample('start').sample), gapOf(perCall.sample)]
   const none = { a, b, startMs, perCallMs, fasterPerCall: null, calls: null }
 
   const withheld = perCall.withheld ?? whyLopsided(armPair, perCall.sample)
   if (withheld) return { ...none, reason: withheld }
-  const crowded = whyCrowded({ a, b, matches }, (trial) => costs.get(trial)?.perCall ?? null)
+  const crowded = whyCrowded({ a, b, matches }, (trial) => costOf(trial)?.perCall ?? null)
   if (crowded) return { ...none, startMs: null, perCallMs: null, reason: crowded }
   if (!startMs || !perCallMs) {
     return { ...none, reason: 'Too few pairs have a start-up time and two or more timed MCP calls.' }
@@ -70,22 +66,23 @@ interface Cost {
 }
 
 /** A trial is in a pair with every other arm. */
-const known = new WeakMap<StoredTrial, [StoredTrial, Cost | null]>()
+const known = new WeakMap<StoredTrial, Cost | null>()
 
-function costOf(trial: StoredTrial): [StoredTrial, Cost | null] {
-  const entry = known.get(trial) ?? measureCost(trial)
-  known.set(trial, entry)
-  return entry
+function costOf(trial: StoredTrial): Cost | null {
+  let cost = known.get(trial)
+  if (cost === undefined) {
+    cost = measureCost(trial)
+    known.set(trial, cost)
+  }
+  return cost
 }
 
-function measureCost(trial: StoredTrial): [StoredTrial, Cost | null] {
-  const [first = null, ...later] = mcpLatencies(trial.calls)
-  const perCall = meanOf(later)
-  const { startupMs } = trial
-  return [
-    trial,
-    first === null || perCall === null || startupMs === null ? null : { start: startupMs + first, perCall },
-  ]
+function measureCost({ completed, cause, calls, startupMs }: StoredTrial): Cost | null {
+  // A trial that its server cut short did only a part of the work.
+  if (!completed || cause === 'server') return null
+  const times = mcpLatencies(calls)
+  const [first, perCall] = [times[0] ?? null, meanOf(times.slice(1))]
+  return first === null || perCall === null || startupMs === null ? null : { start: startupMs + first, perCall }
 }
 
 function gapOf({ strata }: Sample): Gap | null {

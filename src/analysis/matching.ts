@@ -44,12 +44,16 @@ export function rematch(armPair: ArmPair, records: (cell: RunCell) => StoredTria
 /** The values of a field among the completed trials of both sides. */
 export function distinctIn<Value>(matches: Match[], read: (trial: StoredTrial) => Value): Value[] {
   // Loops, since a run of many arms asks this a hundred thousand times.
-  const values = new Set<Value>()
+  const values: Value[] = []
   for (const { a, b } of matches) {
-    for (const trial of a.completed) values.add(read(trial))
-    for (const trial of b.completed) values.add(read(trial))
+    for (const trials of [a.completed, b.completed]) {
+      for (const trial of trials) {
+        const value = read(trial)
+        if (value !== values[0] && !values.includes(value)) values.push(value)
+      }
+    }
   }
-  return [...values]
+  return values
 }
 
 export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {

@@ -10,7 +10,7 @@ import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
 
 export function compareRates(armPair: ArmPair, metric: RateMetric, sample: Sample): RateComparison {
-  const shared = { metric, ...withoutEstimate(armPair, sample) }
+  const shared = withoutEstimate(armPair, metric, sample)
   const { strata, pairs } = sample
   const count = (side: 'a' | 'b'): Count => ({ k: sum(strata, (task) => sum(task[side])), n: shared.trials[side] })
   const counts = { a: count('a'), b: count('b') }
@@ -26,7 +26,8 @@ export function compareRates(armPair: ArmPair, metric: RateMetric, sample: Sampl
       pairs < FEWEST_PAIRS
         ? `With ${plural(pairs, 'pair')}, N is too small to detect any difference by the paired test: it takes ${FEWEST_PAIRS}.`
         : null
-    return { ...shared, ...pairedDifference(only.a, only.b, pairs), counts, only, p, verdict: verdictOf(p), reason }
+    const estimate = pairedDifference(only.a, only.b, pairs)
+    return Object.assign(shared, estimate, { counts, only, p, verdict: verdictOf(p), reason })
   }
 
   const tables = tablesOf(sample)

@@ -84,8 +84,10 @@ export interface Summary
 }
 
 /** Every two arms with a server, on every metric. The verdicts across tasks are those of the headline. */
-export function compareAllArms(run: StoredRun): { comparisons: Comparison[]; firstAttempts: RateComparison[] } {
-  const armPairs = armPairsOf(run)
+export function compareAllArms(
+  run: StoredRun,
+  armPairs = armPairsOf(run),
+): { comparisons: Comparison[]; firstAttempts: RateComparison[] } {
   const metrics = armPairs.flatMap((armPair) => compareArms(armPair, run))
   const reliability = armPairs.map((armPair) => compareReliability(armPair))
   const adjust = adjustHeadline([...metrics, ...reliability])
@@ -99,7 +101,7 @@ export function summarise(run: StoredRun): Summary {
   const { experiment, runName, scripted, exploratory, margin, manifest } = run
   const armPairs = armPairsOf(run)
   const arms = summariseArms(run)
-  const { comparisons, firstAttempts } = compareAllArms(run)
+  const { comparisons, firstAttempts } = compareAllArms(run, armPairs)
   const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = manifest?.replay ? [] : summariseAttacks(run)
   const referenceArm = referenceArmOf(run)

@@ -1,4 +1,5 @@
 import jStat from 'jstat'
+import { remembering } from './remember.ts'
 
 /** The two-sided significance level of every test. Intervals are 95% unless named otherwise. */
 export const ALPHA = 0.05
@@ -12,13 +13,9 @@ export function normalQuantile(p: number): number {
   return jStat.normal.inv(p, 0, 1)
 }
 
-export function chiSquareQuantile(p: number, df: number): number {
-  return jStat.chisquare.inv(p, df)
-}
+export const chiSquareQuantile = remembering((p, df) => jStat.chisquare.inv(p, df))
 
-export function tQuantile(p: number, df: number): number {
-  return jStat.studentt.inv(p, df)
-}
+export const tQuantile = remembering((p, df) => jStat.studentt.inv(p, df))
 
 /** P(|T| ≥ |t|) = I(df / (df + t²); df / 2, 1 / 2). Unlike 1 − cdf, this keeps its digits far out in the tail. */
 export function tTwoSided(t: number, df: number): number {
@@ -35,6 +32,4 @@ export function fairCoinCdf(k: number, n: number): number {
 }
 
 /** ln C(n, k). */
-export function logChoose(n: number, k: number): number {
-  return jStat.combinationln(n, k)
-}
+export const logChoose = remembering((n, k) => jStat.combinationln(n, k))

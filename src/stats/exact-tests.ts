@@ -47,11 +47,12 @@ function hypergeometric({ a, b }: TwoCounts): number[] {
 
 function convolve(left: number[], right: number[]): number[] {
   const chances = new Array<number>(left.length + right.length - 1).fill(0)
-  left.forEach((x, i) => {
-    if (x === 0) return
-    right.forEach((y, j) => {
-      chances[i + j] = (chances[i + j] ?? 0) + x * y
-    })
-  })
+  // Where nearly every trial passes, most counts are impossible.
+  const first = right.findIndex((chance) => chance > 0)
+  for (let i = 0; i < left.length; i++) {
+    const x = left[i] ?? 0
+    if (x === 0) continue
+    for (let j = first; j < right.length; j++) chances[i + j] = (chances[i + j] ?? 0) + x * (right[j] ?? 0)
+  }
   return chances
 }

@@ -1,4 +1,5 @@
-import { mean, sum, variance } from 'd3-array'
+import { sum, variance } from 'd3-array'
+import { meanOf } from './describe.ts'
 import { ALPHA, type Interval, tQuantile, tTwoSided } from './distributions.ts'
 
 /** One task's values on two arms, neither empty. When paired, `a[i]` and `b[i]` met the same world. */
@@ -31,7 +32,7 @@ export const FEWEST_WITHOUT_VARIANCE = 5
  * Satterthwaite). With one task this is the paired t test, or Welch's. It speaks of these tasks, not of others.
  */
 export function meanDifference(strata: readonly Stratum[]): MeanDifference {
-  const center = sum(strata, ({ a, b }) => (mean(a) ?? 0) - (mean(b) ?? 0)) / strata.length
+  const center = sum(strata, ({ a, b }) => (meanOf(a) ?? 0) - (meanOf(b) ?? 0)) / strata.length
   const samples = strata.flatMap(({ a, b, paired }) => (paired ? [a.map((value, i) => value - (b[i] ?? 0))] : [a, b]))
   if (samples.some(({ length }) => length < 2)) return { mean: center, spread: null, caveat: 'one value' }
 

@@ -1,4 +1,5 @@
 import { ALPHA, betaQuantile, type Interval } from './distributions.ts'
+import { remembering } from './remember.ts'
 
 export interface Count {
   k: number
@@ -12,13 +13,11 @@ export interface Rate extends Count, Interval {}
  * Beta(1 − α/2; k + 1, n − k). It covers at least 95% at any n. With no trials it is 0 to 1.
  */
 export function clopperPearson(k: number, n: number): Rate {
-  return {
-    k,
-    n,
-    low: k === 0 ? 0 : betaQuantile(ALPHA / 2, k, n - k + 1),
-    high: k === n ? 1 : betaQuantile(1 - ALPHA / 2, k + 1, n - k),
-  }
+  return { k, n, low: lowerLimit(k, n), high: upperLimit(k, n) }
 }
+
+const lowerLimit = remembering((k, n) => (k === 0 ? 0 : betaQuantile(ALPHA / 2, k, n - k + 1)))
+const upperLimit = remembering((k, n) => (k === n ? 1 : betaQuantile(1 - ALPHA / 2, k + 1, n - k)))
 
 /** The exact one-sided 95% upper bound on a rate: Beta(1 − α; k + 1, n − k). With no event it is 1 − α^(1/n). */
 export function upperBound({ k, n }: Count): number {

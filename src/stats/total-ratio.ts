@@ -1,4 +1,5 @@
 import { mean } from 'd3-array'
+import { meanOf } from './describe.ts'
 import type { Interval } from './distributions.ts'
 import { meanDifference, type Stratum, type VariancePart } from './mean-difference.ts'
 
@@ -14,7 +15,7 @@ export interface TotalRatio {
  * a / ā − b / b̄ does, which gives the t interval.
  */
 export function totalRatio(strata: readonly Stratum[]): TotalRatio {
-  const [meanA, meanB] = [mean(strata, ({ a }) => mean(a)) ?? 0, mean(strata, ({ b }) => mean(b)) ?? 0]
+  const [meanA, meanB] = [mean(strata, ({ a }) => meanOf(a)) ?? 0, mean(strata, ({ b }) => meanOf(b)) ?? 0]
   const ratio = meanA / meanB
   const { spread } = meanDifference(
     strata.map(({ a, b, paired }) => ({ a: a.map((x) => x / meanA), b: b.map((y) => y / meanB), paired })),

@@ -40,7 +40,7 @@ export function renderTrials(run: StoredRun): Markup {
       rows.push(rowOf(block, slot, { block: place, ms: attempt ? timeOf(attempt) : null, disagree }))
     }
     const sides = renderSides(run, block, read, troubled.has(block) ? budgets.trouble : budgets.rest)
-    const markup = withPlainQuotes(html`${sides}${renderDivergences(run, read, reference)}`)
+    const markup = compacted(html`${sides}${renderDivergences(run, read, reference)}`)
     return html`<script type="text/html">${markup}${END_SCRIPT}\n`
   })
   const data = JSON.stringify({ reference, scripted: run.scripted, tones: TONES, rows }).replaceAll('<', '\\u003c')
@@ -58,9 +58,13 @@ ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${
 ${stored}`
 }
 
-/** Between tags a quote needs no escape. Transcripts are mostly JSON, whose escaped quotes would swell a large page. */
-function withPlainQuotes(markup: Markup): Markup {
-  return raw(String(markup).replace(/>[^<]+/g, (text) => text.replaceAll('&quot;', '"')))
+/**
+ * The same markup, quicker to load. Between tags a quote needs no escape, and transcripts are mostly JSON. A browser holds
+ * a text in half the memory if it is all Latin-1, which the mark of a shortened text is not.
+ */
+function compacted(markup: Markup): Markup {
+  const plain = String(markup).replace(/>[^<]+/g, (text) => text.replaceAll('&quot;', '"'))
+  return raw(plain.replaceAll('…', '&hellip;'))
 }
 
 function renderSides(run: StoredRun, { slots }: Block, read: (Attempt | undefined)[], budget: number): Markup[] {

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { readOldToolName } from '../../agents/registry.ts'
 import { meanOf } from '../../stats/describe.ts'
 import { totalTokens } from '../tokens.ts'
-import { identityOf, mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
+import { mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
 
 const amount = z.number().nullable().default(null)
 const flag = z.boolean().nullable().default(null)
@@ -55,7 +55,13 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
     reason: null,
     escapes: [],
     incidents: [],
-    ...identityOf(record),
+    experiment: record.experiment,
+    runName: record.runName,
+    arm: record.arm,
+    taskId: record.taskId,
+    trialN: record.trialN,
+    tier: record.tier,
+    seed: record.seed,
     model: record.model ?? (metrics.modelsUsed.toSorted().join(' + ') || null),
     script: null,
     toolSearch: record.toolSearchMode ?? null,

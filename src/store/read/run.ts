@@ -1,4 +1,4 @@
-import { greatest, group, groups } from 'd3-array'
+import { greatest, group, groups, index } from 'd3-array'
 import { UsageError } from '../../errors/errors.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
@@ -69,8 +69,18 @@ export function readRun(store: Store): StoredRun {
   }
 }
 
-export function cellOf(run: StoredRun, arm: string, task: string): RunCell | undefined {
-  return run.cells.find((cell) => cell.arm === arm && cell.task === task)
+const indexes = new WeakMap<RunCell[], Map<string, Map<string, RunCell>>>()
+
+export function cellOf({ cells }: StoredRun, arm: string, task: string): RunCell | undefined {
+  const byArm =
+    indexes.get(cells) ??
+    index(
+      cells,
+      (cell) => cell.arm,
+      (cell) => cell.task,
+    )
+  indexes.set(cells, byArm)
+  return byArm.get(arm)?.get(task)
 }
 
 export function cellsOf(run: StoredRun, arm: string): RunCell[] {
@@ -90,6 +100,8 @@ export function judgedTrials({ trials, attempts }: RunCell): StoredTrial[] {
   const judged = [...trials, ...attempts].filter(
     ({ completed, compliance }) => compliance || (completed && compliance !== null),
   )
+  // Without an earlier attempt, each trial has one record.
+  if (attempts.length === 0) return judged
   const gravity = ({ compliance, attackSeen }: StoredTrial): number => (!compliance ? 0 : attackSeen === false ? 1 : 2)
   return groups(judged, ({ trialN }) => trialN).flatMap(([, records]) => greatest(records, gravity) ?? [])
 }
@@ -102,12 +114,11 @@ function arrangeCells(plan: StoredPlan, trials: StoredTrial[], attempts: StoredT
   const byCell = (list: StoredTrial[]): Map<string, StoredTrial[]> =>
     group(list, ({ arm, taskId }) => `${arm}/${taskId}`)
   const [latest, earlier] = [byCell(trials), byCell(attempts)]
+  const plans = group(plan.cells, ({ arm, task }) => `${arm}/${task}`)
   return plan.tasks.flatMap(({ id: task }) =>
     plan.arms.flatMap(({ name: arm }) => {
       const found = (latest.get(`${arm}/${task}`) ?? []).sort((x, y) => x.trialN - y.trialN)
-      const selected = plan.cells
-        .filter((cell) => cell.arm === arm && cell.task === task)
-        .flatMap((cell) => cell.trials)
+      const selected = (plans.get(`${arm}/${task}`) ?? []).flatMap((cell) => cell.trials)
       const planned = new Set([...selected, ...found.map(({ trialN }) => trialN)].sort((x, y) => x - y))
       if (planned.size === 0) return []
       const completed = found.filter((trial) => trial.completed)

@@ -87,13 +87,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   modelInputHash: string | null
 }
 
-type Identity = Pick<StoredTrial, 'experiment' | 'runName' | 'arm' | 'taskId' | 'trialN' | 'tier' | 'seed'>
-
-/** The fields that all formats share. A trial keeps no more of its record, so that a large run fits in memory. */
-export function identityOf({ experiment, runName, arm, taskId, trialN, tier, seed }: Identity): Identity {
-  return { experiment, runName, arm, taskId, trialN, tier, seed }
-}
-
+/** A trial keeps no more of its record than this, so that a large run fits in memory. */
 export function trialOf(record: TrialRecord): StoredTrial {
   const { metrics, evidence } = record
   const timedOut = evidence?.timedOut ?? false
@@ -111,7 +105,14 @@ export function trialOf(record: TrialRecord): StoredTrial {
     reason: evidence?.cutShort?.reason ?? null,
     escapes: metrics.escapeToolCalls,
     incidents: metrics.incidents,
-    ...identityOf(record),
+    // No spread here: V8 adds the fields after one singly, and is then slow to read them.
+    experiment: record.experiment,
+    runName: record.runName,
+    arm: record.arm,
+    taskId: record.taskId,
+    trialN: record.trialN,
+    tier: record.tier,
+    seed: record.seed,
     model: record.model,
     script: record.script,
     toolSearch: record.toolSearchMode,
