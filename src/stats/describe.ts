@@ -30,7 +30,8 @@ export function meanOf(values: ArrayLike<number | null>): number | null {
 /** Describes the known values. Quantiles interpolate linearly between ranks, as R and NumPy do by default. */
 export function describeValues(values: readonly (number | null)[]): Description {
   const sorted = new Float64Array(values.filter((value) => value !== null)).sort()
-  const at = (p: number): number | null => quantileSorted(sorted, p) ?? null
+  // d3 only indexes it, whatever its types say, and a copy would cost as much as the sort.
+  const at = (p: number): number | null => quantileSorted(sorted as unknown as number[], p) ?? null
   return {
     n: sorted.length,
     mean: meanOf(sorted),
