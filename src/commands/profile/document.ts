@@ -206,9 +206,15 @@ export function describeGrowth(changes: AgentChange[], profile: Profile, limit: 
       { kind: 'warnings', items: changes.flatMap(({ warnings }) => warnings) },
       note(describeCounting(profile)),
     ],
-    sections: changes.map(({ name, changes: tools }) => ({
-      title: `Tools on ${name}`,
-      parts: tools.length === 0 ? [paragraph('No tool has changed.')] : toolChangeParts(tools, '--json has them all.'),
-    })),
+    sections: changes.map((change) => ({ title: `Tools on ${change.name}`, parts: changeParts(change) })),
   }
+}
+
+function changeParts({ name, before, after, changes }: AgentChange): Part[] {
+  const rest = after - before - sum(changes, ({ tokens }) => tokens)
+  const elsewhere = `${formatChange(rest)} of the change is in no tool of the servers. ${name} adds tools of its own once a server offers resources, and words of its own around instructions.`
+  return [
+    ...(changes.length === 0 ? [paragraph('No tool has changed.')] : toolChangeParts(changes, '--json has them all.')),
+    ...(rest === 0 ? [] : [paragraph(elsewhere)]),
+  ]
 }

@@ -18,7 +18,7 @@ export function toolChangeParts(changes: ToolChange[], rest: string): Part[] {
   return [
     ...table(changes.slice(0, MOST_ROWS), [
       words('Tool', ({ label }) => label),
-      words('Change', ({ kind }) => kind),
+      words('Change', ({ kind, texts }) => (kind === 'changed' && texts.length === 0 ? 'key order or name' : kind)),
       figures('Tokens', ({ tokens }) => formatChange(tokens)),
     ]),
     ...(diffs.length > 0
