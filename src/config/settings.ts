@@ -95,6 +95,7 @@ export function readSettings(experiment: Experiment, env: Environment, fallbackR
       budgetUsd,
       read('TRIALS_TRIAL_BUDGET_USD', shape.trialBudgetUsd, asNumber) ?? defaults.trialBudgetUsd ?? 2,
     ),
+    budgetTokens: read('TRIALS_BUDGET_TOKENS', shape.budgetTokens, asNumber) ?? defaults.budgetTokens ?? 10_000_000,
     retries: read('TRIALS_RETRIES', shape.retries, asNumber) ?? defaults.retries ?? 2,
     failOn: read('TRIALS_FAIL_ON', shape.failOn, asLowerCase) ?? defaults.failOn ?? 'failure',
     lifetime: read('TRIALS_LIFETIME', oneOf(['trial']), asLowerCase) ?? null,

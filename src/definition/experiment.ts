@@ -50,6 +50,7 @@ export interface Defaults {
   timeoutS?: number
   budgetUsd?: number
   trialBudgetUsd?: number
+  budgetTokens?: number
   retries?: number
   failOn?: 'failure' | 'error'
 }

@@ -72,6 +72,7 @@ export const defaultsShape = {
   timeoutS: secondsSchema,
   budgetUsd: amount('dollars', 1_000_000),
   trialBudgetUsd: amount('dollars', 1_000_000),
+  budgetTokens: wholeNumber(1, 1e12),
   retries: wholeNumber(0, 10),
   failOn: oneOf(['failure', 'error']),
 } satisfies { [Key in keyof Required<Defaults>]: z.ZodType<Defaults[Key]> }

@@ -32,7 +32,13 @@ export class Alarms {
     }
     if (model !== SCRIPTED && agent.supports?.budget && metrics.totalCostUsd === null && metrics.totalTokens) {
       this.#sayOnce(
-        `No price is known for ${metrics.modelsUsed.join(' or ') || model}, or the agent's usage events name no provider. So its cost is unknown, and the caps in dollars do not hold it. A trial is stopped at ${formatCount(MOST_UNPRICED_TOKENS)} tokens instead.`,
+        `No price is known for ${metrics.modelsUsed.join(' or ') || model}, or the agent's usage events name no provider. So its cost is unknown, and the caps in dollars do not hold it. A trial is stopped at ${formatCount(MOST_UNPRICED_TOKENS)} tokens instead, and the run at TRIALS_BUDGET_TOKENS.`,
+      )
+    }
+    const isUncounted = status === 'completed' && cause === null && metrics.totalTokens === null
+    if (model !== SCRIPTED && agent.supports?.budget && isUncounted && metrics.totalCostUsd === null) {
+      this.#sayOnce(
+        `The endpoint of ${model} does not report its token usage. So tokens and cost are unknown, and the caps on them cannot be relied on. Limit the run with TRIALS_N.`,
       )
     }
     const named = evidence && [taskId, arm].find((name) => spellsOut(evidence.prompt, name))

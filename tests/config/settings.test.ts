@@ -72,7 +72,7 @@ test.each([
   ['trials_budget_usd', 'TRIALS_BUDGET_USD', true],
   ['TRIALS_TRIAL_BUDGET', 'TRIALS_TRIAL_BUDGET_USD', true],
   ['TRIALS_SHARDS', 'TRIALS_SHARD', true],
-  ['TRIALS_BUDGET_OWNER', 'TRIALS_BUDGET_USD', false],
+  ['TRIALS_BUDGET_OWNER', 'TRIALS_BUDGET_TOKENS', false],
   ['TRIALS_ARGS', 'TRIALS_ARMS', false],
   ['TRIALS_TIMEOUT', 'TRIALS_TIMEOUT_S', false],
 ])('%s is named with %s; a live run refuses it: %s', (name, nearest, isRefused) => {
