@@ -17,6 +17,7 @@ import type { Findings } from './gate.ts'
 import { catalogOf } from './loading.ts'
 import { findUnknownTools } from './named-tools.ts'
 import type { Surveys } from './survey.ts'
+import { describeUnmatchedFilters } from './unmatched-filters.ts'
 
 const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
 
@@ -55,6 +56,9 @@ export async function checkOverlap(
     problems: outages.length > 0 ? outages : [...stale, ...problems, ...findUnknownTools(run, catalogs)],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),
+      ...servers.flatMap(({ survey: { arm, session }, server }) =>
+        describeUnmatchedFilters(server, session.witnessed.exchanges, serverLabel(arm.name, server.name, name)),
+      ),
       ...(differences.length > 0 ? [`The arms differ in: ${differences.join(', ')}.`] : []),
       ...(hidden.length > 0
         ? [

@@ -116,7 +116,9 @@ export class Servers {
   async #openStdio(named: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
     const { name, label, server } = named
     const { stateDir, workDir } = user.workspace
-    const context = { ...this.#context, stateDir, workDir, trial: user.trial }
+    const taskNamed = (id?: string) => this.#plan.experiment.tasks.find((task) => task.id === id)
+    const own = taskNamed(user.trial?.taskId)
+    const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
     const cwd = resolveFolder(config, label, dirname(this.#plan.file))
     const command = this.#prepare(config, name, user)
