@@ -1,4 +1,3 @@
-import type { AgentName } from '../definition/experiment.ts'
 import type { Agent, BundledAgent } from './agent.ts'
 import { api } from './api/agent.ts'
 import { claudeCode } from './claude-code/agent.ts'
@@ -12,7 +11,11 @@ export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
 export { readOldStream, readOldToolName } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */
-export const AGENTS: Record<AgentName, BundledAgent> = { 'claude-code': claudeCode, codex, gemini, api }
+export const AGENTS = { 'claude-code': claudeCode, codex, gemini, api } satisfies Record<string, BundledAgent>
+
+export type AgentName = keyof typeof AGENTS
+
+export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[]
 
 export const oldNameOf = (tool: ToolRef): string => nameForModel(claudeCode, tool)
 

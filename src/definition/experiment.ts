@@ -1,4 +1,5 @@
 import type { Agent } from '../agents/agent.ts'
+import type { AgentName } from '../agents/registry.ts'
 import type { JsonObject } from '../text/json.ts'
 import { completeTask } from './complete-task.ts'
 import type { Expectations } from './expectations.ts'
@@ -13,9 +14,6 @@ export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'uns
 /** The built-in tools that can be confined to the work folder. */
 export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
 export type BuiltIn = (typeof BUILT_INS)[number]
-
-export const AGENT_NAMES = ['claude-code', 'codex', 'gemini', 'api'] as const
-export type AgentName = (typeof AGENT_NAMES)[number]
 
 /** One way to give the agent its tools. An arm without a server is a baseline. */
 export interface Arm {

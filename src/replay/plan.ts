@@ -1,5 +1,6 @@
 import { max } from 'd3-array'
-import { AGENT_NAMES, type Experiment } from '../definition/experiment.ts'
+import { AGENT_NAMES } from '../agents/registry.ts'
+import type { Experiment } from '../definition/experiment.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import { UsageError } from '../errors/errors.ts'
 import type { Environment } from '../process/environment.ts'

@@ -1,4 +1,4 @@
-import { AGENT_NAMES } from '../definition/experiment.ts'
+import { AGENT_NAMES } from '../agents/registry.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey } from '../store/record.ts'

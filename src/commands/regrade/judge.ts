@@ -1,5 +1,5 @@
+import { AGENT_NAMES } from '../../agents/registry.ts'
 import { readEnvironment } from '../../config/dotenv.ts'
-import { AGENT_NAMES } from '../../definition/experiment.ts'
 import { SCRIPTED } from '../../definition/script.ts'
 import { UsageError } from '../../errors/errors.ts'
 import { checkJudge, judgedTasks } from '../../gates/judge.ts'
