@@ -5,11 +5,12 @@ import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { listSome } from '../text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
-import type { Comparison } from './comparison.ts'
+import { type Comparison, withReason } from './comparison.ts'
 import { compareArms } from './comparisons.ts'
 import { type Match, matchCells } from './matching.ts'
 import { findRegressions, type Regression } from './regressions.ts'
 import { compareReliability } from './reliability.ts'
+import { sentences } from './wording.ts'
 
 export interface RunSide extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory'> {
   unreadable: Unreadable[]
@@ -40,7 +41,8 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     const armPair = { a: 'after', b: 'before', matches }
     // The runs met the provider at different times, and its bad day is no fault of the server.
     const reliability = compareReliability(armPair, ({ cause }) => cause !== 'provider')
-    return [{ arm, matches, measured: [...compareArms(armPair, after), reliability] }]
+    const caveat = ownToolsCaveat(arm, before, after)
+    return [{ arm, matches, caveat, measured: [...compareArms(armPair, after), reliability] }]
   })
   const found = findRegressions(arms, after.scripted)
   const adjust = adjustHeadline(arms.flatMap(({ measured }) => measured))
@@ -49,16 +51,30 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     after: sideOf(after),
     scripted: after.scripted,
     margin: after.margin,
-    regressions: arms.flatMap(({ arm, matches }, index) =>
-      [...(found[index] ?? []), ...matches.flatMap(noLongerCompletes)].map((regression) => ({ arm, ...regression })),
+    regressions: arms.flatMap(({ arm, matches, caveat }, index) =>
+      [...(found[index] ?? []), ...matches.flatMap(noLongerCompletes)].map((regression) => ({
+        ...{ arm, ...regression },
+        detail: sentences(regression.detail, regression.metric === 'totalTokens' && caveat),
+      })),
     ),
     changes: changesBetween(before, after),
     unmatched: [...onlyIn('before', before, after), ...onlyIn('after', after, before)],
-    arms: arms.map(({ arm, measured }, index) => ({
+    arms: arms.map(({ arm, measured, caveat }, index) => ({
       arm,
-      comparisons: measured.map(({ row }) => asRegression(row, found[index] ?? []) ?? adjust(row)),
+      comparisons: measured
+        .map(({ row }) => asRegression(row, found[index] ?? []) ?? adjust(row))
+        .map((row) => (caveat && row.metric === 'totalTokens' ? withReason(row, caveat) : row)),
     })),
   }
+}
+
+/** The first release gave no arm these tools. Now an arm has them unless it sets `builtIns`. */
+function ownToolsCaveat(arm: string, ...runs: [before: StoredRun, after: StoredRun]): string | null {
+  const [before, after] = runs.map(
+    ({ manifest }) => manifest?.arms.find(({ name }) => name === arm)?.followsUp ?? false,
+  )
+  if (before === after) return null
+  return `Only the run ${after ? 'after' : 'before'} gave the model tools to read resources and saved results, which adds tokens whatever the server does. Give the arm the same builtIns in both runs, such as ['Write'].`
 }
 
 function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredRun): RunSide {
