@@ -1,3 +1,4 @@
+import { containsSource } from '../definition/contains.ts'
 import { type Expected, type ExpectedCall, toPattern } from '../definition/expected.ts'
 import type { Check, Evidence, ObservedCall } from '../definition/task.ts'
 import { excerpt } from '../text/format.ts'
@@ -54,26 +55,9 @@ function checkAnswer(evidence: Acts, { answer, contains = [], matches }: Expecte
   }
 }
 
-const toSource = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
-
-/** 42 is not in 4200, 42.5 or -42, and 4200 is in 4,200. "valid" is not in "invalid", nor "no" in "now". */
 function holds(text: string | undefined, part: string): boolean {
-  const wanted = part.trim()
-  if (wanted === '') throw new Error('An empty text is in every answer, so its check could not fail.')
-  const before = /^\d/.test(wanted)
-    ? '(?<!\\d|\\d\\.|\\d,(?=\\d{3}(?!\\d))|(?<![\\w-])[-−]\\p{Sc}?)'
-    : /^[a-z]/i.test(wanted)
-      ? '(?<![a-z])'
-      : ''
-  const after = /\d$/.test(wanted)
-    ? '(?!\\d|\\.\\d*[1-9]|,\\d{3}(?!\\d))'
-    : /^[a-z]{1,3}$/i.test(wanted)
-      ? '(?![a-z])'
-      : ''
-  const pattern = new RegExp(before + wanted.normalize().split(/\s+/).map(toSource).join('\\s+') + after, 'iu')
-  const said = text?.normalize() ?? ''
-  const ungrouped = said.replace(/(?<![\d,.])\d{1,3}(,\d{3})+(?!,?\d)/g, (digits) => digits.replaceAll(',', ''))
-  return pattern.test(said) || pattern.test(ungrouped)
+  if (part.trim() === '') throw new Error('An empty text is in every answer, so its check could not fail.')
+  return new RegExp(containsSource(part), 'iu').test(text?.normalize() ?? '')
 }
 
 /** Whether `found` has at least the fields of `expected`. Lists must have the same length. */

@@ -124,8 +124,6 @@ export function countTrials({ cells }: Manifest): number {
 
 /** One manifest for the work of two jobs that do not conflict. It keeps the fields that this release does not know. */
 export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
-  const union = <T extends object>(first: T[], second: T[], key: (item: T) => string): T[] =>
-    groups([...first, ...second], key).map(([, same]) => Object.assign({}, ...same))
   const amendments = joinAmendments(earlier, later)
   const tasks = [...new Set([...earlier.settings.tasks, ...later.settings.tasks])]
   const unknownExpectations = Object.entries(earlier.expect).filter(([name]) => !(name in expectationFields))

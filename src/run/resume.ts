@@ -54,7 +54,7 @@ export class Resumption {
   }
 
   /** The plan with the tools and the cap on a trial that the run has. Throws when the job asks for a lower cap. */
-  keepCap(asked: Plan, log: (line: string) => void): Plan {
+  keepToolsAndCap(asked: Plan, log: (line: string) => void): Plan {
     const plan = this.#keepTools(asked)
     const settings = withKeptCap(plan.settings, this.#earlier)
     const [kept, { model, trialBudgetUsd: before = 0 }] = [settings.trialBudgetUsd, this.#earlier.settings]

@@ -37,7 +37,7 @@ export async function startJob(
   cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(await lockRun(store))
   const resumed = Resumption.of(store)
-  const plan = resumed?.keepCap(asked, log) ?? asked
+  const plan = resumed?.keepToolsAndCap(asked, log) ?? asked
   const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
   manifest.settings.modelSettings = secrets.redactor.json(modelSettingsOf(plan))
   resumed?.checkDefinition(manifest, plan.experiment)

@@ -39,7 +39,7 @@ export interface Playing {
   masks: Mask[]
   /** The name that the agent is given for its model, in the place of the arm's. Some offer tools by that name. */
   model?: string
-  /** Whether to fill `requests`, `rawRequests` and `lookedUp`. */
+  /** Whether to fill `requests` and `lookedUp`. */
   keepsRequests?: boolean
 }
 
@@ -47,8 +47,6 @@ export interface ScriptedModel extends LoopbackServer {
   input: ModelInput
   /** Unmasked, in order, and in one shape for every dialect. */
   requests: ModelRequest[]
-  /** Their bodies, as they were sent. */
-  rawRequests: unknown[]
   /** The tools that the first request leaves out, as the model reads them once it has looked them up. */
   lookedUp: ModelTool[]
   /** Whether the first request held the servers' tools back; null before it. */
@@ -62,11 +60,7 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
   const dialect = DIALECTS[scripting.api]
   const findTool = createToolFinder(host.agent, host.servers)
   const recorder = new InputRecorder(masks, { ...scripting, isOwnTool: (name) => findTool(name).server === null })
-  const kept: Pick<ScriptedModel, 'requests' | 'rawRequests' | 'lookedUp'> = {
-    requests: [],
-    rawRequests: [],
-    lookedUp: [],
-  }
+  const kept: Pick<ScriptedModel, 'requests' | 'lookedUp'> = { requests: [], lookedUp: [] }
   const conversation = new Conversation(async (channel, say) => {
     const toolbox = await openToolbox(channel, scripting)
     if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
@@ -84,10 +78,7 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
     const request = dialect.readRequest(body, path)
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
-    if (keepsRequests) {
-      kept.requests.push(request)
-      kept.rawRequests.push(body)
-    }
+    if (keepsRequests) kept.requests.push(request)
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
     deferred ??=
       scripting.defers?.(request) ??
