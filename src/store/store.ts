@@ -54,8 +54,11 @@ export class Store {
     this.remove(path)
   }
 
-  writeJson(path: string, value: unknown): void {
-    this.#replace(path, `${JSON.stringify(this.redactor.json(value), null, 2)}\n`)
+  /** Returns the value as it was stored. */
+  writeJson<T>(path: string, value: T): T {
+    const stored = this.redactor.json(value)
+    this.#replace(path, `${JSON.stringify(stored, null, 2)}\n`)
+    return stored
   }
 
   write(path: string, content: string | Buffer): void {
