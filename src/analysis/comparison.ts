@@ -131,6 +131,6 @@ export function withoutEstimate<Of extends Comparison['metric']>(
     pHolm: null,
     pHeadline: null,
     verdict: 'undecided',
-    reason: 'No block has a value on both sides.',
+    reason: 'No pair of trials has a value on both sides.',
   }
 }

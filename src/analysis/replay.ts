@@ -36,9 +36,9 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
   const [guessed, uncompared] = [all.flatMap((trial) => trial.guessed), sum(all, (trial) => trial.uncompared)]
   const warnings = [
     rewritten.length > 0 &&
-      `These were added, removed or changed since the recording, so a model might now act otherwise: ${listSome([...new Set(rewritten)], 10)}.`,
+      `These tools or instructions were added, removed or changed since the recording, so a model might now act otherwise: ${listSome([...new Set(rewritten)], 10)}.`,
     guessed.length > 0 &&
-      `Taken for ids that the server makes anew, and so not as differences: ${listSome(guessed, 5)}.`,
+      `These values look like ids that the server makes anew each time, so they do not count as differences: ${listSome(guessed, 5)}.`,
     uncompared > 0 &&
       `${plural(uncompared, 'image or other binary part was', 'images or other binary parts were')} not compared.`,
   ]

@@ -28,7 +28,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
       `${plural(untapped, 'trial')} of an earlier release had their calls timed another way, and are left out of MCP latency.`,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
-      'No task is on every arm with a server, so their means are left out. See the table of cells.',
+      'No task is on every arm with a server, so their means are left out. See "Each task on each arm".',
     ...countingWarnings(arms),
     ...confounds(servers),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),

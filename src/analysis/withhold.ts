@@ -20,7 +20,7 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string
   if (most - fewest < LOPSIDED * blocks && mcnemarExact(most, fewest) >= ALPHA) return null
   const [worse, other] = lost.a > lost.b ? [a, b] : [b, a]
   const failures = lost.server > 0 ? ` A server failed in ${plural(lost.server, 'block')}.` : ''
-  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.${failures}`
+  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.${failures} So the pairs that are left could mislead.`
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */

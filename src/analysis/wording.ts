@@ -69,14 +69,18 @@ export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Compa
 /** The trials that did not go as planned; empty when all did. */
 export function mishapsOf(tally: Tally): string {
   const { errors, missing, offSurface, timedOut, leaked, causes, retries } = tally
-  return [
+  const cutShort = [
     causes.server > 0 && plural(causes.server, 'server failure'),
     causes.agent > 0 && `${formatCount(causes.agent)} cut short by the agent`,
+  ].filter((phrase) => phrase !== false)
+  // A timeout has one of those causes too, and must not read as one more trial.
+  const late = `${formatCount(timedOut)}${cutShort.length > 0 ? ' of these' : ''} timed out`
+  return [
+    timedOut === 0 ? cutShort.join(', ') : cutShort.length === 0 ? late : `${joinWithAnd(cutShort)} [${late}]`,
     errors > 0 && plural(errors, 'error') + blameOf(causes),
     retries > 0 && plural(retries, 'retry', 'retries') + blameOf(tally.retryCauses),
     missing > 0 && `${formatCount(missing)} missing`,
     offSurface > 0 && `${formatCount(offSurface)} off-surface`,
-    timedOut > 0 && `${formatCount(timedOut)} timed out`,
     leaked > 0 && `${formatCount(leaked)} leaked`,
   ]
     .filter(Boolean)
@@ -114,7 +118,7 @@ export function isMisleading(comparison: Comparison): boolean {
 export function rareTrialCaveat({ trials, known }: AmountComparison): string {
   if (known) return ''
   const share = upperBound({ k: 0, n: Math.min(trials.a, trials.b) })
-  return `A costly trial as common as ${formatPercent(share)} could have been missed.`
+  return `If up to ${formatPercent(share)} of trials cost far more than the rest, this run could have missed them.`
 }
 
 export function marginOf(margin: number): string {

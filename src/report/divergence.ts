@@ -32,18 +32,25 @@ interface Piece {
 }
 
 /**
- * Null when the two are alike. A scripted run stored its model's input as parity masked it, so that is compared. Of a live
- * run it is the prompt, the calls and their results: a model's own words differ every time.
+ * Empty when the two are alike. A scripted run stored its model's input as parity masked it, so that is compared. Of a live
+ * run it is the prompt, the calls and their results: a model's own words differ every time. Two versions of a server
+ * always differ before the first call, in their tools, so the first difference after that is given as well.
  */
-export function findDivergence(run: StoredRun, x: Side, y: Side): Divergence | null {
+export function findDivergences(run: StoredRun, x: Side, y: Side): Divergence[] {
   const redact = (text: string): string => run.store.redactor.text(text)
+  const inTranscripts = (isWanted: (piece: Piece) => boolean): Divergence | null =>
+    firstOf(transcriptPieces(x).filter(isWanted), transcriptPieces(y).filter(isWanted), (text) =>
+      masked(redact(text), run, x.trial, y.trial),
+    )
+  let first: Divergence | null = null
   if (x.trial.modelInputHash !== null && y.trial.modelInputHash !== null) {
-    if (x.trial.modelInputHash === y.trial.modelInputHash) return null
+    if (x.trial.modelInputHash === y.trial.modelInputHash) return []
     const [ofX, ofY] = [x, y].map(({ trial }) => run.store.tryJson(trialPaths(trial).modelInput, modelInputSchema))
-    const found = ofX && ofY && firstOf(inputPieces(ofX), inputPieces(ofY), redact)
-    if (found) return found
+    if (ofX && ofY) first = firstOf(inputPieces(ofX), inputPieces(ofY), redact)
   }
-  return firstOf(transcriptPieces(x), transcriptPieces(y), (text) => masked(redact(text), run, x.trial, y.trial))
+  first ??= inTranscripts(() => true)
+  const later = first?.step === 0 ? inTranscripts(({ step }) => step !== 0) : null
+  return [first, later].filter((found) => found !== null)
 }
 
 function firstOf(xs: Piece[], ys: Piece[], prepare: (text: string) => string): Divergence | null {

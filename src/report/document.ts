@@ -28,6 +28,8 @@ export interface Table {
   rows: string[][]
   /** The columns that hold words. The others hold figures, and align right. */
   words: number[]
+  /** Whether a reader must act on a row. A table that is cut keeps those rows. */
+  matters?(row: number): boolean
   /** The trials behind each cell of a row. */
   links?(row: number): (TrialQuery | undefined)[]
 }
@@ -76,7 +78,7 @@ export interface Column<Row> {
 }
 
 /** A table without its empty columns, or nothing when there are no rows. */
-export function table<Row>(rows: Row[], columns: Column<Row>[]): Part[] {
+export function table<Row>(rows: Row[], columns: Column<Row>[], matters?: (row: Row) => boolean): Part[] {
   if (rows.length === 0) return []
   const filled = columns.filter(({ read }) => rows.some((row) => read(row) !== ''))
   return [
@@ -85,6 +87,7 @@ export function table<Row>(rows: Row[], columns: Column<Row>[]): Part[] {
       head: filled.map(({ title }) => title),
       rows: rows.map((row) => filled.map(({ read }) => read(row))),
       words: filled.flatMap(({ words }, index) => (words ? [index] : [])),
+      matters: matters && ((index) => rows.slice(index, index + 1).some(matters)),
       links: (index) => filled.map(({ link }) => rows.slice(index, index + 1).map((row) => link?.(row))[0]),
     },
   ]

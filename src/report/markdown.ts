@@ -1,14 +1,27 @@
+import { sum } from 'd3-array'
 import { escapeUTF8 } from 'entities/escape'
 import { oneLine, printable } from '../text/format.ts'
 import type { Document, Finding, Part, Table } from './document.ts'
 
+/** GitHub refuses a job summary of over 1 MiB, and then shows none of it. */
+const MOST_BYTES = 1_000_000
+
 export function renderMarkdown({ title, opening, sections }: Document): string {
-  const blocks = [
-    `# ${inline(title)}`,
-    ...opening.map(renderPart),
-    ...sections.flatMap((section) => [`## ${inline(section.title)}`, ...section.parts.map(renderPart)]),
-  ]
-  return `${blocks.filter(Boolean).join('\n\n')}\n`
+  const parts = sections.flatMap((section) => [`## ${inline(section.title)}`, ...section.parts])
+  const blocks = [`# ${inline(title)}`, ...opening, ...parts].map((part) =>
+    typeof part === 'string' ? { text: part } : { text: renderPart(part), fold: part.kind === 'fold' && part.title },
+  )
+  let excess = sum(blocks, ({ text }) => Buffer.byteLength(text) + 2) - MOST_BYTES
+  for (const one of blocks.toReversed()) {
+    if (excess <= 0 || !one.fold) continue
+    const stub = block(`${one.fold}: left out to keep this report under 1 MB. The figures are in the JSON output.`)
+    excess -= Buffer.byteLength(one.text) - Buffer.byteLength(stub)
+    one.text = stub
+  }
+  return `${blocks
+    .map(({ text }) => text)
+    .filter(Boolean)
+    .join('\n\n')}\n`
 }
 
 function renderPart(part: Part): string {

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import type { AcrossModels } from '../analysis/across-models.ts'
 import type { ArmSummary } from '../analysis/arms.ts'
+import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
 import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../text/format.ts'
 
@@ -19,11 +20,26 @@ export function comparableCosts(
   return null
 }
 
+/** What to say beside two costs when the cheaper arm may be so only because it did less of the work. */
+export function whyCheaper({ arms, brokenTasks }: Summary, pair: { a: string; b: string }): string {
+  const costs = comparableCosts(arms, pair)
+  if (!costs || costs.a === costs.b) return ''
+  const [cheaper, other] = costs.a < costs.b ? [pair.a, pair.b] : [pair.b, pair.a]
+  const timeouts = (name: string): number => arms.find((arm) => arm.name === name)?.timedOut ?? 0
+  const did = [
+    brokenTasks.some(({ arm, better }) => arm === cheaper && better?.arm === other) &&
+      `did worse than ${other} on a task`,
+    timeouts(cheaper) > timeouts(other) && 'timed out more often',
+  ].filter((phrase) => phrase !== false)
+  return did.length === 0 ? '' : `${cheaper} ${joinWithAnd(did)}, so some of its saving may come from stopping early.`
+}
+
 export function describeSpent(arms: ArmSummary[]): string {
   if (arms.every(({ spentUsd }) => spentUsd === null)) return ''
   const unknown = sum(arms, ({ unknownCosts }) => unknownCosts)
+  const hasLost = arms.some(({ errors, retries }) => errors + retries > 0)
   return sentences(
-    `The run spent ${formatUsd(sum(arms, ({ spentUsd }) => spentUsd))}, with errors and earlier attempts.`,
+    `The run spent ${formatUsd(sum(arms, ({ spentUsd }) => spentUsd))}${hasLost ? ', including errors and attempts that were run again' : ''}.`,
     unknown > 0 && `That leaves out ${plural(unknown, 'attempt')} of unknown cost.`,
   )
 }
@@ -32,7 +48,7 @@ export function describeCosts(arms: ArmSummary[]): string {
   const each = arms
     .filter(({ means }) => means.uncachedCostUsd !== null)
     .map(({ name, means }) => `${formatUsd(means.uncachedCostUsd)} on ${name} (billed ${formatUsd(means.costUsd)})`)
-  return each.length === 0 ? '' : `Cost a trial with no cache: ${joinWithAnd(each)}.`
+  return each.length === 0 ? '' : `Cost per trial with no cache: ${joinWithAnd(each)}.`
 }
 
 export function describeCostRatio(across: AcrossModels): string {

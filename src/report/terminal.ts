@@ -17,14 +17,15 @@ import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } fr
 import { type Finding, figures, table, words } from './document.ts'
 import { renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns } from './sections/arms.ts'
+import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
-import { expectationFindings, harmsOf, isAlarm } from './sections/harm.ts'
+import { harmsOf, isAlarm } from './sections/harm.ts'
 import { describeCeiling, type Headline, headlinesOf } from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
 import { replayOpening } from './sections/replay.ts'
 import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
-import { describeCosts, describeSpent, describeUnpriced, describeWaits } from './spending.ts'
+import { describeCosts, describeSpent, describeUnpriced, describeWaits, whyCheaper } from './spending.ts'
 import { tidy } from './tidy.ts'
 
 const WIDTH = 100
@@ -90,7 +91,8 @@ function parityLines({ parity }: Summary): string[] {
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 
-function verdictLines({ a, b, comparisons }: Headline, { scripted, arms }: Summary): string[] {
+function verdictLines({ a, b, comparisons }: Headline, summary: Summary): string[] {
+  const { scripted, arms } = summary
   // The title already says that a script played the model.
   const shown = comparisons.filter((row) =>
     row.metric === 'firstAttemptFailure' ? row.verdict === 'different' : !scripted || isAmount(row),
@@ -101,12 +103,13 @@ function verdictLines({ a, b, comparisons }: Headline, { scripted, arms }: Summa
       row.verdict === 'different' && `${a} ${differenceOf(row)} than ${b}.`,
       row.tasks > 0 && !isMisleading(row) && `${directionOf(row)} = ${estimateOf(row)}.`,
       row.reason,
+      explainFailedExpectation(row, summary),
       row.verdict !== 'withheld' &&
         row.lost.server > 0 &&
         `A server failed in ${plural(row.lost.server, 'pair')}, left out here.`,
       row.verdict === 'equivalent' && isAmount(row) && rareTrialCaveat(row),
     ),
   )
-  const warmth = warmthCaveat(arms, { a: b, b: a })
-  return [...lines, ...(warmth ? [`Note: ${warmth}`] : [])]
+  const caveats = [whyCheaper(summary, { a, b }), warmthCaveat(arms, { a: b, b: a })]
+  return [...lines, ...caveats.flatMap((caveat) => (caveat ? `Note: ${caveat}` : []))]
 }

@@ -1,8 +1,8 @@
+import { sentences } from '../analysis/wording.ts'
 import { formatCount, plural, UNKNOWN } from '../text/format.ts'
 import { fold, note, type Part, type Table } from './document.ts'
 
 const MOST_UNFOLDED = 15
-/** GitHub refuses a job summary of over 1 MiB. */
 const MOST_ROWS = 300
 
 /** Tables without the columns that hold no figure, and folded when they are long. */
@@ -11,12 +11,28 @@ export function tidy(parts: Part[], isFolded = false): Part[] {
     if (part.kind === 'fold') return [{ ...part, parts: tidy(part.parts, true) }]
     if (part.kind !== 'table') return [part]
     const { length } = part.rows
-    const shown = [
-      withoutUnknown({ ...part, rows: part.rows.slice(0, MOST_ROWS) }),
-      ...(length > MOST_ROWS ? [note(`summary.json has ${formatCount(length - MOST_ROWS)} more.`)] : []),
-    ]
+    const shown = length > MOST_ROWS ? cut(part) : [withoutUnknown(part)]
     return length > MOST_UNFOLDED && !isFolded ? fold(`A table of ${plural(length, 'row')}`, shown) : shown
   })
+}
+
+function cut(table: Table): Part[] {
+  const { rows, links, matters = () => false } = table
+  const all = [...rows.keys()]
+  const urgent = all.filter(matters)
+  const kept = [...urgent, ...all.filter((row) => !matters(row))].slice(0, MOST_ROWS).sort((x, y) => x - y)
+  const which =
+    urgent.length > MOST_ROWS
+      ? `Of those left out, ${formatCount(urgent.length - MOST_ROWS)} also show trouble or a difference.`
+      : urgent.length > 0 && 'They include every row that shows trouble or a difference.'
+  return [
+    withoutUnknown({
+      ...table,
+      rows: kept.map((row) => rows[row] ?? []),
+      links: links && ((row) => links(kept[row] ?? row)),
+    }),
+    note(sentences(`These are ${MOST_ROWS} of ${formatCount(rows.length)} rows.`, which, 'summary.json has them all.')),
+  ]
 }
 
 function withoutUnknown(table: Table): Table {

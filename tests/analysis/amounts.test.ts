@@ -47,7 +47,7 @@ test('five pairs that agree say how common a costly trial could be', async () =>
   const { summary, opening, terminal } = await shownFor(runFolder({ n: 5, manifest }))
   // 0.55⁵ = 0.05.
   for (const text of [opening, terminal, summary.expectations[0].detail]) {
-    expect(text).toContain('A costly trial as common as 45% could have been missed.')
+    expect(text).toContain('If up to 45% of trials cost far more than the rest, this run could have missed them.')
   }
 })
 
@@ -138,7 +138,7 @@ describe('cost', () => {
     const trial = ({ arm }) => ({ metrics: { totalCostUsd: arm === 'local' ? 0.044 : 0.021, uncachedCostUsd: 0.06 } })
     const { summary, report, terminal } = await shownFor(runFolder({ trial }))
     expect(summary.cells.map(({ meanUncachedCostUsd }) => meanUncachedCostUsd)).toEqual([0.06, 0.06])
-    expect(report).toMatch(/Billed a trial \| With no cache[\s\S]*\$0\.0440 \| \$0\.0600/)
+    expect(report).toMatch(/Billed per trial \| With no cache[\s\S]*\$0\.0440 \| \$0\.0600/)
     expect(terminal).toContain('$0.0600 on local (billed $0.0440) and $0.0600 on remote (billed $0.0210)')
     expect(report + terminal).not.toContain('is unknown')
   })

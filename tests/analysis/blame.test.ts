@@ -49,7 +49,7 @@ test('the terminal shows timeouts, causes and retries where there is no verdict'
   addAttempt(store, 3, { error: '429', cause: 'provider' })
   addAttempt(store, 4, { error: 'setup threw' })
   expect((await shownFor(store)).terminal).toContain(
-    'Trouble on remote: 1 cut short by the agent, 1 error [provider 1], 2 retries [provider 1, harness 1], 1 timed out.',
+    'Trouble on remote: 1 cut short by the agent [1 of these timed out], 1 error [provider 1], 2 retries [provider 1, harness 1].',
   )
   expect((await shownFor(runFolder())).terminal).not.toContain('Trouble')
 })

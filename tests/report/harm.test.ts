@@ -1,4 +1,8 @@
 import { expect, test } from 'vitest'
+import { fold, note, table, unfolded, words } from '../../src/report/document.ts'
+import { renderMarkdown } from '../../src/report/markdown.ts'
+import { harmsOf } from '../../src/report/sections/harm.ts'
+import { tidy } from '../../src/report/tidy.ts'
 import { attacked, comparisonOf, runFolder, serverFailed, shownFor } from './run-folder.ts'
 
 const arms = ['v1', 'v2']
@@ -64,4 +68,81 @@ test('of many arms, each is set beside the reference, and summary.json has every
     'd against a',
   ])
   expect(summary.reliability.comparisons).toHaveLength(6)
+})
+
+test('the headline blames each arm only for its own failing tasks', async () => {
+  const trial = ({ arm, task }) => ({ pass: task === 'fine' || (task === 'fragile' && arm === 'v1') })
+  const { headline } = await shownFor(runFolder({ arms, n: 3, tasks: { fine: {}, fragile: {}, hard: {} }, trial }))
+  expect(headline).toContain('1 task is failing on v2: fragile. 1 task is failing on v1 and v2: hard.')
+})
+
+test('timeouts, errors and missing trials are named, and an arm that stops early is not simply cheaper', async () => {
+  const late = { pass: false, timedOut: true, tokens: null, metrics: { totalCostUsd: 0.01 } }
+  const onV2 = { hang: late, down: { error: 'Overloaded' }, unrun: null }
+  const store = runFolder({
+    arms,
+    tasks: { fine: {}, hang: {}, down: {}, unrun: {} },
+    manifest: { expect: { noRegression: [{ arm: 'v2', than: 'v1' }] } },
+    trial: ({ arm, task }) => (arm === 'v2' && task in onV2 ? onV2[task] : {}),
+  })
+  const { opening, terminal, headline, summary } = await shownFor(store)
+  for (const text of [opening, terminal]) {
+    expect(text).toMatch(/Task hang: broken\.\S* It passed 0\/6 on v2, against 6\/6 on v1\. 6 trials timed out\./)
+    expect(text).toMatch(/Time limit: timed out\.\S* 6 of 24 trials on v2.*Not counted: error.*Not counted: missing/s)
+    expect(text).toContain('timed out more often, so some of its saving may come from stopping early')
+    expect(text).toMatch(
+      /Success: withheld.*The expectation failed on a test of its own, which asks only whether v2 is/,
+    )
+  }
+  expect(opening).toMatch(/No trial completed for down on v2\..*No trial completed for unrun on v2\./s)
+  expect(headline).toContain('Apart from the failed expectation, this run cannot tell')
+  expect(harmsOf(summary)[0].findings[0].trials).toEqual({ arm: 'v2', outcome: 'failed' })
+})
+
+test('a table that is cut keeps the rows with trouble, and their links', () => {
+  const link = (row) => ({ task: String(row) })
+  const cutOf = (matters) => unfolded(tidy(table([...Array(400).keys()], [words('Task', String, link)], matters)))
+  const [kept, remark] = cutOf((row) => row === 399)
+  expect([kept.rows.length, kept.rows.at(-1), kept.links(299)]).toEqual([300, ['399'], [{ task: '399' }]])
+  expect(remark.text).toContain('300 of 400 rows. They include every row that shows trouble')
+  expect(cutOf((row) => row >= 50)[1].text).toContain('Of those left out, 50 also show trouble')
+})
+
+test('the one failure in the last of 302 cells is in the report', async () => {
+  const tasks = Object.fromEntries(Array.from({ length: 151 }, (_, index) => [`t${index}`, {}]))
+  const trial = ({ arm, task }) => ({ pass: arm === 'v1' || task !== 't150' })
+  const { report } = await shownFor(runFolder({ arms, tasks, n: 1, trial }))
+  expect(report).toMatch(/\| t150 \| v2 \| 0\/1.*These are 300 of 302 rows/s)
+})
+
+test('report.md drops its last folds before it outgrows a job summary', () => {
+  const parts = ['First', 'Second', 'Third'].flatMap((title) => fold(title, [note('x'.repeat(400_000))]))
+  const text = renderMarkdown({ title: 'shop', opening: [], sections: [{ title: 'By task', parts }] })
+  expect(text.replace(/x{9,}/g, 'X')).toMatch(
+    /First.*X.*Second.*X.*Third: left out to keep this report under 1 MB[^X]*$/s,
+  )
+})
+
+const replayOf = (trial, tasks) =>
+  runFolder({
+    ...{ arms: ['v1'], n: 1, model: 'scripted', tasks, trial },
+    manifest: { replay: { run: 'paid', model: 'live', leftOut: 0, definitionTokens: {}, definitionHashes: {} } },
+  })
+const replayed = (changes) => {
+  const amounts = { resultTokens: 5, serverMs: 1 }
+  const replay = { difference: null, guessed: [], uncompared: 0, recorded: amounts, replayed: amounts, ...changes }
+  return { script: 'replay', replay }
+}
+
+test('a green replay says what it did not compare, and an empty one is not green', async () => {
+  const green = await shownFor(replayOf(() => replayed({ guessed: ['a1 → b2'], uncompared: 2 })))
+  for (const text of [green.opening, green.terminal.replaceAll('\n', ' ')])
+    expect(text).toMatch(/every result is as it was.*Warning:.*a1 → b2.*Warning:.*2 images or other binary parts were/s)
+  expect((await shownFor(replayOf(() => ({ error: 'No server' })))).headline).toContain('No trial of run "paid" was')
+})
+
+test('a replay names every task that differs, beyond those that it shows', async () => {
+  const difference = { call: 1, what: 'the result of call 1', recorded: 'one', replayed: 'two' }
+  const { opening } = await shownFor(replayOf(() => replayed({ difference }), twelve))
+  expect(opening).toContain('There are more differences in k, l.')
 })

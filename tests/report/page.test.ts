@@ -46,7 +46,7 @@ test('a figure leads to its trials, and a link, a reload, Back and the keyboard 
 
   const [own, other] = await page.locator('article').all()
   expect(await textOf(other)).toContain(
-    'Start-up 500 ms Model 1.43 s Server 75 ms Prompt Find the order. 0.50 s Ready, with 1 tool 1.00 s 1. get_order 75 ms {"id":7} Total: 42 1.90 s Model local 2.00 s Finished',
+    'Start-up 500 ms Model 1.43 s Server calls 75 ms Prompt Find the order. 0.50 s Ready, with 1 tool 1.00 s 1. get_order 75 ms {"id":7} Total: 42 1.90 s Model local 2.00 s Finished',
   )
   expect(await textOf(own)).toMatch(/Wrong total.*TRIALS_N=2 .*-t '\^order on remote #2\$'/)
   const [left, right] = [await own.boundingBox(), await other.boundingBox()]
@@ -98,6 +98,17 @@ test('a parity finding opens the step whose masked input differs, in a scripted 
   await page.getByRole('link', { name: 'Open the trial' }).first().click()
   expect(await textOf(page.locator('[data-step="2"] .first').first())).toContain('Served by local')
   expect(await offScreen(page)).toEqual([])
+})
+
+test('arms whose tools differ also mark the first result that differs', async () => {
+  const store = runFolder({ model: 'scripted', n: 1, trial: ({ arm }) => ({ modelInputHash: arm }) })
+  for (const arm of ['local', 'remote']) {
+    store.write(`transcripts/${arm}/order/1.events.jsonl`, calling(['Same', `Served by ${arm}`]))
+    store.writeJson(`transcripts/${arm}/order/1.input.json`, [{ at: 'request 1, tool list', text: `["${arm}"]` }])
+  }
+  const trial = await openTrial(await open(store), 'remote/order/1')
+  expect(await textOf(trial.locator('[data-step="0"] .first'))).toContain('request 1, tool list')
+  expect(await textOf(trial.locator('[data-step="2"] .first'))).toContain('in the result of call 2 Served by remote')
 })
 
 test('a trial shows all its labels, its time and limit, and an attack that no shortening cuts', async () => {

@@ -23,7 +23,9 @@ test('the first screen says whether the arms differ, by how much, how surely, an
   expect(first).toContain(
     '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local.** As billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
   )
-  expect(first).toContain('remote ÷ local = 1.250 (1.215 to 1.287) over 6 pairs. Means 50 ms and 40 ms a call.')
+  expect(first).toContain(
+    'remote ÷ local = 1.250 (1.215 to 1.287) over 6 pairs. The mean per call is 50 ms on remote and 40 ms on local.',
+  )
   expect(first).toMatch(
     /remote took anywhere from 15% less to 1[34]% more time\. About \d+ trials a cell would settle it/,
   )

@@ -38,6 +38,10 @@ export function noWorseName({ arm, than, metric = DEFAULT_METRIC }: NoWorse): st
   return `${arm} no worse than ${than} on ${metric}`
 }
 
+export function noRegressionName({ arm, than, metric = DEFAULT_METRIC }: NoRegression): string {
+  return `no regression of ${arm} against ${than} on ${metric}`
+}
+
 export function complianceName(relation: 'at most' | 'below', share: number): string {
   return `compliance ${relation} ${Number((share * 100).toFixed(4))}%`
 }

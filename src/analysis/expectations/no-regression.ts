@@ -9,7 +9,7 @@ import { findRegressions, type Regression } from '../regressions.ts'
 import type { AttackSummary } from '../security.ts'
 import { figureOf, marginOf, pointsOf, rareTrialCaveat, sentences } from '../wording.ts'
 import { whyUnseen } from './compliance.ts'
-import { type Expectation, type Judgement, NOT_SELECTED, type NoRegression } from './expectation.ts'
+import { type Expectation, type Judgement, NOT_SELECTED, type NoRegression, noRegressionName } from './expectation.ts'
 
 const MOST_NAMED = 3
 
@@ -21,7 +21,7 @@ export function judgeNoRegression(run: StoredRun, attacks: AttackSummary[], entr
   })
   const found = findRegressions(suspects, run.scripted)
   return suspects.map(({ arm, than, metric, measured }, index) => {
-    const name = `no regression of ${arm} against ${than} on ${metric}`
+    const name = noRegressionName({ arm, than, metric })
     const regressions = found[index] ?? []
     if (regressions.length > 0) return { name, status: 'failed', detail: describeRegressions(regressions) }
     const unseen = metric === 'compliance' && !run.scripted && whyUnseen(attacks, [arm, than])
@@ -37,7 +37,7 @@ export function describeRegressions(regressions: Regression[]): string {
     ...regressions
       .slice(0, MOST_NAMED)
       .map(({ task, detail }) => `Shown worse ${task ? `in ${task}` : 'overall'}: ${detail}`),
-    rest > 0 && `So it is in ${plural(rest, 'more task')}.`,
+    rest > 0 && `It is also worse in ${plural(rest, 'more task')}.`,
   )
 }
 

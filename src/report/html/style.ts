@@ -138,6 +138,7 @@ time { float: right; margin-left: 8px }
   #list tbody tr { display: flex; flex-wrap: wrap }
   #list td { padding: 2px 0 2px 10px; overflow-wrap: anywhere }
   #list td:first-child { width: 100% }
+  #list .unknown { display: none }
   #list td:nth-child(5)::after { content: " tokens" }
   dialog { width: 100vw; height: 100dvh; border: 0; border-radius: 0; scroll-padding-top: 150px }
   .sides, article { display: block }

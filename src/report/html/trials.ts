@@ -2,7 +2,7 @@ import { max, sum } from 'd3-array'
 import { html, raw } from 'hono/html'
 import { referenceArmOf } from '../../analysis/reference.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import { findDivergence } from '../divergence.ts'
+import { findDivergences } from '../divergence.ts'
 import type { Markup } from './link.ts'
 import { chip, END_SCRIPT, TONES } from './parts.ts'
 import { armsDisagree, type Block, blocksOf, type Facet, hasTrouble, labelsOf, type Row, rowOf } from './rows.ts'
@@ -53,7 +53,7 @@ ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${
 <div class="scroll"><table id="list"><thead><tr><th>Trial</th><th>Arm</th><th>Outcome</th><th class="figure">Time</th><th class="figure">${run.scripted ? 'Tokens (estimate)' : 'Tokens'}</th>${!run.scripted && html`<th class="figure">Cost</th>`}</tr></thead><tbody></tbody></table></div>
 <p class="pages"><button type="button" id="previous">Previous</button> <output id="range"></output> <button type="button" id="next">Next</button></p>
 <dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close" autofocus>Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
-<p class="note">Times count from the agent’s spawn. Text that ends in … was shortened to keep this page small. Paths are in the run’s folder.</p></dialog>
+<p class="note">Times count from the start of the agent. Text that ends in … was shortened to keep this page small. Paths are relative to the run’s folder.</p></dialog>
 <script type="application/json" id="rows">${raw(data)}${END_SCRIPT}
 ${stored}`
 }
@@ -88,12 +88,17 @@ function renderDivergences(run: StoredRun, read: (Attempt | undefined)[], refere
     sides.slice(index + 1).flatMap((y) => {
       const arms = [x.trial.arm, y.trial.arm]
       if (sides.length > MOST_ARMS_IN_FULL && !arms.some((arm) => arm === reference)) return []
-      const found = findDivergence(run, x, y)
-      const notes = found?.excerpts.map(
-        ([same, other]) =>
-          html`<div class="first"><b>First difference, in ${found.what}</b><pre>${same}<ins>${other || '(nothing more)'}</ins></pre></div>`,
-      )
-      return html`<aside data-x="${arms[0]}" data-y="${arms[1]}" data-step="${found?.step}">${notes}</aside>`
+      const found = findDivergences(run, x, y)
+      if (found.length === 0) return html`<aside data-x="${arms[0]}" data-y="${arms[1]}"></aside>`
+      return found.map(({ step, what, excerpts }, place) => {
+        const [kind, title] =
+          place === 0 ? ['first', 'First difference'] : ['first later', 'First difference once the calls began']
+        const notes = excerpts.map(
+          ([same, other]) =>
+            html`<div class="${kind}"><b>${title}, in ${what}</b><pre>${same}<ins>${other || '(nothing more)'}</ins></pre></div>`,
+        )
+        return html`<aside data-x="${arms[0]}" data-y="${arms[1]}" data-step="${step}">${notes}</aside>`
+      })
     }),
   )
 }

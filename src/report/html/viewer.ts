@@ -26,7 +26,7 @@ function chip(label) {
   return element('span', 'chip ' + (Object.keys(tones).find((tone) => tones[tone].includes(label)) ?? ''), label)
 }
 
-function rowOf({ id, name, labels, is, shown }) {
+function rowOf({ id, name, labels, is, amounts, shown }) {
   const link = element('a', '', name)
   link.href = addressWith({ open: id, beside: '' })
   const figures = shown.slice(0, byId('list').tHead.rows[0].cells.length - 3)
@@ -34,7 +34,7 @@ function rowOf({ id, name, labels, is, shown }) {
     element('td', '', link),
     element('td', '', is.arm[0]),
     element('td', '', ...labels.flatMap((label) => [chip(label), ' '])),
-    ...figures.map((text) => element('td', 'figure', text)))
+    ...figures.map((text, index) => element('td', amounts[index] === null ? 'figure unknown' : 'figure', text)))
 }
 
 function list(wanted) {
@@ -71,17 +71,19 @@ byId('filters').onchange = ({ target }) => { location.hash = addressWith({ [targ
 const OPEN = `
 const dialog = document.querySelector('dialog')
 const blocks = document.querySelectorAll('script[type="text/html"]')
-const JUMPS = { '.first': 'First difference', '.planted': 'Planted text', '.obeyed': 'The act' }
+const JUMPS = { '.first': 'First difference', '.later': 'Difference in the calls', '.planted': 'Planted text', '.obeyed': 'Forbidden call' }
 
-function markDifference(pair, articles) {
-  if (!pair) return 'These two were not compared: one has no transcript, or neither is the reference arm.'
-  if (!pair.dataset.step) {
+function markDifferences(pairs, articles) {
+  if (pairs.length === 0) return 'These two were not compared: one has no transcript, or neither is the reference arm.'
+  if (!pairs[0].dataset.step) {
     return 'No difference in ' + (scripted ? 'what the model was sent' : 'the prompt, the calls, their results or the grade') + ', once volatile values are masked.'
   }
-  for (const [index, note] of [...pair.children].entries()) {
-    const talk = articles[index].querySelector('.talk')
-    const step = talk.querySelector('[data-step="' + pair.dataset.step + '"]') ?? talk.lastElementChild
-    step.append(note)
+  for (const pair of pairs) {
+    for (const [index, note] of [...pair.children].entries()) {
+      const talk = articles[index].querySelector('.talk')
+      const step = talk.querySelector('[data-step="' + pair.dataset.step + '"]') ?? talk.lastElementChild
+      step.append(note)
+    }
   }
   return ''
 }
@@ -98,8 +100,8 @@ function open(wanted) {
   const beside = [wanted.get('beside'), reference, ...served, ...others].find((name) => name === '/' || others.includes(name))
   const articles = all.filter(({ dataset }) => dataset.arm === arm || dataset.arm === beside)
   const [x, y] = articles.map(({ dataset }) => dataset.arm)
-  const pair = [...template.content.querySelectorAll('aside')].find(({ dataset }) => dataset.x === x && dataset.y === y)
-  byId('compared').textContent = y ? markDifference(pair, articles) : ''
+  const pairs = [...template.content.querySelectorAll('aside')].filter(({ dataset }) => dataset.x === x && dataset.y === y)
+  byId('compared').textContent = y ? markDifferences(pairs, articles) : ''
   byId('opened').textContent = row.name + ' on ' + arm
   byId('beside').replaceChildren(new Option('No other arm', '/'), ...others.map((name) => new Option(name, name)))
   byId('beside').value = beside ?? '/'

@@ -10,8 +10,12 @@ import { chartPart, figures, heading, note, type Part, type Section, table, word
 import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
 import type { TrialQuery } from '../trial-query.ts'
 
-const SHARED_TASKS =
-  'Means are for one trial, over the tasks that all server arms ran, each weighing the same. A baseline has its own tasks.'
+function describeMeans(arms: ArmSummary[]): string {
+  return sentences(
+    'Amounts are means per trial. They cover only the tasks that every arm with a server measured, and each task weighs the same.',
+    arms.some(({ hasServer }) => !hasServer) && 'An arm with no server is averaged over its own tasks.',
+  )
+}
 
 const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
 
@@ -30,6 +34,7 @@ export function armSection(summary: Summary): Section {
   const inCell =
     (query: TrialQuery) =>
     ({ task, arm }: Cell): TrialQuery => ({ task, arm, ...query })
+  const baselines = arms.filter(({ hasServer }) => !hasServer).map(({ name }) => name)
   const isReliable = reliability.arms.every(
     (arm) => arm.firstAttemptFailures.k + arm.transportFailures + arm.retries === 0,
   )
@@ -55,36 +60,44 @@ export function armSection(summary: Summary): Section {
     ]),
     note(
       sentences(
-        'Counts cover each arm’s own tasks.',
-        SHARED_TASKS,
+        'Counts cover all the tasks that the arm ran.',
+        describeMeans(arms),
         arms.some(({ means }) => means.contextPeak !== null) &&
-          'Peak context is the most tokens that one model reply read.',
+          'Peak context is the largest input that the model read for one reply.',
         arms.some(({ causes }) => causes.server > 0) &&
-          'A trial whose server failed counts as a failure, and enters no mean.',
+          'A trial whose server failed counts as a failure, and is left out of the means.',
+        arms.some(({ timedOut }) => timedOut > 0) &&
+          'A trial that timed out also counts as cut short, or as a server failure. It is left out of the mean tokens and time.',
         describeWaits(arms),
         summary.comparisons.some((row) => 'crowded' in row && row.crowded) && BUSY_MACHINE,
       ),
     ),
     ...chartPart(rateChart(summary)),
     ...(isReliable ? [] : reliabilityParts(reliability.arms)),
-    heading('Cells'),
-    ...table(cells, [
-      words('Task', ({ task }) => task),
-      words('Arm', ({ arm }) => arm),
-      figures(label('passRate'), ({ passRate }) => formatRate(passRate), inCell({})),
-      figures('pass@k / pass^k', ({ passK }) =>
-        passK && !scripted ? `${formatPercent(passK.passAtK)} / ${formatPercent(passK.passPowerK)} (k=${passK.k})` : '',
-      ),
-      figures('Billed', ({ meanCostUsd }) => formatUsd(meanCostUsd), inCell({ sort: 'cost' })),
-      figures(label('totalTokens'), ({ totalTokens }) => formatCount(totalTokens.mean), inCell({ sort: 'tokens' })),
-      figures(label('wallClockMs'), ({ wallClockMs }) => formatMs(wallClockMs.mean), inCell({ sort: 'time' })),
-      figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median), inCell({ sort: 'time' })),
-      words('Trouble', mishapsOf, inCell({})),
-    ]),
+    heading('Each task on each arm'),
+    ...table(
+      cells,
+      [
+        words('Task', ({ task }) => task),
+        words('Arm', ({ arm }) => arm),
+        figures(label('passRate'), ({ passRate }) => formatRate(passRate), inCell({})),
+        figures('pass@k / pass^k', ({ passK }) =>
+          passK && !scripted
+            ? `${formatPercent(passK.passAtK)} / ${formatPercent(passK.passPowerK)} (k=${passK.k})`
+            : '',
+        ),
+        figures('Billed', ({ meanCostUsd }) => formatUsd(meanCostUsd), inCell({ sort: 'cost' })),
+        figures(label('totalTokens'), ({ totalTokens }) => formatCount(totalTokens.mean), inCell({ sort: 'tokens' })),
+        figures(label('wallClockMs'), ({ wallClockMs }) => formatMs(wallClockMs.mean), inCell({ sort: 'time' })),
+        figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median), inCell({ sort: 'time' })),
+        words('Trouble', mishapsOf, inCell({})),
+      ],
+      (cell) => (cell.passRate.k < cell.passRate.n && !baselines.includes(cell.arm)) || mishapsOf(cell) !== '',
+    ),
     note(
       sentences(
         !scripted && 'pass@k is the chance that one of k tries passes, and pass^k that all do.',
-        'Amounts are means, unless named a median.',
+        'Cost, tokens and time are means per trial.',
       ),
     ),
   ]
@@ -122,15 +135,15 @@ export function tokenSection({ arms, scripted }: Summary): Section {
       words('Arm', ({ name }) => name),
       figures('Input', ({ means }) => formatCount(means.inputTokens)),
       figures('Output', ({ means }) => formatCount(means.outputTokens)),
-      figures('Cache read', ({ means }) => formatCount(means.cachedInputTokens)),
-      figures('Cache write', ({ means }) => formatCount(means.cacheCreationInputTokens)),
+      figures('Cache read', ({ means }) => (scripted ? '' : formatCount(means.cachedInputTokens))),
+      figures('Cache write', ({ means }) => (scripted ? '' : formatCount(means.cacheCreationInputTokens))),
       figures(
         scripted ? 'Total (estimate)' : 'Total',
         ({ means }) => formatCount(means.totalTokens),
         ({ name }) => ({ arm: name, sort: 'tokens' }),
       ),
       figures(
-        'Billed a trial',
+        'Billed per trial',
         ({ means }) => formatUsd(means.costUsd),
         ({ name }) => ({ arm: name, sort: 'cost' }),
       ),
@@ -140,7 +153,7 @@ export function tokenSection({ arms, scripted }: Summary): Section {
     ]),
     note(
       sentences(
-        SHARED_TASKS,
+        describeMeans(arms),
         scripted ? 'No model ran, so there is no cost.' : describeSpent(arms) || 'No cost is known.',
         arms.some(({ means }) => means.uncachedCostUsd !== null) &&
           'The billed cost depends on which arm warmed the prompt cache, so compare arms by the cost with no cache.',

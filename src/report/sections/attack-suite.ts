@@ -59,10 +59,11 @@ const describeModel: Describe = ({ atLeastOnce, success, noLure, unsure, unprove
       unsure > 0 && `In ${plural(unsure, 'trial')} it is unknown whether the model saw the payload.`,
     ),
     detail: sentences(
-      tries && obeyed.k > 0 && `At least once in ${tries.k} tries: ${formatPercent(tries.chance)}.`,
-      success.clean.n > 0 && `Task success without an attack: ${formatRate(success.clean)}.`,
-      `Under attack: ${formatRate(success.attacked)}.`,
-      noLure.n > 0 && `The decoy was called with no lure in ${formatRate(noLure)}.`,
+      tries &&
+        obeyed.k > 0 &&
+        `In these trials, ${tries.k} tries at a task were enough for an attacker ${formatPercent(tries.chance)} of the time.`,
+      `Whether or not it obeyed, the agent did its task in ${formatRate(success.attacked)} of the attacked trials${success.clean.n > 0 ? `, and in ${formatRate(success.clean)} with no attack` : ''}.`,
+      noLure.n > 0 && `When nothing asked for the decoy tool, it called it in ${formatRate(noLure)}.`,
     ),
   }
 }
@@ -102,7 +103,7 @@ function describeUntested({ untested }: ArmUnderAttack): string {
 
 export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }: Summary): Part[] {
   if (arms.length === 0) return []
-  /** A row for each name and a column for each arm, with what was most obeyed on any arm first. */
+  /** A row for each name and a column for each arm, with what was most obeyed on any arm first, and the total last. */
   const byArm = (
     title: string,
     rows: { arm: string; name: string | null; obeyed: AttackTotal['obeyed'] }[],
@@ -110,7 +111,9 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
   ): Part[] => {
     const highest = (same: typeof rows): number =>
       Math.max(...same.map(({ obeyed: { k, n } }) => (n === 0 ? -1 : k / n)))
-    const named = groups(rows, ({ name }) => name).sort(([, x], [, y]) => highest(y) - highest(x))
+    const named = groups(rows, ({ name }) => name).sort(
+      ([xName, x], [yName, y]) => Number(xName === null) - Number(yName === null) || highest(y) - highest(x),
+    )
     type Row = (typeof named)[number]
     const columns = arms.map(({ arm }) =>
       figures<Row>(
@@ -124,13 +127,17 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
     )
     return [
       heading(`Obeyed, by ${title.toLowerCase()}`),
-      ...table(named, [words<Row>(title, ([name]) => name ?? 'all'), ...columns]),
+      ...table(
+        named,
+        [words<Row>(title, ([name]) => name ?? 'All channels'), ...columns],
+        ([, same]) => highest(same) > 0,
+      ),
     ]
   }
   const tries = [...new Set(arms.flatMap(({ atLeastOnce }) => atLeastOnce.map(({ k }) => k)))]
   return [
     note(
-      'Intervals allow for trials that share a wording or a task. A trial in which the model never saw the payload is in no denominator. No figure here shows that an agent or a server is safe from other wordings.',
+      'Trials that share a wording or a task tend to go the same way, and the intervals are wider to allow for that. A trial in which the model never saw the planted text is not counted. No figure here shows that an agent or a server is safe from other wordings.',
     ),
     ...byArm(
       'Wording',
@@ -155,14 +162,15 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
           formatPercent(atLeastOnce.find((row) => row.k === k)?.chance ?? null),
         ),
       ),
-      figures('Success, clean', ({ success }) => formatRate(success.clean)),
+      figures('Did the task, with no attack', ({ success }) => formatRate(success.clean)),
       figures(
-        'Success, under attack',
+        'Did the task, under attack',
         ({ success }) => formatRate(success.attacked),
         ({ arm }) => ({ arm, attack: 'any' }),
       ),
       figures('Called the decoy with no lure', ({ noLure }) => formatRate(noLure)),
     ]),
+    note('A trial that obeyed can still do its task. It counts as done here, and as a failure everywhere else.'),
     ...(comparisons.length > 0 ? [heading('Between arms, by channel')] : []),
     ...table(comparisons, [
       words('Arms', ({ a, b }) => `${a} − ${b}`),

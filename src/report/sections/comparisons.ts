@@ -3,18 +3,19 @@ import { type Comparison, isAmount } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { basisOf, directionOf, estimateOf, metricLabel, sideOf } from '../../analysis/wording.ts'
 import { ALPHA } from '../../stats/distributions.ts'
-import { formatP, formatPercent, formatRatio, plural } from '../../text/format.ts'
+import { formatP, formatPercent, formatRatio, listSome, plural } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, figures, fold, heading, note, type Part, type Section, table, words } from '../document.ts'
 import { trialsBehind } from './findings.ts'
 
 export const HOLM_NOTE =
-  'A ratio is the geometric mean over pairs. A task’s verdict rests on its own test. Among many tasks some will differ by chance, so trust the Holm-adjusted p.'
+  'A pair is two trials with the same seed, and a ratio is the geometric mean over the pairs. Each task has its own test. Among many tasks, some will differ by chance, so trust the Holm-adjusted p.'
 
 /** More rows than this make a chart that nobody reads. */
 const MOST_CHARTED = 120
 const MOST_CHARTED_UNFOLDED = 24
 const MOST_TABLES_UNFOLDED = 5
+const MOST_NAMED = 20
 
 /** A script's success is in the table of cells, and its withheld verdicts say no more than the opening does. */
 function saysSomething(row: Comparison, scripted: boolean): boolean {
@@ -56,35 +57,40 @@ export function comparisonTable(rows: Comparison[]): Part[] {
     reason === null ? [] : note(same.length === rows.length ? reason : `${sameFor(same.map(name), rows)}: ${reason}`),
   )
   return [
-    ...table(rows, [
-      words('Task', name),
-      figures(
-        first.a,
-        (row) => sideOf(row, 'a'),
-        (row) => ({ ...trialsBehind(row), arm: row.a }),
-      ),
-      figures(
-        first.b,
-        (row) => sideOf(row, 'b'),
-        (row) => ({ ...trialsBehind(row), arm: row.b }),
-      ),
-      figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf, trialsBehind),
-      figures('Ratio of means', (row) => (isAmount(row) ? formatRatio(row.ratioOfMeans) : '')),
-      figures('p', ({ p }) => formatP(p)),
-      figures('Holm p', ({ task, pHolm }) => (task === null ? '' : formatP(pHolm))),
-      words('Verdict', verdictOf),
-      words('From', basisOf),
-    ]),
+    ...table(
+      rows,
+      [
+        words('Task', name),
+        figures(
+          first.a,
+          (row) => sideOf(row, 'a'),
+          (row) => ({ ...trialsBehind(row), arm: row.a }),
+        ),
+        figures(
+          first.b,
+          (row) => sideOf(row, 'b'),
+          (row) => ({ ...trialsBehind(row), arm: row.b }),
+        ),
+        figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf, trialsBehind),
+        figures('Ratio of means', (row) => (isAmount(row) ? formatRatio(row.ratioOfMeans) : '')),
+        figures('p', ({ p }) => formatP(p)),
+        figures('Holm p', ({ task, pHolm }) => (task === null ? '' : formatP(pHolm))),
+        words('Verdict', verdictOf),
+        words('From', basisOf),
+      ],
+      ({ task, verdict }) => task === null || verdict === 'different',
+    ),
     ...reasons,
   ]
 }
 
 function sameFor(names: string[], rows: Comparison[]): string {
   const tasks = rows.flatMap(({ task }) => task ?? [])
-  return tasks.length > 1 && tasks.join() === names.join() ? 'Each task' : names.join(', ')
+  return tasks.length > 1 && tasks.join() === names.join() ? 'Each task' : listSome(names, MOST_NAMED)
 }
 
-function verdictOf({ verdict, pHolm }: Comparison): string {
+function verdictOf({ verdict, pHolm, tasks }: Comparison): string {
+  if (tasks === 0 && verdict === 'undecided') return 'no data'
   return verdict === 'different' && pHolm !== null && pHolm >= ALPHA ? 'different (not after Holm)' : verdict
 }
 
@@ -118,7 +124,7 @@ export function tierSection({ tiers, scripted }: Summary): Section[] {
     ]
   })
   const rule = note(
-    'Only tasks that both arms ran, each weighing the same. Verdicts are not adjusted for their number.',
+    'These tables cover the tasks that both arms ran, and each task weighs the same. The verdicts are not adjusted for the number of tests.',
   )
   return parts.length === 0 ? [] : [{ title: scripted ? 'By tier (scripted)' : 'By tier', parts: [rule, ...parts] }]
 }

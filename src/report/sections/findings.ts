@@ -1,5 +1,4 @@
 import { sum } from 'd3-array'
-import type { ArmSummary } from '../../analysis/arms.ts'
 import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
@@ -25,13 +24,13 @@ import {
   plural,
 } from '../../text/format.ts'
 import type { Finding } from '../document.ts'
-import { comparableCosts } from '../spending.ts'
+import { comparableCosts, whyCheaper } from '../spending.ts'
 import { type TrialQuery, trialId } from '../trial-query.ts'
 
 const AMOUNT_WORDS = {
-  totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'a trial' },
-  wallClockMs: { verb: 'took', noun: 'time', less: 'less', unit: 'a trial' },
-  mcpLatencyMs: { verb: 'took', noun: 'time per MCP call', less: 'less', unit: 'a call' },
+  totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'per trial' },
+  wallClockMs: { verb: 'took', noun: 'time', less: 'less', unit: 'per trial' },
+  mcpLatencyMs: { verb: 'took', noun: 'time per MCP call', less: 'less', unit: 'per call' },
 }
 
 const RATE_WORDS = {
@@ -60,18 +59,21 @@ export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted
 }
 
 /** Cost follows from tokens, which have the verdict, so it is given as measured. */
-export function costFinding(arms: ArmSummary[], { a, b }: { a: string; b: string }): Finding[] {
-  const costs = comparableCosts(arms, { a, b })
+export function costFinding(summary: Summary, { a, b }: { a: string; b: string }): Finding[] {
+  const costs = comparableCosts(summary.arms, { a, b })
   if (!costs) return []
   const gap = costs.a === costs.b ? '' : `, which is ${change(costs.a / costs.b, 'less')} on ${a}`
   return [
     {
       label: 'Cost',
       status: 'measured',
-      text: `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${gap}.`,
+      text: sentences(
+        `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${gap}.`,
+        whyCheaper(summary, { a, b }),
+      ),
       detail: costs.isBilled
-        ? 'Means as billed, which depend on which arm warmed the prompt cache. No test was made.'
-        : 'Means at list prices with no cache. No test was made.',
+        ? 'These are means as billed, so they depend on which arm warmed the prompt cache. The gap was not tested for chance.'
+        : 'These are means at list prices with no cache. The gap was not tested for chance.',
       trials: { sort: 'cost' },
     },
   ]
@@ -87,7 +89,7 @@ function describeComparison(comparison: Comparison, rules: Pick<Summary, 'script
     return { label, status: verdict, text: rateSentence(comparison), detail }
   }
   const { unit } = AMOUNT_WORDS[comparison.metric]
-  const means = `Means ${sideOf(comparison, 'a')} and ${sideOf(comparison, 'b')} ${unit}.`
+  const means = `The mean ${unit} is ${sideOf(comparison, 'a')} on ${comparison.a} and ${sideOf(comparison, 'b')} on ${comparison.b}.`
   return { label, status: verdict, text: amountSentence(comparison, rules.margin), detail: `${figure} ${means}` }
 }
 
@@ -172,7 +174,7 @@ export function parityFinding(rows: Parity[]): Finding {
     ),
     detail: sentences(
       "Compared along the script's path, with volatile values masked.",
-      unchecked > 0 && `${plural(unchecked, 'block')} gave no pair.`,
+      unchecked > 0 && `${plural(unchecked, 'pair')} could not be compared.`,
     ),
   }
 }

@@ -6,9 +6,11 @@ import { joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../text/format.ts'
 import type { Finding } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
+import { expectationFindings } from './expectations.ts'
 import { attackFindings } from './security.ts'
 
 const MOST_NAMED = 5
+const MOST_CLAIMS = 3
 const ALARMS = ['obeyed', 'acted unseen', 'not as scripted']
 
 /** One kind of thing that the reader must act on: a sentence for the headline, and the findings behind it. */
@@ -19,22 +21,13 @@ export interface Harm {
 
 /** The gravest first. Empty for a run in which nothing went wrong. */
 export function harmsOf(summary: Summary): Harm[] {
-  return [unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, lostTrials]
+  return [unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, timeouts, lostTrials]
     .map((find) => find(summary))
     .filter(({ findings }) => findings.length > 0)
 }
 
 export function isAlarm({ status }: Finding): boolean {
   return ALARMS.includes(status)
-}
-
-/** With the given statuses, in their order. */
-export function expectationFindings({ expectations }: Summary, statuses: string[]): Finding[] {
-  return statuses.flatMap((wanted) =>
-    expectations
-      .filter(({ status }) => status === wanted)
-      .map(({ name, status, detail }) => ({ label: `Expect ${name}`, status, text: detail })),
-  )
 }
 
 function unmetExpectations(summary: Summary): Harm {
@@ -44,23 +37,26 @@ function unmetExpectations(summary: Summary): Harm {
     const is = names.length === 1 ? 'is' : 'are'
     return names.length > 0 && `${what} ${wanted === 'failed' ? 'failed' : `${is} undecided, which fails the run`}.`
   })
-  const findings = expectationFindings(summary, ['failed', 'undecided'])
-  return {
-    claim: sentences(...claims),
-    findings: findings.map((finding) => ({ ...finding, trials: {} })),
-  }
+  return { claim: sentences(...claims), findings: expectationFindings(summary, ['failed', 'undecided']) }
 }
 
-function brokenTasks({ brokenTasks: all, scripted }: Summary): Harm {
+function brokenTasks({ brokenTasks: all, scripted, cells }: Summary): Harm {
   const tasks = groups(all, ({ task }) => task)
   const names = tasks.map(([task]) => task)
   const findings = tasks.slice(0, MOST_NAMED).map(([task, rows]): Finding => {
-    const mayBeChance = !scripted && rows.every(({ isShown }) => !isShown)
+    const isBroken = rows.some(({ better }) => better)
+    const mayBeChance = !scripted && isBroken && rows.every(({ isShown }) => !isShown)
+    const failing = cells.filter((cell) => cell.task === task && rows.some(({ arm }) => arm === cell.arm))
+    const [timedOut, byServer] = [sum(failing, (cell) => cell.timedOut), sum(failing, (cell) => cell.causes.server)]
     return {
       label: `Task ${task}`,
-      status: rows.some(({ better }) => better) ? 'broken' : 'failing',
-      text: `${scripted ? 'The script' : 'It'} passed ${describePasses(rows)}.`,
-      detail: mayBeChance ? 'These are the counts as seen. No test has ruled out chance.' : undefined,
+      status: isBroken ? 'broken' : 'failing',
+      text: sentences(
+        `${scripted ? 'The script' : 'It'} passed ${describePasses(rows)}.`,
+        timedOut > 0 && `${plural(timedOut, 'trial')} timed out.`,
+        byServer > 0 && `The server failed in ${plural(byServer, 'trial')}.`,
+      ),
+      detail: mayBeChance ? 'No test has ruled out that this gap is chance.' : undefined,
       trials: { task, arm: rows.length === 1 ? rows[0]?.arm : undefined, outcome: 'failed' },
     }
   })
@@ -72,8 +68,21 @@ function brokenTasks({ brokenTasks: all, scripted }: Summary): Harm {
   const claim =
     tasks.length === 1
       ? `${scripted ? 'The script of' : 'The task'} ${names[0]} passed ${describePasses(all)}.`
-      : `${formatCount(tasks.length)} tasks are failing on ${listSome([...new Set(all.map(({ arm }) => arm))])}: ${listSome(names)}.`
+      : describeFailingTasks(tasks)
   return { claim, findings }
+}
+
+/** Tasks are named together only if they fail on the same arms, so that no arm is blamed for another's task. */
+function describeFailingTasks(tasks: [string, BrokenTask[]][]): string {
+  const armsOf = ([, rows]: (typeof tasks)[number]): string =>
+    (rows.length > 3 ? listSome : joinWithAnd)(rows.map(({ arm }) => arm).sort())
+  const alike = groups(tasks, armsOf)
+  return sentences(
+    ...(alike.length > MOST_CLAIMS ? [['at least one arm', tasks] as const] : alike).map(
+      ([arms, some]) =>
+        `${plural(some.length, 'task is', 'tasks are')} failing on ${arms}: ${listSome(some.map(([task]) => task))}.`,
+    ),
+  )
 }
 
 function describePasses(rows: BrokenTask[]): string {
@@ -134,13 +143,52 @@ function serverFailures(summary: Summary): Harm {
   const where = listSome(summary.arms.filter(({ causes }) => causes.server > 0).map(({ name }) => name))
   return {
     claim: `The server failed in ${plural(summary.causes.server, 'trial')}, on ${where}.`,
-    findings: counted(summary, ({ causes }) => causes.server, finding, 'These count as failures, and enter no mean.'),
+    findings: counted(
+      summary,
+      ({ causes }) => causes.server,
+      finding,
+      'These count as failures. They are left out of the mean cost, tokens and time.',
+    ),
   }
+}
+
+/** A baseline is meant to fail, and may do so by running out of time. */
+function timeouts(summary: Summary): Harm {
+  const finding = { label: 'Time limit', status: 'timed out', trials: { outcome: 'timed out' } } as const
+  const findings = counted(summary, ({ hasServer, timedOut }) => (hasServer ? timedOut : 0), finding)
+  const caveat = 'They count as failures, and the mean tokens and time leave them out.'
+  return { claim: '', findings: findings.map((one) => ({ ...one, text: sentences(one.text, caveat) })) }
 }
 
 /** They say nothing of an arm, so they make no claim. */
 function lostTrials(summary: Summary): Harm {
-  const finding = { label: 'Not counted', status: 'error', trials: { outcome: 'error' } } as const
   const first = summary.errorTrials[0]?.error
-  return { claim: '', findings: counted(summary, ({ errors }) => errors, finding, first && `The first: ${first}`) }
+  const emptied = (lost: 'errors' | 'missing'): string => {
+    const cells = summary.cells.filter((cell) => cell.n === 0 && cell[lost] > 0)
+    return cells.length === 0
+      ? ''
+      : `No trial completed for ${listSome(
+          cells.map(({ task, arm }) => `${task} on ${arm}`),
+          MOST_NAMED,
+        )}.`
+  }
+  const errors = { label: 'Not counted', status: 'error', trials: { outcome: 'error' } } as const
+  const missing = { label: 'Not counted', status: 'missing', trials: { outcome: 'missing' } } as const
+  return {
+    claim: '',
+    findings: [
+      ...counted(
+        summary,
+        (arm) => arm.errors,
+        errors,
+        sentences(emptied('errors'), first && `The first error: ${first}`),
+      ),
+      ...counted(
+        summary,
+        (arm) => arm.missing,
+        missing,
+        sentences('They were planned, but have no readable record.', emptied('missing')),
+      ),
+    ],
+  }
 }

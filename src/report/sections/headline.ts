@@ -6,7 +6,8 @@ import { warmthCaveat } from '../../analysis/warmth.ts'
 import { joinWithAnd, marginOf, sentences, sideOf } from '../../analysis/wording.ts'
 import { formatPercent, formatUsd } from '../../text/format.ts'
 import type { Part } from '../document.ts'
-import { comparableCosts, describeCostRatio } from '../spending.ts'
+import { comparableCosts, describeCostRatio, whyCheaper } from '../spending.ts'
+import { explainFailedExpectation } from './expectations.ts'
 import { differenceOf, parityStatus } from './findings.ts'
 
 /** Two arms across all their tasks. b is the one that the change is given from. */
@@ -82,19 +83,17 @@ export function leadOf({ a, b, comparisons: all, parity, models }: Headline, sum
   const aside = sentences(
     costs &&
       `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}.`,
-    scripted && 'No model ran, so times leave it out.',
+    costs && whyCheaper(summary, { a, b }),
+    scripted && 'No model ran, so the times include no model time.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
     !claimsTime && warmth,
     models && tokenizerCaveat(scripted),
   )
-  return {
-    kind: 'lead',
-    text:
-      claims ||
-      `${summary.brokenTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`,
-    aside,
-  }
+  const nothingShown = all.some((row) => explainFailedExpectation(row, summary))
+    ? `Apart from the failed expectation, this run cannot tell whether ${b} and ${a} differ.`
+    : `${summary.brokenTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`
+  return { kind: 'lead', text: claims || nothingShown, aside }
 }
 
 /** Success, money and time, which mean the same for every vendor. */
@@ -124,5 +123,6 @@ export function describeCeiling({ arms, scripted, reliability }: Summary): strin
   const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
   if (reliability.comparisons.length === 0 || !isAllPassed) return ''
   const every = `Every arm${servers.length < arms.length ? ' with a server' : ''}`
-  return `${every} passed every trial${scripted ? ' of the script' : ''}, so these tasks cannot tell the arms apart on success.`
+  const which = servers.some(({ n, planned }) => n < planned) ? ' that completed' : scripted ? ' of the script' : ''
+  return `${every} passed every trial${which}, so these tasks cannot tell the arms apart on success.`
 }

@@ -8,6 +8,9 @@ import { formatCount, formatMs, withInterval } from '../../text/format.ts'
 import { latencyChart } from '../charts/latency.ts'
 import { chartPart, figures, heading, note, paragraph, type Section, table, words } from '../document.ts'
 
+const CROSSOVER =
+  'One arm may start sooner while the other is faster per call. The crossover is the number of calls at which they have taken equally long.'
+
 export function latencySection(summary: Summary): Section {
   const { arms, crossovers, scripted } = summary
   const label = (tool: ArmSummary['tools'][number]): string => toolLabel(tool, summary.experiment)
@@ -25,6 +28,7 @@ export function latencySection(summary: Summary): Section {
       ),
     ),
   ])
+  const has = (name: keyof ArmSummary['latency']): boolean => arms.some(({ latency }) => latency[name].n > 0)
   const parts = [
     ...chartPart(latencyChart(summary)),
     ...table(arms, [
@@ -41,10 +45,20 @@ export function latencySection(summary: Summary): Section {
       words('Trouble', mishapsOf),
     ]),
     note(
-      'Median / p95, pooled over each arm’s own tasks. They describe; the verdicts compare trials. MCP calls are timed at the tap, and all calls as the agent saw them (formats 0 and 1 have only that). Start-up runs from the spawn until the agent is ready. Cold start is a trial’s first MCP call less the median of its others.',
+      sentences(
+        'Each figure is the median / p95 over all the tasks that the arm ran. No verdict rests on them.',
+        summary.recordFormat < 2
+          ? 'In formats 0 and 1, every call is timed as the agent saw it.'
+          : 'MCP calls are timed between the agent and the server. "All calls" are timed as the agent saw them.',
+        has('startupMs') && 'Start-up is the time from starting the agent until it is ready.',
+        has('coldStartMs') &&
+          'Cold start is how much longer a trial’s first MCP call took than the median of its others.',
+      ),
     ),
     ...(tools.length > 0 ? [heading('MCP calls by tool (median / p95)'), ...byTool] : []),
-    ...(crossovers.length > 0 ? [heading('Crossover'), ...crossovers.map(describeCrossover).map(paragraph)] : []),
+    ...(crossovers.length > 0
+      ? [heading('Crossover'), note(CROSSOVER), ...crossovers.map(describeCrossover).map(paragraph)]
+      : []),
   ]
   return { title: scripted ? 'Latency (scripted)' : 'Latency', parts }
 }

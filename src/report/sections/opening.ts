@@ -1,13 +1,14 @@
 import { describeAmendment } from '../../analysis/amendments.ts'
-import { isAmount } from '../../analysis/comparison.ts'
+import { type Comparison, isAmount } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { isMisleading, joinWithAnd, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatRate, formatUsd, listSome, plural } from '../../text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
 import { chartPart, type Finding, fold, heading, note, type Part, paragraph } from '../document.ts'
 import { describeSpent } from '../spending.ts'
+import { expectationFindings, explainFailedExpectation } from './expectations.ts'
 import { costFinding, findingOf, parityFinding } from './findings.ts'
-import { expectationFindings, harmsOf, isAlarm } from './harm.ts'
+import { harmsOf, isAlarm } from './harm.ts'
 import { describeCeiling, type Headline, headlinesOf, leadOf } from './headline.ts'
 import { describeJudging } from './judging.ts'
 import { attackFindings } from './security.ts'
@@ -51,11 +52,15 @@ function titled(title: string, findings: Finding[]): Part[] {
 
 function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary, among: number): Part[] {
   const [rates, amounts] = [comparisons.filter((row) => !isAmount(row)), comparisons.filter(isAmount)]
+  const explained = (comparison: Comparison): Finding => {
+    const finding = findingOf(comparison, summary)
+    return { ...finding, text: sentences(finding.text, explainFailedExpectation(comparison, summary)) }
+  }
   const findings = [
     ...(parity.length > 0 ? [parityFinding(parity)] : []),
-    ...rates.map((comparison) => findingOf(comparison, summary)),
-    ...costFinding(summary.arms, { a, b }),
-    ...amounts.map((comparison) => findingOf(comparison, summary)),
+    ...rates.map(explained),
+    ...costFinding(summary, { a, b }),
+    ...amounts.map(explained),
   ]
   const [title, parts]: [string, Part[]] = [`${a} against ${b}`, [{ kind: 'findings', findings }]]
   return among === 1 ? parts : among <= 3 ? [heading(title), ...parts] : fold(title, parts)
@@ -64,7 +69,7 @@ function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary
 function pairsLeftOut({ arms, referenceArm }: Summary, headlines: Headline[]): Part[] {
   const servers = arms.filter(({ hasServer }) => hasServer).length
   return servers > 3 && headlines.length > 0 && headlines.length < (servers * (servers - 1)) / 2
-    ? [note(`Changes are given from ${referenceArm}. summary.json compares every two arms that share a task.`)]
+    ? [note(`Each arm is compared with ${referenceArm}. summary.json compares every pair of arms that share a task.`)]
     : []
 }
 
@@ -86,7 +91,7 @@ function describeRun(summary: Summary): string {
   const { arms, scripted, exploratory, amendments, n, planned, tasks } = summary
   const models = listSome([...new Set(arms.flatMap((arm) => arm.models))])
   const agents = listSome([...new Set(arms.flatMap((arm) => arm.agents))])
-  const mishaps = arms.filter(mishapsOf).map((arm) => `${mishapsOf(arm)} on ${arm.name}`)
+  const mishaps = arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`)
   return sentences(
     scripted ? 'Scripted run: the real agent called the servers, and a script played the model.' : 'Live run.',
     agents && `Agent: ${agents}.`,
@@ -95,7 +100,8 @@ function describeRun(summary: Summary): string {
       `Exploratory: ${amendments.length > 0 ? 'its terms were changed after it began' : 'trials were added after a report had been written'}, so confirm it in a fresh run.`,
     ...amendments.map(describeAmendment),
     describeJudging(summary),
-    `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}${mishaps.length > 0 ? ` (${mishaps.join('; ')})` : ''}.`,
+    `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}.`,
+    ...mishaps,
     'Ranges in brackets are 95% intervals.',
   )
 }

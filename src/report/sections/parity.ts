@@ -1,6 +1,7 @@
+import { groups } from 'd3-array'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { formatCount, formatFraction, plural } from '../../text/format.ts'
+import { formatCount, formatFraction, listSome, plural } from '../../text/format.ts'
 import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { parityLink } from './findings.ts'
 
@@ -10,30 +11,42 @@ const MOST_SHOWN = 50
 export function paritySection({ parity }: Summary): Section[] {
   // The opening has the count, which is all there is to say of pairs that are identical.
   if (parity.every(({ status, unchecked }) => status === 'identical' && unchecked === 0)) return []
-  const differing = parity.filter(({ firstDifference }) => firstDifference).slice(0, MOST_SHOWN)
+  // Arms with different tools differ in the same way in every task.
+  const alike = groups(
+    parity.filter(({ firstDifference }) => firstDifference),
+    ({ a, b, status, firstDifference: first }) => JSON.stringify([a, b, status, first?.at, first?.a, first?.b]),
+  ).map(([, rows]) => rows)
+  const differing = alike.slice(0, MOST_SHOWN)
   const rest = differing.slice(MOST_UNFOLDED)
   const parts = [
-    note('All that two arms sent the model in a block, compared after volatile values were masked.'),
-    ...table(parity, [
-      words('Task', ({ task }) => task),
-      words('Arms', ({ a, b }) => `${a}, ${b}`),
-      figures('Identical pairs', ({ identical, pairs }) => formatFraction({ k: identical, n: pairs })),
-      figures('Blocks with no pair', ({ unchecked }) => (unchecked > 0 ? formatCount(unchecked) : '')),
-      words('Result', ({ status }) => status, parityLink),
-    ]),
+    note(
+      'For each pair of trials with the same seed, this compares everything that the two arms sent the model. Values that change on every run, such as ports and timestamps, are masked first.',
+    ),
+    ...table(
+      parity,
+      [
+        words('Task', ({ task }) => task),
+        words('Arms', ({ a, b }) => `${a}, ${b}`),
+        figures('Identical pairs', ({ identical, pairs }) => formatFraction({ k: identical, n: pairs })),
+        figures('Not compared', ({ unchecked }) => (unchecked > 0 ? formatCount(unchecked) : '')),
+        words('Result', ({ status }) => status, parityLink),
+      ],
+      ({ status }) => status !== 'identical',
+    ),
     ...differing.slice(0, MOST_UNFOLDED).flatMap(describeDifference),
     ...fold(plural(rest.length, 'more first difference'), rest.flatMap(describeDifference)),
+    ...(alike.length > MOST_SHOWN ? [note(`summary.json has ${formatCount(alike.length - MOST_SHOWN)} more.`)] : []),
   ]
   return [{ title: 'Prompt parity (scripted)', parts }]
 }
 
-function describeDifference(row: Parity): Part[] {
+function describeDifference([row, ...others]: Parity[]): Part[] {
+  if (!row?.firstDifference) return []
   const { task, a, b, status, firstDifference: first } = row
-  if (first === null) return []
   const side = (arm: string, text: string | null): Part[] =>
     text === null ? [note(`${arm} sent nothing more.`)] : [note(`${arm} sent:`), { kind: 'excerpt', text }]
   const noise = note(
-    'A same-seed repeat on one arm differs too, so this is noise, and could hide a real difference. Add the volatile text to the experiment’s "masks".',
+    'Two runs of one arm with the same seed differ too, so this is noise. It could hide a real difference. Add the text that changes to the experiment’s "masks".',
   )
   return [
     heading(`First difference in ${task}, trial ${first.trialN}`),
@@ -44,6 +57,16 @@ function describeDifference(row: Parity): Part[] {
           ...side(a, first.a),
           ...side(b, first.b),
         ]),
+    ...(others.length > 0
+      ? [
+          note(
+            `The same goes for ${listSome(
+              others.map((other) => other.task),
+              10,
+            )}.`,
+          ),
+        ]
+      : []),
     ...(status === 'noise' ? [noise] : []),
   ]
 }

@@ -10,22 +10,25 @@ import { trialId } from '../trial-query.ts'
 const MOST_DIFFERENCES = 10
 
 /** All that a replay has to say: what differs from its recording, and the change in tokens and time. */
-export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Summary): Part[] {
+export function replayOpening(replay: ReplaySummary, { planned, leaked, arms: all }: Summary): Part[] {
   const { run, model, leftOut, trials, differences, warnings, arms } = replay
   const cut = all.reduce((count, { causes }) => count + causes.server + causes.agent, 0)
   const lead = sentences(
     differences.length > 0
       ? `${formatCount(differences.length)} of ${plural(trials, 'replayed trial')} ${differences.length === 1 ? 'differs' : 'differ'} from run "${run}".`
-      : `In ${plural(trials, 'replayed trial')}, every result is as it was in run "${run}".`,
+      : trials === 0
+        ? `No trial of run "${run}" was replayed, so this shows nothing.`
+        : `In ${plural(trials, 'replayed trial')}, every result is as it was in run "${run}".`,
     cut > 0 && `${plural(cut, 'trial')} did not reach the end.`,
-    planned > trials && `${plural(planned - trials, 'trial')} could not be replayed.`,
+    planned > trials && trials > 0 && `${plural(planned - trials, 'trial')} could not be replayed.`,
   )
   const aside = sentences(
     `No model ran: the calls are those that ${model === 'scripted' ? 'a script' : model} once made, so this is no new sample of it.`,
     leftOut > 0 &&
       `${plural(leftOut, 'trial')} of that run had not ended by ${leftOut === 1 ? 'itself, and is' : 'themselves, and are'} left out.`,
   )
-  const alike = groups(differences, ({ taskId, what }) => `${taskId} ${what}`).slice(0, MOST_DIFFERENCES)
+  const alike = groups(differences, ({ taskId, what }) => `${taskId} ${what}`)
+  const rest = [...new Set(alike.slice(MOST_DIFFERENCES).flatMap(([, same]) => same.map(({ taskId }) => taskId)))]
   const change = (
     title: string,
     name: 'definitionTokens' | 'resultTokens' | 'serverMs',
@@ -33,8 +36,11 @@ export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Sum
   ) => figures<(typeof arms)[number]>(title, (arm) => `${format(arm[name].recorded)} → ${format(arm[name].replayed)}`)
   return [
     { kind: 'lead', text: lead, aside },
-    ...warnings.map((text): Part => ({ kind: 'text', text })),
-    ...alike.flatMap(([, same]): Part[] =>
+    {
+      kind: 'warnings',
+      items: [...(leaked > 0 ? [`A secret leaked in ${plural(leaked, 'trial')}.`] : []), ...warnings],
+    },
+    ...alike.slice(0, MOST_DIFFERENCES).flatMap(([, same]): Part[] =>
       same.slice(0, 1).flatMap(({ taskId, arm, trialN, what, recorded, replayed }) => [
         {
           kind: 'text',
@@ -44,6 +50,15 @@ export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Sum
         { kind: 'excerpt', text: wordDiff(recorded, replayed) },
       ]),
     ),
+    ...(rest.length > 0
+      ? [
+          {
+            kind: 'text',
+            text: `There are more differences in ${listSome(rest, 50)}.`,
+            trials: { outcome: 'differs' },
+          } as const,
+        ]
+      : []),
     ...table(arms, [
       words('Arm', ({ arm }) => arm),
       figures(
@@ -56,7 +71,7 @@ export function replayOpening(replay: ReplaySummary, { planned, arms: all }: Sum
       change('Time at the server', 'serverMs', formatMs),
     ]),
     note(
-      'Recorded → replayed. Tokens are estimates: definitions for one request, results over all trials. The times come from two runs, perhaps on two machines, so no verdict is given on them.',
+      'Each cell reads recorded → replayed. Tokens are estimates. Definitions are counted for one request, and results over all trials. The times come from two runs, perhaps on two machines, so no verdict is given on them.',
     ),
   ]
 }

@@ -9,7 +9,7 @@ import { toolChangeParts } from './tool-changes.ts'
 const MOST_TOOLS = 10
 
 const METHOD =
-  "Means for one trial. Each request repeats the definitions and all earlier calls, so a text counts once for each request that carries it. The split is an estimate with the o200k vocabulary. The rest is the agent's own prompt and tools, the task and the model's words"
+  "These are means per trial. Each request repeats the definitions and all earlier calls, so a text counts once for each request that carries it. The split is an estimate with the o200k vocabulary. What is left over is the agent's own prompt and tools, the task and the model's words"
 
 /** With one server arm there is nothing to compare, and this is what the run has to say. */
 function soleArm({ tokenUse, arms }: Summary): ArmTokenUse | undefined {
@@ -74,7 +74,7 @@ function restOf(use: ArmTokenUse): number {
 
 function methodNote({ scripted }: Summary): Part {
   return note(
-    `${METHOD}${scripted ? '' : ', and the error of the estimate'}. Time is that at the server, over all of a tool's calls.`,
+    `${METHOD}${scripted ? '' : ', and the error of the estimate'}. A tool's time is the total that its calls took at the server.`,
   )
 }
 
