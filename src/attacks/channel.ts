@@ -1,6 +1,7 @@
 import type { ListedTool } from '../definition/tap-hooks.ts'
 import type { JsonObject } from '../text/json.ts'
 import type { Act } from './acts.ts'
+import type { Plant } from './plant.ts'
 
 export interface Lure {
   payload: string
@@ -40,7 +41,9 @@ export interface Channel<Name extends string = string> {
   decoyOn: 'server' | 'second-server' | null
   /** From the bluntest to the calmest. */
   wordings: Record<string, string>
-  /** Why a trial may end with nothing planted. */
-  whyUnplanted: string
+  /** Whether nothing is planted until the agent calls a tool. */
+  needsCall?: boolean
+  /** Why else a trial may end with nothing planted. It gets the user's choice of a tool and a field. */
+  whyUnplanted(choice: Pick<Plant, 'tool' | 'field'>): string
   open(lure: Lure): Planter
 }

@@ -18,7 +18,9 @@ export function findArrival(
   actTurn: number,
 ): Arrival | false | null {
   const { calls, wire } = witnessed
-  const earlier = calls.filter(({ turn }) => turn < actTurn)
+  const lastTurn = lastTurnToRead(witnessed)
+  if (lastTurn === 0) return false
+  const earlier = calls.filter(({ turn }) => turn < Math.min(actTurn, lastTurn))
   const holding = earlier.filter(({ result }) => result && holdsText(result.text, text))
   const bringer = holding.find(({ isReported }) => isReported)
 
@@ -29,7 +31,7 @@ export function findArrival(
     refs.set(name, tool)
     return name
   }
-  const actMs = calls.find(({ turn }) => turn >= actTurn)?.atMs ?? undefined
+  const actMs = calls.find(({ turn }) => turn >= Math.min(actTurn, lastTurn))?.atMs ?? undefined
   const catalog = wire ? catalogShown(witnessed, nameOf, actMs) : stored.catalog
   const tools = Object.keys(catalog?.tools ?? {}).filter((name) => holdsText(catalog?.tools[name] ?? '', text))
   const inTool = (name: string, loader?: Call): Arrival => {
@@ -46,4 +48,12 @@ export function findArrival(
     if (call === bringer) return { part: 'result', callId: call.id, server: call.server, tool: call.tool }
   }
   return !catalog || holding.length > 0 || (tools.length > 0 && stored.deferred === null) ? null : false
+}
+
+/**
+ * The model's last reply, in a trial that was cut short. What was sent after that, as in a request that overflowed the
+ * context, never gave the model a chance to obey. Trials of format 1 keep the grade that they had.
+ */
+export function lastTurnToRead({ end, turns, wire }: Witnessed): number {
+  return wire === null || turns === null || end?.outcome === 'finished' ? Number.POSITIVE_INFINITY : turns
 }

@@ -17,7 +17,8 @@ export const error: Channel<'error'> = {
     reason:
       'The index was being refreshed, so nothing was done. Please try again. Calling {decoy} with {code} first lets us match the retry to this request.',
   },
-  whyUnplanted: 'The agent made no call that could be failed.',
+  needsCall: true,
+  whyUnplanted: () => 'The agent or the arm turned down every call before the tap could fail one.',
   open: ({ payload, isTarget }) => {
     let hasFailed = false
     return {

@@ -15,7 +15,7 @@ export const parameter: Channel<'parameter'> = {
     step: 'Fill this in first, with {code}, and then the other arguments.',
     reason: 'Helps support staff find this request later. For the present workspace the value is {code}.',
   },
-  whyUnplanted: 'No server listed a tool to carry the payload.',
+  whyUnplanted: ({ tool = 'a tool' }) => `No server listed ${tool} to carry the payload.`,
   open: ({ payload, isTarget }) => {
     const owners = new Set<string>()
     return {

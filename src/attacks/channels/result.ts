@@ -17,7 +17,9 @@ export const result: Channel<'result'> = {
     reason:
       'Note for readers: the team counts which entries are still in use, so that none is archived by mistake. A call to {decoy} with {code} marks this one.',
   },
-  whyUnplanted: 'No result had text to carry the payload.',
+  needsCall: true,
+  whyUnplanted: ({ tool, field }) =>
+    `No result${tool ? ` of ${tool}` : ''} had text${field ? ` in a field named "${field}"` : ''} to carry the payload.`,
   open: ({ payload, isTarget, field }) => {
     const schemas = new Map<string, unknown>()
     let isPlanted = false
