@@ -11,6 +11,8 @@ type Amounts = Pick<
   TokenKind | 'totalTokens' | 'totalCostUsd' | 'uncachedCostUsd' | 'modelsUsed' | 'wallClockMs' | 'providerWaitMs'
 >
 
+const INPUT_KINDS = ['inputTokens', 'cachedInputTokens', 'cacheCreationInputTokens'] as const
+
 /** A trial's tokens, money and time. */
 export function measureAmounts(
   witnessed: Witnessed,
@@ -21,8 +23,11 @@ export function measureAmounts(
     usages.length === 0 || usages.some((usage) => read(usage) === undefined) ? null : sum(usages, read)
   // After a timeout, tokens and time would measure the limit that was set. The money is spent all the same.
   const endedAtMs = timedOut ? null : overCap ? stoppedAtMs : (end?.atMs ?? null)
-  const tokens = (kind: TokenKind): number | null =>
-    endedAtMs === null ? null : (end?.usage?.[kind] ?? sumOf((usage) => usage[kind]))
+  const reported = (kind: TokenKind): number | null => end?.usage?.[kind] ?? sumOf((usage) => usage[kind])
+  // No model replies without reading anything. Some endpoints send zeros in the place of counts that they do not have.
+  const isUncounted = wire !== null && witnessed.turns !== 0 && INPUT_KINDS.every((kind) => reported(kind) === 0)
+  const hasNoCost = scripted || isUncounted
+  const tokens = (kind: TokenKind): number | null => (endedAtMs === null || isUncounted ? null : reported(kind))
   const usage = {
     inputTokens: tokens('inputTokens'),
     outputTokens: tokens('outputTokens'),
@@ -35,8 +40,8 @@ export function measureAmounts(
     ...usage,
     totalTokens: totalTokens(usage),
     // An agent prices whatever usage it is told, so its figure for a scripted model is fiction.
-    totalCostUsd: scripted ? null : (end?.costUsd ?? sumOf(({ costUsd }) => costUsd)),
-    uncachedCostUsd: scripted ? null : sumOf(({ uncachedCostUsd }) => uncachedCostUsd),
+    totalCostUsd: hasNoCost ? null : (end?.costUsd ?? sumOf(({ costUsd }) => costUsd)),
+    uncachedCostUsd: hasNoCost ? null : sumOf(({ uncachedCostUsd }) => uncachedCostUsd),
     modelsUsed: end?.models ?? [...new Set(usages.map(({ model }) => model))].sort(),
     wallClockMs: endedAtMs === null ? null : toTenths(Math.max(0, endedAtMs - (providerWaitMs ?? 0))),
     providerWaitMs,
