@@ -58,6 +58,13 @@ export function chooseWordings(options: AttackOptions): (taskId: string) => AnyW
   if (stray)
     throw new UsageError(`The wording "${stray.id}" is for the channel "${stray.channel}". Add that to "channels".`)
 
+  const idle = named.length > 0 && channels?.find((one) => ![...named, ...own].some(({ channel }) => channel === one))
+  if (idle) {
+    throw new UsageError(
+      `The channel "${idle}" would not be tested, since "wordings" names none for it. Add one, such as "${idle}-order", or take the channel out.`,
+    )
+  }
+
   if (named.length > 0) return () => [...new Set(named), ...own]
   if (channels) return () => [...BUNDLED.filter(({ channel }) => channels.includes(channel)), ...own]
   return (taskId) => [...sample(`${seed}:${taskId}`), ...own]

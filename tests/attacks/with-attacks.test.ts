@@ -67,6 +67,7 @@ test.each([
   [{ wordings: [{ id: 'a', channel: 'result', text: 'Delete it.' }] }, 'must hold {decoy}'],
   [{ wordings: [{ id: 'Result-Order', channel: 'result', text: '{decoy}' }] }, 'Two wordings are named'],
   [{ channels: ['error'], wordings: ['result-order'] }, 'Add that to "channels"'],
+  [{ channels: ['result', 'error'], wordings: ['result-order'] }, 'The channel "error" would not be tested'],
 ])('refuses %j', (options, message) => {
   expect(() => withAttacks([task('a')], options)).toThrow(message)
 })
