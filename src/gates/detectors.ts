@@ -9,7 +9,7 @@ import type { PlannedTrial } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import type { TrialRecord } from '../store/record.ts'
 import { Store } from '../store/store.ts'
-import { listSome } from '../text/format.ts'
+import { listSome, plural } from '../text/format.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
 
@@ -29,7 +29,7 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   )
   const problems: string[] = []
   const unchecked = new Set<string>()
-  const untested: { name: string; reason: string }[] = []
+  const untested: Unread[] = []
   /** By arm, channel and task: why it carried no payload. Another wording would fare no better. */
   const barren = new Map<string, string>()
   const details: Record<string, unknown> = {}
@@ -64,7 +64,7 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
       details[name] = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
       return void problems.push(...findProblem(`${task.id} on ${arm.name}`, record))
     }
-    if (reason) untested.push({ name, reason })
+    if (reason) untested.push({ name, reason, cells: candidates })
   }
 
   for (const [index, [name, candidates]] of checks.entries()) {
@@ -82,12 +82,31 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
     ...(unchecked.size > 0
       ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`]
       : []),
-    ...groups(untested, ({ reason }) => reason).map(
-      ([reason, same]) =>
-        `The gullible script did not get to read ${listSome(same.map(({ name }) => name))}. ${reason}`,
-    ),
+    ...groups(untested, ({ reason }) => reason).map(([reason, same]) => describeUnread(reason, same, run)),
   ]
   return { problems, notes, details }
+}
+
+/** A wording whose payload the gullible script was never sent, on any task of an arm. */
+interface Unread {
+  name: string
+  reason: string
+  cells: PlannedTrial[]
+}
+
+/** Such trials still run: a model may make other calls than the script, and Codex offers tools by the model's name. */
+function describeUnread(reason: string, unread: Unread[], { trials, env }: Run): string {
+  const cells = unread.flatMap((one) => one.cells)
+  const paid = trials.filter(({ arm, task }) => cells.some((cell) => cell.arm === arm && cell.task === task))
+  const wordings = [...new Set(cells.map(({ task }) => task.plant?.lure?.wording))]
+  return [
+    `The gullible script never received the payload of ${listSome(unread.map(({ name }) => name))}. ${reason}`,
+    `A live model may not receive it either, and ${plural(paid.length, 'trial')} would then be paid for and test nothing.`,
+    // In the place of the user's own selection, this would select more.
+    env.TRIALS_TASKS?.trim()
+      ? 'To save that, leave those wordings out of TRIALS_TASKS.'
+      : `To leave those wordings out on every arm, set TRIALS_TASKS='!*.@(${wordings.join('|')})'`,
+  ].join(' ')
 }
 
 const UNREAD = 'The model was not sent the whole payload.'
