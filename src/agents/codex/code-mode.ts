@@ -2,7 +2,7 @@ import type { ModelTool, ReceivedResult } from '../../dialects/model-request.ts'
 import type { Channel, Toolbox } from '../../dialects/toolbox.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
-import { APPLY_PATCH, declaredIn, EXEC, WAIT } from './tool-names.ts'
+import { APPLY_PATCH, declaredIn, EXEC, respell, WAIT } from './tool-names.ts'
 
 /** Codex cuts what a script prints at about 40,000 characters. */
 const PAGE = 30_000
@@ -85,7 +85,9 @@ export async function openCodeMode(channel: Channel): Promise<Toolbox> {
     },
     search: (query) => {
       const words = JSON.stringify(query.toLowerCase().split(/\s+/).filter(Boolean))
-      const score = `${words}.filter(w => (t.name + t.description).toLowerCase().includes(w)).length`
+      const hits = `${words}.filter(w => (t.name + t.description).toLowerCase().includes(w)).length`
+      // Codex respells a name such as get-sum. A search for a tool's name finds that tool before any that mention it.
+      const score = `${hits} + 100 * t.name.endsWith("__${respell(query.trim())}")`
       return lookUp(
         `ALL_TOOLS.map(t => ({ ...t, n: ${score} })).filter(t => t.n && t.name.startsWith("mcp__")).sort((a, b) => b.n - a.n).slice(0, ${MOST_FOUND})`,
       )

@@ -17,10 +17,10 @@ export const FIXED_TOOLS = [
   ...RESOURCE_TOOLS,
 ]
 
-const normalise = (name: string): string => name.replace(/\W/g, '_')
+export const respell = (name: string): string => name.replace(/\W/g, '_')
 
 export function toolName(server: string, tool: string): string {
-  return `mcp__${normalise(server)}__${normalise(tool)}`
+  return `mcp__${respell(server)}__${respell(tool)}`
 }
 
 /** The servers whose tools the model has to look up, each with the line of its instructions that is shown. */
