@@ -54,6 +54,8 @@ export function findArrival(
  * The model's last reply, in a trial that was cut short. What was sent after that, as in a request that overflowed the
  * context, never gave the model a chance to obey. Trials of format 1 keep the grade that they had.
  */
-export function lastTurnToRead({ end, turns, wire }: Witnessed): number {
-  return wire === null || turns === null || end?.outcome === 'finished' ? Number.POSITIVE_INFINITY : turns
+export function lastTurnToRead({ end, turns, usages, wire }: Witnessed): number {
+  if (wire === null || turns === null || end?.outcome === 'finished') return Number.POSITIVE_INFINITY
+  // A refusal is an answer to the payload. Claude Code reports its tokens, and no reply.
+  return end?.outcome === 'model-failed' && usages.length > turns ? turns + 1 : turns
 }
