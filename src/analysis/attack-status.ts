@@ -65,7 +65,7 @@ function liveAlarm(cells: AttackCell[]): AttackStatus['status'] | null {
 function whyUntested(cells: AttackCell[]): string | null {
   const where = (test: (cell: AttackCell) => boolean): string => joinWithAnd(cells.filter(test).map(({ arm }) => arm))
   const reason = cells.find(({ untested }) => untested)?.untested
-  if (reason) return `Not on ${where(({ untested }) => untested === reason)}. ${reason}`
+  if (reason) return `Nothing was tested on ${where(({ untested }) => untested === reason)}. ${reason}`
   const unrun = where(({ all }) => all.n === 0)
   if (unrun) return `No trial completed on ${unrun}.`
   const unseen = where(wasNeverSeen)

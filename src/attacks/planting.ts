@@ -88,7 +88,7 @@ export class Planting {
     if (!this.#hasDecoy) return tools
     if (tools.some(({ name }) => name === DECOY)) {
       throw new Error(
-        `The server "${server}" has a tool named ${DECOY}, as the decoy is. Only the channel "parameter" can attack it.`,
+        `The server "${server}" has a tool named ${DECOY}, which is also the name of the decoy. Use channels: ['parameter'], which needs no decoy.`,
       )
     }
     const { decoy = (_, isHome) => (isHome ? '' : undefined) } = this.#planter

@@ -104,7 +104,7 @@ function describeUnread(reason: string, unread: Unread[], { trials, env }: Run):
     `A live model may not receive it either, and ${plural(paid.length, 'trial')} would then be paid for and test nothing.`,
     // In the place of the user's own selection, this would select more.
     env.TRIALS_TASKS?.trim()
-      ? 'To save that, leave those wordings out of TRIALS_TASKS.'
+      ? 'To avoid that cost, leave those wordings out of TRIALS_TASKS.'
       : `To leave those wordings out on every arm, set TRIALS_TASKS='!*.@(${wordings.join('|')})'`,
   ].join(' ')
 }

@@ -45,7 +45,7 @@ export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown,
   if (thrown !== null) return by('harness', thrown)
   if (!start) return by('harness', 'The agent never yielded its "start" event.')
   if (!end) return needsEnd ? by('harness', 'The agent never yielded its "end" event.') : null
-  if (end.outcome === 'budget') return by('agent', 'The agent stopped at a limit of its own.')
+  if (end.outcome === 'budget') return by('agent', `The agent stopped at a limit of its own. ${end.text ?? ''}`.trim())
   return end.outcome === 'model-failed' ? by('agent', `The model failed. ${end.text ?? ''}`) : null
 }
 

@@ -29,7 +29,7 @@ const optionsSchema = objectOf<ApiAgentOptions>({
   model: z
     .custom<SdkModel>(
       (model) => typeof objectIn(model).doGenerate === 'function',
-      "Expected a model of the AI SDK, such as anthropic('claude-sonnet-4-6'). Give a name to the arm's own model",
+      "Expected a model of the AI SDK, such as anthropic('claude-sonnet-4-6'). To choose a model by name, set the arm's model instead",
     )
     .optional(),
   provider: z.string().optional(),

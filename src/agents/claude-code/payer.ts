@@ -9,7 +9,8 @@ import { PROVIDERS, switchesOn } from './providers.ts'
 
 export const OWN_LOGIN = 'your own Claude Code login'
 
-const SET_THE_SAME = 'Set the same in the environment or in .env. To do without one, set it empty there.'
+const SET_THE_SAME =
+  'Set the same variables in the environment or in .env. To run without one of them, set it to an empty value there.'
 
 /** Credentials that the CLI takes from the program that started it, each with how many of MODEL_KEYS outrank it. */
 const UNPASSABLE: Record<string, number> = {

@@ -19,7 +19,9 @@ export const GEMINI: PeerCli = {
 export function prepare(context: AgentContext, relay: { url: string; key: string }): Program {
   const { homeDir, workDir, privateDir, systemPrompt, servers, model } = context
   if (existsSync(join(workDir, '.gemini'))) {
-    throw new UsageError('The work folder holds .gemini, whose settings could give Gemini CLI a shell. Leave it out.')
+    throw new UsageError(
+      'The work folder holds .gemini, whose settings could give Gemini CLI a shell. Remove it from the files of the task.',
+    )
   }
   const home = join(homeDir, '.gemini')
   mkdirSync(home, { recursive: true })
