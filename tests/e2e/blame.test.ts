@@ -83,11 +83,12 @@ test('when the guard is killed, the run stops and leaves nothing', async () => {
   const project = shopProject(
     `arms: { warm: remote({}, {}, {}) }, tasks: [task('total', { observe: killGuard })]`,
     `import { execSync } from 'node:child_process'
-    function killGuard() {
+    async function killGuard() {
       const children = execSync('ps axww -o pid,ppid,command', { encoding: 'utf8' }).split('\\n').map((line) => line.trim().split(/ +/))
       const [pid] = children.find(([, parent, ...command]) => Number(parent) === process.pid && command.join().includes('guard'))
       process.kill(Number(pid), 'SIGKILL')
-      return new Promise((resolve) => setTimeout(resolve, 300))
+      const isAlive = () => { try { return process.kill(Number(pid), 0) } catch { return false } }
+      while (isAlive()) await new Promise((resolve) => setTimeout(resolve, 10))
     }`,
   )
   const { exitCode, all } = await project.run({ ...IN_TURN, TRIALS_N: '4' })

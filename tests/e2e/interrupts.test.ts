@@ -93,18 +93,22 @@ test('--bail stops the trials that are under way, and records nothing for them',
 test('--bail takes no sandbox away from a trial that is being graded, and deletes one that is being made', {
   tags: 'slow',
 }, async () => {
-  const project = shopProject(`arms: { a: {} }, tasks: [
+  const project = shopProject(
+    `arms: { a: {} }, tasks: [
     order('quick', { observe: async ({ stateDir }) => {
       fs.writeFileSync('observing', '')
-      await new Promise((resolve) => setTimeout(resolve, 2000))
+      await until(isCancelled)
       return fs.readdirSync(stateDir)
     } }),
-    order('late', { setup: async (context) => { await new Promise((resolve) => setTimeout(resolve, 3500)); return setup(context) } }),
+    order('very-slow', { setup: (context) => until(isCancelled).then(() => setup(context)) }),
     order('red', {
-      observe: async () => { while (!fs.existsSync('observing')) await new Promise((resolve) => setTimeout(resolve, 10)) },
+      observe: () => until(() => fs.existsSync('observing')),
       successCheck: () => ({ always: true }),
     }),
-  ]`)
+  ]`,
+    `const until = async (isSo) => { while (!isSo()) await new Promise((resolve) => setTimeout(resolve, 10)) }
+    const isCancelled = () => fs.readdirSync('${RUN}').some((name) => name.startsWith('.stop-'))`,
+  )
   await project.run({ TRIALS_CLAUDE: STAND_IN_AGENT, TRIALS_CONCURRENCY: '3' }, '--bail=1')
   expect(project.record('a/quick/1').evidence.observed).toEqual(['order.json'])
   expect([project.setups().length, project.list('boxes'), project.records(RUN).length]).toEqual([3, [], 2])
@@ -126,17 +130,21 @@ test('no browser outlives a run whose whole group is killed', { tags: 'slow' }, 
 })
 
 test('a trial during which the process was suspended is an error', { tags: 'slow' }, async () => {
-  const project = shopProject("arms: { a: {} }, tasks: [order('takes-two-seconds')]")
+  const project = shopProject(
+    "arms: { a: {} }, tasks: [order('waits-for-go', { agentEnv: () => ({ GO_FILE: process.cwd() + '/go' }) })]",
+  )
   const child = project.vitest(['run'], { TRIALS_CLAUDE: STAND_IN_AGENT }, { detached: true })
-  const transcript = `${RUN}/transcripts/a/takes-two-seconds/1.jsonl`
+  const transcript = `${RUN}/transcripts/a/waits-for-go/1.jsonl`
   await expect
     .poll(() => project.has(transcript) && project.read(transcript), { timeout: 60_000, interval: 5 })
     .toContain('init')
   process.kill(-child.pid, 'SIGSTOP')
+  // The pause is what is tested: it must be longer than the 3 s that are allowed.
   await sleep(4000)
   process.kill(-child.pid, 'SIGCONT')
+  project.write('go', '')
   await child
-  expect(project.record('a/takes-two-seconds/1')).toMatchObject({
+  expect(project.record('a/waits-for-go/1')).toMatchObject({
     status: 'error',
     error: expect.stringMatching(/stood still for \d+ s/),
   })

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { startModel } from './support/model.ts'
 import { RUN, STAND_IN_AGENT, shopProject } from './support/source.ts'
@@ -218,28 +217,34 @@ test('saving a file under watch mode starts new scripted trials, and never paid 
     return { project, child, reports }
   }
   const [live, scripted] = [watch({ TRIALS_MODEL: 'live' }), watch({})]
+  let output = ''
+  scripted.child.all.on('data', (chunk) => {
+    output += chunk
+  })
+  /** Waits for the end of the scripted project's next run, and gives what that printed. */
+  const endOfRun = async () => {
+    await expect.poll(() => output, { timeout: 60_000 }).toContain('for file changes')
+    const printed = output
+    output = ''
+    return printed
+  }
   try {
     await expect.poll(() => [live.reports(), scripted.reports()], { timeout: 60_000 }).toEqual([1, 1])
     for (const name of ['experiment.ts', 'vitest.config.ts']) live.project.write(name, `${live.project.read(name)}\n`)
     // The scripted project shows how long a rerun takes to come.
     for (const count of [2, 3]) {
-      await sleep(500)
+      await endOfRun()
       scripted.project.write('experiment.ts', `${scripted.project.read('experiment.ts')}\n`)
       await expect.poll(scripted.reports, { timeout: 60_000 }).toBe(count)
     }
     expect(live.project.setups()).toHaveLength(1)
 
     // Nor does a saved setting turn a scripted watch into a paid one.
-    let output = ''
-    scripted.child.all.on('data', (chunk) => {
-      output += chunk
-    })
+    await endOfRun()
     scripted.project.write('.env', 'TRIALS_MODEL=live')
     for (const name of ['experiment.ts', 'vitest.config.ts']) {
-      output = ''
-      await sleep(500)
       scripted.project.write(name, `${scripted.project.read(name)}\n`)
-      await expect.poll(() => output, { timeout: 60_000 }).toContain('1 skipped')
+      expect(await endOfRun()).toContain('1 skipped')
     }
     expect(scripted.project.setups()).toHaveLength(3)
   } finally {

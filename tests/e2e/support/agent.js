@@ -31,10 +31,6 @@ const behaviours = {
   'tears-the-last-line': () => print(JSON.stringify(result).slice(0, 40)),
   'prints-garbage': () =>
     print(Buffer.from('hello\n\xff\xfe{"type":\n[1]\n{"type":"novel"}\n', 'latin1')).then(() => emit(result)),
-  'prints-200-mb': async () => {
-    for (let count = 0; count < 200; count++) await emit({ type: 'novel', text: 'x'.repeat(2 ** 20) })
-    await emit(result)
-  },
   'prints-one-long-line': () => print('x'.repeat(20 * 2 ** 20)).then(() => emit(result)),
   'gives-no-result': () => {
     console.error('out of memory')
@@ -60,10 +56,11 @@ const behaviours = {
   },
   slow: () => sleep(250).then(() => emit(result)),
   'very-slow': () => say('thinking').then(hang),
-  'takes-two-seconds': () =>
-    say('thinking')
-      .then(() => sleep(2000))
-      .then(() => emit(result)),
+  'waits-for-go': async () => {
+    await say('thinking')
+    while (!fs.existsSync(process.env.GO_FILE)) await sleep(20)
+    await emit(result)
+  },
 }
 
 const tools = process.argv[process.argv.indexOf('--tools') + 1].split(',').filter((name) => name !== 'ToolSearch')
