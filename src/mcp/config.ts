@@ -12,7 +12,7 @@ import type { Command } from '../process/protocol.ts'
 export function checkConfig<T>(label: string, schema: z.ZodType<T>, config: unknown): T {
   const parsed = schema.safeParse(config)
   if (parsed.success) return parsed.data
-  throw new UsageError(`The ${label} is not configured right:\n${z.prettifyError(parsed.error)}`)
+  throw new UsageError(`The settings of the ${label} are not valid:\n${z.prettifyError(parsed.error)}`)
 }
 
 function defined(variables: Environment): Record<string, string> {

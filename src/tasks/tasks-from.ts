@@ -35,11 +35,11 @@ export function tasksFrom(url: URL): Task[] {
   const path = fileURLToPath(url)
   const file = shortPath(path)
   const format = FORMATS[extname(path).toLowerCase()]
-  if (!isFile(path)) throw new UsageError(`There is no task file at ${file}.`)
-  if (!format)
+  if (!isFile(path))
     throw new UsageError(
-      `${file} has an ending that no format has. Save it as one of: ${Object.keys(FORMATS).join(', ')}`,
+      `There is no task file at ${file}. Check the path, which is relative to the file that calls tasksFrom.`,
     )
+  if (!format) throw new UsageError(`${file} has an unknown extension. Use one of: ${Object.keys(FORMATS).join(', ')}`)
   if (statSync(path).size > MOST_BYTES)
     throw new UsageError(`${file} is over the limit of ${MOST_BYTES / 2 ** 20} MiB. Split it.`)
   try {
@@ -67,7 +67,7 @@ function readTasks(text: string, format: TaskFormat, file: string): Task[] {
     const twin = firstWith.get(task.id.toLowerCase())
     if (twin)
       problems.add(
-        `${file}:${row.lineOf(['id'])}: The id "${task.id}" is that of the task on line ${formatCount(twin.lineOf(['id']))} too. Give each an id of its own.`,
+        `${file}:${row.lineOf(['id'])}: The id "${task.id}" is already used by the task on line ${formatCount(twin.lineOf(['id']))}. Give each an id of its own.`,
       )
     else firstWith.set(task.id.toLowerCase(), row)
     tasks.push(task)

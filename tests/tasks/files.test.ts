@@ -65,7 +65,7 @@ test.each(
     [
       'c.yaml',
       '- { id: a, prompt: x, answer: y }\n- prompt: z\n  id: A\n  answer: y',
-      /c.yaml:3: The id "A" is that of the task on line 1/,
+      /c.yaml:3: The id "A" is already used by the task on line 1/,
     ],
     ['c.yaml', '- prompt: x\n  matches: "(a"', /c.yaml:2: matches: Invalid regular expression/],
     ['c.yaml', '- prompt: x\n  calls:\n    - tool: a\n    - { tool: b, args: {} }', /c.yaml:4: calls\[1\].*"args"/],

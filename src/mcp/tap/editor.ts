@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../text/json.ts'
 import { objectIn } from '../../text/json.ts'
 import { compileFilter, isOpen } from '../tool-filter.ts'
-import type { HookName, TapOrder } from './protocol.ts'
+import type { HookName, TapConfig } from './protocol.ts'
 import { Questions } from './questions.ts'
 
 /** What is to become of a message: `onward` goes to the other side, and `back` to the one that sent it. */
@@ -22,17 +22,17 @@ export class Editor {
   readonly questions: Questions | null
   /** Whether the tap may have to say that the tools have changed. */
   readonly mayChangeTools: boolean
-  readonly #order: TapOrder
+  readonly #config: TapConfig
   readonly #ask: AskHook
   readonly #isOffered: (tool: string) => boolean
 
-  constructor(order: TapOrder, ask: AskHook) {
-    this.#order = order
+  constructor(config: TapConfig, ask: AskHook) {
+    this.#config = config
     this.#ask = ask
-    this.#isOffered = compileFilter(order.filter)
-    this.isIdle = isOpen(order.filter) && order.hooks.length === 0
-    this.mayChangeTools = order.hooks.includes('changesTools')
-    this.questions = order.hooks.includes('elicit') ? new Questions(order.server, ask) : null
+    this.#isOffered = compileFilter(config.filter)
+    this.isIdle = isOpen(config.filter) && config.hooks.length === 0
+    this.mayChangeTools = config.hooks.includes('changesTools')
+    this.questions = config.hooks.includes('elicit') ? new Questions(config.server, ask) : null
   }
 
   /** Null for a request that can pass at once. */
@@ -43,7 +43,7 @@ export class Editor {
   }
 
   #applyHook(message: JsonObject): Promise<Edit> | null {
-    const { server, hooks } = this.#order
+    const { server, hooks } = this.#config
     const { jsonrpc, id, method } = message
     const params = objectIn(message.params)
     if (method === 'tools/call' && !this.#isOffered(String(params.name))) {
@@ -64,16 +64,16 @@ export class Editor {
 
   async changesTools({ method, params }: JsonObject): Promise<boolean> {
     if (!this.mayChangeTools || method !== 'tools/call') return false
-    return (await this.#ask('changesTools', { server: this.#order.server, params })) === true
+    return (await this.#ask('changesTools', { server: this.#config.server, params })) === true
   }
 
   editsResponseTo({ method }: JsonObject): boolean {
-    const { hooks, filter } = this.#order
+    const { hooks, filter } = this.#config
     return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || !isOpen(filter)))
   }
 
   async editResponse(message: JsonObject, request: JsonObject): Promise<Edit> {
-    const { server, hooks } = this.#order
+    const { server, hooks } = this.#config
     const [method, params] = [request.method, objectIn(request.params)]
     let result = objectIn(message.result)
     if (hooks.includes('response')) {

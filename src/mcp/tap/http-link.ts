@@ -13,7 +13,7 @@ import { formatMessage, readHttp } from './http-stream.ts'
 import type { Messages } from './messages.ts'
 import type { Upstream } from './upstream.ts'
 
-export interface Passage {
+export interface LinkSetting {
   messages: Messages
   upstream: Upstream
   /** The origin that the agent was given in the server's place. */
@@ -40,7 +40,7 @@ export class HttpLink {
   /** Settles when both have ended, and the log has what they carried. */
   readonly closed: Promise<void>
   readonly #agent: Socket
-  readonly #passage: Passage
+  readonly #setting: LinkSetting
   #server: Socket | undefined
   /** To the latest request that is meant for the server. */
   #response: HttpResponse | undefined
@@ -48,9 +48,9 @@ export class HttpLink {
   /** Gets the server's bytes in the response's place, while they may be a refusal. */
   #screen: ((chunk: Buffer, atMs: number) => void) | undefined
 
-  constructor(agent: Socket, passage: Passage) {
+  constructor(agent: Socket, setting: LinkSetting) {
     this.#agent = agent
-    this.#passage = passage
+    this.#setting = setting
     let head: Head
     const chunks: Buffer[] = []
     const requests = readHttp('REQUEST', {
@@ -59,15 +59,15 @@ export class HttpLink {
         return false
       },
       onBody: (chunk) => chunks.push(chunk),
-      onEnd: () => this.#send(head, Buffer.concat(chunks.splice(0))).catch(passage.onError),
+      onEnd: () => this.#send(head, Buffer.concat(chunks.splice(0))).catch(setting.onError),
     })
     agent.on('data', (chunk: Buffer) => requests.push(chunk) || agent.destroy())
     agent.on('error', () => {}).on('drain', () => this.#server?.resume())
     this.closed = new Promise((resolve) => agent.once('close', resolve)).then(async () => {
       this.#response?.close('agent', monotonicNow())
       this.#server?.destroy()
-      passage.messages.log.flush()
-      await this.#response?.done.catch(passage.onError)
+      setting.messages.log.flush()
+      await this.#response?.done.catch(setting.onError)
     })
   }
 
@@ -77,7 +77,7 @@ export class HttpLink {
   }
 
   async #send({ method, path, headers }: Head, sent: Buffer): Promise<void> {
-    const { messages, upstream, entrance, delayMs, sessions, addressOf } = this.#passage
+    const { messages, upstream, entrance, delayMs, sessions, addressOf } = this.#setting
     if (isForeign({ host: headers.host?.join(), origin: headers.origin?.join() })) {
       return void this.#agent.end(formatMessage('HTTP/1.1 403 Forbidden', {}, 'Foreign Host or Origin'))
     }
@@ -113,7 +113,7 @@ export class HttpLink {
   }
 
   async #forward(outgoing: Outgoing, retries: number): Promise<void> {
-    const { signer } = this.#passage
+    const { signer } = this.#setting
     if (signer && Date.now() >= (signer.lease.expiresAt ?? Number.POSITIVE_INFINITY)) {
       const sinceMs = monotonicNow()
       await signer.renew(null)
@@ -153,23 +153,23 @@ export class HttpLink {
     this.#screen = (chunk, atMs) => {
       const verdict = screen.push(chunk)
       if (verdict === 'passes') pass(atMs)
-      else if (verdict) decide(verdict, atMs).catch(this.#passage.onError)
+      else if (verdict) decide(verdict, atMs).catch(this.#setting.onError)
     }
   }
 
   /** Servers that work may refuse a stream for their own messages, the end of a session, or the newer handshake. */
   #isVital({ method, body }: Outgoing): boolean {
-    if (method === 'GET') return this.#passage.sessions !== null
+    if (method === 'GET') return this.#setting.sessions !== null
     return method === 'POST' && objectIn(parseJson(body.toString())).method !== 'server/discover'
   }
 
   #logRenewal({ link }: Outgoing, sinceMs: number, status: number | null): void {
     const atMs = monotonicNow()
-    this.#passage.messages.log.add({ type: 'renewed', link, atMs, status, heldMs: toTenths(atMs - sinceMs) })
+    this.#setting.messages.log.add({ type: 'renewed', link, atMs, status, heldMs: toTenths(atMs - sinceMs) })
   }
 
   async #connect(): Promise<Socket | undefined> {
-    const server = await this.#passage.upstream.connect().catch((error) => this.#lose(error))
+    const server = await this.#setting.upstream.connect().catch((error) => this.#lose(error))
     if (!server) return undefined
     const onGone = (error?: Error): void => {
       if (this.#server !== server) return

@@ -1,12 +1,12 @@
 import { createServer, type Socket } from 'node:net'
 import { listenOnFreePort } from '../../process/loopback.ts'
-import type { Passage } from './http-link.ts'
+import type { LinkSetting } from './http-link.ts'
 import { HttpLink } from './http-link.ts'
 import type { Signer } from './http-refusal.ts'
 import { SseSessions } from './http-sessions.ts'
 import { upstreamOf } from './upstream.ts'
 
-interface HttpOrder extends Pick<Passage, 'messages' | 'delayMs' | 'onError'> {
+interface HttpTapConfig extends Pick<LinkSetting, 'messages' | 'delayMs' | 'onError'> {
   url: URL
   sse: boolean
   signer: Signer | null
@@ -14,15 +14,15 @@ interface HttpOrder extends Pick<Passage, 'messages' | 'delayMs' | 'onError'> {
 
 /** A loopback proxy in front of one HTTP server, for one trial. */
 export class HttpTap {
-  readonly #order: HttpOrder
+  readonly #config: HttpTapConfig
   readonly #sessions: SseSessions | null
   /** By the real origin. Each has a port of its own, so that the agent keeps credentials from another as it would. */
   readonly #entrances = new Map<string, Promise<{ url: string; close(): void }>>()
   readonly #links = new Set<HttpLink>()
 
-  constructor(order: HttpOrder) {
-    this.#order = order
-    this.#sessions = order.sse ? new SseSessions(this.addressOf) : null
+  constructor(config: HttpTapConfig) {
+    this.#config = config
+    this.#sessions = config.sse ? new SseSessions(this.addressOf) : null
   }
 
   /** The address that leads to `url` through the tap. */
@@ -39,9 +39,9 @@ export class HttpTap {
   }
 
   async #openEntrance(url: URL): Promise<{ url: string; close(): void }> {
-    const { messages, delayMs, onError } = this.#order
+    const { messages, delayMs, onError } = this.#config
     // A redirect to another origin gets no credentials.
-    const signer = url.origin === this.#order.url.origin ? this.#order.signer : null
+    const signer = url.origin === this.#config.url.origin ? this.#config.signer : null
     const shared = { messages, delayMs, onError, signer, sessions: this.#sessions, upstream: upstreamOf(url) }
     const server = createServer({ noDelay: true }, (socket: Socket) => {
       const link = new HttpLink(socket, { ...shared, entrance, addressOf: this.addressOf })

@@ -12,7 +12,7 @@ import type { Signer } from './http-refusal.ts'
 import { HttpTap } from './http-tap.ts'
 import { WireLog } from './log.ts'
 import { Messages } from './messages.ts'
-import type { TapCommand, TapEvent, TapOrder } from './protocol.ts'
+import type { TapCommand, TapConfig, TapEvent } from './protocol.ts'
 import { installShell } from './shell.ts'
 import { openPipe, StdioLink } from './stdio-link.ts'
 
@@ -48,7 +48,7 @@ openPipe(door, constants.O_RDWR).on('data', (chunk: Buffer) => {
   }
 })
 
-async function open(id: number, order: TapOrder): Promise<void> {
+async function open(id: number, config: TapConfig): Promise<void> {
   const asked: OpenTap['asked'] = new Map()
   const askWorker = (event: (ask: number) => TapEvent): Promise<unknown> =>
     new Promise((resolve) => {
@@ -56,14 +56,14 @@ async function open(id: number, order: TapOrder): Promise<void> {
       send(event(lastAsk))
     })
   const askHook: AskHook = (name, argument) => askWorker((ask) => ({ type: 'hook', id, ask, name, argument }))
-  const signer: Signer | null = order.lease && {
-    lease: order.lease,
+  const signer: Signer | null = config.lease && {
+    lease: config.lease,
     renew: (refusal) => askWorker((ask) => ({ type: 'renew', id, ask, refusal })).then(Boolean),
   }
-  const log = new WireLog(order.server, (entries) => send({ type: 'entries', id, entries }))
-  const messages = new Messages(log, new Editor(order, askHook))
-  const url = order.url === null ? null : new URL(order.url)
-  const http = url && new HttpTap({ ...order, url, messages, signer, onError: failureOf(id) })
+  const log = new WireLog(config.server, (entries) => send({ type: 'entries', id, entries }))
+  const messages = new Messages(log, new Editor(config, askHook))
+  const url = config.url === null ? null : new URL(config.url)
+  const http = url && new HttpTap({ ...config, url, messages, signer, onError: failureOf(id) })
   taps.set(id, { messages, asked, signer, parts: http ? [http] : [] })
   const entrance = http ? { url: await http.addressOf(url) } : { shellArgs: [scriptFile, String(id)] }
   send({ type: 'opened', id, entrance })
@@ -82,7 +82,7 @@ async function close(id: number): Promise<void> {
 
 process.on('message', (command: TapCommand) => {
   const { id } = command
-  if (command.type === 'open') open(id, command.order).catch(failureOf(id))
+  if (command.type === 'open') open(id, command.config).catch(failureOf(id))
   if (command.type === 'close') void close(id)
   const { asked, signer } = taps.get(id) ?? {}
   if (command.type === 'lease' && signer) signer.lease = command.lease

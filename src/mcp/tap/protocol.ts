@@ -4,7 +4,7 @@ import type { WireEntry } from '../wire.ts'
 import type { Hooks } from './hooks.ts'
 
 /** One server's tap, for one trial or one gate. */
-export interface TapOrder {
+export interface TapConfig {
   server: string
   /** Null for a stdio server. */
   url: string | null
@@ -23,7 +23,7 @@ export type HookName = keyof Hooks
 export type TapEntrance = { shellArgs: string[] } | { url: string }
 
 export type TapCommand =
-  | { type: 'open'; id: number; order: TapOrder }
+  | { type: 'open'; id: number; config: TapConfig }
   | { type: 'answer'; id: number; ask: number; value: unknown }
   | { type: 'lease'; id: number; lease: Lease }
   | { type: 'close'; id: number }

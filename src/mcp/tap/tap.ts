@@ -93,7 +93,7 @@ export class Tap {
     this.#send({
       type: 'open',
       id,
-      order: {
+      config: {
         server: name,
         url,
         sse,

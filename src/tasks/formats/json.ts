@@ -41,7 +41,7 @@ function rowsIn(text: string, linesBefore: number): Row[] {
     if (type !== 'object') return value
     const fields = new Map<string, unknown>()
     for (const { children: [key, inner] = [], offset: at } of children) {
-      if (fields.has(key?.value)) throw new Malformed(lineOfOffset(at), `"${key?.value}" stands twice. Remove one.`)
+      if (fields.has(key?.value)) throw new Malformed(lineOfOffset(at), `"${key?.value}" appears twice. Remove one.`)
       fields.set(key?.value, inner && read(inner, depth + 1))
     }
     return Object.fromEntries(fields)

@@ -18,7 +18,8 @@ export const readXml: TaskFormat = (text) => {
     for (const field of elementsIn(pair)) {
       const [inner] = elementsIn(field)
       if (inner) throw new Malformed(lineOfElement(inner), `<${field.name}> takes text alone. Write < as &lt;.`)
-      if (fields.has(field.name)) throw new Malformed(lineOfElement(field), `<${field.name}> stands twice. Remove one.`)
+      if (fields.has(field.name))
+        throw new Malformed(lineOfElement(field), `<${field.name}> appears twice. Remove one.`)
       fields.set(field.name, field)
     }
     return {
