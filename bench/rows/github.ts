@@ -28,7 +28,7 @@ export const github: Row = async (project) => {
     throw new Error('The bare loop made other tool calls than the run.')
   }
 
-  const [ours, bare, withWorlds, empty] = await inTurn(5, run, loop(false), loop(true), () =>
+  const [ours, bare, withWorlds, empty] = await inTurn(3, run, loop(false), loop(true), () =>
     project.emptyVitest('npx'),
   )
   const lead = { ms: median(leadsMs) ?? Number.NaN, peakMb: null }

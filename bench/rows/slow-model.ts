@@ -4,7 +4,9 @@ import { inTurn } from '../measure.ts'
 export const slowModel: Row = async (project) => {
   const atOnce = (count: number) => () =>
     project.run('slow-model', { TRIALS_N: '24', TRIALS_CONCURRENCY: String(count) })
-  const [together, inSeries] = await inTurn(3, atOnce(8), atOnce(1))
+  const [together] = await inTurn(3, atOnce(8))
+  // It is nearly all waiting, so one round is as good as three.
+  const inSeries = await atOnce(1)()
   const speedUp = inSeries.ms / together.ms
   return [
     {

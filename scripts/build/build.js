@@ -42,7 +42,9 @@ export async function buildIfStale() {
   const current = existsSync(join(DIST, STAMP)) ? JSON.parse(readFileSync(join(DIST, STAMP), 'utf8')).dir : null
   if (current === dir) return
 
-  const { compile } = await import('./compile.js')
+  // Vite would inline a literal name into the Vitest config, and every start would then load the compilers.
+  /** @type {typeof import('./compile.js')} */
+  const { compile } = await import(new URL('compile.js', import.meta.url).href)
   const built = mkdtempSync(join(ROOT, '.dist-'))
   try {
     await compile(ROOT, built, dir)
