@@ -8,7 +8,7 @@ import type { Redactor } from '../secrets/redactor.ts'
 import type { Replayed, Success } from '../store/record.ts'
 import type { RecordedCall, RecordedTrial } from '../store/recording.ts'
 import { objectIn } from '../text/json.ts'
-import { Carrier, type Surroundings } from './carrier.ts'
+import { type Surroundings, ValueMap } from './value-map.ts'
 
 /** Plays a recorded trial reply by reply, with the calls of one reply side by side. It goes on past a difference. */
 export function playRecording(
@@ -17,19 +17,19 @@ export function playRecording(
   redactor: Redactor,
 ): Pick<Playing, 'play' | 'isParallel'> {
   const play: Playing['play'] = async (agent, say) => {
-    const carrier = new Carrier(recorded, surroundings)
+    const values = new ValueMap(recorded, surroundings)
     for (const { says, calls } of recorded.replies) {
-      const texts = says.map((text) => carrier.text(text))
+      const texts = says.map((text) => values.text(text))
       const last = calls.length === 0 && recorded.replies.at(-1)?.says === says ? texts.pop() : undefined
       for (const text of texts) say(text)
       if (last !== undefined) return last
       const results = await Promise.all(
         calls.map(({ tool, input, server }) =>
-          agent.attempt(tool, carrier.input(input), { server: server ?? undefined }),
+          agent.attempt(tool, values.input(input), { server: server ?? undefined }),
         ),
       )
       for (const [index, { text }] of results.entries())
-        carrier.compare(calls[index]?.result?.text ?? '', redactor.text(text))
+        values.compare(calls[index]?.result?.text ?? '', redactor.text(text))
     }
     return undefined
   }
@@ -49,7 +49,7 @@ export async function compareReplay(
   const { countContent } = await import('../scripted/tokens.ts')
   const before = recorded.replies.flatMap(({ calls }) => calls)
   const after = witnessed.calls.filter(({ isReported }) => isReported)
-  const carrier = new Carrier(recorded, surroundings)
+  const values = new ValueMap(recorded, surroundings)
   const plain = ({ result }: Pick<RecordedCall, 'result'>): string =>
     result
       ? `${result.isError ? 'An error: ' : ''}${agent.scripted?.unwrap?.(result.text) ?? result.text}`
@@ -71,18 +71,18 @@ export async function compareReplay(
     const alike = unmatched.filter((call) => call.server === server && (call.tool === tool || call.name === tool))
     const call =
       alike.find(
-        (one) => one.turn === alike[0]?.turn && JSON.stringify(one.input) === JSON.stringify(carrier.input(input)),
+        (one) => one.turn === alike[0]?.turn && JSON.stringify(one.input) === JSON.stringify(values.input(input)),
       ) ?? alike[0]
     return call && unmatched.splice(unmatched.indexOf(call), 1)[0]
   }
   const differences = [
-    ...differenceIn(null, 'The prompt', carrier.compare(recorded.prompt, surroundings.prompt)),
+    ...differenceIn(null, 'The prompt', values.compare(recorded.prompt, surroundings.prompt)),
     ...before.flatMap((call, index) => {
       const [now, what] = [replayOf(call), `The result of call ${index + 1}, to ${call.tool},`]
       const whole = call.sent === undefined ? undefined : now && unshownText(now)
       return [
-        ...(whole === undefined ? [] : differenceIn(index + 1, what, carrier.compare(call.sent ?? '', whole))),
-        ...differenceIn(index + 1, what, carrier.compare(plain(call), plain(now ?? { result: null }))),
+        ...(whole === undefined ? [] : differenceIn(index + 1, what, values.compare(call.sent ?? '', whole))),
+        ...differenceIn(index + 1, what, values.compare(plain(call), plain(now ?? { result: null }))),
       ]
     }),
     ...success.checks.flatMap(({ name, pass }) => {
@@ -103,7 +103,7 @@ export async function compareReplay(
     .filter(({ data, resource }) => data ?? objectIn(resource).blob)
   return {
     difference: differences[0] ?? null,
-    guessed: carrier.guessed.slice(0, MOST_GUESSES),
+    guessed: values.guessed.slice(0, MOST_GUESSES),
     uncompared: media.length,
     recorded: amountsOf(before),
     replayed: amountsOf(after),

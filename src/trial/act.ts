@@ -1,5 +1,5 @@
-import type { Surroundings } from '../replay/carrier.ts'
 import { playRecording } from '../replay/replay.ts'
+import type { Surroundings } from '../replay/value-map.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import type { Mask } from '../scripted/input.ts'

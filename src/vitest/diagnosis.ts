@@ -40,7 +40,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
     ...(record.evidence?.judgement?.verdict === null
       ? [`To ask it again, without running the agent, resume the run or run: ${regradeCommand(store)} --judge`]
       : trialOf(record).graderThrew
-        ? [`Mend it, then run: ${regradeCommand(store)}`]
+        ? [`Fix it, then run: ${regradeCommand(store)}`]
         : []),
     ...(difference
       ? [

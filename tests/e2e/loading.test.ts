@@ -42,7 +42,7 @@ test("a bug in the user's code is reported with its file and line", async () => 
   expect(project.record('a/one/1', dir).error).toBe(`setup failed: ${thrown}`)
   expect(project.record('a/two/1', dir).error).toBe(`successCheck failed: ${thrown}`)
   expect(project.record('a/three/1', dir).error).toMatch(/open 'none' \(experiment\.ts:6\)$/)
-  expect(all).toContain(`Mend it, then run: npx vitest-trials regrade '${dir}'`)
+  expect(all).toContain(`Fix it, then run: npx vitest-trials regrade '${dir}'`)
   expect((await project.cli(['regrade', dir])).stdout).toContain(`results/a/two/1.json: ${thrown}`)
 
   project.write('lib/bug.ts', withTypes('\nexport const bug: Rows = globalThis.nothing.rows'))

@@ -34,7 +34,7 @@ export const SCRIPTING: Scripting = {
   },
   defers: (request) => deferredServers(request).length > 0,
   unwrap: withoutHeader,
-  // Keep docs/method.md in step with this list.
+  // Keep docs/parity.md in step with this list.
   masks: [
     [/(?<=<current_date>)[\d-]+/g, 'date'],
     [/(?<=Wall time:? )[\d.]+(?= seconds\n)/g, 'time'],

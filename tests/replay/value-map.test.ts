@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest'
-import { Carrier } from '../../src/replay/carrier.ts'
+import { ValueMap } from '../../src/replay/value-map.ts'
 
 function carrierFor({ inputs = [], facts = '', prompts = ['Go.', 'Go.'], masks = [], claimed = [] } = {}) {
   const calls = inputs.map((input) => ({ server: 'shop', tool: 't', input, result: null }))
-  return new Carrier(
+  return new ValueMap(
     { at: '2020-05-05T10:00:00Z', prompt: prompts[0], facts, replies: [{ says: [], calls }] },
     { root: '/new/tmp.B/b', prompt: prompts[1], claimed, masks },
   )
 }
-const isSame = (carrier, old, now) => new Set(carrier.compare(old, now)).size === 1
+const isSame = (values, old, now) => new Set(values.compare(old, now)).size === 1
 
 test.each([
   ['{"cents":4200}', '{"cents":4300}'],
@@ -29,17 +29,15 @@ test.each([
 
 test('a value that the set-up made is never taken for a generated id', () => {
   expect(
-    [carrierFor(), carrierFor({ facts: '["a3f9c2e17b"]' })].map((carrier) =>
-      isSame(carrier, 'a3f9c2e17b', '90bd44ce01'),
-    ),
+    [carrierFor(), carrierFor({ facts: '["a3f9c2e17b"]' })].map((values) => isSame(values, 'a3f9c2e17b', '90bd44ce01')),
   ).toEqual([true, false])
 })
 
 test('a short id is carried only where an id stands', () => {
-  const carrier = carrierFor({ inputs: [{ order_id: 17, count: 17 }] })
-  expect(isSame(carrier, '{"id":17,"count":17}', '{"id":18,"count":17}')).toBe(true)
-  expect(carrier.input({ order_id: 17, count: 17 })).toEqual({ order_id: 18, count: 17 })
-  expect(isSame(carrier, '{"id":17,"count":17}', '{"id":18,"count":18}')).toBe(false)
+  const values = carrierFor({ inputs: [{ order_id: 17, count: 17 }] })
+  expect(isSame(values, '{"id":17,"count":17}', '{"id":18,"count":17}')).toBe(true)
+  expect(values.input({ order_id: 17, count: 17 })).toEqual({ order_id: 18, count: 17 })
+  expect(isSame(values, '{"id":17,"count":17}', '{"id":18,"count":18}')).toBe(false)
 })
 
 test('ports, sandboxes, folders and what a mask covers are carried into later calls', () => {
@@ -51,9 +49,9 @@ test('ports, sandboxes, folders and what a mask covers are carried into later ca
     page: 'page:first',
   }
   const prompts = ['See http://127.0.0.1:40001 and box-one.', 'See http://127.0.0.1:50002 and box-two.']
-  const carrier = carrierFor({ inputs: [input], prompts, claimed: ['org/box-two'], masks: [[/page:\w+/, 'masked']] })
-  expect(isSame(carrier, 'Next is page:first', 'Next is page:second')).toBe(true)
-  expect(carrier.input(input)).toEqual({
+  const values = carrierFor({ inputs: [input], prompts, claimed: ['org/box-two'], masks: [[/page:\w+/, 'masked']] })
+  expect(isSame(values, 'Next is page:first', 'Next is page:second')).toBe(true)
+  expect(values.input(input)).toEqual({
     url: 'http://127.0.0.1:50002/a',
     size: '40001',
     repo: 'box-two',

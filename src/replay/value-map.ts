@@ -29,7 +29,7 @@ const wordsOf = (text: string): string[] => text.match(/[\w-]+|[^\w-]+/g) ?? []
 const slugOf = (path: string): string => path.replace(/[^A-Za-z0-9]/g, '-')
 
 /** Learns which values of a recording stand for which of today's: ports, folders, sandboxes and ids that the server makes. */
-export class Carrier {
+export class ValueMap {
   readonly #recorded: RecordedTrial
   readonly #volatile: Volatile[]
   /** The values that were taken as new because of their looks, and not because the experiment or the trial says so. */
