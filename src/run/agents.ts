@@ -54,8 +54,9 @@ export async function checkPrograms(plan: Plan): Promise<Record<string, string>>
 function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
   const { supports = {}, scripted } = arm.agent
   const lacking = arm.builtIns.filter((tool) => !supports.builtIns?.includes(tool))
-  const { budgetUsd, trialBudgetUsd } = experiment.defaults ?? {}
-  const isCapped = env.TRIALS_BUDGET_USD || env.TRIALS_TRIAL_BUDGET_USD || budgetUsd || trialBudgetUsd
+  const { budgetUsd, trialBudgetUsd, budgetTokens } = experiment.defaults ?? {}
+  const caps = [env.TRIALS_BUDGET_USD, env.TRIALS_TRIAL_BUDGET_USD, env.TRIALS_BUDGET_TOKENS]
+  const isCapped = [...caps, budgetUsd, trialBudgetUsd, budgetTokens].some(Boolean)
   return [
     arm.model === SCRIPTED &&
       !scripted &&
@@ -68,7 +69,7 @@ function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
       `has no tool search that can be set, and the mode is "${arm.toolSearch}". Give the arm toolSearch: 'false'.`,
     lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
     arm.model !== SCRIPTED &&
-      Boolean(isCapped) &&
+      isCapped &&
       !supports.budget &&
       'reports no usage, so it cannot keep to a budget. Unset the budget, and limit the run with TRIALS_N.',
   ].filter((problem) => problem !== false)

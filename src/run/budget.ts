@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { z } from 'zod'
 import { transcriptOf } from '../agents/transcript.ts'
 import type { Settings } from '../config/settings.ts'
@@ -8,7 +9,9 @@ import { trialPaths } from '../store/layout.ts'
 import type { TrialKey, TrialRecord } from '../store/record.ts'
 import { FORMAT_VERSION, recordSchema } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
+import { totalTokens } from '../store/tokens.ts'
 import { readEvents } from '../store/transcripts.ts'
+import { formatCount } from '../text/format.ts'
 import type { Plan } from './plan.ts'
 import { selectedArms } from './plan.ts'
 
@@ -16,24 +19,29 @@ import { selectedArms } from './plan.ts'
 const JUDGE_GATE = /^(gates|jobs\/[^/]+)\/judge\.json$/
 const gateCostSchema = z.object({ details: z.object({ costUsd: z.number() }) })
 
-/** What a live run is known to have spent, over all its jobs and attempts. */
+type Caps = Pick<Settings, 'model' | 'budgetUsd' | 'budgetTokens'>
+
+/** What a live run is known to have spent, over all its jobs and attempts: dollars, and tokens that have no price. */
 export class Budget {
-  readonly #settings: Pick<Settings, 'model' | 'budgetUsd'>
+  readonly #settings: Caps
+  readonly #store: Store
   #spentUsd = 0
+  #unpricedTokens = 0
   #isPartial = false
 
-  constructor(settings: Pick<Settings, 'model' | 'budgetUsd'>, store: Store) {
+  constructor(settings: Caps, store: Store) {
     this.#settings = settings
+    this.#store = store
     if (settings.model === SCRIPTED) return
     for (const path of store.list('')) {
-      if (JUDGE_GATE.test(path)) this.#add(store.tryJson(path, gateCostSchema)?.details.costUsd ?? 0, true)
+      if (JUDGE_GATE.test(path)) this.#spentUsd += store.tryJson(path, gateCostSchema)?.details.costUsd ?? 0
       const [, attempt = '', arm = '', taskId = '', trialN] =
         /^(attempts\/\d+\/|)transcripts\/([^/]+)\/([^/]+)\/(\d+)\.jsonl$/.exec(path) ?? []
       if (trialN === undefined) continue
       const [folder, key] = [store.within(attempt), { arm, taskId, trialN: Number(trialN) }]
       const record = folder.readJson(trialPaths(key).record, recordSchema)
-      if (record) this.add(record)
-      else this.#addInterrupted(folder, key)
+      if (record) this.add(record, folder)
+      else this.#addFromEvents(folder, key)
     }
   }
 
@@ -46,36 +54,50 @@ export class Budget {
     return this.#isPartial
   }
 
-  add(record: TrialRecord): void {
-    const { model, metrics } = record
+  /** `folder` holds the trial's events. */
+  add(record: TrialRecord, folder = this.#store): void {
+    const { totalCostUsd, startupMs, turns } = record.metrics
     this.addJudging(record)
-    if (model !== SCRIPTED) this.#add(metrics.totalCostUsd, metrics.startupMs !== null && metrics.turns !== 0)
+    if (record.model === SCRIPTED) return
+    if (totalCostUsd !== null) this.#spentUsd += totalCostUsd
+    else if (startupMs !== null && turns !== 0) {
+      this.#isPartial = true
+      this.#addFromEvents(folder, record)
+    }
   }
 
   /** What the judge has cost on a trial since its `earlier` record. */
   addJudging({ evidence }: TrialRecord, earlier?: TrialRecord): void {
-    const { costUsd, totalTokens } = evidence?.judgement ?? {}
-    if (costUsd !== undefined)
-      this.#add(costUsd && costUsd - (earlier?.evidence?.judgement?.costUsd ?? 0), totalTokens !== null)
+    const [now, before] = [evidence?.judgement, earlier?.evidence?.judgement]
+    if (typeof now?.costUsd === 'number') this.#spentUsd += now.costUsd - (before?.costUsd ?? 0)
+    else if (typeof now?.totalTokens === 'number') {
+      this.#isPartial = true
+      this.#unpricedTokens += now.totalTokens - (before?.totalTokens ?? 0)
+    }
   }
 
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
-    const { budgetUsd } = this.#settings
-    if (this.#spentUsd < budgetUsd) return null
-    return `The run has spent $${this.#spentUsd.toFixed(2)} of its $${budgetUsd}. Raise TRIALS_BUDGET_USD to go on.`
+    const { budgetUsd, budgetTokens } = this.#settings
+    if (this.#spentUsd >= budgetUsd) {
+      return `The run has spent $${this.#spentUsd.toFixed(2)} of its $${budgetUsd}. Raise TRIALS_BUDGET_USD to go on.`
+    }
+    if (this.#unpricedTokens < budgetTokens) return null
+    return `The run has used ${formatCount(this.#unpricedTokens)} tokens of models with no known price, and its limit is ${formatCount(budgetTokens)}. Raise TRIALS_BUDGET_TOKENS to go on.`
   }
 
-  /** It has no record, and its events hold what its replies cost. */
-  #addInterrupted(folder: Store, key: TrialKey): void {
+  /** An interrupted trial has no record, and one that timed out has no tokens in its record. Its events have both. */
+  #addFromEvents(folder: Store, { arm, taskId, trialN }: TrialKey): void {
+    const key = { arm, taskId, trialN }
     const formatVersion = folder.has(trialPaths(key).events) ? FORMAT_VERSION : 1
     const witnessed = joinWitnesses(transcriptOf(readEvents(folder, { ...key, formatVersion }) ?? []), null)
-    this.#add(measureAmounts(witnessed, { scripted: false, timedOut: false }).totalCostUsd, witnessed.turns !== 0)
-  }
-
-  #add(usd: number | null, hasAsked: boolean): void {
-    this.#spentUsd += usd ?? 0
-    this.#isPartial ||= usd === null && hasAsked
+    const amounts = measureAmounts(witnessed, { scripted: false, timedOut: false })
+    const { usages, turns } = witnessed
+    const unpriced = usages.filter(({ costUsd }) => costUsd === undefined)
+    this.#spentUsd += amounts.totalCostUsd ?? sum(usages, ({ costUsd }) => costUsd)
+    if (amounts.totalCostUsd !== null) return
+    this.#isPartial ||= turns !== 0
+    this.#unpricedTokens += usages.length > 0 ? sum(unpriced, totalTokens) : (amounts.totalTokens ?? 0)
   }
 }
 
