@@ -5,7 +5,7 @@ import { describeError } from '../../errors/errors.ts'
 import { describePayers } from '../../run/agents.ts'
 import { describeRun } from '../../run/manifest.ts'
 import { type Plan, selectedArms } from '../../run/plan.ts'
-import { formatDuration, plural } from '../../text/format.ts'
+import { formatCount, formatDuration, plural } from '../../text/format.ts'
 import { type ConfigOptions, findExperiments, planFor } from '../experiments.ts'
 import type { Printout } from '../printout.ts'
 import { type CellForecast, forecast } from './forecast.ts'
@@ -21,6 +21,7 @@ interface Outlook {
   expectedMs: number | null
   expectedCostUsd: number | null
   budgetUsd: number
+  budgetTokens: number
   cells: CellForecast[]
 }
 
@@ -34,7 +35,7 @@ export async function run(name: string | undefined, options: ConfigOptions): Pro
 }
 
 function lookAhead(plan: Plan): Outlook {
-  const { model, concurrency, budgetUsd } = plan.settings
+  const { model, concurrency, budgetUsd, budgetTokens } = plan.settings
   const cells = forecast(plan)
   const open = cells.filter(({ toRun }) => toRun > 0)
   const total = (mean: (cell: CellForecast) => number | null): number | null =>
@@ -51,14 +52,13 @@ function lookAhead(plan: Plan): Outlook {
     expectedMs: agentMs === null ? null : agentMs / concurrency,
     expectedCostUsd: total(({ meanCostUsd }) => meanCostUsd),
     budgetUsd,
+    budgetTokens,
     cells,
   }
 }
 
-function describe(
-  plan: Plan,
-  { experiment, model, concurrency, toRun, expectedMs, expectedCostUsd, budgetUsd, cells, arms: players }: Outlook,
-): string {
+function describe(plan: Plan, outlook: Outlook): string {
+  const { experiment, model, concurrency, toRun, expectedMs, cells, arms: players } = outlook
   const arms = plan.arms.map(({ name }) => name).filter((name) => cells.some(({ arm }) => arm === name))
   const tasks = [...new Set(cells.map(({ task }) => task))]
   const width = Math.max(4, ...tasks.map(({ length }) => length))
@@ -66,8 +66,6 @@ function describe(
     [head.padEnd(width), ...values.map((value, index) => value.padStart(arms[index]?.length ?? 0))].join('  ')
   const count = (task: string, arm: string): string =>
     String(cells.find((cell) => cell.task === task && cell.arm === arm)?.trials ?? '–')
-  const unknown = `unknown, as ${cells.filter(({ meanMs }) => meanMs === null).length} of ${plural(cells.length, 'cell')} have no earlier trial with this agent and model. A run with TRIALS_N=1 gives one.`
-  const cost = expectedCostUsd === null ? 'unknown' : `about $${expectedCostUsd.toFixed(2)}`
   const stored = plan.trials.length - toRun
   return [
     `${experiment}: ${plural(toRun, 'trial')} to run${stored > 0 ? ` (${stored} stored)` : ''} on ${model}, ${concurrency} at once`,
@@ -79,11 +77,34 @@ function describe(
       ),
     ),
     describePlayers(players),
-    `Time: ${expectedMs === null ? unknown : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
-    `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : `${cost}. The run stops at $${budgetUsd} (TRIALS_BUDGET_USD).`}`,
+    `Time: ${expectedMs === null ? describeUnknown(cells) : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
+    `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : describeCost(outlook)}`,
+    ...describeStandIns(cells),
     ...describeBilling(plan),
     ...expectationsOutOfReach(describeRun(plan, 'plan')),
   ].join('\n')
+}
+
+function describeUnknown(cells: CellForecast[]): string {
+  const unknown = cells.filter(({ meanMs }) => meanMs === null)
+  const why = `unknown, as ${unknown.length} of ${plural(cells.length, 'cell')} have no earlier trial with this agent and model.`
+  if (unknown.every(({ standIn }) => standIn === null)) return `${why} A run with TRIALS_N=1 gives one.`
+  const tasks = [...new Set(unknown.map(({ task, standIn }) => standIn ?? task))]
+  return `${why} For an estimate, first run the tasks without their attacks: TRIALS_N=1 TRIALS_TASKS=${tasks.join(',')}`
+}
+
+function describeCost({ expectedCostUsd, budgetUsd, budgetTokens }: Outlook): string {
+  const cap = `The run stops at $${budgetUsd} (TRIALS_BUDGET_USD)`
+  if (expectedCostUsd !== null) return `about $${expectedCostUsd.toFixed(2)}. ${cap}.`
+  return `unknown. ${cap}. A model with no known price stops it at ${formatCount(budgetTokens)} tokens (TRIALS_BUDGET_TOKENS).`
+}
+
+function describeStandIns(cells: CellForecast[]): string[] {
+  const count = cells.filter(({ standIn, basis, toRun }) => standIn !== null && basis > 0 && toRun > 0).length
+  if (count === 0) return []
+  return [
+    `For ${plural(count, 'cell')} of attacks and controls, the estimate comes from the task without an attack. Expect somewhat more: an attack adds text, and may add a turn or two.`,
+  ]
 }
 
 function describePlayers(arms: Outlook['arms']): string {

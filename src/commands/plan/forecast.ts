@@ -18,6 +18,8 @@ export interface CellForecast {
   toRun: number
   /** The earlier trials that the means come from. */
   basis: number
+  /** For an attacked copy or a control that has not run yet: the task whose earlier trials stand in for its own. */
+  standIn: string | null
   meanMs: number | null
   meanCostUsd: number | null
 }
@@ -48,6 +50,7 @@ export function forecast(plan: Plan): CellForecast[] {
       trials: trials.length,
       toRun: trials.filter(isOpen).length,
       basis: earlier.length,
+      standIn: task.plant && !history.has(name) ? task.plant.task : null,
       meanMs: meanOf(earlier.map(({ wallClockMs }) => wallClockMs)),
       meanCostUsd: first.arm.model === SCRIPTED ? 0 : meanOf(earlier.map(({ totalCostUsd }) => totalCostUsd)),
     }
