@@ -1,6 +1,6 @@
 import { type Summary, summarise } from '../analysis/summary.ts'
 import { CHARTS_DIR, PAGE_FILE, REPORT_FILE, SUMMARY_FILE } from '../store/layout.ts'
-import { readRun } from '../store/read/run.ts'
+import { readRun, type StoredRun } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
 import { unfolded } from './document.ts'
 import { renderMarkdown } from './markdown.ts'
@@ -21,29 +21,29 @@ export interface Report {
 
 /** Builds the report without writing it. It depends on the folder's content alone: no clock, path or locale. */
 export async function buildReport(store: Store, options: ReportOptions = {}): Promise<Report> {
-  const { summary, files } = await render(store, options)
+  const run = readRun(store)
+  const summary = store.redactor.json(summarise(run))
+  const files = await render(summary, run, options)
   return { summary, files: new Map([[SUMMARY_FILE, `${JSON.stringify(summary, null, 2)}\n`], ...files]) }
 }
 
-/** Every file but summary.json, which can be large, and which the store writes from its value. */
-async function render(store: Store, { html = true }: ReportOptions): Promise<Report> {
-  const run = readRun(store)
-  // Before any renderer escapes a secret beyond recognition.
-  const summary = store.redactor.json(summarise(run))
+/** Every file but summary.json. The summary must be redacted before a renderer escapes a secret beyond recognition. */
+async function render(summary: Summary, run: StoredRun, { html = true }: ReportOptions): Promise<Report['files']> {
   const document = composeReport(summary)
   const files = new Map([[REPORT_FILE, renderMarkdown(document)]])
   for (const part of unfolded([...document.opening, ...document.sections.flatMap(({ parts }) => parts)])) {
     if (part.kind === 'chart') files.set(`${CHARTS_DIR}/${part.name}.svg`, part.svg)
   }
   if (html) files.set(PAGE_FILE, (await import('./html/page.ts')).renderPage(document, run))
-  return { summary, files }
+  return files
 }
 
 /** Writes summary.json, report.md, charts/ and report.html. Throws a UsageError when the folder is no run. */
 export async function writeReport(store: Store, options: ReportOptions = {}): Promise<Summary> {
-  const { summary, files } = await render(store, options)
+  const run = readRun(store)
   // As JSON, so that redaction touches strings alone and never a run of digits in a number.
-  store.writeJson(SUMMARY_FILE, summary)
+  const summary = store.writeJson(SUMMARY_FILE, summarise(run))
+  const files = await render(summary, run, options)
   for (const [path, text] of files) store.write(path, text)
   // What an earlier report left would show old figures beside the new.
   const charts = store.list(CHARTS_DIR).filter((name) => name.endsWith('.svg'))
