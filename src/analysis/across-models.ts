@@ -2,8 +2,8 @@ import { meanOf } from '../stats/describe.ts'
 import { geometricRatio } from '../stats/ratio.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import type { ArmPair } from './matching.ts'
-import { distinctIn } from './matching.ts'
 import { sampleOf } from './sample.ts'
+import { distinctIn } from './traits.ts'
 
 /** Two arms that differ in their agent or their model. Their tokens are not one unit, and their dollars are. */
 export interface AcrossModels {
@@ -18,9 +18,7 @@ export interface AcrossModels {
 }
 
 export function crossesModels({ matches }: ArmPair): boolean {
-  const differs = (read: (trial: StoredTrial) => string | null): boolean =>
-    distinctIn(matches, read).filter((value) => value !== null).length > 1
-  return differs(({ agent }) => agent) || differs(({ model }) => model)
+  return distinctIn(matches, 'agent').length > 1 || distinctIn(matches, 'model').length > 1
 }
 
 export function tokenizerCaveat(scripted: boolean): string {

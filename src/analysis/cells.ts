@@ -2,7 +2,7 @@ import { sum } from 'd3-array'
 import { type Description, describeValues, meanOf } from '../stats/describe.ts'
 import { passAtK, passPowerK, type Rate, rateOf } from '../stats/rate.ts'
 import { judgedTrials, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
-import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
+import { mcpLatencies, type StoredTrial, type TimedCall } from '../store/read/stored-trial.ts'
 import type { Cause } from '../store/record.ts'
 
 const TRIES = 3
@@ -72,7 +72,9 @@ export function summariseCells(run: StoredRun): Cell[] {
     const compliance = rateOf(judgedTrials(cell).map((trial) => trial.compliance))
     const { n, k: passed } = passRate
     const k = Math.min(TRIES, n)
-    const calls = completed.flatMap((trial) => trial.calls)
+    // `flatMap` is several times slower, and a large run has a hundred thousand calls.
+    const calls: TimedCall[] = []
+    for (const trial of completed) for (const call of trial.calls) calls.push(call)
     return {
       arm,
       task,

@@ -41,21 +41,6 @@ export function rematch(armPair: ArmPair, records: (cell: RunCell) => StoredTria
   return { ...armPair, matches: armPair.matches.map(({ a, b }) => matchCells(swap(a), swap(b))) }
 }
 
-/** The values of a field among the completed trials of both sides. */
-export function distinctIn<Value>(matches: Match[], read: (trial: StoredTrial) => Value): Value[] {
-  // Loops, since a run of many arms asks this a hundred thousand times.
-  const values: Value[] = []
-  for (const { a, b } of matches) {
-    for (const trials of [a.completed, b.completed]) {
-      for (const trial of trials) {
-        const value = read(trial)
-        if (value !== values[0] && !values.includes(value)) values.push(value)
-      }
-    }
-  }
-  return values
-}
-
 export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
   const matches = run.tasks.flatMap(({ id }) => {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]

@@ -2,10 +2,11 @@ import type { Metric } from '../definition/expectations.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { mcnemarExact } from '../stats/exact-tests.ts'
 import type { RunCell } from '../store/read/run.ts'
-import { type StoredTrial, wasTapped } from '../store/read/stored-trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatCount, plural } from '../text/format.ts'
-import { type ArmPair, distinctIn, type Match } from './matching.ts'
+import type { ArmPair, Match } from './matching.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
+import { distinctIn } from './traits.ts'
 
 /** A resumed run splits a few blocks. Up to this share they are left out; beyond it the design itself is at fault. */
 const MOST_APART = 0.2
@@ -27,32 +28,28 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string
 export function whyUnlike({ a, b, matches }: ArmPair, metric: Metric): string | null {
   if (metric === 'mcpLatencyMs') {
     // Within a run, the older trials have no such time. Two runs can each have their own kind.
-    const ways = distinctIn(matches, (trial) => (trial.mcpLatencyMs === null ? null : wasTapped(trial)))
-    return ways.includes(true) && ways.includes(false) ? MEASURED_APART : null
+    return distinctIn(matches, 'callTiming').length > 1 ? MEASURED_APART : null
   }
   if (metric !== 'totalTokens') return null
-  const ways = distinctIn(
-    matches,
-    ({ tokenCounting, totalTokens }) => tokenCounting ?? (totalTokens === null ? null : 'not on record'),
-  ).filter((way) => way !== null)
+  const ways = distinctIn(matches, 'tokenCounting')
   if (ways.length > 1)
     return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`
   const wasRewritten = ({ a, b }: Match): boolean =>
     Boolean(a.scriptHash && b.scriptHash && a.scriptHash !== b.scriptHash)
   if (!matches.every(playedOneScript) || matches.some(wasRewritten))
     return 'The two sides played different scripts, so their tokens are not compared.'
-  const cut = matches.find((match) => countUnshown(match.a) > 0 !== countUnshown(match.b) > 0)
+  const cut = matches.find((match) => hasUnshown(match.a) !== hasUnshown(match.b))
   if (!cut) return null
-  return `In ${cut.task}, a result on ${countUnshown(cut.a) > 0 ? a : b} was too large for the agent to show the model. Its tokens leave that result out, so they are not compared.`
+  return `In ${cut.task}, a result on ${hasUnshown(cut.a) ? a : b} was too large for the agent to show the model. Its tokens leave that result out, so they are not compared.`
 }
 
 /** A live model goes on to pay for its way around such a result. A script does not. */
-function countUnshown({ completed }: RunCell): number {
-  return completed.filter(({ script, incidents }) => script && incidents.some(({ kind }) => kind === 'unshown')).length
+function hasUnshown({ completed }: RunCell): boolean {
+  return completed.some(({ script, incidents }) => script && incidents.some(({ kind }) => kind === 'unshown'))
 }
 
 export function playedOneScript(match: Match): boolean {
-  return distinctIn([match], ({ script }) => script).length <= 1
+  return distinctIn([match], 'script').length <= 1
 }
 
 /** The pairs that were timed together; or, when too many were not, all of them and the reason to withhold. */

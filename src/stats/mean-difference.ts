@@ -33,7 +33,11 @@ export const FEWEST_WITHOUT_VARIANCE = 5
  */
 export function meanDifference(strata: readonly Stratum[]): MeanDifference {
   const center = sum(strata, ({ a, b }) => (meanOf(a) ?? 0) - (meanOf(b) ?? 0)) / strata.length
-  const samples = strata.flatMap(({ a, b, paired }) => (paired ? [a.map((value, i) => value - (b[i] ?? 0))] : [a, b]))
+  const samples: (readonly number[])[] = []
+  for (const { a, b, paired } of strata) {
+    if (paired) samples.push(a.map((value, i) => value - (b[i] ?? 0)))
+    else samples.push(a, b)
+  }
   if (samples.some(({ length }) => length < 2)) return { mean: center, spread: null, caveat: 'one value' }
 
   const parts = samples.map((values) => ({ variance: (variance(values) ?? 0) / strata.length ** 2, n: values.length }))

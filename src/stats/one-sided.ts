@@ -1,4 +1,4 @@
-import { range, sum } from 'd3-array'
+import { bisectRight, range, sum } from 'd3-array'
 import { logChoose } from './distributions.ts'
 import { countChances, type TwoCounts } from './exact-tests.ts'
 
@@ -44,6 +44,6 @@ function upperTail(chances: readonly number[], seen: number): OneSidedTest {
   })
   return {
     p: rising[chances.length - 1 - seen] ?? 0,
-    chanceAt: (level) => rising.findLast((p) => p <= level * SLACK) ?? 0,
+    chanceAt: (level) => rising[bisectRight(rising, level * SLACK) - 1] ?? 0,
   }
 }

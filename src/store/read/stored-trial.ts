@@ -175,7 +175,9 @@ export function timeCalls(
 }
 
 export function mcpLatencies(calls: TimedCall[]): (number | null)[] {
-  return calls.filter(({ server }) => server !== null).map(({ mcpMs }) => mcpMs)
+  const times: (number | null)[] = []
+  for (const { server, mcpMs } of calls) if (server !== null) times.push(mcpMs)
+  return times
 }
 
 /** Whether the tap timed its calls and saw their failures. Before format 2 the agent's output said both. */
