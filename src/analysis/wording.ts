@@ -118,7 +118,7 @@ export function isMisleading(comparison: Comparison): boolean {
 export function rareTrialCaveat({ trials, known }: AmountComparison): string {
   if (known) return ''
   const share = upperBound({ k: 0, n: Math.min(trials.a, trials.b) })
-  return `If up to ${formatPercent(share)} of trials cost far more than the rest, this run could have missed them.`
+  return `If up to ${formatPercent(Math.max(share, 0.001))} of trials cost far more than the rest, this run could have missed them.`
 }
 
 export function marginOf(margin: number): string {
