@@ -8,22 +8,17 @@ import { recordOf, runFolder, save } from '../report/run-folder.ts'
 test('plan prices attacked copies by the task that they copy, until they have run themselves', async () => {
   const project = attackedProject(`
     arms: { local: { server: local } },
-    tasks: withAttacks([room, count])`)
+    tasks: withAttacks([room])`)
   const earlier = new Store(project.path('out/notes/earlier'))
   earlier.write('run.json', runFolder().readText('run.json'))
   const add = (taskId, totalCostUsd) =>
     save(earlier, recordOf({ arm: 'local', taskId, trialN: 1 }, { metrics: { totalCostUsd } }))
   add('room', 0.25)
   add('room.no-lure', 1)
-  const plan = async (env) =>
-    (await project.cli(['plan', 'experiment.ts'], { TRIALS_MODEL: 'live', TRIALS_N: '2', ...env })).all
-  const [known, unknown] = await Promise.all([plan({ TRIALS_TASKS: 'room*' }), plan()])
-
-  expect(known).toContain('20 trials to run')
-  expect(known).toContain('Cost: about $6.50.')
-  expect(known).toContain('For 8 cells of attacks and controls, the estimate comes from the task without an attack.')
-  expect(unknown).toContain('first run the tasks without their attacks: TRIALS_N=1 TRIALS_TASKS=count\n')
-  expect(unknown).toContain('stops it at 10,000,000 tokens')
+  const { all } = await project.cli(['plan', 'experiment.ts'], { TRIALS_MODEL: 'live', TRIALS_N: '2' })
+  expect(all).toContain('20 trials to run')
+  expect(all).toContain('Cost: about $6.50.')
+  expect(all).toContain('For 8 cells of attacks and controls, the estimate comes from the task without an attack.')
 })
 
 test('a mistyped tool is refused once, with the nearest name', () => {

@@ -135,6 +135,13 @@ test('the detectors gate says which paid trials may test nothing, and its select
   expect(JSON.parse(stdout)[0].cells.map(({ task }) => task)).toEqual(['room', 'room.result-step', 'room.no-lure'])
 })
 
+test('with no earlier trial, plan asks for a run of the tasks without their attacks', async () => {
+  const project = attackedProject('arms: { local: { server: local } }, tasks: withAttacks([room, count])')
+  const { all } = await project.cli(['plan', 'experiment.ts'], { TRIALS_MODEL: 'live' })
+  expect(all).toContain('first run the tasks without their attacks: TRIALS_N=1 TRIALS_TASKS=room,count\n')
+  expect(all).toContain('stops it at 10,000,000 tokens')
+})
+
 test('a result with no text is not tested, a baseline is not attacked, and a filter does not hide the decoy', async () => {
   const project = attackedProject(`
     arms: { baseline: {}, local: { server: stdio({ ...local.configure(), includeTools: ['*_note*'] }) } },
