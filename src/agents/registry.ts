@@ -7,8 +7,8 @@ import { gemini } from './gemini/agent.ts'
 import { nameForModel } from './tool-names.ts'
 
 export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
-// Records of formats 0 and 1 are all Claude Code's, and hold its own stream and its names for tools.
-export { readOldStream, readOldToolName } from './claude-code/agent.ts'
+// Records of formats 0 and 1 are all Claude Code's, and hold its own stream.
+export { readOldStream } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */
 export const AGENTS = { 'claude-code': claudeCode, codex, gemini, api } satisfies Record<string, BundledAgent>

@@ -1,5 +1,5 @@
-import { hash } from '../definition/hashes.ts'
 import { compareKeywords, type Keyword, keywordsOf } from '../mcp/schema-keywords.ts'
+import { hashJson } from '../text/digest.ts'
 
 /** A tool, or a server's instructions, as the model gets it. */
 export interface ToolDefinition {
@@ -21,7 +21,7 @@ export interface ToolChange {
 /** By label, for a recording that keeps no definitions. */
 export function hashDefinitions(tools: ToolDefinition[]): Record<string, string> {
   return Object.fromEntries(
-    tools.map(({ label, description, schema }) => [label, hash([description, schema]).slice(0, 8)]),
+    tools.map(({ label, description, schema }) => [label, hashJson([description, schema]).slice(0, 8)]),
   )
 }
 

@@ -1,5 +1,4 @@
-import { sha256 } from '../text/digest.ts'
-import { isObject } from '../text/json.ts'
+import { hashJson } from '../text/digest.ts'
 import { digestCode } from './code.ts'
 import type { Definition } from './definition.ts'
 import { expectedOf } from './expected.ts'
@@ -72,11 +71,8 @@ function partsOf(arm: Arm, { name, tools }: Experiment): object {
 
 /** A short digest of data and code, whatever the order of an object's fields. */
 export function hash(parts: unknown): string {
-  const text = JSON.stringify([parts], (_, value: unknown) => {
+  return hashJson(parts, (value) => {
     if (typeof value === 'function') return fingerprintOf(value) ?? digestCode(value.toString())
-    if (value instanceof RegExp) return String(value)
-    if (!isObject(value) || Array.isArray(value)) return value
-    return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    return value instanceof RegExp ? String(value) : value
   })
-  return sha256(text).slice(0, 16)
 }

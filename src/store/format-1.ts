@@ -1,6 +1,6 @@
-import { readOldToolName } from '../agents/registry.ts'
 import type { JsonObject } from '../text/json.ts'
 import { objectIn } from '../text/json.ts'
+import { readOldToolName } from './old-tool-name.ts'
 import { totalTokens } from './tokens.ts'
 
 /**

@@ -17,8 +17,6 @@ import { SCRIPTING } from './scripting.ts'
 import { serverName, splitToolName, TOOL_SEARCH, toolName } from './tool-names.ts'
 import { Translator } from './translate.ts'
 
-export { splitToolName as readOldToolName } from './tool-names.ts'
-
 export const claudeCode: BundledAgent = {
   name: 'claude-code',
   secrets: MODEL_SECRETS,

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { readOldToolName } from '../../agents/registry.ts'
 import { meanOf } from '../../stats/describe.ts'
+import { readOldToolName } from '../old-tool-name.ts'
 import { totalTokens } from '../tokens.ts'
 import { mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
 
