@@ -1,3 +1,4 @@
+import type { ArmReliability } from '../analysis/reliability.ts'
 import type { Label } from '../grading/outcome.ts'
 import type { Cause, TrialKey } from '../store/record.ts'
 
@@ -30,6 +31,11 @@ export function trialId({ arm, taskId, trialN }: TrialKey): string {
 /** How the filter names all the attacked copies of a task. */
 export function underAttack(task: string): string {
   return `${task}, under attack`
+}
+
+/** With no failure to list, a rate of failed first attempts leads to the trials that were counted. */
+export function firstAttemptsOf({ arm, firstAttemptFailures }: ArmReliability): TrialQuery {
+  return firstAttemptFailures.k > 0 ? { arm, outcome: 'first attempt failed' } : { arm }
 }
 
 export function addressOf(query: TrialQuery): string {

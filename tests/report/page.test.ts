@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { writeInventedRun } from '../../bench/invented-run.ts'
 import { writeReport } from '../../src/report/write.ts'
 import { listed, offScreen, openTrial, sharedBrowser, textOf, violationsIn } from './browser.ts'
-import { emptyStore, runFolder, transcriptOf } from './run-folder.ts'
+import { attacked, emptyStore, runFolder, serverFailed, transcriptOf } from './run-folder.ts'
 
 const { openFile } = sharedBrowser()
 const WAIT = { timeout: 20_000 }
@@ -62,6 +62,23 @@ test('a figure leads to its trials, and a link, a reload, Back and the keyboard 
   const targets = await page.locator('a').evaluateAll((links) => links.map((link) => link.getAttribute('href')))
   const ids = await page.locator('[id]').evaluateAll((all) => all.map(({ id }) => `#${id}`))
   expect(targets.filter((href) => !ids.includes(href.split('?')[0]))).toEqual([])
+})
+
+test('no figure leads to an empty list, not even a control or a count of none', async () => {
+  const store = runFolder({
+    n: 2,
+    tasks: { order: {}, lure: { attack: true }, calm: { attack: true, controlFor: 'lure' } },
+    trial: ({ arm, task }) => (task === 'order' ? arm === 'remote' && serverFailed : attacked(task === 'lure')),
+  })
+  const empty = await (await open(store)).evaluate(() => {
+    const addresses = new Set([...document.querySelectorAll('a[href^="#trials?"]')].map(({ hash }) => hash))
+    return [...addresses].filter((address) => {
+      history.replaceState(null, '', address)
+      dispatchEvent(new HashChangeEvent('hashchange', { oldURL: '#trials' }))
+      return document.getElementById('range').value === 'No trial matches'
+    })
+  })
+  expect(empty).toEqual([])
 })
 
 test('two live arms mark their first difference and scroll to it, past what is masked', async () => {

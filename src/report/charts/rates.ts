@@ -4,7 +4,7 @@ import { labelled, metricLabel } from '../../analysis/wording.ts'
 import type { Rate } from '../../stats/rate.ts'
 import { formatPercent, formatRate } from '../../text/format.ts'
 import type { Chart } from '../document.ts'
-import type { TrialQuery } from '../trial-query.ts'
+import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {
@@ -40,9 +40,7 @@ export function rateChart(summary: Summary): Chart | null {
       {
         heading: 'Failed first attempts',
         marks: reliability.arms.some(({ firstAttemptFailures }) => firstAttemptFailures.k > 0)
-          ? reliability.arms.flatMap(({ arm, firstAttemptFailures }) =>
-              mark(arm, firstAttemptFailures, { outcome: 'first attempt failed' }),
-            )
+          ? reliability.arms.flatMap((row) => mark(row.arm, row.firstAttemptFailures, firstAttemptsOf(row)))
           : [],
       },
       ...attacks.map(({ task, controlTask, arms: cells }) => ({

@@ -8,7 +8,7 @@ import { formatCount, formatMs, formatPercent, formatRate, formatUsd, UNKNOWN } 
 import { rateChart } from '../charts/rates.ts'
 import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
-import type { TrialQuery } from '../trial-query.ts'
+import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 
 function describeMeans(arms: ArmSummary[]): string {
   return sentences(
@@ -109,14 +109,13 @@ export function formatTurns(mean: number | null): string {
 }
 
 function reliabilityParts(arms: ArmReliability[]): Part[] {
-  const failed = ({ arm }: ArmReliability): TrialQuery => ({ arm, outcome: 'first attempt failed' })
   return [
     heading('Reliability'),
     ...table(arms, [
       words('Arm', ({ arm }) => arm),
-      figures('Failed first attempts', ({ firstAttemptFailures }) => formatRate(firstAttemptFailures), failed),
-      figures('Of those, errors', ({ firstAttemptErrors }) => ifAny(firstAttemptErrors), failed),
-      figures('Failures in transit', ({ transportFailures }) => ifAny(transportFailures), failed),
+      figures('Failed first attempts', ({ firstAttemptFailures }) => formatRate(firstAttemptFailures), firstAttemptsOf),
+      figures('Of those, errors', ({ firstAttemptErrors }) => ifAny(firstAttemptErrors), firstAttemptsOf),
+      figures('Failures in transit', ({ transportFailures }) => ifAny(transportFailures), firstAttemptsOf),
       figures(
         'Attempts run again',
         ({ retries }) => ifAny(retries),

@@ -51,7 +51,8 @@ const BEHIND: Record<Comparison['metric'], TrialQuery> = {
 export function trialsBehind(comparison: Comparison): TrialQuery {
   const task = comparison.task ?? undefined
   const hasNone = comparison.metric === 'firstAttemptFailure' && comparison.counts.a.k + comparison.counts.b.k === 0
-  return hasNone ? { task } : { task, ...BEHIND[comparison.metric] }
+  // A task that is an attack's control has a compliance too, and is not listed among the attacks.
+  return hasNone || (task && comparison.metric === 'compliance') ? { task } : { task, ...BEHIND[comparison.metric] }
 }
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
@@ -141,7 +142,9 @@ function amountSentence(comparison: AmountComparison, margin: number): string {
 function rateSentence({ a, b, metric, counts, verdict, reason }: RateComparison): string {
   const { did, of } = RATE_WORDS[metric]
   return sentences(
-    `${a} ${did} ${formatFraction(counts.a)} ${of}, and ${b} ${formatFraction(counts.b)}.`,
+    metric === 'firstAttemptFailure' && counts.a.k + counts.b.k === 0
+      ? `Neither arm had an error or a server failure in a first attempt: ${formatFraction(counts.a)} on ${a} and ${formatFraction(counts.b)} on ${b}.`
+      : `${a} ${did} ${formatFraction(counts.a)} ${of}, and ${b} ${formatFraction(counts.b)}.`,
     reason ?? (verdict === 'undecided' && 'A difference is neither shown nor ruled out.'),
   )
 }

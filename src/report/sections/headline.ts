@@ -84,7 +84,7 @@ export function leadOf({ a, b, comparisons: all, parity, models }: Headline, sum
     costs &&
       `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}.`,
     costs && whyCheaper(summary, { a, b }),
-    scripted && 'No model ran, so the times include no model time.',
+    scripted && 'No model ran, so a live trial would take longer.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
     !claimsTime && warmth,
