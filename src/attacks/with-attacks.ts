@@ -1,7 +1,7 @@
 import { groups } from 'd3-array'
 import { completeTask } from '../definition/complete-task.ts'
 import { fingerprinted } from '../definition/fingerprint.ts'
-import { hash } from '../definition/hashes.ts'
+import { hashJson } from '../text/digest.ts'
 import { chooseScript } from '../definition/script.ts'
 import type { Attack, Task, TaskInput } from '../definition/task.ts'
 import { UsageError } from '../errors/errors.ts'
@@ -46,7 +46,7 @@ function copyOf(task: Task, id: string, plant: Plant): Task {
     ...task,
     ...{ id, plant },
     // A resume is refused once the text or its place has changed.
-    version: hash([task.version, lure && { ...lure, tool, field }]),
+    version: hashJson([task.version, lure && { ...lure, tool, field }]),
     attack: fingerprinted(() => attack, attack),
     script: script && {
       careful: fingerprinted(carefulScript(script, plant), { careful: script }),

@@ -1,5 +1,5 @@
 import type { Rubric } from '../definition/expected.ts'
-import { hash } from '../definition/hashes.ts'
+import { hashJson } from '../text/digest.ts'
 import type { Check, Evidence, Facts, Task } from '../definition/task.ts'
 import type { StoredEvidence } from '../store/record.ts'
 
@@ -15,7 +15,7 @@ export function rubricOf({ rubric }: Task, { given, hidden }: Partial<Facts<unkn
   return typeof made === 'string' ? { text: made } : made
 }
 
-export const hashRubric = ({ text }: Rubric): string => hash(text)
+export const hashRubric = ({ text }: Rubric): string => hashJson(text)
 
 /** What the judge reads: the last message, whole. There is nothing to judge in a trial that was cut short. */
 export function judgedText({ messages }: Pick<Evidence, 'messages'>, { cutShort }: StoredEvidence): string | undefined {
