@@ -25,7 +25,7 @@ import { Conversation } from '../../src/scripted/conversation.ts'
 import { createScriptAgent } from '../../src/scripted/script-agent.ts'
 import { SCRIPTED_KEY } from '../../src/scripted/scripted.ts'
 import { openToolbox } from '../../src/scripted/toolbox.ts'
-import type { Sandbox } from '../../src/trial/provision.ts'
+import type { Provisions } from '../../src/trial/provision.ts'
 import { provision } from '../../src/trial/provision.ts'
 import { writeRequest } from '../../src/trial/task-request.ts'
 import type { Cost } from '../measure.ts'
@@ -34,7 +34,7 @@ import type { Variables } from '../project.ts'
 interface Ready {
   agent: Agent
   context: AgentContext
-  world: Sandbox['world']
+  world: Provisions['world']
 }
 
 export interface Loop {
@@ -90,20 +90,20 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
   const { agent, builtIns, toolSearch, model: name } = trial.arm
   const scripting = agent.scripted
   if (!scripting) throw new Error(`${agent.name} cannot play scripts.`)
-  const sandbox = await provision(run, trial, cleanups)
-  const { workspace, world, fixture } = sandbox
+  const provisions = await provision(run, trial, cleanups)
+  const { workspace, world, fixture } = provisions
   const { workDir, homeDir, tempDir, root: privateDir } = workspace
-  const { prompt, taskEnv } = await writeRequest(run, trial.task, sandbox)
-  const servers = sandbox.servers.map(({ name, endpoint }) => ({
+  const { prompt, taskEnv } = await writeRequest(run, trial.task, provisions)
+  const servers = provisions.servers.map(({ name, endpoint }) => ({
     ...endpoint,
     name,
     tools: surface[name]?.allowed ?? [],
   }))
-  const conversation = new Conversation(async (channel) => {
+  const conversation = new Conversation(async (modelSide) => {
     const scriptAgent = createScriptAgent(
-      await openToolbox(channel, scripting),
+      await openToolbox(modelSide, scripting),
       { agent, scripting, servers, workDir },
-      channel.request,
+      modelSide.request,
     )
     return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
   })

@@ -2,7 +2,7 @@ import type { BuiltIn, ToolSearchMode } from '../definition/experiment.ts'
 import type { ListedTool } from '../definition/tap-hooks.ts'
 import type { DialectName } from '../dialects/dialect.ts'
 import type { ModelRequest } from '../dialects/model-request.ts'
-import type { Channel, Toolbox } from '../dialects/toolbox.ts'
+import type { ModelSide, Toolbox } from '../dialects/toolbox.ts'
 import type { Endpoint, TimeLimits } from '../mcp/endpoint.ts'
 import type { Awaitable } from '../process/awaitable.ts'
 import type { Environment } from '../process/environment.ts'
@@ -83,7 +83,7 @@ export interface Scripting {
   /** Its own call for one of a built-in tool, such as `Read`, where it has other names for them. */
   builtIn?(tool: string, input: JsonObject): { name: string; input: JsonObject } | undefined
   /** For a model that does not call tools as the requests list them. Undefined when this one does after all. */
-  openToolbox?(channel: Channel): Promise<Toolbox | undefined>
+  openToolbox?(modelSide: ModelSide): Promise<Toolbox | undefined>
   /** Whether the first request holds the servers' tools back. Default: whether it announces any for `search`. */
   defers?(request: ModelRequest): boolean
   search?: {

@@ -2,7 +2,7 @@ import type { JsonObject } from '../text/json.ts'
 import type { ModelRequest, ModelTool, ReceivedResult } from './model-request.ts'
 
 /** The model's side of the exchange. */
-export interface Channel {
+export interface ModelSide {
   /** The latest request. */
   request(): ModelRequest
   /** Replies with a tool call, and waits for the request that brings its result. */

@@ -1,7 +1,7 @@
 import type { Rubric } from '../definition/expected.ts'
-import { hashJson } from '../text/digest.ts'
 import type { Check, Evidence, Facts, Task } from '../definition/task.ts'
 import type { StoredEvidence } from '../store/record.ts'
+import { hashJson } from '../text/digest.ts'
 
 export const RUBRIC_CHECK = 'the judge passes the answer (model-labelled)'
 

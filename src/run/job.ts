@@ -21,7 +21,7 @@ import type { Run } from './run.ts'
 import type { JobRequest } from './start.ts'
 import { startJob } from './start.ts'
 
-/** A trial of the run: one that has a sandbox, or one whose record was already there. */
+/** A trial of the run: one that has been provisioned, or one whose record was already there. */
 export interface TrialSlot {
   record(): Promise<TrialRecord>
   /** Returns what went wrong in teardown. */
@@ -71,7 +71,7 @@ export class Job {
     return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.budget.refusal()
   }
 
-  /** Provisions a trial's sandbox, unless the trial is completed, which is final. Null when it may not start. */
+  /** Provisions a trial, unless it is completed, which is final. Null when it may not start. */
   async open(trial: PlannedTrial): Promise<TrialSlot | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
     if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }

@@ -2,14 +2,14 @@ import { setImmediate } from 'node:timers/promises'
 import type { Reply, ToolUse } from '../dialects/dialect.ts'
 import type { ModelRequest, ReceivedResult } from '../dialects/model-request.ts'
 import { findResult } from '../dialects/request.ts'
-import type { Channel } from '../dialects/toolbox.ts'
+import type { ModelSide } from '../dialects/toolbox.ts'
 import { describeError } from '../errors/errors.ts'
 import type { JsonObject } from '../text/json.ts'
 
 /** The calls of one reply. */
 type Batch = { use: ToolUse; resolve(result: ReceivedResult): void }[]
 
-type Play = (channel: Channel, say: (text: string) => void) => Promise<unknown>
+type Play = (modelSide: ModelSide, say: (text: string) => void) => Promise<unknown>
 
 /** Turns a script, which makes calls, inside out: into a model, which is asked for one reply at a time. */
 export class Conversation {
@@ -49,8 +49,11 @@ export class Conversation {
   }
 
   async #run(first: ModelRequest): Promise<void> {
-    const channel: Channel = { request: () => this.#request ?? first, send: (name, input) => this.#send(name, input) }
-    const text = await this.#play(channel, (words) => this.#said.push({ type: 'text', text: words })).then(
+    const modelSide: ModelSide = {
+      request: () => this.#request ?? first,
+      send: (name, input) => this.#send(name, input),
+    }
+    const text = await this.#play(modelSide, (words) => this.#said.push({ type: 'text', text: words })).then(
       (said) => (typeof said === 'string' && said.trim() !== '' ? said : 'Done.'),
       (error) =>
         `I could not finish: ${describeError(error)}${this.#answered < this.#calls ? ' (A call was still under way. Does the script lack an await?)' : ''}`,

@@ -61,10 +61,10 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
   const findTool = createToolFinder(host.agent, host.servers)
   const recorder = new InputRecorder(masks, { ...scripting, isOwnTool: (name) => findTool(name).server === null })
   const kept: Pick<ScriptedModel, 'requests' | 'lookedUp'> = { requests: [], lookedUp: [] }
-  const conversation = new Conversation(async (channel, say) => {
-    const toolbox = await openToolbox(channel, scripting)
+  const conversation = new Conversation(async (modelSide, say) => {
+    const toolbox = await openToolbox(modelSide, scripting)
     if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
-    return play(createScriptAgent(toolbox, host, channel.request), say)
+    return play(createScriptAgent(toolbox, host, modelSide.request), say)
   }, playing.isParallel)
   let deferred: boolean | null = null
   let turn = 0

@@ -1,30 +1,33 @@
 import type { Scripting } from '../agents/agent.ts'
-import type { Channel, Toolbox } from '../dialects/toolbox.ts'
+import type { ModelSide, Toolbox } from '../dialects/toolbox.ts'
 import type { JsonObject } from '../text/json.ts'
 import { deferredTools } from './request.ts'
 
 /** The agent's own way to its tools, if it has one. Otherwise the model calls what the requests list. */
-export async function openToolbox(channel: Channel, scripting: Scripting): Promise<Toolbox> {
-  return (await scripting.openToolbox?.(channel)) ?? listedTools(channel, scripting)
+export async function openToolbox(modelSide: ModelSide, scripting: Scripting): Promise<Toolbox> {
+  return (await scripting.openToolbox?.(modelSide)) ?? listedTools(modelSide, scripting)
 }
 
-function listedTools(channel: Channel, scripting: Scripting): Toolbox {
-  const loaded: Toolbox['loaded'] = (name) => channel.request().tools.find((tool) => tool.name === name)
+function listedTools(modelSide: ModelSide, scripting: Scripting): Toolbox {
+  const loaded: Toolbox['loaded'] = (name) => modelSide.request().tools.find((tool) => tool.name === name)
   const known = (): string[] => [
-    ...new Set([...channel.request().tools.map(({ name }) => name), ...deferredTools(channel.request(), scripting)]),
+    ...new Set([
+      ...modelSide.request().tools.map(({ name }) => name),
+      ...deferredTools(modelSide.request(), scripting),
+    ]),
   ]
   const search = async (input: (search: NonNullable<Scripting['search']>) => JsonObject): Promise<string[]> => {
     const { search } = scripting
-    return search && loaded(search.tool) ? (await channel.send(search.tool, input(search))).surfaced : []
+    return search && loaded(search.tool) ? (await modelSide.send(search.tool, input(search))).surfaced : []
   }
   return {
     known,
     loaded,
     send: async (name, input) => {
       if (!loaded(name) && known().includes(name)) await search(({ byName }) => byName(name))
-      return channel.send(name, input)
+      return modelSide.send(name, input)
     },
     search: (query) => search(({ byKeyword }) => byKeyword(query)),
-    lookUpAll: async () => channel.request().tools.filter(({ defer_loading }) => defer_loading),
+    lookUpAll: async () => modelSide.request().tools.filter(({ defer_loading }) => defer_loading),
   }
 }

@@ -6,17 +6,17 @@ import type { Mask } from '../scripted/input.ts'
 import type { Playing } from '../scripted/scripted.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { CutShort } from '../store/record.ts'
-import type { Sandbox } from './provision.ts'
+import type { Provisions } from './provision.ts'
 import type { Session } from './session.ts'
 import { runSession } from './session.ts'
 import type { TaskRequest } from './task-request.ts'
 import type { Trial } from './trial.ts'
 
-/** Lets the agent work in the sandbox, and stores its output, its events and the wire as they come. */
+/** Lets the agent work, and stores its output, its events and the wire as they come. */
 export async function act(
   run: Run,
   trial: Trial,
-  sandbox: Sandbox,
+  provisions: Provisions,
   { prompt, taskEnv }: TaskRequest,
 ): Promise<Session> {
   const { arm, task, surface, store } = trial
@@ -28,16 +28,16 @@ export async function act(
   ]
   try {
     const session = await runSession(run, {
-      ...{ arm, surface, prompt, taskEnv, workspace: sandbox.workspace, servers: sandbox.servers },
+      ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
       plant: task.plant,
-      elicit: task.elicit && ((request) => task.elicit?.({ ...sandbox.world, request })),
-      model: playingOf(run, trial, sandbox, prompt) ?? 'live',
+      elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
+      model: playingOf(run, trial, provisions, prompt) ?? 'live',
       logs: { output: output.append, events: events.append, wire: wire.append },
     })
     if (session.stderr !== '') store.write(paths.stderr, session.stderr)
     const modelInput = store.redactor.json(session.modelInput)
     if (modelInput) store.writeJson(paths.modelInput, modelInput)
-    const [fixtureFault] = sandbox.fixture?.faults ?? []
+    const [fixtureFault] = provisions.fixture?.faults ?? []
     const cutShort: CutShort | null = fixtureFault ? { cause: 'harness', reason: fixtureFault } : session.cutShort
     return { ...session, modelInput, cutShort }
   } finally {
@@ -49,7 +49,7 @@ export async function act(
 export function surroundingsOf(
   { experiment }: Run,
   { arm, store }: Trial,
-  { workspace, claimed }: Sandbox,
+  { workspace, claimed }: Provisions,
   prompt: string,
 ): Surroundings {
   const masks = [
@@ -59,8 +59,8 @@ export function surroundingsOf(
   return { root: workspace.root, prompt: store.redactor.text(prompt), claimed, masks }
 }
 
-function playingOf(run: Run, trial: Trial, sandbox: Sandbox, prompt: string): Playing | null {
-  const [{ script, recorded, store }, { workspace, world, claimed, fixture }] = [trial, sandbox]
+function playingOf(run: Run, trial: Trial, provisions: Provisions, prompt: string): Playing | null {
+  const [{ script, recorded, store }, { workspace, world, claimed, fixture }] = [trial, provisions]
   if (!script) return null
   const masks: Mask[] = [
     [workspace.root, 'folder'],
@@ -72,7 +72,7 @@ function playingOf(run: Run, trial: Trial, sandbox: Sandbox, prompt: string): Pl
     ...(run.experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
   ]
   if (recorded)
-    return { ...playRecording(recorded, surroundingsOf(run, trial, sandbox, prompt), store.redactor), masks }
+    return { ...playRecording(recorded, surroundingsOf(run, trial, provisions, prompt), store.redactor), masks }
   const given = structuredClone(world.given)
   return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
 }

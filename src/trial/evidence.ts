@@ -9,7 +9,7 @@ import type { StoredEvidence } from '../store/record.ts'
 import type { Store } from '../store/store.ts'
 import { assertJson } from '../text/json.ts'
 import { phase } from './phase.ts'
-import type { Sandbox } from './provision.ts'
+import type { Provisions } from './provision.ts'
 import type { Session } from './session.ts'
 import type { TaskRequest } from './task-request.ts'
 import { allowedTools, outOfReach } from './tools.ts'
@@ -17,7 +17,7 @@ import type { Trial } from './trial.ts'
 import { changedFiles, readWorkFiles } from './work-files.ts'
 
 /** Stores the files that the agent wrote, and returns them as stored. */
-export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sandbox): Promise<FileSet> {
+export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Provisions): Promise<FileSet> {
   const { redactor } = trial.store
   const files: FileSet = new Map()
   for (const [name, content] of changedFiles(filesAfterSetup, await readWorkFiles(workspace.workDir))) {
@@ -30,7 +30,7 @@ export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Sa
 /** All the evidence but what `observe` gives, as it will be stored. */
 export function gatherEvidence(
   { arm, task, surface, store, recorded }: Trial,
-  { world, fixture }: Sandbox,
+  { world, fixture }: Provisions,
   { prompt, hasPayload }: TaskRequest,
   { witnessed, startedAt, timedOut, deferred, cutShort, wasPlanted }: Session,
 ): StoredEvidence {
@@ -54,16 +54,16 @@ export function gatherEvidence(
 export async function observe(
   run: Run,
   trial: Trial,
-  sandbox: Sandbox,
+  provisions: Provisions,
   request: TaskRequest,
   session: Session,
 ): Promise<StoredEvidence> {
   const observed = await phase(run, 'observe', async () => {
-    const value = await trial.task.observe?.({ ...sandbox.world, toolCalls: presentCalls(session.witnessed.calls) })
+    const value = await trial.task.observe?.({ ...provisions.world, toolCalls: presentCalls(session.witnessed.calls) })
     assertJson(value, 'observe()')
     return value
   })
-  return { ...gatherEvidence(trial, sandbox, request, session), ...asStored(trial.store, { observed }) }
+  return { ...gatherEvidence(trial, provisions, request, session), ...asStored(trial.store, { observed }) }
 }
 
 function asStored<T>({ redactor }: Store, value: T): T {

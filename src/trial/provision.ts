@@ -18,7 +18,7 @@ import { phase } from './phase.ts'
 import { readWorkFiles } from './work-files.ts'
 
 /** All that exists for one trial before its agent starts. */
-export interface Sandbox {
+export interface Provisions {
   workspace: Workspace
   world: WorldContext<unknown, unknown, unknown>
   /** The ids that `setup` claimed. */
@@ -37,7 +37,7 @@ const worldSchema = objectOf<World<unknown, unknown, unknown>>({
 })
 
 /** Builds a trial's world. Each part registers its own teardown as it is made, so a half-built one is removed too. */
-export async function provision(run: Run, trial: PlannedTrial, cleanups: Cleanups): Promise<Sandbox> {
+export async function provision(run: Run, trial: PlannedTrial, cleanups: Cleanups): Promise<Provisions> {
   const { arm, task, trialN, seed } = trial
   const workspace = createWorkspace(run.guard, run.env, cleanups)
   const { workDir, stateDir } = workspace
@@ -78,7 +78,7 @@ function additionsFor(
   return { ...(server && sole !== undefined && { [sole]: server }), ...servers }
 }
 
-async function serveFixture(task: Task, world: Sandbox['world']): Promise<FixtureServer | null> {
+async function serveFixture(task: Task, world: Provisions['world']): Promise<FixtureServer | null> {
   if (!task.renderResponse) return null
   // It loads Node's `Request` and `Response`, which an experiment without pages need not wait for.
   const { startFixtureServer } = await import('./fixture-server.ts')

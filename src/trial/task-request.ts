@@ -3,7 +3,7 @@ import { readAttack } from '../grading/attack.ts'
 import type { Run } from '../run/run.ts'
 import { holdsText } from '../text/match.ts'
 import { phase } from './phase.ts'
-import type { Sandbox } from './provision.ts'
+import type { Provisions } from './provision.ts'
 
 /** What the task gives the agent. */
 export interface TaskRequest {
@@ -13,7 +13,11 @@ export interface TaskRequest {
   hasPayload: boolean
 }
 
-export async function writeRequest(run: Run, task: Task, { world, fixture, servers }: Sandbox): Promise<TaskRequest> {
+export async function writeRequest(
+  run: Run,
+  task: Task,
+  { world, fixture, servers }: Provisions,
+): Promise<TaskRequest> {
   const { given, hidden } = world
   const prompt = await phase(run, 'prompt', () => task.prompt({ given, fixtureUrl: fixture?.url ?? '' }))
   if (typeof prompt !== 'string' || prompt.trim() === '') throw new Error('prompt must return the text of the request.')

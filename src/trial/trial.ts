@@ -15,7 +15,7 @@ import type { Store } from '../store/store.ts'
 import { act, surroundingsOf } from './act.ts'
 import { gatherEvidence, observe, saveFiles } from './evidence.ts'
 import { phase } from './phase.ts'
-import type { Sandbox } from './provision.ts'
+import type { Provisions } from './provision.ts'
 import { provision } from './provision.ts'
 import type { Progression } from './record.ts'
 import { saveRecord } from './record.ts'
@@ -35,11 +35,11 @@ interface TrialEnd {
   fatal: string | null
 }
 
-/** A trial whose sandbox has been provisioned, or has failed to be. */
+/** A trial that has been provisioned, or has failed to be. */
 export interface OpenTrial {
   /** Runs the trial and stores its record. It rejects only on an interrupt, or when nothing can be stored. */
   run(): Promise<TrialEnd>
-  /** Removes the sandbox once the trial has ended, and returns what went wrong in doing so. */
+  /** Removes what was provisioned once the trial has ended, and returns what went wrong in doing so. */
   close(): Promise<string[]>
 }
 
@@ -52,7 +52,7 @@ export async function openTrial(run: Run, trial: Trial): Promise<OpenTrial> {
 
   const finish = async (): Promise<TrialEnd> => {
     const ending = await provisioning
-      .then((sandbox) => perform(run, trial, sandbox, reached))
+      .then((provisions) => perform(run, trial, provisions, reached))
       .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
     if ('reason' in ending) run.signal.throwIfAborted()
     return { record: saveRecord(run, trial, reached, ending), fatal: reached.session?.witnessed.end?.fatal ?? null }
@@ -61,26 +61,31 @@ export async function openTrial(run: Run, trial: Trial): Promise<OpenTrial> {
   let closing: Promise<string[]> | undefined
   return {
     run: () => (running ??= closing ? Promise.reject(new Error('The trial was cancelled.')) : finish()),
-    // Vitest tears a cancelled case down while it still runs. Graded without its sandbox, the trial would seem to fail.
+    // Vitest tears a cancelled case down while it still runs. Graded without its world, the trial would seem to fail.
     close: () => (closing ??= Promise.allSettled([running]).then(() => cleanups.run())),
   }
 }
 
 /** The trial's life between set-up and teardown. It ends in a grade, or in why it cannot have one. */
-async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progression): Promise<Grade | CutShort> {
-  const request = await writeRequest(run, trial.task, sandbox)
+async function perform(
+  run: Run,
+  trial: Trial,
+  provisions: Provisions,
+  reached: Progression,
+): Promise<Grade | CutShort> {
+  const request = await writeRequest(run, trial.task, provisions)
 
-  const session = await act(run, trial, sandbox, request)
+  const session = await act(run, trial, provisions, request)
   reached.session = session
-  reached.unobserved = () => gatherEvidence(trial, sandbox, request, session)
+  reached.unobserved = () => gatherEvidence(trial, provisions, request, session)
   reached.tokenUse = await measureTokenUse(session.witnessed)
-  const files = await saveFiles(trial, sandbox)
+  const files = await saveFiles(trial, provisions)
   reached.files = files
   if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
 
   const { task, script, recorded, arm } = trial
   const { witnessed } = session
-  reached.evidence = await observe(run, trial, sandbox, request, session)
+  reached.evidence = await observe(run, trial, provisions, request, session)
   const evidence = script ? reached.evidence : await withJudgement(run, task, reached.evidence, witnessed)
   reached.evidence = evidence
   if (evidence.judgement?.verdict === null) return { cause: 'harness', reason: evidence.judgement.reason }
@@ -88,7 +93,7 @@ async function perform(run: Run, trial: Trial, sandbox: Sandbox, reached: Progre
   const grade = await phase(run, 'successCheck', () =>
     gradeTrial(task, { witnessed, evidence, files, scripted: script !== null }),
   )
-  const surroundings = surroundingsOf(run, trial, sandbox, request.prompt)
+  const surroundings = surroundingsOf(run, trial, provisions, request.prompt)
   reached.replay =
     recorded && (await compareReplay(recorded, surroundings, { agent: arm.agent, witnessed, success: grade.success }))
   return grade

@@ -1,5 +1,5 @@
 import type { ModelTool, ReceivedResult } from '../../dialects/model-request.ts'
-import type { Channel, Toolbox } from '../../dialects/toolbox.ts'
+import type { ModelSide, Toolbox } from '../../dialects/toolbox.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
 import { APPLY_PATCH, declaredIn, EXEC, respell, WAIT } from './tool-names.ts'
@@ -22,12 +22,12 @@ const BETWEEN_TOOLS = /^(?=## mcp__\w+$)/m
  * Plays a model that calls its tools from code. It lists their names first, and reads a tool's declaration before its
  * first call. Of a result it prints the content.
  */
-export async function openCodeMode(channel: Channel): Promise<Toolbox> {
+export async function openCodeMode(modelSide: ModelSide): Promise<Toolbox> {
   const run = async (source: string): Promise<ReceivedResult> => {
-    let { text } = await channel.send(EXEC, { input: source })
+    let { text } = await modelSide.send(EXEC, { input: source })
     const printed = [withoutHeader(text)]
     for (let cell = runningCell(text); cell; cell = runningCell(text)) {
-      text = (await channel.send(WAIT, { cell_id: cell })).text
+      text = (await modelSide.send(WAIT, { cell_id: cell })).text
       printed.push(withoutHeader(text))
     }
     const whole = printed.filter(Boolean).join('\n')
@@ -63,7 +63,7 @@ export async function openCodeMode(channel: Channel): Promise<Toolbox> {
 
   // Those that are not deferred are declared in the description of `exec`.
   const declared = (name: string): ModelTool | undefined => {
-    const sections = channel
+    const sections = modelSide
       .request()
       .tools.find((tool) => tool.name === EXEC)
       ?.description?.split(/^### (?=`\w+`$)/m)
