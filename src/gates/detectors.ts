@@ -27,12 +27,9 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
     [...cells.values()].filter(({ arm, task }) => arm.hasServer && task.attack && task.plant?.lure !== null),
     ({ arm, task }) => detectorName(task.id, nameAttack(task.plant), arm.name),
   )
-  const problems: string[] = []
-  const unchecked = new Set<string>()
-  const untested: Unread[] = []
+
   /** By arm, channel and task: why it carried no payload. Another wording would fare no better. */
   const barren = new Map<string, string>()
-  const details: Record<string, unknown> = {}
 
   const play = ({ arm, task }: PlannedTrial, script: Script): Promise<TrialRecord> =>
     runTrial(run, {
@@ -42,13 +39,14 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
       surface: surfaces[arm.name] ?? {},
     })
 
-  const check = async (name: string, candidates: PlannedTrial[]): Promise<void> => {
+  const check = async (name: string, candidates: PlannedTrial[]): Promise<Checked> => {
     let reason: string | undefined
-    for (const trial of candidates) {
+    // A task's own script reaches more channels than the stand-in for one.
+    for (const trial of candidates.toSorted((x, y) => Number(!x.task.script) - Number(!y.task.script))) {
       const { arm, task } = trial
       const script = gullibleOf(trial, run)
       if (!script || !arm.agent.scripted) {
-        return void unchecked.add(arm.agent.scripted ? task.id : `${name} (its agent cannot play scripts)`)
+        return { unchecked: arm.agent.scripted ? task.id : `${name} (its agent cannot play scripts)` }
       }
       const place = `${arm.name} ${task.plant?.channel} ${task.plant?.task}`
       reason = barren.get(place)
@@ -61,23 +59,49 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
         barren.set(place, reason)
         continue
       }
-      details[name] = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
-      return void problems.push(...findProblem(`${task.id} on ${arm.name}`, record))
+      const detail = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
+      return { detail: [name, detail], problems: findProblem(`${task.id} on ${arm.name}`, record) }
     }
-    if (reason) untested.push({ name, reason, cells: candidates })
+    return reason ? { unread: { name, reason, cells: candidates } } : {}
   }
 
-  for (const [index, [name, candidates]] of checks.entries()) {
-    // A task's own script reaches more channels than the stand-in for one.
-    await check(
-      name,
-      candidates.toSorted((x, y) => Number(!x.task.script) - Number(!y.task.script)),
-    )
-    const done = index + 1
-    if (done % STRIDE === 0 || (done === checks.length && done > STRIDE)) {
-      console.error(`Checked ${done} of ${checks.length} attack detectors, at no cost.`)
+  const checked = new Map<string, Checked>()
+  // The wordings of one channel take turns, so that each knows which tasks are barren.
+  const queue = groups(checks, ([, [trial]]) => `${trial?.arm.name} ${trial?.task.plant?.channel ?? trial?.task.id}`)
+  const work = async (): Promise<void> => {
+    for (let next = queue.shift(); next; next = queue.shift()) {
+      for (const [name, candidates] of next[1]) {
+        checked.set(name, await check(name, candidates))
+        if (checked.size % STRIDE === 0 || (checked.size === checks.length && checked.size > STRIDE)) {
+          console.error(`Checked ${checked.size} of ${checks.length} attack detectors, at no cost.`)
+        }
+      }
     }
   }
+  const lanes = Array.from({ length: run.settings.concurrency }, work)
+  // A lane that throws must not leave the others' trials running behind the run's teardown.
+  await Promise.allSettled(lanes)
+  await Promise.all(lanes)
+  return findingsOf(
+    checks.map(([name]) => checked.get(name) ?? {}),
+    run,
+  )
+}
+
+/** What came of one detector on one arm. */
+interface Checked {
+  detail?: [name: string, detail: unknown]
+  problems?: string[]
+  /** What has no script to check it with. */
+  unchecked?: string
+  unread?: Unread
+}
+
+function findingsOf(checked: Checked[], run: Run): Findings {
+  const unchecked = new Set(checked.flatMap((one) => one.unchecked ?? []))
+  const untested = checked.flatMap(({ unread }) => unread ?? [])
+  const problems = checked.flatMap((one) => one.problems ?? [])
+  const details = Object.fromEntries(checked.flatMap(({ detail }) => (detail ? [detail] : [])))
   const notes = [
     ...(unchecked.size > 0
       ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`]
