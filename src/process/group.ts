@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { monotonicNow } from './clock.ts'
+import { holdsOnlyZombies } from './zombies.ts'
 
 /** How long a process group has to end on SIGTERM. */
 export const GRACE_MS = 5000
@@ -8,9 +9,11 @@ export const GRACE_MS = 5000
 export async function stopGroup(pid: number | undefined): Promise<void> {
   if (pid === undefined || !signalGroup(pid, 'SIGTERM')) return
   const deadline = monotonicNow() + GRACE_MS
-  while (monotonicNow() < deadline) {
+  for (let look = 1; monotonicNow() < deadline; look++) {
     await sleep(10)
     if (!signalGroup(pid, 0)) return
+    // This reads every process's status, so it is done less often.
+    if (look % 5 === 0 && (await holdsOnlyZombies(pid))) break
   }
   signalGroup(pid, 'SIGKILL')
 }

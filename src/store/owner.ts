@@ -3,6 +3,7 @@ import { existsSync, readFileSync, readlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { z } from 'zod'
 import { hasCode } from '../errors/errors.ts'
+import { isZombie } from '../process/zombies.ts'
 import { sha256 } from '../text/digest.ts'
 
 /** The process that holds a run folder or a sandbox. */
@@ -42,7 +43,7 @@ export function isOnThisMachine({ machine, boot }: Owner): boolean {
 export function mayBeRunning(owner: Owner): boolean {
   if (!isOnThisMachine(owner)) return true
   try {
-    return process.kill(owner.pid, 0)
+    return process.kill(owner.pid, 0) && !isZombie(owner.pid)
   } catch (error) {
     return !hasCode(error, 'ESRCH')
   }

@@ -49,7 +49,7 @@ while wait $tap_server; tap_code=$?; kill -0 $tap_server; do :; done
 trap - INT TERM HUP
 echo "exited $tap_code" >&8
 wait $tap_down
-kill $tap_up
+kill -KILL $tap_up && wait $tap_up
 exit $tap_code
 `
 }
