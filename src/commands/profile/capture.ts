@@ -1,3 +1,4 @@
+import { loadPrices } from '../../agents/spending.ts'
 import type { ScriptAgent, ToolResult } from '../../definition/script.ts'
 import type { TapHooks } from '../../definition/tap-hooks.ts'
 import { UsageError } from '../../errors/errors.ts'
@@ -43,7 +44,8 @@ export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], 
   })
   const [searching, bare] = await Promise.all([
     arm.agent.supports?.toolSearch ? survey({ ...arm, toolSearch: 'true' }) : null,
-    survey({ ...arm, servers: {} }),
+    // This one ends first, which leaves a core for the table of prices.
+    survey({ ...arm, servers: {} }).finally(loadPrices),
   ])
   return { direct, searching, bare, answers }
 }
