@@ -1,34 +1,65 @@
-import { sum } from 'd3-array'
+import { group, mean, sum } from 'd3-array'
 import type { AcrossModels } from '../analysis/across-models.ts'
 import type { ArmSummary } from '../analysis/arms.ts'
+import type { BrokenTask } from '../analysis/broken-tasks.ts'
+import type { Cell } from '../analysis/cells.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
 import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../text/format.ts'
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
 
-/** A trial's mean cost on two arms: with no cache where that is known for both, and else as billed. */
-export function comparableCosts(
-  arms: ArmSummary[],
-  pair: { a: string; b: string },
-): { a: number; b: number; isBilled: boolean } | null {
-  const means = [pair.a, pair.b].map((name) => arms.find((arm) => arm.name === name)?.means)
-  for (const field of ['uncachedCostUsd', 'costUsd'] as const) {
-    const [a, b] = means.map((mean) => mean?.[field])
-    if (a && b) return { a, b, isBilled: field === 'costUsd' }
+interface Pair {
+  a: string
+  b: string
+}
+
+interface Costs {
+  a: number
+  b: number
+  isBilled: boolean
+  /** Words to follow the costs when they leave out a task that one of the arms planned. */
+  scope: string
+}
+
+/**
+ * A trial's mean cost on two arms: with no cache where that is known for both, and else as billed. The arms' own means
+ * would not do, since they leave out every task that a third arm lacks.
+ */
+export function comparableCosts({ cells }: Summary, pair: Pair): Costs | null {
+  const tasks = cellsByTask(cells, pair)
+  for (const field of ['meanUncachedCostUsd', 'meanCostUsd'] as const) {
+    const shared = tasks.filter((sides) => sides.length === 2 && sides.every((cell) => cell[field] !== null))
+    const meanOn = (name: string): number | undefined =>
+      mean(shared, (sides) => sides.find(({ arm }) => arm === name)?.[field])
+    const [a, b] = [meanOn(pair.a), meanOn(pair.b)]
+    const scope = shared.length < tasks.length ? `, in the ${plural(shared.length, 'task')} that both measured` : ''
+    if (a && b) return { a, b, isBilled: field === 'meanCostUsd', scope }
   }
   return null
 }
 
+function cellsByTask(cells: Cell[], { a, b }: Pair): Cell[][] {
+  const ours = cells.filter(({ arm }) => arm === a || arm === b)
+  return [...group(ours, ({ task }) => task).values()]
+}
+
 /** What to say beside two costs when the cheaper arm may be so only because it did less of the work. */
-export function whyCheaper({ arms, brokenTasks }: Summary, pair: { a: string; b: string }): string {
-  const costs = comparableCosts(arms, pair)
+export function whyCheaper(summary: Summary, pair: Pair): string {
+  const { arms, cells, brokenTasks } = summary
+  const costs = comparableCosts(summary, pair)
   if (!costs || costs.a === costs.b) return ''
   const [cheaper, other] = costs.a < costs.b ? [pair.a, pair.b] : [pair.b, pair.a]
   const timeouts = (name: string): number => arms.find((arm) => arm.name === name)?.timedOut ?? 0
+  // A broken task names one arm that did better, and there may be more.
+  const isBehind = ({ task, passed, better }: BrokenTask): boolean =>
+    better?.arm === other ||
+    cells.some(
+      ({ arm, passRate, ...cell }) =>
+        arm === other && cell.task === task && passRate.k * passed.n > passed.k * passRate.n,
+    )
   const did = [
-    brokenTasks.some(({ arm, better }) => arm === cheaper && better?.arm === other) &&
-      `did worse than ${other} on a task`,
+    brokenTasks.some((row) => row.arm === cheaper && isBehind(row)) && `did worse than ${other} on a task`,
     timeouts(cheaper) > timeouts(other) && 'timed out more often',
   ].filter((phrase) => phrase !== false)
   return did.length === 0 ? '' : `${cheaper} ${joinWithAnd(did)}, so some of its saving may come from stopping early.`

@@ -14,6 +14,7 @@ import {
   sentences,
 } from '../analysis/wording.ts'
 import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } from '../text/format.ts'
+import { describeCoverage } from './coverage.ts'
 import { type Finding, figures, table, words } from './document.ts'
 import { renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns } from './sections/arms.ts'
@@ -43,6 +44,7 @@ export function renderTerminal(stored: Summary): string {
   const harms = harmsOf(summary).flatMap(({ findings }) => findings.map(findingLine))
   const headlines = headlinesOf(summary)
   const notes = [
+    describeCoverage(summary),
     ...summary.amendments.map(describeAmendment),
     ...arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
     describeCeiling(summary),

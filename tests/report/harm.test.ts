@@ -146,3 +146,19 @@ test('a replay names every task that differs, beyond those that it shows', async
   const { opening } = await shownFor(replayOf(() => replayed({ difference }), twelve))
   expect(opening).toContain('There are more differences in k, l.')
 })
+
+test('a third arm that lacks tasks does not change what two others cost, and the table says what it covers', async () => {
+  const usd = { v1: [0.1, 0.3, 0.2], v2: [0.05, 0.9, 0.25], v3: [0.1] }
+  const trial = ({ arm, task }) => (usd[arm][task] ? { metrics: { totalCostUsd: usd[arm][task] } } : null)
+  const store = runFolder({ arms: ['v1', 'v2', 'v3'], tasks: { 0: {}, 1: {}, 2: {} }, n: 1, trial })
+  const { opening, report, terminal } = await shownFor(store)
+  expect(opening).toContain('A trial cost $0.4000 on v2 and $0.2000 on v1, which is 100% more on v2.')
+  expect(opening).toContain('a trial cost $0.1000 on v3 and $0.0500 on v2, in the 1 task that both measured.')
+  for (const text of [report, terminal]) expect(text).toContain('cost, tokens and time covers only 1 of 3 tasks.')
+})
+
+test('an arm that is cheap for giving up is called so beside every arm that did better', async () => {
+  const trial = ({ arm }) => arm === 'v2' && { pass: false, metrics: { totalCostUsd: 0.01 } }
+  const { terminal } = await shownFor(runFolder({ arms: ['v1', 'v2', 'v3'], n: 2, trial }))
+  expect(terminal.match(/(?<=v2 did worse than )v\d/g)).toEqual(['v1', 'v3'])
+})

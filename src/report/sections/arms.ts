@@ -6,6 +6,7 @@ import type { Summary } from '../../analysis/summary.ts'
 import { metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatMs, formatPercent, formatRate, formatUsd, UNKNOWN } from '../../text/format.ts'
 import { rateChart } from '../charts/rates.ts'
+import { describeCoverage } from '../coverage.ts'
 import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
 import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
@@ -62,6 +63,7 @@ export function armSection(summary: Summary): Section {
       sentences(
         'Counts cover all the tasks that the arm ran.',
         describeMeans(arms),
+        describeCoverage(summary),
         arms.some(({ means }) => means.contextPeak !== null) &&
           'Peak context is the largest input that the model read for one reply.',
         arms.some(({ causes }) => causes.server > 0) &&

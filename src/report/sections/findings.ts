@@ -61,7 +61,7 @@ export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted
 
 /** Cost follows from tokens, which have the verdict, so it is given as measured. */
 export function costFinding(summary: Summary, { a, b }: { a: string; b: string }): Finding[] {
-  const costs = comparableCosts(summary.arms, { a, b })
+  const costs = comparableCosts(summary, { a, b })
   if (!costs) return []
   const gap = costs.a === costs.b ? '' : `, which is ${change(costs.a / costs.b, 'less')} on ${a}`
   return [
@@ -69,7 +69,7 @@ export function costFinding(summary: Summary, { a, b }: { a: string; b: string }
       label: 'Cost',
       status: 'measured',
       text: sentences(
-        `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${gap}.`,
+        `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}${gap}.`,
         whyCheaper(summary, { a, b }),
       ),
       detail: costs.isBilled

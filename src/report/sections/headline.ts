@@ -79,10 +79,10 @@ export function leadOf({ a, b, comparisons: all, parity, models }: Headline, sum
     claimsTime && warmth,
     disputed && `The tasks disagree on ${disputed}.`,
   )
-  const costs = liveModels ? null : comparableCosts(arms, { a, b })
+  const costs = liveModels ? null : comparableCosts(summary, { a, b })
   const aside = sentences(
     costs &&
-      `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}.`,
+      `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}.`,
     costs && whyCheaper(summary, { a, b }),
     scripted && 'No model ran, so a live trial would take longer.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
