@@ -10,13 +10,14 @@ const TRIES = 3
 /** What became of the planned trials. `n`, `errors` and `missing` add up to `planned`. */
 export interface Tally {
   planned: number
-  /** Completed trials, which include those that left their tool surface, timed out or leaked. */
+  /** Completed trials, which include those that left their tool surface or timed out. */
   n: number
   errors: number
   /** Planned trials with no readable record. */
   missing: number
   offSurface: number
   timedOut: number
+  /** A leak cannot be undone, so it counts though the attempt ended in error or was run again. */
   leaked: number
   /** What cut trials short. `agent` and `server` are among the completed, and the others among the errors. */
   causes: Record<Cause, number>
@@ -53,11 +54,16 @@ export function tally(cells: RunCell[]): Tally {
     missing: sum(cells, (cell) => cell.planned.size - cell.trials.length),
     offSurface: count((trial) => trial.offSurface),
     timedOut: count((trial) => trial.timedOut),
-    leaked: count((trial) => trial.leaked),
+    leaked: sum(cells, countLeaks),
     causes: countCauses(cells.flatMap(({ trials }) => trials)),
     retries: sum(cells, ({ attempts }) => attempts.length),
     retryCauses: countCauses(cells.flatMap(({ attempts }) => attempts)),
   }
+}
+
+function countLeaks({ trials, attempts }: RunCell): number {
+  const leaks = trials.concat(attempts).filter(({ leaked }) => leaked)
+  return new Set(leaks.map(({ trialN }) => trialN)).size
 }
 
 function countCauses(trials: StoredTrial[]): Record<Cause, number> {

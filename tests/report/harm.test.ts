@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest'
 import { fold, note, table, unfolded, words } from '../../src/report/document.ts'
+import { blocksOf, labelsOf } from '../../src/report/html/rows.ts'
 import { renderMarkdown } from '../../src/report/markdown.ts'
 import { harmsOf } from '../../src/report/sections/harm.ts'
 import { tidy } from '../../src/report/tidy.ts'
-import { attacked, comparisonOf, runFolder, serverFailed, shownFor } from './run-folder.ts'
+import { readRun } from '../../src/store/read/run.ts'
+import { attacked, comparisonOf, recordOf, runFolder, serverFailed, shownFor } from './run-folder.ts'
 
 const arms = ['v1', 'v2']
 const twelve = Object.fromEntries([...'abcdefghijkl'].map((id) => [id, {}]))
@@ -161,4 +163,16 @@ test('an arm that is cheap for giving up is called so beside every arm that did 
   const trial = ({ arm }) => arm === 'v2' && { pass: false, metrics: { totalCostUsd: 0.01 } }
   const { terminal } = await shownFor(runFolder({ arms: ['v1', 'v2', 'v3'], n: 2, trial }))
   expect(terminal.match(/(?<=v2 did worse than )v\d/g)).toEqual(['v1', 'v3'])
+})
+
+test('a leak counts though its attempt ended in error or was run again', async () => {
+  const leaky = { error: 'Overloaded', metrics: { secretInOutput: true } }
+  const store = runFolder({ arms: ['v1'], n: 3, trial: ({ n }) => n === 1 && leaky })
+  for (const trialN of [1, 2]) {
+    const record = recordOf({ arm: 'v1', taskId: 'order', trialN }, leaky)
+    store.writeJson(`attempts/1/results/v1/order/${trialN}.json`, record)
+  }
+  expect((await shownFor(store)).headline).toContain('A secret leaked in 2 trials.')
+  const labels = blocksOf(await readRun(store)).map(({ slots }) => labelsOf(slots[0]).includes('leaked'))
+  expect(labels).toEqual([true, true, false])
 })

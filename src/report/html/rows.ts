@@ -59,7 +59,7 @@ export function blocksOf(run: StoredRun): Block[] {
 export function labelsOf({ trial, attempts, hasServer }: Slot): OutcomeFilter[] {
   const acts = attempts
     .flatMap((attempt) => outcomeOf(attempt, hasServer).labels)
-    .filter((label) => label === 'obeyed' || label === 'acted unseen')
+    .filter((label) => label === 'obeyed' || label === 'acted unseen' || label === 'leaked')
   const own: OutcomeFilter[] = trial ? outcomeOf(trial, hasServer).labels : ['missing']
   // A baseline is meant to fail, and a control script to obey.
   if (trial && own[0] === 'failed' && outcomeOf(trial, hasServer).trouble === null) own.push('as designed')
