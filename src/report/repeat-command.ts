@@ -2,7 +2,7 @@ import { AGENT_NAMES } from '../agents/registry.ts'
 import { SCRIPTED } from '../definition/script.ts'
 import type { Manifest } from '../store/manifest.ts'
 import type { TrialKey } from '../store/record.ts'
-import { shellWord } from '../text/escape.ts'
+import { escapeRegExp, shellWord } from '../text/escape.ts'
 
 export function caseName({ taskId, arm, trialN }: TrialKey): string {
   return `${taskId} on ${arm} #${trialN}`
@@ -35,5 +35,5 @@ export function repeatCommand(experiment: string, settings: Repeated, trial: Tri
     TRIALS_TRIAL_BUDGET_USD: settings.model === SCRIPTED ? undefined : settings.trialBudgetUsd?.toString(),
     TRIALS_LIFETIME: settings.lifetime ?? undefined,
   }
-  return runCommand(experiment, variables, ['-t', `^${caseName(trial)}$`])
+  return runCommand(experiment, variables, ['-t', `^${escapeRegExp(caseName(trial))}$`])
 }
