@@ -42,13 +42,15 @@ export function findDivergences(run: StoredRun, x: Side, y: Side): Divergence[] 
     firstOf(transcriptPieces(x).filter(isWanted), transcriptPieces(y).filter(isWanted), (text) =>
       masked(redact(text), run, x.trial, y.trial),
     )
+  // A trial that ended in error may have no prompt on record, which is no difference.
+  const hasPrompts = x.trial.prompt !== null && y.trial.prompt !== null
   let first: Divergence | null = null
   if (x.trial.modelInputHash !== null && y.trial.modelInputHash !== null) {
     if (x.trial.modelInputHash === y.trial.modelInputHash) return []
     const [ofX, ofY] = [x, y].map(({ trial }) => run.store.tryJson(trialPaths(trial).modelInput, modelInputSchema))
     if (ofX && ofY) first = firstOf(inputPieces(ofX), inputPieces(ofY), redact)
   }
-  first ??= inTranscripts(() => true)
+  first ??= inTranscripts(({ step }) => hasPrompts || step !== 0)
   const later = first?.step === 0 ? inTranscripts(({ step }) => step !== 0) : null
   return [first, later].filter((found) => found !== null)
 }
@@ -104,7 +106,7 @@ function transcriptPieces({ trial, transcript }: Side): Piece[] {
       what: 'how it ended',
       text: `no further call, and ${trial.completed ? (trial.passed ? 'passed' : 'failed') : 'an error'}`,
     },
-  ].filter((piece): piece is Piece => piece.step !== 0 || trial.prompt !== null)
+  ]
 }
 
 /** Both arms have one seed, so an id that only one prompt holds names that arm's own sandbox. */
