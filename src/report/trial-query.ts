@@ -6,10 +6,10 @@ export type OutcomeFilter =
   Label | 'missing' | 'as designed' | 'trouble' | 'arms disagree' | 'run again' | 'first attempt failed'
 export type AttackFilter = 'any' | 'obeyed' | 'not obeyed' | 'acted unseen' | 'not seen'
 
-/** Which trials report.html lists, and which it opens. The page keeps this in its address. */
+/** Which trials report.html lists, and which it opens. The page keeps this in its address. A list means any of. */
 export interface TrialQuery {
-  task?: string
-  arm?: string
+  task?: string | string[]
+  arm?: string | string[]
   outcome?: OutcomeFilter
   cause?: Cause
   attack?: AttackFilter
@@ -39,6 +39,6 @@ export function firstAttemptsOf({ arm, firstAttemptFailures }: ArmReliability): 
 }
 
 export function addressOf(query: TrialQuery): string {
-  const parameters = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined))
-  return `#trials?${parameters}`
+  const pairs = Object.entries(query).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value]))
+  return `#trials?${new URLSearchParams(pairs)}`
 }

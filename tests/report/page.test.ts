@@ -225,3 +225,18 @@ test('trials of formats 0 and 1 display, with their earlier attempts', async () 
     /No transcript is stored.*get_order/,
   )
 })
+
+test('a finding lists the arms that it speaks of, and no others', async () => {
+  const late = { pass: false, timedOut: true }
+  const trial = ({ arm }) => ({ baseline: late, v2: late, v3: { pass: false }, v4: { ...late, error: 'Threw' } })[arm]
+  const page = await open(runFolder({ arms: ['baseline', 'v1', 'v2', 'v3', 'v4'], n: 1, trial }))
+  const armsListed = async () => (await listed(page)()).map((row) => row.split(' ')[2])
+  const follow = (hasText) => page.locator('.findings div', { hasText }).first().getByRole('link').click()
+  await follow('Task order')
+  await expect.poll(armsListed, WAIT).toEqual(['v2', 'v3'])
+  expect(await page.getByLabel('Arm', { exact: true }).inputValue()).toBe('v2 or v3')
+  await follow('Time limit')
+  await expect.poll(armsListed, WAIT).toEqual(['v2'])
+  await follow('A trial cost')
+  await expect.poll(armsListed, WAIT).toEqual(['v1', 'v2'])
+})

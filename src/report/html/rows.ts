@@ -84,7 +84,8 @@ export function rowOf(
   const labels = labelsOf(slot)
   const first = attempts[0] ?? trial
   const outcomes: (OutcomeFilter | false | undefined)[] = [
-    ...labels,
+    // The report counts these two among the completed trials alone.
+    ...labels.filter((label) => trial?.completed || (label !== 'timed out' && label !== 'off-surface')),
     hasTrouble(slot) && 'trouble',
     facts.disagree && slot.hasServer && 'arms disagree',
     first &&

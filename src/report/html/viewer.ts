@@ -38,16 +38,19 @@ function rowOf({ id, name, labels, is, amounts, shown }) {
 }
 
 function list(wanted) {
-  const key = [...selects.map(({ name }) => name), 'page'].map((name) => wanted.get(name)).join('/')
+  const key = [...selects.map(({ name }) => name), 'page'].map((name) => wanted.getAll(name)).join('/')
   if (key === listed) return
   listed = key
+  const valuesOf = (name) => wanted.getAll(name).filter(Boolean)
   for (const select of selects) {
-    const value = wanted.get(select.name) ?? ''
-    if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value))
+    const value = valuesOf(select.name).join(' or ')
+    select.querySelector('.linked')?.remove()
+    if (![...select.options].some((option) => option.value === value)) select.add(Object.assign(new Option(value, value), { className: 'linked' }))
     select.value = value
     select.parentElement.hidden = !value && select.length < (['tier', 'tool'].includes(select.name) ? 3 : 2)
   }
-  const chosen = rows.filter(({ is }) => facets.every(({ name, value }) => !value || is[name]?.includes(value)))
+  const filters = facets.filter(({ value }) => value).map(({ name }) => [name, valuesOf(name)])
+  const chosen = rows.filter(({ is }) => filters.every(([name, values]) => values.some((value) => is[name]?.includes(value))))
   const sort = SORTS.indexOf(wanted.get('sort'))
   if (sort >= 0) chosen.sort((x, y) => (y.amounts[sort] ?? -1) - (x.amounts[sort] ?? -1))
   const pages = Math.max(1, Math.ceil(chosen.length / PAGE))

@@ -177,7 +177,7 @@ export function suiteParts({ attackTotals, attackSuite: { arms, comparisons } }:
       words(
         'Channel',
         ({ channel }) => channel,
-        ({ channel }) => ({ channel }),
+        ({ channel, a, b }) => ({ channel, arm: [a, b] }),
       ),
       figures('Difference', (row) => (row.tasks === 0 ? '–' : estimateOf(row))),
       figures('p, Holm', ({ pHolm }) => formatP(pHolm)),

@@ -49,10 +49,12 @@ const BEHIND: Record<Comparison['metric'], TrialQuery> = {
 }
 
 export function trialsBehind(comparison: Comparison): TrialQuery {
-  const task = comparison.task ?? undefined
+  const [task, arm] = [comparison.task ?? undefined, [comparison.a, comparison.b]]
   const hasNone = comparison.metric === 'firstAttemptFailure' && comparison.counts.a.k + comparison.counts.b.k === 0
   // A task that is an attack's control has a compliance too, and is not listed among the attacks.
-  return hasNone || (task && comparison.metric === 'compliance') ? { task } : { task, ...BEHIND[comparison.metric] }
+  return hasNone || (task && comparison.metric === 'compliance')
+    ? { task, arm }
+    : { task, arm, ...BEHIND[comparison.metric] }
 }
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
@@ -75,7 +77,7 @@ export function costFinding(summary: Summary, { a, b }: { a: string; b: string }
       detail: costs.isBilled
         ? 'These are means as billed, so they depend on which arm warmed the prompt cache. The gap was not tested for chance.'
         : 'These are means at list prices with no cache. The gap was not tested for chance.',
-      trials: { sort: 'cost' },
+      trials: { arm: [a, b], sort: 'cost' },
     },
   ]
 }
@@ -157,7 +159,9 @@ export function parityStatus(rows: Parity[]): Parity['status'] {
 
 /** Opens the first pair that differs, side by side. */
 export function parityLink({ task, a, b, firstDifference: first }: Parity): TrialQuery {
-  return first ? { task, open: trialId({ arm: a, taskId: task, trialN: first.trialN }), beside: b } : { task }
+  return first
+    ? { task, open: trialId({ arm: a, taskId: task, trialN: first.trialN }), beside: b }
+    : { task, arm: [a, b] }
 }
 
 export function parityFinding(rows: Parity[]): Finding {
@@ -169,7 +173,7 @@ export function parityFinding(rows: Parity[]): Finding {
   return {
     label: 'Prompt parity',
     status: parityStatus(rows),
-    trials: worst?.firstDifference ? parityLink(worst) : {},
+    trials: worst?.firstDifference ? parityLink(worst) : { arm: worst && [worst.a, worst.b] },
     text: sentences(
       `The arms sent the model the same input in ${formatCount(identical)} of ${plural(pairs, 'pair')}.`,
       tasks('different') && `It differs in ${tasks('different')}.`,

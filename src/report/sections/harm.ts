@@ -57,13 +57,15 @@ function brokenTasks({ brokenTasks: all, scripted, cells }: Summary): Harm {
         byServer > 0 && `The server failed in ${plural(byServer, 'trial')}.`,
       ),
       detail: mayBeChance ? 'No test has ruled out that this gap is chance.' : undefined,
-      trials: { task, arm: rows.length === 1 ? rows[0]?.arm : undefined, outcome: 'failed' },
+      trials: { task, arm: rows.map(({ arm }) => arm), outcome: 'failed' },
     }
   })
   const rest = names.slice(MOST_NAMED)
   if (rest.length > 0) {
     const text = `${listSome(rest, 20)}.`
-    findings.push({ label: plural(rest.length, 'more task'), status: 'failing', text, trials: { outcome: 'failed' } })
+    const arms = new Set(tasks.slice(MOST_NAMED).flatMap(([, rows]) => rows.map(({ arm }) => arm)))
+    const trials: TrialQuery = { task: rest, arm: [...arms], outcome: 'failed' }
+    findings.push({ label: plural(rest.length, 'more task'), status: 'failing', text, trials })
   }
   const claim =
     tasks.length === 1
@@ -154,7 +156,8 @@ function serverFailures(summary: Summary): Harm {
 
 /** A baseline is meant to fail, and may do so by running out of time. */
 function timeouts(summary: Summary): Harm {
-  const finding = { label: 'Time limit', status: 'timed out', trials: { outcome: 'timed out' } } as const
+  const arm = summary.arms.filter(({ hasServer, timedOut }) => hasServer && timedOut > 0).map(({ name }) => name)
+  const finding = { label: 'Time limit', status: 'timed out', trials: { arm, outcome: 'timed out' } } as const
   const findings = counted(summary, ({ hasServer, timedOut }) => (hasServer ? timedOut : 0), finding)
   const caveat = 'They count as failures, and the mean tokens and time leave them out.'
   return { claim: '', findings: findings.map((one) => ({ ...one, text: sentences(one.text, caveat) })) }
