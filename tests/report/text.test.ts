@@ -152,3 +152,9 @@ test('a run whose terms were changed says what it began with, and not that trial
   expect(opening).not.toContain('trials were added')
   expect((await shownFor(runFolder({ manifest: { exploratory: true } }))).opening).toContain('trials were added')
 })
+
+test('a result cannot make the page show its text backwards', async () => {
+  const store = runFolder({ n: 1 })
+  store.write('transcripts/local/order/1.events.jsonl', transcriptOf({ result: 'Total: \u202e42' }))
+  expect((await buildReport(store)).files.get('report.html')).toContain('Total: \\u202e42')
+})

@@ -10,6 +10,9 @@ import { VIEWER } from './viewer.ts'
 // The page shows text that attacks wrote. Should escaping ever fail, it still can run and fetch nothing.
 const POLICY = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(VIEWER).digest('base64')}'`
 
+/** A browser would show the text after one of these backwards, so they are written out as JSON escapes. */
+const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g
+
 /** report.html: the report and every trial, in one file that needs no other. */
 export function renderPage({ title, opening, sections }: Document, run: StoredRun): string {
   const all = [
@@ -19,7 +22,7 @@ export function renderPage({ title, opening, sections }: Document, run: StoredRu
     const name = section.title.replace(/ \(.*/, '')
     return { ...section, name, id: name.toLowerCase().replaceAll(' ', '-') }
   })
-  return String(html`<!doctype html>
+  const page = String(html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -38,4 +41,5 @@ ${all.map(({ id, title, body }) => html`<section id="${id}" tabindex="-1"><h2>${
 </body>
 </html>
 `)
+  return page.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`)
 }
