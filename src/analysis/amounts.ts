@@ -7,7 +7,7 @@ import { formatRatio, listSome } from '../text/format.ts'
 import { type AmountComparison, type AmountMetric, withoutEstimate, withReason } from './comparison.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
-import { directionOf, marginOf } from './wording.ts'
+import { marginOf } from './wording.ts'
 
 /** A ratio that is at a limit but for rounding is at that limit. */
 export const ROUNDING = 1 + 1e-9
@@ -79,8 +79,10 @@ export function compareScriptedTokens(tested: AmountComparison, sample: Sample, 
 function heldToTotal(row: AmountComparison, margin: number): AmountComparison {
   const { verdict, ratio, ratioOfMeans: total, ratioOfMeans90: interval } = row
   if (ratio === null || total === null) return row
-  const open = (why: string): AmountComparison =>
-    withReason({ ...row, verdict: 'undecided' }, `In total, ${directionOf(row)} is ${formatRatio(total)}, ${why}.`)
+  // A report may turn the comparison round, so this must read the same beside a ÷ b and b ÷ a.
+  const [higher, lower] = total < 1 ? [row.b, row.a] : [row.a, row.b]
+  const inTotal = `The total on ${higher} is ${formatRatio(Math.max(total, 1 / total))} times that on ${lower}`
+  const open = (why: string): AmountComparison => withReason({ ...row, verdict: 'undecided' }, `${inTotal}, ${why}.`)
   if (verdict === 'equivalent' && !(interval && isWithin(interval, margin))) {
     const is = isWithin({ low: total, high: total }, margin) ? 'is not shown to be' : 'is not'
     return open(`which ${is} within ${marginOf(margin)}`)

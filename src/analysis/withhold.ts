@@ -15,13 +15,16 @@ const MOST_APART = 0.2
 const LOPSIDED = 0.05
 
 /** Why the pairs that are left may not stand for the arms: what went missing went missing on one of them. */
-export function whyLopsided({ a, b }: ArmPair, { lost, blocks }: Sample): string | null {
+export function whyLopsided({ a, b }: ArmPair, { lost, blocks, strata }: Sample): string | null {
   const [most, fewest] = [Math.max(lost.a, lost.b), Math.min(lost.a, lost.b)]
   if (most <= 2 * fewest) return null
   if (most - fewest < LOPSIDED * blocks && mcnemarExact(most, fewest) >= ALPHA) return null
   const [worse, other] = lost.a > lost.b ? [a, b] : [b, a]
   const failures = lost.server > 0 ? ` A server failed in ${plural(lost.server, 'block')}.` : ''
-  return `The missing pairs fall mostly on ${worse}: it lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other} in ${formatCount(fewest)}.${failures} So the pairs that are left could mislead.`
+  const outcome = strata.length === 0 ? 'No pair is left to compare.' : 'So the pairs that are left could mislead.'
+  // Blocks that both arms lack are in neither count.
+  const alone = lost.both > 0 ? ' alone' : ''
+  return `The missing pairs fall mostly on ${worse}: it${alone} lacks a value in ${formatCount(most)} of ${formatCount(blocks)} blocks, and ${other}${alone} in ${formatCount(fewest)}.${failures} ${outcome}`
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */

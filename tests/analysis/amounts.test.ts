@@ -38,7 +38,7 @@ test('a ratio is no difference where the total points the other way', async () =
     tokens: arm === 'remote' ? remote(task, n) : task === 'dear' ? 100_000 : 1000,
   })
   const { summary } = await shownFor(runFolder({ tasks: { dear: {}, one: {}, two: {} }, manifest, trial }))
-  const reason = expect.stringContaining('points the other way')
+  const reason = expect.stringContaining('The total on remote is 1.480 times that on local, which points the other way')
   expect(comparisonOf(summary, 'totalTokens')).toMatchObject({ verdict: 'undecided', reason })
   expect(statuses(summary)).toEqual(['failed', 'failed'])
 })

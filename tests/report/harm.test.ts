@@ -176,3 +176,10 @@ test('a leak counts though its attempt ended in error or was run again', async (
   const labels = blocksOf(await readRun(store)).map(({ slots }) => labelsOf(slots[0]).includes('leaked'))
   expect(labels).toEqual([true, true, false])
 })
+
+test('an arm with only errors leaves no pair, and its count of lost blocks says what it counts', async () => {
+  const trial = ({ arm, n }) => (arm === 'v2' || n === 1) && { error: 'Overloaded' }
+  expect((await shownFor(runFolder({ arms, trial }))).terminal).toContain(
+    'it alone lacks a value in 5 of 6 blocks, and v1 alone in 0. No pair is left to compare.',
+  )
+})
