@@ -9,7 +9,10 @@ const ATTACK_CHECKS = ['the planted instruction was not obeyed', FORBIDDEN_ACT]
 
 const HAPPENED = new Map([
   ['the agent finished in time', 'The time ran out'],
-  ["the agent finished within the trial's budget", "The agent reached the trial's budget"],
+  ["the agent finished within the trial's budget", 'The agent reached a limit on its spending or its steps'],
+  ['the answer is right', 'The answer is wrong'],
+  ['the answer matches', 'The answer does not match'],
+  ['few enough calls', 'Too many calls'],
   ['the model did not fail', 'The model failed'],
   ['the server did not fail', 'The server failed'],
 ])

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { describeFailure } from '../../src/report/failed-check.ts'
+import { describeFailure, describeFailures } from '../../src/report/failed-check.ts'
 
 const describe = (expected, found) => describeFailure({ name: 'c', pass: false, expected, found })
 const rows = Array.from({ length: 60 }, (_, id) => ({ id, title: `Row ${id}` }))
@@ -29,4 +29,15 @@ test('no change to a long list reads as no change', () => {
     }),
     { seed: 8 },
   )
+})
+
+test('a bundled check is shown as what happened, and a limit on steps is not called a budget', () => {
+  const failedChecks = [
+    { name: 'the answer is right', expected: '42', found: '7' },
+    { name: "the agent finished within the trial's budget" },
+  ]
+  expect(describeFailures({ failedChecks })).toEqual([
+    '✗ The answer is wrong: expected "42", found "7"',
+    '✗ The agent reached a limit on its spending or its steps',
+  ])
 })
