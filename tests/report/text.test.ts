@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { marked } from 'marked'
 import { expect, test } from 'vitest'
 import { renderMarkdown } from '../../src/report/markdown.ts'
+import { describeTokenUse } from '../../src/report/sections/token-use.ts'
 import { renderTerminal } from '../../src/report/terminal.ts'
 import { buildReport, writeReport } from '../../src/report/write.ts'
 import { attacked, runFolder, shownFor, transcriptOf } from './run-folder.ts'
@@ -157,4 +158,14 @@ test('a result cannot make the page show its text backwards', async () => {
   const store = runFolder({ n: 1 })
   store.write('transcripts/local/order/1.events.jsonl', transcriptOf({ result: 'Total: \u202e42' }))
   expect((await buildReport(store)).files.get('report.html')).toContain('Total: \\u202e42')
+})
+
+test.each([
+  [[9, 1], 'a cost the most and took the most time.'],
+  [[1, 9], 'a cost the most, and b took the most time.'],
+  [[0, 0], 'a cost the most.'],
+])('tools that took %j ms: %s', (times, sentence) => {
+  const tools = times.map((ms, index) => ({ tool: 'ab'[index], ms }))
+  const tokenUse = [{ totalTokens: 10, definitions: 1, results: 1, arguments: 1, tools }]
+  expect(describeTokenUse({ arms: [{ hasServer: true }], tokenUse })).toContain(sentence)
 })

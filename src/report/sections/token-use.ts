@@ -23,9 +23,10 @@ export function describeTokenUse(summary: Summary): string {
   const share = (tokens: number): string => formatPercent(tokens / use.totalTokens)
   const [dearest] = use.tools
   const [slowest] = use.tools.filter(({ ms }) => ms > 0).sort((x, y) => y.ms - x.ms)
+  const andWho = slowest === dearest ? ' and' : `, and ${slowest?.tool}`
   return sentences(
     `A trial took ${summary.scripted ? 'about ' : ''}${plural(Math.round(use.totalTokens), 'token')}: about ${share(use.definitions)} for the servers' definitions, ${share(use.results)} for results and ${share(use.arguments)} for arguments.`,
-    dearest && `${dearest.tool} cost the most${slowest ? `, and ${slowest.tool} took the most time` : ''}.`,
+    dearest && `${dearest.tool} cost the most${slowest ? `${andWho} took the most time` : ''}.`,
   )
 }
 
