@@ -39,6 +39,8 @@ export function firstAttemptsOf({ arm, firstAttemptFailures }: ArmReliability): 
 }
 
 export function addressOf(query: TrialQuery): string {
-  const pairs = Object.entries(query).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value]))
+  const pairs = Object.entries<string | string[] | undefined>({ ...query }).flatMap(([name, values = []]) =>
+    [values].flat().map((value): [string, string] => [name, value]),
+  )
   return `#trials?${new URLSearchParams(pairs)}`
 }
