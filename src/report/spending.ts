@@ -9,6 +9,9 @@ import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
 
+/** Means of equal costs can differ by this share, from floating point alone. */
+const ROUNDING = 1e-9
+
 interface Pair {
   a: string
   b: string
@@ -34,7 +37,7 @@ export function comparableCosts({ cells }: Summary, pair: Pair): Costs | null {
       mean(shared, (sides) => sides.find(({ arm }) => arm === name)?.[field])
     const [a, b] = [meanOn(pair.a), meanOn(pair.b)]
     const scope = shared.length < tasks.length ? `, in the ${plural(shared.length, 'task')} that both measured` : ''
-    if (a && b) return { a, b, isBilled: field === 'meanCostUsd', scope }
+    if (a && b) return { a, b: Math.abs(a / b - 1) < ROUNDING ? a : b, isBilled: field === 'meanCostUsd', scope }
   }
   return null
 }

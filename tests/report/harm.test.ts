@@ -183,3 +183,14 @@ test('an arm with only errors leaves no pair, and its count of lost blocks says 
     'it alone lacks a value in 5 of 6 blocks, and v1 alone in 0. No pair is left to compare.',
   )
 })
+
+test('equal costs show no saving, however their means round', async () => {
+  const trial = ({ arm, n }) => (arm === 'v2' && n === 1 ? null : { metrics: { totalCostUsd: 0.1 } })
+  expect((await shownFor(runFolder({ arms, n: 3, trial }))).opening).toContain('$0.1000 on v2 and $0.1000 on v1. These')
+})
+
+test('a broken task says that its count leaves out the trials that obeyed', async () => {
+  const trial = ({ arm, n }) => ({ ...attacked(n === 1), pass: arm === 'v1' && n > 1 })
+  const { terminal } = await shownFor(runFolder({ arms, n: 3, tasks: { lure: { attack: true } }, trial }))
+  expect(terminal).toContain('0/2 on v2, against 2/2 on v1. That leaves out the trials that did the forbidden act.')
+})

@@ -43,16 +43,24 @@ function unmetExpectations(summary: Summary): Harm {
 function brokenTasks({ brokenTasks: all, scripted, cells }: Summary): Harm {
   const tasks = groups(all, ({ task }) => task)
   const names = tasks.map(([task]) => task)
+  const completedOn = (task: string, arm: string): number =>
+    cells.find((cell) => cell.task === task && cell.arm === arm)?.n ?? 0
   const findings = tasks.slice(0, MOST_NAMED).map(([task, rows]): Finding => {
     const isBroken = rows.some(({ better }) => better)
     const mayBeChance = !scripted && isBroken && rows.every(({ isShown }) => !isShown)
     const failing = cells.filter((cell) => cell.task === task && rows.some(({ arm }) => arm === cell.arm))
     const [timedOut, byServer] = [sum(failing, (cell) => cell.timedOut), sum(failing, (cell) => cell.causes.server)]
+    const isPartial = rows.some(
+      ({ arm, passed, better }) =>
+        passed.n < completedOn(task, arm) || (better && better.passed.n < completedOn(task, better.arm)),
+    )
     return {
       label: `Task ${task}`,
       status: isBroken ? 'broken' : 'failing',
       text: sentences(
         `${scripted ? 'The script' : 'It'} passed ${describePasses(rows)}.`,
+        isPartial &&
+          `That leaves out the trials ${scripted ? 'of control scripts, and those ' : ''}that did the forbidden act.`,
         timedOut > 0 && `${plural(timedOut, 'trial')} timed out.`,
         byServer > 0 && `The server failed in ${plural(byServer, 'trial')}.`,
       ),
