@@ -93,7 +93,7 @@ function parityLines({ parity }: Summary): string[] {
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 
-function verdictLines({ a, b, comparisons }: Headline, summary: Summary): string[] {
+function verdictLines({ a, b, comparisons, unmeasured }: Headline, summary: Summary): string[] {
   const { scripted, arms } = summary
   // The title already says that a script played the model.
   const shown = comparisons.filter((row) =>
@@ -113,5 +113,5 @@ function verdictLines({ a, b, comparisons }: Headline, summary: Summary): string
     ),
   )
   const caveats = [whyCheaper(summary, { a, b }), warmthCaveat(arms, { a: b, b: a })]
-  return [...lines, ...caveats.flatMap((caveat) => (caveat ? `Note: ${caveat}` : []))]
+  return [...lines, unmeasured, ...caveats.flatMap((caveat) => (caveat ? `Note: ${caveat}` : []))]
 }

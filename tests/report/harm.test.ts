@@ -177,11 +177,16 @@ test('a leak counts though its attempt ended in error or was run again', async (
   expect(labels).toEqual([true, true, false])
 })
 
-test('an arm with only errors leaves no pair, and its count of lost blocks says what it counts', async () => {
+test('an arm with only errors gets one line, in the place of a withheld verdict for each figure', async () => {
   const trial = ({ arm, n }) => (arm === 'v2' || n === 1) && { error: 'Overloaded' }
-  expect((await shownFor(runFolder({ arms, trial }))).terminal).toContain(
+  const { summary, opening, terminal } = await shownFor(runFolder({ arms, trial }))
+  expect(comparisonOf(summary, 'totalTokens').reason).toContain(
     'it alone lacks a value in 5 of 6 blocks, and v1 alone in 0. No pair is left to compare.',
   )
+  for (const text of [opening, terminal]) {
+    expect(text).toContain('No trial completed on v2, so success, tokens and time are not compared.')
+    expect(text).not.toContain('withheld')
+  }
 })
 
 test('equal costs show no saving, however their means round', async () => {

@@ -18,6 +18,8 @@ export interface Headline {
   parity: Parity[]
   /** Undefined when the arms have one agent and one model. */
   models: AcrossModels | undefined
+  /** Stands for the comparisons that an arm with no completed trial rules out. Otherwise it is empty. */
+  unmeasured: string
 }
 
 /** In the order of what a reader must act on. */
@@ -32,12 +34,17 @@ const TOPICS: Record<Comparison['metric'], string> = {
 
 const TOKENS_LAST = [...Object.keys(TOPICS).filter((topic) => topic !== 'totalTokens'), 'totalTokens']
 
-export function headlinesOf({ comparisons, reliability, parity, scripted, acrossModels }: Summary): Headline[] {
+export function headlinesOf({ arms, comparisons, reliability, parity, scripted, acrossModels }: Summary): Headline[] {
   const acrossTasks = comparisons.filter(({ task }) => task === null)
   return reliability.comparisons.map((firstAttempts) => {
     const { a, b } = firstAttempts
     const ours = (row: { a: string; b: string }): boolean => [a, b].includes(row.a) && [a, b].includes(row.b)
-    const across = [firstAttempts, ...acrossTasks.filter(ours)]
+    const empty = arms.filter(({ name, n }) => [a, b].includes(name) && n === 0).map(({ name }) => name)
+    const across = [firstAttempts, ...acrossTasks.filter((row) => ours(row) && (empty.length === 0 || row.tasks > 0))]
+    const unmeasured =
+      empty.length > 0
+        ? `No trial completed on ${empty.join(' or ')}, so success, tokens and time are not compared.`
+        : ''
     const models = acrossModels.find(ours)
     const ordered = (models ? TOKENS_LAST : Object.keys(TOPICS)).flatMap((topic) =>
       across.filter(({ metric }) => metric === topic),
@@ -45,11 +52,11 @@ export function headlinesOf({ comparisons, reliability, parity, scripted, across
     // A script's failures and each attack's detector check have lines of their own.
     const isWanted = ({ metric, means }: Comparison): boolean =>
       !scripted || (metric !== 'compliance' && (metric !== 'passRate' || means.a !== means.b))
-    return { a, b, comparisons: ordered.filter(isWanted), parity: parity.filter(ours), models }
+    return { a, b, comparisons: ordered.filter(isWanted), parity: parity.filter(ours), models, unmeasured }
   })
 }
 
-export function leadOf({ a, b, comparisons: all, parity, models }: Headline, summary: Summary): Part {
+export function leadOf({ a, b, comparisons: all, parity, models, unmeasured }: Headline, summary: Summary): Part {
   const { margin, scripted, arms } = summary
   // A script's tokens are all counted one way. Two live models' are not.
   const liveModels = scripted ? undefined : models
@@ -81,6 +88,7 @@ export function leadOf({ a, b, comparisons: all, parity, models }: Headline, sum
   )
   const costs = liveModels ? null : comparableCosts(summary, { a, b })
   const aside = sentences(
+    unmeasured,
     costs &&
       `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}.`,
     costs && whyCheaper(summary, { a, b }),
