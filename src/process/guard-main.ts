@@ -3,9 +3,7 @@
 
 import type { ChildProcess } from 'node:child_process'
 import { spawn } from 'node:child_process'
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { rmSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { monotonicNow } from './clock.ts'
 import { GRACE_MS, stopGroup } from './group.ts'
@@ -17,8 +15,7 @@ const STDERR_CHARACTERS = 64 * 1024
 const children = new Map<number, { child: ChildProcess; stop(): Promise<void> }>()
 /** Commands to run at the end, unless the worker gets to spawn them itself. */
 const deferred = new Map<number, Command>()
-// The model is told the path of its folder, so the name says nothing.
-const tempDir = realpathSync(mkdtempSync(join(tmpdir(), 'tmp.')))
+const [tempDir = ''] = process.argv.slice(2)
 
 function send(event: GuardEvent, sent = (): void => {}): void {
   process.send?.(event, sent)
@@ -87,5 +84,5 @@ const shutDown = (): Promise<void> => (shuttingDown ??= removeAll())
 
 process.on('message', serve)
 for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, shutDown)
-if (process.connected) send({ type: 'ready', tempDir })
+if (process.connected) send({ type: 'ready' })
 else shutDown()

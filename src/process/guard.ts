@@ -1,6 +1,8 @@
 import { type ChildProcess, execFile, fork } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { describeError, UsageError } from '../errors/errors.ts'
 import { monotonicNow } from './clock.ts'
 import type { Exit } from './exit.ts'
 import { GRACE_MS, stopGroup } from './group.ts'
@@ -31,35 +33,38 @@ export class Guard {
   readonly tempDir: string
   readonly #process: ChildProcess
   readonly #gone: Promise<unknown>
+  readonly #hasStarted: Promise<boolean>
   readonly #children = new Map<
     number,
     { guarded: Guarded; onOutput: OutputListener; settle(exit: Exit): void; pid?: number }
   >()
   #lastId = 0
 
-  static async start(): Promise<Guard> {
+  /** Its folders can be used at once. Wait for `ready` before anything is spawned. */
+  constructor() {
     requireProcessGroups()
+    this.tempDir = makeTempDir()
     // Detached, so that a signal to the worker's group spares it.
-    const child = fork(builtModule('guard'), {
+    const child = fork(builtModule('guard'), [this.tempDir], {
       detached: true,
       // Each spawn copies the guard's page tables while it stamps nothing, so its heap is kept small.
       execArgv: ['--max-semi-space-size=1'],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     })
-    const { tempDir } = await new Promise<{ tempDir: string }>((resolve, reject) => {
-      const fail = (): void =>
-        reject(new Error('The guard process did not start. Check that TMPDIR names a writable folder.'))
-      child.once('message', resolve).once('exit', fail).once('error', reject)
-    })
-    return new Guard(child, tempDir)
+    const ended = new Promise((resolve) => child.once('exit', resolve).once('error', resolve))
+    this.#process = child
+    this.#gone = ended.then(() => this.#stopOrphans())
+    this.#hasStarted = Promise.race([
+      new Promise((resolve) => child.once('message', resolve)).then(() => true),
+      ended.then(() => false),
+    ])
+    child.on('message', (event: GuardEvent) => this.#receive(event))
   }
 
-  private constructor(child: ChildProcess, tempDir: string) {
-    this.tempDir = tempDir
-    this.#process = child
-    this.#gone = new Promise((resolve) => child.once('exit', resolve)).then(() => this.#stopOrphans())
-    child.on('message', (event: GuardEvent) => this.#receive(event))
+  async ready(): Promise<void> {
+    if (!(await this.#hasStarted))
+      throw new Error('The guard process did not start. Check that NODE_OPTIONS lets Node start.')
   }
 
   /** Whether the guard has died, so that nothing more can be started. */
@@ -137,6 +142,17 @@ export class Guard {
     if (event.type !== 'exited') return
     this.#children.delete(event.id)
     child.settle(event.exit)
+  }
+}
+
+function makeTempDir(): string {
+  try {
+    // The model is told the path of its folder, so the name says nothing.
+    return realpathSync(mkdtempSync(join(tmpdir(), 'tmp.')))
+  } catch (error) {
+    throw new UsageError(
+      `No temp folder could be made. Check that TMPDIR names a writable folder. (${describeError(error)})`,
+    )
   }
 }
 

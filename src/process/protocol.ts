@@ -16,7 +16,7 @@ export type GuardRequest =
 
 /** `at` is in milliseconds on the machine's monotonic clock, which all its processes share. */
 export type GuardEvent =
-  | { type: 'ready'; tempDir: string }
+  | { type: 'ready' }
   | { type: 'spawned'; id: number; at: number; pid: number | undefined }
   | { type: 'output'; id: number; at: number; chunk: Uint8Array }
   | { type: 'exited'; id: number; exit: Exit }

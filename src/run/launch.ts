@@ -28,13 +28,14 @@ export async function launchRun(
   cleanups.add(() => {
     for (const name of Object.keys(secrets.canaries)) delete process.env[name]
   })
-  const guard = await Guard.start()
+  const guard = new Guard()
   cleanups.add(() => guard.close())
   const tap = new Tap(guard.makeDir(), plan.env)
   cleanups.add(() => tap.close())
   if (plan.arms.some(({ hasServer }) => hasServer)) tap.start()
 
   const { context, notes } = await startServices(plan, guard, secrets, cleanups)
+  await guard.ready()
   const authorizer = new Authorizer({ env: plan.env, guard, tap, secrets, cleanups })
   return {
     ...{ ...plan, job, signal, guard, tap, secrets, context, notes },

@@ -233,8 +233,11 @@ const recordFields = keeping({
     .optional(),
 })
 
-/** Compiled, since a report or a regrade checks every record of a run. */
-export const recordSchema = z.preprocess(upgradeFormat1, z.compile(recordFields))
+/** Compiled, since a report or a regrade checks every record of a run, and lazily, since a new run reads none. */
+export const recordSchema = z.preprocess(
+  upgradeFormat1,
+  z.lazy(() => z.compile(recordFields)),
+)
 
 export type TrialRecord = z.infer<typeof recordSchema>
 export type Metrics = TrialRecord['metrics']

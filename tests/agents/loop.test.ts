@@ -13,7 +13,8 @@ import { startVendors } from '../e2e/support/vendors.ts'
 
 let guard
 beforeAll(async () => {
-  guard = await Guard.start()
+  guard = new Guard()
+  await guard.ready()
 })
 afterAll(() => guard.close())
 

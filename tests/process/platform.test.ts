@@ -9,7 +9,7 @@ test('Windows is refused before an agent is checked or a server is started', asy
   const { platform } = process
   Object.defineProperty(process, 'platform', { value: 'win32' })
   onTestFinished(() => void Object.defineProperty(process, 'platform', { value: platform }))
-  for (const start of [() => Guard.start(), () => checkAgents({}), () => starterFromConfig('.mcp.json', {}, dir)]) {
+  for (const start of [async () => new Guard(), () => checkAgents({}), () => starterFromConfig('.mcp.json', {}, dir)]) {
     await expect(start()).rejects.toThrow('Windows has no process groups to guard trials with. Run under WSL.')
   }
 })

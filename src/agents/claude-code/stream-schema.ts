@@ -88,8 +88,8 @@ const result = z.object({
 /** How a line that was not an event is stored. */
 const unreadable = z.object({ type: z.literal('unreadable') })
 
-export const streamLineSchema = z.compile(
-  z.discriminatedUnion('type', [system, piece, assistant, user, result, unreadable]),
+export const streamLineSchema = z.lazy(() =>
+  z.compile(z.discriminatedUnion('type', [system, piece, assistant, user, result, unreadable])),
 )
 
 export type StreamLine<Type> = Extract<z.infer<typeof streamLineSchema>, { type: Type }>

@@ -35,7 +35,11 @@ const WIDEST = 100
 export async function run(words: string[], options: Options): Promise<Printout> {
   const source = readSource(words, process.argv.includes('--'), options)
   const plan = planProfile(source, chooseAgents(options.agent), process.cwd())
-  const [limit, samples, models] = [readGrowth(options.maxGrowth), readSamples(options.calls), splitList(options.model)]
+  const [limit, samples, models] = [
+    readGrowth(options.maxGrowth),
+    await readSamples(options.calls),
+    splitList(options.model),
+  ]
   if (limit && !options.against)
     throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
   if (models.length > 0 && models.length !== plan.arms.length) {

@@ -1,4 +1,3 @@
-import { parse } from 'yaml'
 import { z } from 'zod'
 import { isFile, readSavedText } from '../../config/files.ts'
 import { describeError, UsageError } from '../../errors/errors.ts'
@@ -14,9 +13,10 @@ export type SampleCall = z.infer<typeof sampleSchema>
 
 const EXAMPLE = 'Expected a list in YAML or JSON, such as [{ "tool": "get_order", "input": { "id": 7 } }].'
 
-export function readSamples(path: string | undefined): SampleCall[] {
+export async function readSamples(path: string | undefined): Promise<SampleCall[]> {
   if (path === undefined) return []
   if (!isFile(path)) throw new UsageError(`There is no file of calls at ${path}. ${EXAMPLE}`)
+  const { parse } = await import('yaml')
   try {
     return z
       .array(sampleSchema)

@@ -27,7 +27,8 @@ export async function startJob(env = {}) {
     settings: { agent: 'claude-code', run: 'run' },
     arms: [],
   }
-  const [secrets, cleanups, guard] = [new Secrets(plan), new Cleanups(30), await Guard.start()]
+  const [secrets, cleanups, guard] = [new Secrets(plan), new Cleanups(30), new Guard()]
+  await guard.ready()
   const tap = new Tap(guard.makeDir(), plan.env)
   cleanups.add(() => tap.close().then(() => guard.close()))
   onTestFinished(() => cleanups.run())
