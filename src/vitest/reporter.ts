@@ -15,6 +15,7 @@ import { manifestSchema } from '../store/manifest.ts'
 import { shortPath } from '../text/short-path.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
+import { precompile } from './precompile.ts'
 import { Progress } from './progress.ts'
 import { describeUnknownNames } from './unknown-names.ts'
 import { describePlan, hasStarted, isHeld, prepareJob, type WatchedJob } from './watched-job.ts'
@@ -46,7 +47,10 @@ export class TrialsReporter implements Reporter {
   }
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
-    if (this.#hasCheckedNames || !specifications.some(({ project }) => this.#jobs.has(project))) return
+    const ours = specifications.filter(({ project }) => this.#jobs.has(project))
+    // This process is idle while the worker starts.
+    for (const { project, moduleId } of ours) void precompile(project, moduleId)
+    if (this.#hasCheckedNames || ours.length === 0) return
     this.#hasCheckedNames = true
     const plans = [...this.#jobs.values()].map(({ plan }) => plan)
     for (const line of await describeUnknownNames(plans, this.#vitest.config)) this.#vitest.logger.warn(line)
