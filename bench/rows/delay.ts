@@ -6,7 +6,8 @@ const gap = z.object({ mean: z.number(), low: z.number(), high: z.number() })
 const summarySchema = z.object({ crossovers: z.tuple([z.object({ a: z.literal('far'), perCallMs: gap })]) })
 
 export const delay: Row = async (project) => {
-  const { runDir } = await project.run('delay')
+  // The report gives no time a call for trials that shared a busy machine.
+  const { runDir } = await project.run('delay', { TRIALS_CONCURRENCY: '1' })
   const summary = new Store(runDir).readJson('summary.json', summarySchema)
   if (!summary) throw new Error('The run left no summary.json.')
   const { mean, low, high } = summary.crossovers[0].perCallMs
