@@ -5,6 +5,10 @@ import type { StoredTrial } from '../store/read/stored-trial.ts'
 export interface Block {
   a: StoredTrial | undefined
   b: StoredTrial | undefined
+  /** Both sides have a record, with the same seed. */
+  isOneWorld: boolean
+  /** Both sides have a record, from the same job and machine. */
+  isInterleaved: boolean
 }
 
 /** One task on two sides: two arms of a run, or one arm in two runs. */
@@ -28,17 +32,26 @@ export function matchCells(a: RunCell, b: RunCell): Match {
   const numbered = (cell: RunCell): Map<number, StoredTrial> =>
     new Map(cell.trials.map((trial) => [trial.trialN, trial]))
   const [ofA, ofB] = [numbered(a), numbered(b)]
-  const blocks = [...a.planned].filter((n) => b.planned.has(n)).map((n) => ({ a: ofA.get(n), b: ofB.get(n) }))
-  const whole = blocks.filter((block) => block.a && block.b)
+  const blocks = [...a.planned].filter((n) => b.planned.has(n)).map((n) => blockOf(ofA.get(n), ofB.get(n)))
   // A seed follows from its trial's number, so equal seeds sit in one block.
-  const paired = whole.length === 0 || whole.some((block) => block.a?.seed === block.b?.seed)
+  const paired = blocks.some(({ isOneWorld }) => isOneWorld) || !blocks.some((block) => block.a && block.b)
   return { task: a.task, paired, blocks, a, b }
+}
+
+function blockOf(a: Block['a'], b: Block['b']): Block {
+  if (!a || !b) return { a, b, isOneWorld: false, isInterleaved: false }
+  const isInterleaved = a.job !== null && a.job === b.job && a.machine === b.machine
+  return { a, b, isOneWorld: a.seed === b.seed, isInterleaved }
 }
 
 /** The same sides, with other records standing for their trials. */
 export function rematch(armPair: ArmPair, records: (cell: RunCell) => StoredTrial[]): ArmPair {
-  const swap = (cell: RunCell): RunCell => ({ ...cell, trials: records(cell) })
-  return { ...armPair, matches: armPair.matches.map(({ a, b }) => matchCells(swap(a), swap(b))) }
+  const matches = armPair.matches.map((match) => {
+    const [a, b] = [records(match.a), records(match.b)]
+    if (a === match.a.trials && b === match.b.trials) return match
+    return matchCells({ ...match.a, trials: a }, { ...match.b, trials: b })
+  })
+  return { ...armPair, matches }
 }
 
 export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {

@@ -46,7 +46,7 @@ export function compareReliability(
   const sample = sampleOf(
     alike,
     (trial) => (counts(trial) ? Number(failed(trial)) : null),
-    (a, b) => ways([a, b]) === 1,
+    ({ a, b }) => (a && wasTapped(a)) === (b && wasTapped(b)),
   )
   const isApart = sample.strata.length === 0 && (alike.length < matches.length || sample.lost.apart > 0)
   const comparison = compareRates(armPair, 'firstAttemptFailure', sample)
@@ -61,6 +61,7 @@ export function compareReliability(
 
 /** Resuming replaces an error with a completed trial, which would hide a server that often fails. */
 function firstAttempts({ attempts, trials }: RunCell): StoredTrial[] {
+  if (attempts.length === 0) return trials
   const first = new Map<number, StoredTrial>()
   for (const trial of attempts.concat(trials)) if (!first.has(trial.trialN)) first.set(trial.trialN, trial)
   return [...first.values()]

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array'
 import type { Stratum } from '../stats/mean-difference.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import type { Match } from './matching.ts'
+import type { Block, Match } from './matching.ts'
 
 /** A trial's value, or null when it has none. Outcomes are 0 or 1. */
 export type Reading = (trial: StoredTrial) => number | null
@@ -30,22 +30,19 @@ export const MEASURED_APART =
   'The two sides are in formats that measure this differently: by the agent, and on the wire.'
 
 /** The values that two sides can be compared on. `together` says which pairs may be used. */
-export function sampleOf(
-  matches: Match[],
-  read: Reading,
-  together?: (a: StoredTrial, b: StoredTrial) => boolean,
-): Sample {
+export function sampleOf(matches: Match[], read: Reading, together?: (block: Block) => boolean): Sample {
   const lost = { a: 0, b: 0, both: 0, apart: 0, server: 0 }
   const strata = matches.map((match) => {
     const stratum = { task: match.task, paired: match.paired, a: [] as number[], b: [] as number[] }
-    for (const { a, b } of match.blocks) {
+    for (const block of match.blocks) {
+      const { a, b } = block
       const x = a ? read(a) : null
       const y = b ? read(b) : null
       if ((x === null && a?.cause === 'server') || (y === null && b?.cause === 'server')) lost.server++
-      if (x === null || y === null || !a || !b) lost[x !== null ? 'b' : y !== null ? 'a' : 'both']++
+      if (x === null || y === null) lost[x !== null ? 'b' : y !== null ? 'a' : 'both']++
       else if (!match.paired) continue
-      else if (a.seed !== b.seed) lost.both++
-      else if (together && !together(a, b)) lost.apart++
+      else if (!block.isOneWorld) lost.both++
+      else if (together && !together(block)) lost.apart++
       else {
         stratum.a.push(x)
         stratum.b.push(y)

@@ -2,7 +2,6 @@ import type { Metric } from '../definition/expectations.ts'
 import { ALPHA } from '../stats/distributions.ts'
 import { mcnemarExact } from '../stats/exact-tests.ts'
 import type { RunCell } from '../store/read/run.ts'
-import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatCount, plural } from '../text/format.ts'
 import type { ArmPair, Match } from './matching.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
@@ -57,7 +56,7 @@ export function playedOneScript(match: Match): boolean {
 
 /** The pairs that were timed together; or, when too many were not, all of them and the reason to withhold. */
 export function timedSample({ matches }: ArmPair, read: Reading): { sample: Sample; withheld: string | null } {
-  const together = sampleOf(matches, read, interleaved)
+  const together = sampleOf(matches, read, ({ isInterleaved }) => isInterleaved)
   const { apart } = together.lost
   const fewApart = apart <= MOST_APART * (together.pairs + apart)
   if (fewApart && together.strata.every(({ paired }) => paired)) return { sample: together, withheld: null }
@@ -68,8 +67,4 @@ export function timedSample({ matches }: ArmPair, read: Reading): { sample: Samp
       ? 'The two sides ran on different machines, which may explain any difference in time.'
       : 'The two sides were not interleaved, so drift may explain any difference in time.',
   }
-}
-
-function interleaved(a: StoredTrial, b: StoredTrial): boolean {
-  return a.job !== null && a.job === b.job && a.machine === b.machine
 }
