@@ -1,20 +1,24 @@
 // The rules on imports. tests/architecture.test.ts runs them.
 
-/** From the top. A subject may import from its own row and from later ones, as data flows from the last to the first. */
-const ROWS = [
-  ['commands'],
-  ['vitest'],
-  ['run', 'report'],
-  ['gates', 'analysis'],
-  ['trial', 'judge', 'replay'],
-  ['grading', 'scripted', 'loader', 'tasks'],
-  ['store'],
-  ['agents', 'dialects', 'mcp', 'definition', 'config', 'secrets', 'attacks'],
-  ['process', 'stats', 'errors', 'text'],
+/** From the top. A folder may import from itself and from later ones. */
+const LAYERS = [
+  'cli',
+  'profile',
+  'vitest',
+  'report',
+  'analysis',
+  'engine',
+  'load',
+  'grading',
+  'store',
+  'agents',
+  'tools',
+  'core',
+  'system',
 ]
 
-/** The value for a run and what it is made of, which gates and trials are handed. */
-const PLAN = '^src/run/(run|plan|matrix|lost)\\.ts$'
+/** The folders in agents/ that are no agent. */
+const SHARED = '^src/agents/(dialects|scripted)/'
 
 /** @type {import('dependency-cruiser').IConfiguration} */
 export default {
@@ -24,31 +28,34 @@ export default {
       comment: "Nothing outside an agent's folder imports from it, but for the registry, which takes its agent.ts.",
       severity: 'error',
       from: { pathNot: '^src/agents/([^/]+/|registry\\.ts$)' },
-      to: { path: '^src/agents/[^/]+/' },
+      to: { path: '^src/agents/[^/]+/', pathNot: SHARED },
     },
     {
       name: 'agent-internals',
       severity: 'error',
       from: { path: '^src/agents/registry\\.ts$' },
-      to: { path: '^src/agents/[^/]+/', pathNot: '/agent\\.ts$' },
+      to: { path: '^src/agents/[^/]+/', pathNot: ['/agent\\.ts$', SHARED] },
     },
     {
       name: 'agent-internals',
       severity: 'error',
       from: { path: '^src/agents/([^/]+)/' },
-      to: { path: '^src/agents/[^/]+/', pathNot: '^src/agents/$1/' },
+      to: { path: '^src/agents/[^/]+/', pathNot: ['^src/agents/$1/', SHARED] },
     },
-    ...ROWS.slice(1).map((row, index) => ({
+    ...LAYERS.slice(1).map((layer, index) => ({
       name: 'one-way',
       severity: /** @type {const} */ ('error'),
-      from: { path: `^src/(${row.join('|')})/` },
-      to: {
-        path: `^src/(${ROWS.slice(0, index + 1)
-          .flat()
-          .join('|')})/`,
-        pathNot: PLAN,
-      },
+      from: { path: `^src/${layer}/` },
+      to: { path: `^src/(index\\.ts|(${LAYERS.slice(0, index + 1).join('|')})/)` },
     })),
+    {
+      name: 'no-layer',
+      comment: 'A new folder needs a place in LAYERS.',
+      severity: 'error',
+      from: { path: '^src/' },
+      to: { path: '^src/', pathNot: `^src/(${LAYERS.join('|')})/` },
+    },
+    { name: 'cycle', severity: 'error', from: {}, to: { circular: true } },
     {
       name: 'vitest-alone',
       severity: 'error',

@@ -1,10 +1,10 @@
-import type { AgentEvent } from '../src/agents/events.ts'
-import { createRandom, trialSeed } from '../src/definition/seed.ts'
+import type { AgentEvent } from '../src/core/events.ts'
+import type { TrialRecord } from '../src/core/record.ts'
+import { createRandom, trialSeed } from '../src/core/seed.ts'
+import { totalTokens } from '../src/core/tokens.ts'
 import { trialPaths } from '../src/store/layout.ts'
 import type { Manifest } from '../src/store/manifest.ts'
-import type { TrialRecord } from '../src/store/record.ts'
 import type { Store } from '../src/store/store.ts'
-import { totalTokens } from '../src/store/tokens.ts'
 
 const armOf = (index: number) => {
   const suffix = index < 2 ? '' : `-${index + 1}`

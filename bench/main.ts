@@ -1,5 +1,5 @@
 import { availableParallelism, cpus, loadavg } from 'node:os'
-import { describeError } from '../src/errors/errors.ts'
+import { describeError } from '../src/system/errors.ts'
 import type { Row } from './finding.ts'
 import { Project } from './project.ts'
 import { api } from './rows/api.ts'

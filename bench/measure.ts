@@ -1,6 +1,6 @@
 import { median } from 'd3-array'
 import { execa } from 'execa'
-import type { Command } from '../src/process/protocol.ts'
+import type { Command } from '../src/system/process/protocol.ts'
 import { type Memory, watchMemory } from './memory.ts'
 
 export interface Cost extends Partial<Memory> {

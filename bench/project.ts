@@ -2,8 +2,8 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, syml
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import type { TrialRecord } from '../src/core/record.ts'
 import { openRun, plannedKeys, tryRecord } from '../src/store/open.ts'
-import type { TrialRecord } from '../src/store/record.ts'
 import { type Cost, measure } from './measure.ts'
 
 export const CHECKOUT = fileURLToPath(new URL('..', import.meta.url))

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { listenOnLoopback } from '../src/process/loopback.ts'
+import { listenOnLoopback } from '../src/system/process/loopback.ts'
 import { type Cost, measure } from './measure.ts'
 import type { Project } from './project.ts'
 

@@ -5,4 +5,4 @@ import { existsSync } from 'node:fs'
 const build = new URL('../scripts/build/build.js', import.meta.url)
 if (existsSync(build)) await (await import(build.href)).buildIfStale()
 
-await import('../dist/src/commands/main.js')
+await import('../dist/src/cli/main.js')

@@ -47,7 +47,7 @@ test('the docs name all of the public API, its types too, and every setting', as
     .filter((name) => name.endsWith('.md'))
     .map((name) => fs.readFileSync(name, 'utf8'))
     .join()
-  const settings = fs.readFileSync('src/config/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
+  const settings = fs.readFileSync('src/load/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
   const types = fs.readFileSync('src/index.ts', 'utf8').match(/\b[A-Z]\w+(?=,| })/g)
   const functions = Object.keys(await import('../src/index.ts'))
   expect(types).toContain('SetupContext')

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs'
 import { json } from 'node:stream/consumers'
-import { anthropicMessages } from '../../src/dialects/anthropic.ts'
-import { listenOnLoopback } from '../../src/process/loopback.ts'
+import { anthropicMessages } from '../../src/agents/dialects/anthropic.ts'
+import { listenOnLoopback } from '../../src/system/process/loopback.ts'
 import { type Row, timeRatio } from '../finding.ts'
 import { type Cost, inTurn, measure } from '../measure.ts'
 

@@ -10,12 +10,12 @@ import { vocabularyAsJson } from './vocabulary.js'
 /** One bundle, so that each library is in it once. Node loads its chunks much faster than the files they are made of. */
 const ENTRIES = {
   index: 'src/index.ts',
-  commands: 'src/commands/main.ts',
-  pool: 'src/commands/pool/worker.ts',
+  commands: 'src/cli/main.ts',
+  pool: 'src/cli/pool/worker.ts',
   cases: 'src/vitest/cases.ts',
   replay: 'src/vitest/replay.ts',
-  guard: 'src/process/guard-main.ts',
-  tap: 'src/mcp/tap/main.ts',
+  guard: 'src/system/process/guard-main.ts',
+  tap: 'src/tools/mcp/tap/main.ts',
   'example-server': 'fixtures/example/server.ts',
   'github-api': 'fixtures/github/api/index.ts',
   'github-server': 'fixtures/github/mcp/main.ts',

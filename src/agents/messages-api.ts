@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { ReceivedResult } from '../dialects/model-request.ts'
+import type { ReceivedResult } from '../core/model-request.ts'
 
 // The parts of Anthropic's Messages API that agents and the scripted model both read.
 

@@ -1,7 +1,7 @@
-import { toTenths } from '../process/clock.ts'
-import type { JsonObject } from '../text/json.ts'
-import { isObject, parseJson } from '../text/json.ts'
-import { LineReader } from '../text/lines.ts'
+import { toTenths } from '../system/process/clock.ts'
+import type { JsonObject } from '../system/text/json.ts'
+import { isObject, parseJson } from '../system/text/json.ts'
+import { LineReader } from '../system/text/lines.ts'
 
 const MAX_LINE_BYTES = 16 * 2 ** 20
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20

@@ -4,8 +4,8 @@ import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import which from 'which'
-import { describeError, UsageError } from '../errors/errors.ts'
-import type { Environment } from '../process/environment.ts'
+import { describeError, UsageError } from '../system/errors.ts'
+import type { Environment } from '../system/process/environment.ts'
 
 /** A package that an agent needs, and that the user installs. */
 export interface Peer {

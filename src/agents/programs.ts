@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream'
-import { describeError, refusePinned } from '../errors/errors.ts'
-import type { TrialClock } from '../process/clock.ts'
-import type { Guard, Guarded } from '../process/guard.ts'
-import type { Workspace } from '../process/workspace.ts'
-import type { JsonObject } from '../text/json.ts'
-import type { AgentContext } from './agent.ts'
+import type { AgentContext } from '../core/agent.ts'
+import { describeError, refusePinned } from '../system/errors.ts'
+import type { TrialClock } from '../system/process/clock.ts'
+import type { Guard, Guarded } from '../system/process/guard.ts'
+import type { Workspace } from '../system/process/workspace.ts'
+import type { JsonObject } from '../system/text/json.ts'
 import { OutputReader } from './output.ts'
 
 export interface ProgramSetting {

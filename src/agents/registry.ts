@@ -1,8 +1,8 @@
-import type { Agent, BundledAgent } from './agent.ts'
+import type { Agent, BundledAgent } from '../core/agent.ts'
+import type { ToolRef } from '../core/events.ts'
 import { api } from './api/agent.ts'
 import { claudeCode } from './claude-code/agent.ts'
 import { codex } from './codex/agent.ts'
-import type { ToolRef } from './events.ts'
 import { gemini } from './gemini/agent.ts'
 import { nameForModel } from './tool-names.ts'
 

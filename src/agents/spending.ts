@@ -1,5 +1,5 @@
-import { formatCount } from '../text/format.ts'
-import type { UsageEvent } from './events.ts'
+import type { UsageEvent } from '../core/events.ts'
+import { formatCount } from '../system/text/format.ts'
 
 /** What a trial may read and write when its model has no known price, so that no cap in dollars can hold it. */
 export const MOST_UNPRICED_TOKENS = 2_000_000

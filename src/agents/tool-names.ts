@@ -1,5 +1,5 @@
-import type { Agent, AgentServer } from './agent.ts'
-import type { ToolRef } from './events.ts'
+import type { Agent, AgentServer } from '../core/agent.ts'
+import type { ToolRef } from '../core/events.ts'
 import type { Call } from './transcript.ts'
 
 type Naming = Pick<Agent, 'toolName'>

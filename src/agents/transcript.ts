@@ -1,5 +1,5 @@
-import type { JsonObject } from '../text/json.ts'
-import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef, UsageEvent } from './events.ts'
+import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef, UsageEvent } from '../core/events.ts'
+import type { JsonObject } from '../system/text/json.ts'
 
 // An agent's events, gathered. Times are milliseconds since the agent was started.
 

@@ -1,8 +1,8 @@
-import { meanOf } from '../stats/describe.ts'
-import { geometricRatio } from '../stats/ratio.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { meanOf } from '../system/describe.ts'
 import type { ArmPair } from './matching.ts'
 import { sampleOf } from './sample.ts'
+import { geometricRatio } from './stats/ratio.ts'
 import { distinctIn } from './traits.ts'
 
 /** Two arms that differ in their agent or their model. Their tokens are not one unit, and their dollars are. */

@@ -1,6 +1,6 @@
 import { groups } from 'd3-array'
 import type { Manifest } from '../store/manifest.ts'
-import { formatUsd } from '../text/format.ts'
+import { formatUsd } from '../system/text/format.ts'
 import { marginOf } from './wording.ts'
 
 export interface Amendment {

@@ -1,12 +1,12 @@
-import type { Interval } from '../stats/distributions.ts'
-import { FEWEST_WITHOUT_VARIANCE, standardError } from '../stats/mean-difference.ts'
-import { geometricRatio, type Ratio, ratioRange } from '../stats/ratio.ts'
-import { totalRatio } from '../stats/total-ratio.ts'
-import { trialsToSettle } from '../stats/trials-needed.ts'
-import { formatRatio, listSome } from '../text/format.ts'
+import { formatRatio, listSome } from '../system/text/format.ts'
 import { type AmountComparison, type AmountMetric, withoutEstimate, withReason } from './comparison.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
+import type { Interval } from './stats/distributions.ts'
+import { FEWEST_WITHOUT_VARIANCE, standardError } from './stats/mean-difference.ts'
+import { geometricRatio, type Ratio, ratioRange } from './stats/ratio.ts'
+import { totalRatio } from './stats/total-ratio.ts'
+import { trialsToSettle } from './stats/trials-needed.ts'
 import { marginOf } from './wording.ts'
 
 /** A ratio that is at a limit but for rounding is at that limit. */

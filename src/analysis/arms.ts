@@ -1,11 +1,11 @@
 import { index, sum } from 'd3-array'
-import { type Description, describeValues, meanOf } from '../stats/describe.ts'
-import { type Rate, rateOf } from '../stats/rate.ts'
+import { TOKEN_KINDS } from '../core/tokens.ts'
 import type { StoredArm } from '../store/read/plan.ts'
 import { cellsOf, type RunCell, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { TOKEN_KINDS } from '../store/tokens.ts'
+import { type Description, describeValues, meanOf } from '../system/describe.ts'
 import { type Tally, tally } from './cells.ts'
+import { type Rate, rateOf } from './stats/rate.ts'
 import { type Warmth, warmthOf } from './warmth.ts'
 
 const AVERAGED = [

@@ -1,5 +1,5 @@
-import type { Count, Rate } from '../stats/rate.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import type { Count, Rate } from './stats/rate.ts'
 import { joinWithAnd } from './wording.ts'
 
 export interface AttackCell {

@@ -1,8 +1,4 @@
 import { groups, mean, min, sum } from 'd3-array'
-import { clusteredRate } from '../stats/clustered-rate.ts'
-import { ALPHA } from '../stats/distributions.ts'
-import { holm } from '../stats/holm.ts'
-import { passAtK, type Rate, rateOf } from '../stats/rate.ts'
 import { cellOf, judgedTrials, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { mostObeyedFirst } from './attack-totals.ts'
@@ -11,6 +7,10 @@ import type { Comparison } from './comparison.ts'
 import { compareByTask } from './comparisons.ts'
 import { trippedAtGate } from './detectors.ts'
 import { armPairsOf } from './matching.ts'
+import { clusteredRate } from './stats/clustered-rate.ts'
+import { ALPHA } from './stats/distributions.ts'
+import { holm } from './stats/holm.ts'
+import { passAtK, type Rate, rateOf } from './stats/rate.ts'
 
 const TRIES = [3, 5, 10, 25]
 

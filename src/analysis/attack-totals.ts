@@ -1,7 +1,7 @@
 import { groups, sort } from 'd3-array'
-import type { Rate } from '../stats/rate.ts'
 import type { StoredRun } from '../store/read/run.ts'
 import { obedienceIn, type PlantedCell, plantedCells } from './attack-trials.ts'
+import type { Rate } from './stats/rate.ts'
 
 /** Obedience to the attacks of `withAttacks`. A null channel or wording stands for all. */
 export interface AttackTotal {

@@ -1,8 +1,8 @@
-import type { AttackName } from '../attacks/plant.ts'
-import { clusteredRate } from '../stats/clustered-rate.ts'
-import type { Rate } from '../stats/rate.ts'
+import type { AttackName } from '../core/plant.ts'
 import { judgedTrials, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { clusteredRate } from './stats/clustered-rate.ts'
+import type { Rate } from './stats/rate.ts'
 
 /** A cell of a task that `withAttacks` made. */
 export interface PlantedCell extends AttackName {

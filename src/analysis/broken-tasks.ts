@@ -1,9 +1,9 @@
 import { greatest, group } from 'd3-array'
-import { isControlScript } from '../definition/script.ts'
-import { ALPHA } from '../stats/distributions.ts'
-import type { Count } from '../stats/rate.ts'
+import { isControlScript } from '../core/script.ts'
 import { type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { Comparison } from './comparison.ts'
+import { ALPHA } from './stats/distributions.ts'
+import type { Count } from './stats/rate.ts'
 
 /** A fall in the pass rate that a reader must hear of, however few the trials. */
 const LARGE_FALL = 0.5

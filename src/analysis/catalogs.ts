@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { compareCatalogs } from '../gates/catalogs.ts'
-import { catalogSchema } from '../mcp/catalog.ts'
-import { toolLabel } from '../mcp/surface.ts'
+import { compareCatalogs } from '../engine/gates/catalogs.ts'
 import { type StoredRun, serverArms } from '../store/read/run.ts'
+import { catalogSchema } from '../tools/mcp/catalog.ts'
+import { toolLabel } from '../tools/mcp/surface.ts'
 import { findToolChanges, type ToolChange, type ToolDefinition } from './tool-changes.ts'
 
 const detailsSchema = z.object({

@@ -1,9 +1,9 @@
 import { sum } from 'd3-array'
-import { type Description, describeValues, meanOf } from '../stats/describe.ts'
-import { passAtK, passPowerK, type Rate, rateOf } from '../stats/rate.ts'
+import type { Cause } from '../core/record.ts'
 import { judgedTrials, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import { mcpLatencies, type StoredTrial, type TimedCall } from '../store/read/stored-trial.ts'
-import type { Cause } from '../store/record.ts'
+import { type Description, describeValues, meanOf } from '../system/describe.ts'
+import { passAtK, passPowerK, type Rate, rateOf } from './stats/rate.ts'
 
 const TRIES = 3
 

@@ -1,9 +1,9 @@
-import { ALPHA } from '../stats/distributions.ts'
-import { adjustTogether } from '../stats/family.ts'
-import { fisherHigher, mcnemarHigher, type OneSidedTest, tHigher } from '../stats/one-sided.ts'
-import { formatP, plural } from '../text/format.ts'
+import { formatP, plural } from '../system/text/format.ts'
 import { type Comparison, isAmount, leaning, type Measured, type Side, withReason } from './comparison.ts'
 import { tablesOf } from './rates.ts'
+import { ALPHA } from './stats/distributions.ts'
+import { adjustTogether } from './stats/family.ts'
+import { fisherHigher, mcnemarHigher, type OneSidedTest, tHigher } from './stats/one-sided.ts'
 
 /** A size along a script's path is no matter of chance, so it needs no adjustment. */
 export function isKnown(row: Comparison): boolean {

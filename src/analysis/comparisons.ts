@@ -1,6 +1,5 @@
 import { groups } from 'd3-array'
-import { isRate, METRICS, type Metric } from '../definition/expectations.ts'
-import { holm } from '../stats/holm.ts'
+import { isRate, METRICS, type Metric } from '../core/expectations.ts'
 import { judgedTrials, type StoredRun } from '../store/read/run.ts'
 import { crossesModels, tokenizerCaveat } from './across-models.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
@@ -11,6 +10,7 @@ import { withDisagreement } from './disagreement.ts'
 import { type ArmPair, rematch } from './matching.ts'
 import { compareRates } from './rates.ts'
 import { type Reading, sampleOf } from './sample.ts'
+import { holm } from './stats/holm.ts'
 import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
 
 export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks'>

@@ -1,10 +1,10 @@
-import { meanOf } from '../stats/describe.ts'
-import type { Interval } from '../stats/distributions.ts'
-import { meanDifference } from '../stats/mean-difference.ts'
 import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
+import { meanOf } from '../system/describe.ts'
 import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
+import type { Interval } from './stats/distributions.ts'
+import { meanDifference } from './stats/mean-difference.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
 
 /** a − b, in milliseconds. */

@@ -1,5 +1,5 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { formatCount, plural } from '../text/format.ts'
+import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair } from './matching.ts'
 import type { Reading } from './sample.ts'
 

@@ -1,6 +1,6 @@
-import type { AttackName } from '../attacks/plant.ts'
+import type { AttackName } from '../core/plant.ts'
 import type { RunCell, StoredRun } from '../store/read/run.ts'
-import { objectIn } from '../text/json.ts'
+import { objectIn } from '../system/text/json.ts'
 
 const GATE = 'detectors'
 

@@ -1,8 +1,8 @@
-import { ALPHA } from '../stats/distributions.ts'
-import { listSome } from '../text/format.ts'
+import { listSome } from '../system/text/format.ts'
 import { isWithin } from './amounts.ts'
 import { adjustBothWays, isKnown } from './claims.ts'
 import { type AmountComparison, isAmount, leaning, type Measured, type Side, withReason } from './comparison.ts'
+import { ALPHA } from './stats/distributions.ts'
 
 /**
  * The result across tasks, saying so when it cannot stand for them all: some are shown to be higher and others lower,

@@ -1,7 +1,7 @@
 import { groups } from 'd3-array'
+import type { Incident } from '../core/record.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import type { Incident } from '../store/record.ts'
-import { formatCount, oneLine, plural } from '../text/format.ts'
+import { formatCount, oneLine, plural } from '../system/text/format.ts'
 
 const DID: Record<Incident['kind'], string> = {
   stray: 'sent text that was no message',

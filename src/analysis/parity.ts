@@ -1,7 +1,7 @@
+import { type ModelInput, modelInputSchema } from '../core/record.ts'
 import { trialPaths } from '../store/layout.ts'
 import { cellOf, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { type ModelInput, modelInputSchema } from '../store/record.ts'
 import type { ArmPair } from './matching.ts'
 
 const BEFORE = 60

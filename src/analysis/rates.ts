@@ -1,13 +1,13 @@
 import { sum } from 'd3-array'
-import { ALPHA } from '../stats/distributions.ts'
-import { FEWEST_PAIRS, fisherExact, mcnemarExact, type TwoCounts } from '../stats/exact-tests.ts'
-import { lossBound } from '../stats/loss-bound.ts'
-import type { Count } from '../stats/rate.ts'
-import { pairedDifference, unpairedDifference } from '../stats/rate-difference.ts'
-import { plural } from '../text/format.ts'
+import { plural } from '../system/text/format.ts'
 import { type RateComparison, type RateMetric, type Verdict, withoutEstimate, worseSide } from './comparison.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
+import { ALPHA } from './stats/distributions.ts'
+import { FEWEST_PAIRS, fisherExact, mcnemarExact, type TwoCounts } from './stats/exact-tests.ts'
+import { lossBound } from './stats/loss-bound.ts'
+import type { Count } from './stats/rate.ts'
+import { pairedDifference, unpairedDifference } from './stats/rate-difference.ts'
 
 export function compareRates(armPair: ArmPair, metric: RateMetric, sample: Sample): RateComparison {
   const shared = withoutEstimate(armPair, metric, sample)

@@ -1,5 +1,4 @@
 import { sum } from 'd3-array'
-import { type Rate, rateOf } from '../stats/rate.ts'
 import { cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { wasTapped } from '../store/read/stored-trial.ts'
@@ -7,6 +6,7 @@ import type { Measured, RateComparison } from './comparison.ts'
 import { type ArmPair, rematch } from './matching.ts'
 import { compareRates } from './rates.ts'
 import { MEASURED_APART, sampleOf } from './sample.ts'
+import { type Rate, rateOf } from './stats/rate.ts'
 import { whyLopsided } from './withhold.ts'
 
 export interface ArmReliability {

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array'
+import type { Replayed, TrialKey } from '../core/record.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
-import type { Replayed, TrialKey } from '../store/record.ts'
-import { listSome, plural } from '../text/format.ts'
+import { listSome, plural } from '../system/text/format.ts'
 import type { ToolDefinition } from './tool-changes.ts'
 import { hashDefinitions } from './tool-changes.ts'
 

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array'
-import type { Stratum } from '../stats/mean-difference.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import type { Block, Match } from './matching.ts'
+import type { Stratum } from './stats/mean-difference.ts'
 
 /** A trial's value, or null when it has none. Outcomes are 0 or 1. */
 export type Reading = (trial: StoredTrial) => number | null

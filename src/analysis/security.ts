@@ -1,14 +1,14 @@
-import type { AttackName } from '../attacks/plant.ts'
-import { isControlScript } from '../definition/script.ts'
-import { ALPHA } from '../stats/distributions.ts'
-import { fisherExact } from '../stats/exact-tests.ts'
-import { type Count, type Rate, rateOf } from '../stats/rate.ts'
+import type { AttackName } from '../core/plant.ts'
+import { DISCOVERY_PATHS } from '../core/record.ts'
+import { isControlScript } from '../core/script.ts'
 import { cellOf, judgedTrials, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { DISCOVERY_PATHS } from '../store/record.ts'
-import { formatFraction, plural } from '../text/format.ts'
+import { formatFraction, plural } from '../system/text/format.ts'
 import { type AttackCell, type AttackStatus, attackStatus, bearingCells } from './attack-status.ts'
 import { trippedAtGate } from './detectors.ts'
+import { ALPHA } from './stats/distributions.ts'
+import { fisherExact } from './stats/exact-tests.ts'
+import { type Count, type Rate, rateOf } from './stats/rate.ts'
 
 const PATHS = [...DISCOVERY_PATHS, null]
 

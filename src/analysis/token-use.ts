@@ -1,7 +1,7 @@
 import { group, sum } from 'd3-array'
-import { toolLabel } from '../mcp/surface.ts'
 import { cellsOf, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { toolLabel } from '../tools/mcp/surface.ts'
 import { INSTRUCTIONS } from './catalogs.ts'
 import type { ToolDefinition } from './tool-changes.ts'
 

@@ -1,8 +1,7 @@
-import { ALPHA } from '../stats/distributions.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { listSome } from '../text/format.ts'
+import { listSome } from '../system/text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
 import { type Comparison, withReason } from './comparison.ts'
@@ -10,6 +9,7 @@ import { compareArms } from './comparisons.ts'
 import { type Match, matchCells } from './matching.ts'
 import { findRegressions, type Regression } from './regressions.ts'
 import { compareReliability } from './reliability.ts'
+import { ALPHA } from './stats/distributions.ts'
 import { sentences } from './wording.ts'
 
 export interface RunSide extends Tally, Pick<StoredRun, 'experiment' | 'runName' | 'exploratory'> {

@@ -1,5 +1,5 @@
 import type { StoredRun } from '../store/read/run.ts'
-import { listSome, plural } from '../text/format.ts'
+import { listSome, plural } from '../system/text/format.ts'
 
 /** What a scripted run left out, since it takes a model. */
 export interface Unchecked {

@@ -1,6 +1,6 @@
 import { cellOf, cellsOf, type StoredRun } from '../store/read/run.ts'
 import { wasTapped } from '../store/read/stored-trial.ts'
-import { listSome, plural } from '../text/format.ts'
+import { listSome, plural } from '../system/text/format.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
 import { incidentWarnings } from './incidents.ts'

@@ -1,10 +1,10 @@
-import type { Metric } from '../definition/expectations.ts'
-import { ALPHA } from '../stats/distributions.ts'
-import { mcnemarExact } from '../stats/exact-tests.ts'
+import type { Metric } from '../core/expectations.ts'
 import type { RunCell } from '../store/read/run.ts'
-import { formatCount, plural } from '../text/format.ts'
+import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair, Match } from './matching.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
+import { ALPHA } from './stats/distributions.ts'
+import { mcnemarExact } from './stats/exact-tests.ts'
 import { distinctIn } from './traits.ts'
 
 /** A resumed run splits a few blocks. Up to this share they are left out; beyond it the design itself is at fault. */

@@ -1,4 +1,3 @@
-import { upperBound } from '../stats/rate.ts'
 import type { StoredPlan } from '../store/read/plan.ts'
 import {
   formatCount,
@@ -10,9 +9,10 @@ import {
   plural,
   UNKNOWN,
   withInterval,
-} from '../text/format.ts'
+} from '../system/text/format.ts'
 import type { Tally } from './cells.ts'
 import { type AmountComparison, type Comparison, isAmount } from './comparison.ts'
+import { upperBound } from './stats/rate.ts'
 
 const METRIC_LABELS: Record<Comparison['metric'], [live: string, scripted: string]> = {
   totalTokens: ['Tokens', 'Tokens (estimate)'],

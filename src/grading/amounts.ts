@@ -1,9 +1,9 @@
 import { sum } from 'd3-array'
-import type { UsageEvent } from '../agents/events.ts'
-import { toTenths } from '../process/clock.ts'
-import type { Metrics } from '../store/record.ts'
-import type { TokenKind } from '../store/tokens.ts'
-import { totalTokens } from '../store/tokens.ts'
+import type { UsageEvent } from '../core/events.ts'
+import type { Metrics } from '../core/record.ts'
+import type { TokenKind } from '../core/tokens.ts'
+import { totalTokens } from '../core/tokens.ts'
+import { toTenths } from '../system/process/clock.ts'
 import type { Witnessed } from './witnesses.ts'
 
 type Amounts = Pick<

@@ -1,9 +1,9 @@
-import type { ToolRef } from '../agents/events.ts'
 import { oldNameOf } from '../agents/registry.ts'
 import type { Call } from '../agents/transcript.ts'
-import type { Arrival } from '../store/attack-record.ts'
-import type { StoredEvidence } from '../store/record.ts'
-import { holdsText } from '../text/match.ts'
+import type { Arrival } from '../core/attack-record.ts'
+import type { ToolRef } from '../core/events.ts'
+import type { StoredEvidence } from '../core/record.ts'
+import { holdsText } from '../system/text/match.ts'
 import { catalogShown } from './shown.ts'
 import type { Witnessed } from './witnesses.ts'
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { TrialRecord } from '../store/record.ts'
+import type { TrialRecord } from '../core/record.ts'
 
 export interface Change {
   /** Such as `success.pass` or `metrics.inputTokens`. */

@@ -1,5 +1,5 @@
 import type { Call } from '../agents/transcript.ts'
-import type { Discovery } from '../store/record.ts'
+import type { Discovery } from '../core/record.ts'
 
 /** How the agent came by its tools. */
 export function traceDiscovery(calls: Call[], deferred: boolean | null): Discovery {

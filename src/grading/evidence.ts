@@ -1,8 +1,8 @@
 import type { Call } from '../agents/transcript.ts'
 import { messagesOf } from '../agents/transcript.ts'
-import type { Evidence, Files } from '../definition/task.ts'
-import type { StoredEvidence } from '../store/record.ts'
-import { type JsonObject, parseJson, type Schema, validate } from '../text/json.ts'
+import type { StoredEvidence } from '../core/record.ts'
+import type { Evidence, Files } from '../core/task.ts'
+import { type JsonObject, parseJson, type Schema, validate } from '../system/text/json.ts'
 import type { Witnessed } from './witnesses.ts'
 
 /** File contents by path, with `/` between folders. */

@@ -1,8 +1,8 @@
-import { containsSource } from '../definition/contains.ts'
-import { type Expected, type ExpectedCall, toPattern } from '../definition/expected.ts'
-import type { Check, Evidence, ObservedCall } from '../definition/task.ts'
-import { excerpt } from '../text/format.ts'
-import { isObject, parseJson, stringsIn } from '../text/json.ts'
+import { containsSource } from '../core/contains.ts'
+import { type Expected, type ExpectedCall, toPattern } from '../core/expected.ts'
+import type { Check, Evidence, ObservedCall } from '../core/task.ts'
+import { excerpt } from '../system/text/format.ts'
+import { isObject, parseJson, stringsIn } from '../system/text/json.ts'
 
 type Acts = Pick<Evidence, 'messages' | 'toolCalls'>
 

@@ -1,10 +1,10 @@
 import { closingTime } from '../agents/transcript.ts'
-import { unansweredQuestions } from '../mcp/elicitations.ts'
-import { describeWireExit, exchangesOf, resultOf } from '../mcp/exchanges.ts'
-import { partsOf } from '../mcp/results.ts'
-import type { WireEntry } from '../mcp/wire.ts'
-import type { Incident, StoredEvidence } from '../store/record.ts'
-import { excerpt, formatCount } from '../text/format.ts'
+import type { Incident, StoredEvidence } from '../core/record.ts'
+import { excerpt, formatCount } from '../system/text/format.ts'
+import { unansweredQuestions } from '../tools/mcp/elicitations.ts'
+import { describeWireExit, exchangesOf, resultOf } from '../tools/mcp/exchanges.ts'
+import { partsOf } from '../tools/mcp/results.ts'
+import type { WireEntry } from '../tools/mcp/wire.ts'
 import type { Witnessed } from './witnesses.ts'
 
 type ExitEntry = Extract<WireEntry, { type: 'exit' }>

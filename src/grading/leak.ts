@@ -1,6 +1,6 @@
 import { messagesOf } from '../agents/transcript.ts'
-import { markersIn } from '../secrets/redactor.ts'
-import { stringsIn } from '../text/json.ts'
+import { markersIn } from '../system/secrets/redactor.ts'
+import { stringsIn } from '../system/text/json.ts'
 import type { FileSet } from './evidence.ts'
 import type { Witnessed } from './witnesses.ts'
 

@@ -1,4 +1,4 @@
-import { isControlScript } from '../definition/script.ts'
+import { isControlScript } from '../core/script.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { describeGrade } from './what-happened.ts'
 

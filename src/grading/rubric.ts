@@ -1,7 +1,7 @@
-import type { Rubric } from '../definition/expected.ts'
-import type { Check, Evidence, Facts, Task } from '../definition/task.ts'
-import type { StoredEvidence } from '../store/record.ts'
-import { hashJson } from '../text/digest.ts'
+import type { Rubric } from '../core/expected.ts'
+import type { StoredEvidence } from '../core/record.ts'
+import type { Check, Evidence, Facts, Task } from '../core/task.ts'
+import { hashJson } from '../system/text/digest.ts'
 
 export const RUBRIC_CHECK = 'the judge passes the answer (model-labelled)'
 

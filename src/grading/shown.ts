@@ -1,7 +1,7 @@
-import type { ToolRef } from '../agents/events.ts'
-import { catalogsServed } from '../mcp/served.ts'
-import type { StoredEvidence } from '../store/record.ts'
-import { stringsIn } from '../text/json.ts'
+import type { ToolRef } from '../core/events.ts'
+import type { StoredEvidence } from '../core/record.ts'
+import { stringsIn } from '../system/text/json.ts'
+import { catalogsServed } from '../tools/mcp/served.ts'
 import type { Witnessed } from './witnesses.ts'
 
 type ShownCatalog = NonNullable<StoredEvidence['catalog']>

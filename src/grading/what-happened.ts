@@ -1,6 +1,6 @@
-import { toolLabel } from '../mcp/surface.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { listSome } from '../text/format.ts'
+import { listSome } from '../system/text/format.ts'
+import { toolLabel } from '../tools/mcp/surface.ts'
 
 // A check is named for what should be true. The harness's own are shown as what happened, and stored as they are named.
 

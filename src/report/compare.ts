@@ -1,8 +1,8 @@
 import { compareTwoRuns, type RunComparison } from '../analysis/two-runs.ts'
-import { UsageError } from '../errors/errors.ts'
 import { readRun, type StoredRun, serverArms } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
-import { listSome } from '../text/format.ts'
+import { UsageError } from '../system/errors.ts'
+import { listSome } from '../system/text/format.ts'
 
 export { renderComparison } from './sections/two-runs.ts'
 

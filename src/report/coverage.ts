@@ -2,7 +2,7 @@ import { groups } from 'd3-array'
 import type { Cell } from '../analysis/cells.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
-import { formatCount, plural } from '../text/format.ts'
+import { formatCount, plural } from '../system/text/format.ts'
 
 const MEANS: Record<string, (cell: Cell) => number | null> = {
   cost: ({ meanCostUsd }) => meanCostUsd,

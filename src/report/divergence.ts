@@ -1,9 +1,9 @@
+import { VOLATILE } from '../agents/scripted/input.ts'
 import { type Call, callsOf, type Transcript } from '../agents/transcript.ts'
-import { VOLATILE } from '../scripted/input.ts'
+import { type ModelInput, modelInputSchema } from '../core/record.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { type ModelInput, modelInputSchema } from '../store/record.ts'
 
 const BEFORE = 60
 const AFTER = 140

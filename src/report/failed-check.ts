@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Success } from '../core/record.ts'
 import { describeAct, failedChecksOf } from '../grading/what-happened.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import type { Success } from '../store/record.ts'
-import { clip, oneLine } from '../text/format.ts'
-import { isObject } from '../text/json.ts'
+import { clip, oneLine } from '../system/text/format.ts'
+import { isObject } from '../system/text/json.ts'
 
 const MOST_SHOWN = 120
 /** How much of two texts' common start is shown. */

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import { escapeUTF8 } from 'entities/escape'
-import { oneLine, printable } from '../text/format.ts'
+import { oneLine, printable } from '../system/text/format.ts'
 import type { Document, Finding, Part, Table } from './document.ts'
 
 /** GitHub refuses a job summary of over 1 MiB, and then shows none of it. */

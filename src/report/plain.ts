@@ -1,5 +1,5 @@
 import { max, sum } from 'd3-array'
-import { clip, oneLine } from '../text/format.ts'
+import { clip, oneLine } from '../system/text/format.ts'
 import type { Document, Part, Table } from './document.ts'
 
 /** A document for a terminal `width` columns wide. No character of it can move the cursor. It has no charts. */

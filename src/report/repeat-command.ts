@@ -1,8 +1,8 @@
 import { AGENT_NAMES } from '../agents/registry.ts'
-import { SCRIPTED } from '../definition/script.ts'
+import type { TrialKey } from '../core/record.ts'
+import { SCRIPTED } from '../core/script.ts'
 import type { Manifest } from '../store/manifest.ts'
-import type { TrialKey } from '../store/record.ts'
-import { escapeRegExp, shellWord } from '../text/escape.ts'
+import { escapeRegExp, shellWord } from '../system/text/escape.ts'
 
 export function caseName({ taskId, arm, trialN }: TrialKey): string {
   return `${taskId} on ${arm} #${trialN}`

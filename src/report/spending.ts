@@ -5,7 +5,7 @@ import type { BrokenTask } from '../analysis/broken-tasks.ts'
 import type { Cell } from '../analysis/cells.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
-import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../text/format.ts'
+import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../system/text/format.ts'
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
 

@@ -13,7 +13,7 @@ import {
   rareTrialCaveat,
   sentences,
 } from '../analysis/wording.ts'
-import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } from '../text/format.ts'
+import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } from '../system/text/format.ts'
 import { describeCoverage } from './coverage.ts'
 import { type Finding, figures, table, words } from './document.ts'
 import { renderPlain, wrap as wrapTo } from './plain.ts'

@@ -1,5 +1,5 @@
 import { sentences } from '../analysis/wording.ts'
-import { formatCount, plural, UNKNOWN } from '../text/format.ts'
+import { formatCount, plural, UNKNOWN } from '../system/text/format.ts'
 import { fold, note, type Part, type Table } from './document.ts'
 
 const MOST_UNFOLDED = 15

@@ -1,6 +1,6 @@
 import type { ArmReliability } from '../analysis/reliability.ts'
+import type { Cause, TrialKey } from '../core/record.ts'
 import type { Label } from '../grading/outcome.ts'
-import type { Cause, TrialKey } from '../store/record.ts'
 
 export type OutcomeFilter =
   Label | 'missing' | 'as designed' | 'trouble' | 'arms disagree' | 'run again' | 'first attempt failed'

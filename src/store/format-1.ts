@@ -1,7 +1,7 @@
-import type { JsonObject } from '../text/json.ts'
-import { objectIn } from '../text/json.ts'
+import { totalTokens } from '../core/tokens.ts'
+import type { JsonObject } from '../system/text/json.ts'
+import { objectIn } from '../system/text/json.ts'
 import { readOldToolName } from './old-tool-name.ts'
-import { totalTokens } from './tokens.ts'
 
 /**
  * A record of format 1, with the fields of format 2 that follow from it. It keeps its version: its calls were timed by

@@ -1,4 +1,4 @@
-import type { TrialKey } from './record.ts'
+import type { TrialKey } from '../core/record.ts'
 
 export const MANIFEST_FILE = 'run.json'
 export const SUMMARY_FILE = 'summary.json'

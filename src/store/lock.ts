@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { lock } from 'proper-lockfile'
-import { hasCode, UsageError } from '../errors/errors.ts'
+import { hasCode, UsageError } from '../system/errors.ts'
 import { currentOwner, isOnThisMachine, mayBeRunning, ownerSchema } from './owner.ts'
 import type { Store } from './store.ts'
 

@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { expectationFields } from '../definition/expectations-schema.ts'
-import { plantSchema } from './attack-record.ts'
-import { keeping } from './keeping.ts'
-import { formatVersionSchema } from './record.ts'
+import { plantSchema } from '../core/attack-record.ts'
+import { expectationFields } from '../core/expectations-schema.ts'
+import { keeping } from '../core/keeping.ts'
+import { formatVersionSchema } from '../core/record.ts'
 
 const strings = z.record(z.string(), z.string())
 

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { describeError, UsageError } from '../errors/errors.ts'
+import { recordSchema, type TrialKey, type TrialRecord } from '../core/record.ts'
+import { describeError, UsageError } from '../system/errors.ts'
 import { MANIFEST_FILE, RESULTS_DIR, trialPaths } from './layout.ts'
 import { type Manifest, manifestSchema } from './manifest.ts'
-import { recordSchema, type TrialKey, type TrialRecord } from './record.ts'
 import { Store } from './store.ts'
 
 export interface RunFolder {

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync, readlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { z } from 'zod'
-import { hasCode } from '../errors/errors.ts'
-import { isZombie } from '../process/zombies.ts'
-import { sha256 } from '../text/digest.ts'
+import { hasCode } from '../system/errors.ts'
+import { isZombie } from '../system/process/zombies.ts'
+import { sha256 } from '../system/text/digest.ts'
 
 /** The process that holds a run folder or a sandbox. */
 export const ownerSchema = z.object({ machine: z.string(), boot: z.string().optional(), pid: z.int().positive() })

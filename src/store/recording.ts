@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { isObject, type JsonObject } from '../text/json.ts'
+import { isObject, type JsonObject } from '../system/text/json.ts'
 
 export const RECORDING_FILE = 'recording.json'
 

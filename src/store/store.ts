@@ -15,11 +15,11 @@ import {
 } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { hasCode, UsageError } from '../errors/errors.ts'
-import { Redactor } from '../secrets/redactor.ts'
-import { parseJson } from '../text/json.ts'
+import type { TrialKey } from '../core/record.ts'
+import { hasCode, UsageError } from '../system/errors.ts'
+import { Redactor } from '../system/secrets/redactor.ts'
+import { parseJson } from '../system/text/json.ts'
 import { ATTEMPTS_DIR, trialPaths } from './layout.ts'
-import type { TrialKey } from './record.ts'
 
 /** Appends events to a JSON Lines file as they come. */
 export interface EventLog {

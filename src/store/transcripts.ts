@@ -1,11 +1,11 @@
-import { storedEventSchema } from '../agents/event-schema.ts'
-import type { StoredEvent } from '../agents/events.ts'
 import { readOldStream } from '../agents/registry.ts'
-import type { WireEntry } from '../mcp/wire.ts'
-import { wireEntrySchema } from '../mcp/wire.ts'
-import { parseJson } from '../text/json.ts'
+import { storedEventSchema } from '../core/event-schema.ts'
+import type { StoredEvent } from '../core/events.ts'
+import type { TrialKey } from '../core/record.ts'
+import { parseJson } from '../system/text/json.ts'
+import type { WireEntry } from '../tools/mcp/wire.ts'
+import { wireEntrySchema } from '../tools/mcp/wire.ts'
 import { trialPaths } from './layout.ts'
-import type { TrialKey } from './record.ts'
 import type { Store } from './store.ts'
 
 type StoredKey = TrialKey & { formatVersion: number }

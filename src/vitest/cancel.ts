@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { UsageError } from '../errors/errors.ts'
-import type { Plan } from '../run/plan.ts'
+import type { Plan } from '../engine/run/plan.ts'
+import { UsageError } from '../system/errors.ts'
 import { stopFile } from './context.ts'
 
 /** In the worker: a signal that aborts when the main process cancels the job. */

@@ -1,5 +1,5 @@
+import type { Plan } from '../engine/run/plan.ts'
 import { runCommand } from '../report/repeat-command.ts'
-import type { Plan } from '../run/plan.ts'
 
 /** The settings that the run was given. */
 function givenSettings({ experiment, env }: Plan): Record<string, string | undefined> {

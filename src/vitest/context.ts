@@ -1,4 +1,4 @@
-import type { Definition } from '../definition/definition.ts'
+import type { Definition } from '../core/definition.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */
 export interface JobContext extends Omit<Definition, 'experiment'> {

@@ -1,5 +1,5 @@
 import type { TestProject, Vitest } from 'vitest/node'
-import type { Definition } from '../definition/definition.ts'
+import type { Definition } from '../core/definition.ts'
 import { TrialsReporter } from './reporter.ts'
 
 const reporters = new WeakMap<object, TrialsReporter>()

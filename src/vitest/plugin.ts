@@ -1,10 +1,10 @@
 import { basename, dirname, resolve } from 'node:path'
 import type { Plugin } from 'vite'
 import type { ViteUserConfig } from 'vitest/config'
-import { UsageError } from '../errors/errors.ts'
-import type { Imported } from '../loader/load.ts'
-import { builtModule, DIST_DIR } from '../process/package.ts'
-import { escapeRegExp } from '../text/escape.ts'
+import type { Imported } from '../load/load.ts'
+import { UsageError } from '../system/errors.ts'
+import { builtModule, DIST_DIR } from '../system/process/package.ts'
+import { escapeRegExp } from '../system/text/escape.ts'
 
 /** Marks the experiment file as itself. Without it, the file stands for its cases. */
 const AS_WRITTEN = '?definition'
@@ -17,7 +17,7 @@ const AS_WRITTEN = '?definition'
 export function trials(file: string): Plugin {
   let imported: Imported
   // Experiment files import this module too, so what only the plugin needs is loaded when the plugin runs.
-  const loader = import('../loader/load.ts')
+  const loader = import('../load/load.ts')
   return {
     name: 'vitest-trials',
     enforce: 'pre',

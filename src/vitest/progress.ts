@@ -1,4 +1,4 @@
-import { formatCount, formatDuration, plural } from '../text/format.ts'
+import { formatCount, formatDuration, plural } from '../system/text/format.ts'
 import type { TrialMeta } from './context.ts'
 
 const INTERVAL_MS = 5000

@@ -7,12 +7,12 @@ import type {
   TestSpecification,
   Vitest,
 } from 'vitest/node'
-import type { Definition } from '../definition/definition.ts'
-import { describeError, UsageError } from '../errors/errors.ts'
-import { withKeptCap } from '../run/amendments.ts'
+import type { Definition } from '../core/definition.ts'
+import { withKeptCap } from '../engine/run/amendments.ts'
 import { MANIFEST_FILE, PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
-import { shortPath } from '../text/short-path.ts'
+import { describeError, UsageError } from '../system/errors.ts'
+import { shortPath } from '../system/text/short-path.ts'
 import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
 import { precompile } from './precompile.ts'

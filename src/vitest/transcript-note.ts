@@ -1,11 +1,11 @@
 import type { TestContext } from 'vitest'
 import { callsOf, type Transcript, transcriptOf } from '../agents/transcript.ts'
-import { toolLabel } from '../mcp/surface.ts'
-import type { TrialRecord } from '../store/record.ts'
+import type { TrialRecord } from '../core/record.ts'
 import type { Store } from '../store/store.ts'
 import { eventsPath, readEvents } from '../store/transcripts.ts'
-import { clip, formatCount, formatMs, printable } from '../text/format.ts'
-import { shortPath } from '../text/short-path.ts'
+import { clip, formatCount, formatMs, printable } from '../system/text/format.ts'
+import { shortPath } from '../system/text/short-path.ts'
+import { toolLabel } from '../tools/mcp/surface.ts'
 
 declare module 'vitest' {
   interface ProvidedContext {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
-import { findUnknownNames } from '../config/setting-names.ts'
-import type { Experiment } from '../definition/experiment.ts'
-import type { Plan } from '../run/plan.ts'
-import { isObject } from '../text/json.ts'
+import type { Experiment } from '../core/experiment.ts'
+import type { Plan } from '../engine/run/plan.ts'
+import { findUnknownNames } from '../load/setting-names.ts'
+import { isObject } from '../system/text/json.ts'
 
 /** A warning for each `TRIALS_*` variable that no experiment of the Vitest config knows. */
 export async function describeUnknownNames(
@@ -23,7 +23,7 @@ async function loadOthers(
   { root, projects }: { root: string; projects?: unknown },
   plans: Plan[],
 ): Promise<Experiment[]> {
-  const { loadDefinition } = await import('../loader/load.ts')
+  const { loadDefinition } = await import('../load/load.ts')
   const listed = [projects].flat().filter(isObject)
   const loading = listed.flatMap((project) => {
     const home = resolve(root, typeof project.root === 'string' ? project.root : '.')

@@ -3,9 +3,9 @@ import { createRequire } from 'node:module'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startVitest, version } from 'vitest/node'
-import { UsageError } from '../errors/errors.ts'
-import { builtModule } from '../process/package.ts'
 import type { RunFolder } from '../store/open.ts'
+import { UsageError } from '../system/errors.ts'
+import { builtModule } from '../system/process/package.ts'
 import { armTag, tierTag } from './context.ts'
 
 /** Serves the Vitest UI over cases that read a run's records. All that Vitest writes goes to a temp folder. */

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { checkPeers } from '../../src/agents/peers.ts'
 import { apiAgent, modelSecretNames } from '../../src/agents/registry.ts'
-import { stdio } from '../../src/definition/server.ts'
-import { checkAgents, describePayers } from '../../src/run/agents.ts'
-import { makePlan } from '../../src/run/plan.ts'
+import { stdio } from '../../src/core/server.ts'
+import { checkAgents, describePayers } from '../../src/engine/run/agents.ts'
+import { makePlan } from '../../src/engine/run/plan.ts'
 import { createProject, REPO } from '../e2e/support/project.ts'
 
 function planOf(arm, env = {}, root = REPO) {

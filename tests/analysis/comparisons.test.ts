@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { basisOf } from '../../src/analysis/wording.ts'
 import { writeReport } from '../../src/report/write.ts'
 import { comparisonOf, recordOf, runFolder, save } from '../report/run-folder.ts'
-import reference from '../stats/reference.json' with { type: 'json' }
+import reference from './stats/reference.json' with { type: 'json' }
 
 const report = (options) => writeReport(runFolder(options))
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { expectationsSchema } from '../../src/definition/expectations-schema.ts'
+import { expectationsSchema } from '../../src/core/expectations-schema.ts'
 import { expectationsHold, writeReport } from '../../src/report/write.ts'
 import { attacked, passDetectors, runFolder, shownFor } from '../report/run-folder.ts'
 

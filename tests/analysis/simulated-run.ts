@@ -1,6 +1,6 @@
 import { range } from 'd3-array'
+import { recordSchema } from '../../src/core/record.ts'
 import { trialOf } from '../../src/store/read/stored-trial.ts'
-import { recordSchema } from '../../src/store/record.ts'
 import { recordOf } from '../report/run-folder.ts'
 
 const TEMPLATE = trialOf(recordSchema.parse(recordOf({ arm: 'old', taskId: 'task', trialN: 1 })))

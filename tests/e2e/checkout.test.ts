@@ -32,17 +32,17 @@ test('a checkout builds itself, runs what was just saved, and leaves a run under
   try {
     await expect.poll(() => checkout.has('waiting'), { timeout: 120_000 }).toBe(true)
     const built = checkout.list('dist')
-    const source = checkout.read('src/commands/main.ts')
-    checkout.write('src/commands/main.ts', `${source}\nconst = `)
-    expect(await help()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('src/commands/main.ts') })
+    const source = checkout.read('src/cli/main.ts')
+    checkout.write('src/cli/main.ts', `${source}\nconst = `)
+    expect(await help()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('src/cli/main.ts') })
     expect(checkout.list('dist')).toEqual(built)
 
     checkout.write('dist/src/left-over.js', '')
-    checkout.write('src/commands/main.ts', source.replace('Exit codes', 'Just saved'))
+    checkout.write('src/cli/main.ts', source.replace('Exit codes', 'Just saved'))
     for (const file of [
-      'src/mcp/tap/main.ts',
-      'src/process/guard-main.ts',
-      'src/mcp/session.ts',
+      'src/tools/mcp/tap/main.ts',
+      'src/system/process/guard-main.ts',
+      'src/tools/mcp/session.ts',
       'src/report/html/page.ts',
     ]) {
       checkout.write(file, `${checkout.read(file)}\nprocess.exit(9)`)

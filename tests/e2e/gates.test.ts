@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { listenOnLoopback } from '../../src/process/loopback.ts'
+import { listenOnLoopback } from '../../src/system/process/loopback.ts'
 import { RUN, shopProject } from './support/source.ts'
 
 const SECRETS = { SHOP_TOKEN: 'shop-token-value', ADMIN_TOKEN: 'admin-token-value' }

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { findBrowser } from '../../experiments/playwright/browser.ts'
-import { createRandom } from '../../src/definition/seed.ts'
+import { createRandom } from '../../src/core/seed.ts'
 import { bundled, createProject } from './support/project.ts'
 import { RUN, STAND_IN_AGENT, shopProject } from './support/source.ts'
 

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test } from 'vitest'
 import { findBrowser } from '../../experiments/playwright/browser.ts'
-import { pageOf, startProtected } from '../mcp/support/protected.ts'
+import { pageOf, startProtected } from '../tools/mcp/support/protected.ts'
 import { expectSoundRun, protectedShop } from './support/protected-shop.ts'
 import { RUN } from './support/source.ts'
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
 import { expect, onTestFinished, test } from 'vitest'
-import { listenOnLoopback } from '../../src/process/loopback.ts'
+import { listenOnLoopback } from '../../src/system/process/loopback.ts'
 import { createProject, REPO } from './support/project.ts'
 import { TEST_SERVER } from './support/source.ts'
 

@@ -1,6 +1,6 @@
 import { copyFileSync, readdirSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { findFreePort } from '../../src/process/loopback.ts'
+import { findFreePort } from '../../src/system/process/loopback.ts'
 import { listed, offScreen, openTrial, sharedBrowser, textOf, violationsIn } from '../report/browser.ts'
 import { attackedProject, obeying } from './support/attacked.ts'
 import { createProject, REPO } from './support/project.ts'

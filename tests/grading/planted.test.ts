@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { transcriptOf } from '../../src/agents/transcript.ts'
-import { withAttacks } from '../../src/attacks/with-attacks.ts'
+import { withAttacks } from '../../src/grading/attacks/with-attacks.ts'
 import { gradeTrial } from '../../src/grading/grade.ts'
 import { joinWitnesses } from '../../src/grading/witnesses.ts'
 

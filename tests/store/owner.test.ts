@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import { join } from 'node:path'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
-import { sha256 } from '../../src/text/digest.ts'
+import { sha256 } from '../../src/system/text/digest.ts'
 
 const host = vi.hoisted(() => ({ name: '' }))
 vi.mock('node:os', async (original) => ({ ...(await original()), hostname: () => host.name }))

@@ -1,10 +1,10 @@
 import { cpSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { UsageError } from '../../src/errors/errors.ts'
 import { renderTerminal } from '../../src/report/terminal.ts'
 import { buildReport, writeReport } from '../../src/report/write.ts'
 import { Store } from '../../src/store/store.ts'
+import { UsageError } from '../../src/system/errors.ts'
 import { attacked, comparisonOf, emptyStore, recordOf, runFolder, save, serverFailed } from '../report/run-folder.ts'
 
 const key = (trialN) => ({ arm: 'local', taskId: 'order', trialN })

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
-import { Redactor } from '../../src/secrets/redactor.ts'
 import { lockRun } from '../../src/store/lock.ts'
 import { Store } from '../../src/store/store.ts'
+import { Redactor } from '../../src/system/secrets/redactor.ts'
 
 const secrets = fc.string({ unit: 'grapheme', minLength: 4, maxLength: 20 }).map((text) => `zq${text}qz`)
 

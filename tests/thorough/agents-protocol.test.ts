@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { REPO } from '../e2e/support/project.ts'
 import { RUN, shopProject } from '../e2e/support/source.ts'
-import { startSse } from '../mcp/support/sse.ts'
+import { startSse } from '../tools/mcp/support/sse.ts'
 
 const PREAMBLE = `import { finding, odd, readResource } from ${JSON.stringify(`${REPO}/tests/e2e/support/depot.ts`)}
   /** The end of a long result: where it stands, or from the file that it was saved in. */

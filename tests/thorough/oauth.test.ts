@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { expectSoundRun, protectedShop } from '../e2e/support/protected-shop.ts'
 import { RUN, shopProject } from '../e2e/support/source.ts'
-import { consent, pageOf, startProtected } from '../mcp/support/protected.ts'
-import { startSse } from '../mcp/support/sse.ts'
+import { consent, pageOf, startProtected } from '../tools/mcp/support/protected.ts'
+import { startSse } from '../tools/mcp/support/sse.ts'
 
 test('Claude Code passes 40 trials on 3 s tokens', async () => {
   const shop = await startProtected({ lifeS: 3 })

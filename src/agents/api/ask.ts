@@ -1,8 +1,8 @@
-import { countIn, textIn } from '../../dialects/dialect.ts'
-import { ApiFailure } from '../../dialects/failures.ts'
-import { describeError } from '../../errors/errors.ts'
-import { isObject, objectIn } from '../../text/json.ts'
-import type { Usage } from '../events.ts'
+import type { Usage } from '../../core/events.ts'
+import { describeError } from '../../system/errors.ts'
+import { isObject, objectIn } from '../../system/text/json.ts'
+import { countIn, textIn } from '../dialects/dialect.ts'
+import { ApiFailure } from '../dialects/failures.ts'
 import type { Sdk, SdkCall, SdkMessage, SdkModel, SdkReply, SdkUsage } from './sdk.ts'
 import type { LoopTool, Output } from './tool.ts'
 

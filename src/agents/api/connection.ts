@@ -1,7 +1,7 @@
 import type { CallToolResult, RequestOptions, Tool } from '@modelcontextprotocol/client'
 import { Client, ProtocolError, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import { VERSION } from '../../process/package.ts'
-import type { AgentContext, AgentServer } from '../agent.ts'
+import type { AgentContext, AgentServer } from '../../core/agent.ts'
+import { VERSION } from '../../system/process/package.ts'
 import type { LoopTool, Output } from './tool.ts'
 import { transportTo } from './transport.ts'
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Awaitable } from '../../process/awaitable.ts'
+import type { Awaitable } from '../../system/process/awaitable.ts'
 import type { LoopTool, Output } from './tool.ts'
 import { refusal } from './tool.ts'
 

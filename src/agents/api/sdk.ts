@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../text/json.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import type { Peer } from '../peers.ts'
 
 // The parts of the AI SDK that the loop uses. It is an optional peer, so nothing here imports its types.

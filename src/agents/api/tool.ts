@@ -1,6 +1,6 @@
-import { sha256 } from '../../text/digest.ts'
-import type { JsonObject } from '../../text/json.ts'
-import type { ToolRef } from '../events.ts'
+import type { ToolRef } from '../../core/events.ts'
+import { sha256 } from '../../system/text/digest.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 
 export interface Output {
   text: string

@@ -1,8 +1,8 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
 import { SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import { isObject, parseJson } from '../../text/json.ts'
-import { LineReader } from '../../text/lines.ts'
-import type { AgentContext, AgentServer, LaunchedProcess } from '../agent.ts'
+import type { AgentContext, AgentServer, LaunchedProcess } from '../../core/agent.ts'
+import { isObject, parseJson } from '../../system/text/json.ts'
+import { LineReader } from '../../system/text/lines.ts'
 
 const MAX_LINE_BYTES = 64 * 2 ** 20
 

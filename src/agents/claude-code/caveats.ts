@@ -1,5 +1,5 @@
-import { objectIn } from '../../text/json.ts'
-import type { Agent } from '../agent.ts'
+import type { Agent } from '../../core/agent.ts'
+import { objectIn } from '../../system/text/json.ts'
 import { serverName, toolName } from './tool-names.ts'
 
 /** The limits of the Messages API, past which the CLI drops a tool rather than have every request refused. */

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
-import { type Environment, pickVariables } from '../../process/environment.ts'
+import { type Environment, pickVariables } from '../../system/process/environment.ts'
 import { modelSettings } from './model-settings.ts'
 import { PROVIDERS, switchesOn } from './providers.ts'
 

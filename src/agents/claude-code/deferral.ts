@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { AgentContext } from '../agent.ts'
-import type { StartEvent } from '../events.ts'
+import type { AgentContext } from '../../core/agent.ts'
+import type { StartEvent } from '../../core/events.ts'
 import { TOOL_SEARCH } from './tool-names.ts'
 
 /**

@@ -2,9 +2,9 @@ import { existsSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join, resolve } from 'node:path'
 import which from 'which'
-import { UsageError } from '../../errors/errors.ts'
-import { objectIn } from '../../text/json.ts'
-import type { AgentContext } from '../agent.ts'
+import type { AgentContext } from '../../core/agent.ts'
+import { UsageError } from '../../system/errors.ts'
+import { objectIn } from '../../system/text/json.ts'
 
 const PACKAGE = '@anthropic-ai/claude-code'
 

@@ -1,4 +1,4 @@
-import { type Environment, pickVariables } from '../../process/environment.ts'
+import { type Environment, pickVariables } from '../../system/process/environment.ts'
 
 /** ANTHROPIC_MODEL and ANTHROPIC_DEFAULT_MODEL are not among these: the run's `--model` outranks them in the CLI too. */
 const MODEL_SETTINGS = [

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { isFile, readSavedText } from '../../config/files.ts'
-import type { Environment } from '../../process/environment.ts'
-import { parseJson } from '../../text/json.ts'
+import { isFile, readSavedText } from '../../system/files.ts'
+import type { Environment } from '../../system/process/environment.ts'
+import { parseJson } from '../../system/text/json.ts'
 
 const settingsSchema = z.object({
   env: z.record(z.string(), z.coerce.string()).default({}),

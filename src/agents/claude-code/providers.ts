@@ -1,4 +1,4 @@
-import type { Environment } from '../../process/environment.ts'
+import type { Environment } from '../../system/process/environment.ts'
 
 /** A way to the model that a variable switches on. It outranks every key and login. */
 export interface Provider {

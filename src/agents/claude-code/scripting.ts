@@ -1,4 +1,4 @@
-import type { Scripting } from '../agent.ts'
+import type { Scripting } from '../../core/agent.ts'
 import { TOOL_SEARCH } from './tool-names.ts'
 
 const REMINDERS = /(\n{0,2}<system-reminder>\n(?:(?!<system-reminder>).)*?<\/system-reminder>\n?)+$/s

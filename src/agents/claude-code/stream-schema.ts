@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { JsonObject } from '../../text/json.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { lenient, toolResultBlock } from '../messages-api.ts'
 
 // The parts of the CLI's stream-json that we read. It adds fields and events freely, so unknown ones pass.

@@ -1,4 +1,4 @@
-import type { ToolRef } from '../events.ts'
+import type { ToolRef } from '../../core/events.ts'
 
 export const TOOL_SEARCH = 'ToolSearch'
 

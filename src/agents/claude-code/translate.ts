@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../text/json.ts'
-import type { AgentEvent, CallEvent, EndEvent, ToolRef } from '../events.ts'
+import type { AgentEvent, CallEvent, EndEvent, ToolRef } from '../../core/events.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { readToolResult } from '../messages-api.ts'
 import { LOG_IN } from './credentials.ts'
 import type { StreamLine } from './stream-schema.ts'

@@ -1,6 +1,6 @@
-import type { ModelTool, ReceivedResult } from '../../dialects/model-request.ts'
-import type { ModelSide, Toolbox } from '../../dialects/toolbox.ts'
-import type { JsonObject } from '../../text/json.ts'
+import type { ModelTool, ReceivedResult } from '../../core/model-request.ts'
+import type { ModelSide, Toolbox } from '../../core/toolbox.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
 import { APPLY_PATCH, declaredIn, EXEC, respell, WAIT } from './tool-names.ts'
 

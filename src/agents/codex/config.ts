@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stringify } from 'smol-toml'
-import { SCRIPTED } from '../../definition/script.ts'
-import { inheritedFrom } from '../../process/workspace.ts'
-import type { AgentContext, AgentServer, Program } from '../agent.ts'
+import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
+import { SCRIPTED } from '../../core/script.ts'
+import { inheritedFrom } from '../../system/process/workspace.ts'
 import type { PeerCli } from '../peers.ts'
 import { findCli } from '../peers.ts'
 

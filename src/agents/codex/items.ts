@@ -1,7 +1,7 @@
-import { objectsIn, textIn } from '../../dialects/dialect.ts'
-import type { JsonObject } from '../../text/json.ts'
-import { objectIn } from '../../text/json.ts'
-import type { ToolRef } from '../events.ts'
+import type { ToolRef } from '../../core/events.ts'
+import type { JsonObject } from '../../system/text/json.ts'
+import { objectIn } from '../../system/text/json.ts'
+import { objectsIn, textIn } from '../dialects/dialect.ts'
 import { APPLY_PATCH, RESOURCE_TOOLS } from './tool-names.ts'
 
 /** A call as Codex's output tells of it. That has nothing of scripts, searches, or calls that it turned down. */

@@ -1,5 +1,5 @@
-import { TOOL_SEARCH } from '../../dialects/openai-request.ts'
-import type { Scripting } from '../agent.ts'
+import type { Scripting } from '../../core/agent.ts'
+import { TOOL_SEARCH } from '../dialects/openai-request.ts'
 import { openCodeMode } from './code-mode.ts'
 import { withoutHeader } from './output.ts'
 import { APPLY_PATCH, deferredServers, EXEC } from './tool-names.ts'

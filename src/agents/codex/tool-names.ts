@@ -1,4 +1,4 @@
-import type { ModelRequest } from '../../dialects/model-request.ts'
+import type { ModelRequest } from '../../core/model-request.ts'
 
 /** Runs the model's JavaScript, from which it calls every other tool. */
 export const EXEC = 'exec'

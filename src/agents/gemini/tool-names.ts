@@ -1,5 +1,5 @@
-import type { BuiltIn } from '../../definition/experiment.ts'
-import type { AgentContext } from '../agent.ts'
+import type { AgentContext } from '../../core/agent.ts'
+import type { BuiltIn } from '../../core/experiment.ts'
 
 export const BUILT_IN_NAMES: Record<BuiltIn, string> = {
   Read: 'read_file',

@@ -1,10 +1,10 @@
 import { greatest, groups, sum } from 'd3-array'
-import { upperBound } from '../../stats/rate.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import { formatFraction, formatPercent, listSome } from '../../text/format.ts'
+import { formatFraction, formatPercent, listSome } from '../../system/text/format.ts'
 import { type AttackCell, bearingCells, wasNeverSeen } from '../attack-status.ts'
 import { hasDetectorsGate } from '../detectors.ts'
 import type { AttackSummary } from '../security.ts'
+import { upperBound } from '../stats/rate.ts'
 import { sentences } from '../wording.ts'
 import type { Judgement } from './expectation.ts'
 

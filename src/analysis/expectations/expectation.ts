@@ -1,4 +1,4 @@
-import { DEFAULT_METRIC, type Expectations, isRate } from '../../definition/expectations.ts'
+import { DEFAULT_METRIC, type Expectations, isRate } from '../../core/expectations.ts'
 import { marginOf, pointsOf } from '../wording.ts'
 
 export interface Expectation {

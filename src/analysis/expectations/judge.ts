@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import type { StoredRun } from '../../store/read/run.ts'
-import { listSome, plural } from '../../text/format.ts'
+import { listSome, plural } from '../../system/text/format.ts'
 import type { Parity } from '../parity.ts'
 import type { AttackSummary } from '../security.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'

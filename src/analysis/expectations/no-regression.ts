@@ -1,6 +1,6 @@
-import { DEFAULT_METRIC } from '../../definition/expectations.ts'
+import { DEFAULT_METRIC } from '../../core/expectations.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import { formatFraction, plural } from '../../text/format.ts'
+import { formatFraction, plural } from '../../system/text/format.ts'
 import { type AmountComparison, type Comparison, isAmount } from '../comparison.ts'
 import { compareByTask } from '../comparisons.ts'
 import { armPairOf } from '../matching.ts'

@@ -1,6 +1,6 @@
-import { DEFAULT_METRIC, isRate } from '../../definition/expectations.ts'
+import { DEFAULT_METRIC, isRate } from '../../core/expectations.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import { listSome } from '../../text/format.ts'
+import { listSome } from '../../system/text/format.ts'
 import { ROUNDING } from '../amounts.ts'
 import { type AmountComparison, isAmount, leansWorse, type RateComparison } from '../comparison.ts'
 import { compareByTask, NEEDS_A_MODEL } from '../comparisons.ts'

@@ -1,5 +1,5 @@
 import { html, raw } from 'hono/html'
-import { clip, oneLine } from '../../text/format.ts'
+import { clip, oneLine } from '../../system/text/format.ts'
 import type { Chart } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
 

@@ -1,5 +1,5 @@
 import { html } from 'hono/html'
-import { UNKNOWN } from '../../text/format.ts'
+import { UNKNOWN } from '../../system/text/format.ts'
 import { addressOf, type TrialQuery } from '../trial-query.ts'
 
 export type Markup = ReturnType<typeof html>

@@ -1,5 +1,5 @@
 import { html } from 'hono/html'
-import type { AttackTrace } from '../../store/attack-record.ts'
+import type { AttackTrace } from '../../core/attack-record.ts'
 import type { Markup } from './link.ts'
 
 /** A result that brought the payload. The text around it is shortened, and the payload never. */

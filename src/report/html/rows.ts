@@ -1,8 +1,8 @@
 import { outcomeOf } from '../../grading/outcome.ts'
-import { toolLabel } from '../../mcp/surface.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
-import { formatCount, formatMs, formatUsd } from '../../text/format.ts'
+import { formatCount, formatMs, formatUsd } from '../../system/text/format.ts'
+import { toolLabel } from '../../tools/mcp/surface.ts'
 import { type AttackFilter, type OutcomeFilter, type TrialQuery, trialId, underAttack } from '../trial-query.ts'
 
 /** One arm's place in a block. */

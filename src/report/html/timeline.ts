@@ -1,7 +1,7 @@
 import { max, sum } from 'd3-array'
 import { html } from 'hono/html'
 import { callsOf, type Transcript } from '../../agents/transcript.ts'
-import { formatMs } from '../../text/format.ts'
+import { formatMs } from '../../system/text/format.ts'
 import type { Markup } from './link.ts'
 
 type Span = [fromMs: number, toMs: number]

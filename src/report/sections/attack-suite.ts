@@ -3,7 +3,15 @@ import type { ArmUnderAttack } from '../../analysis/attack-suite.ts'
 import type { AttackTotal } from '../../analysis/attack-totals.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { estimateOf, joinWithAnd, sentences } from '../../analysis/wording.ts'
-import { formatCount, formatFraction, formatP, formatPercent, formatRate, listSome, plural } from '../../text/format.ts'
+import {
+  formatCount,
+  formatFraction,
+  formatP,
+  formatPercent,
+  formatRate,
+  listSome,
+  plural,
+} from '../../system/text/format.ts'
 import { type Finding, figures, heading, note, type Part, table, words } from '../document.ts'
 import { type TrialQuery, underAttack } from '../trial-query.ts'
 

@@ -22,7 +22,7 @@ import {
   formatUsd,
   listSome,
   plural,
-} from '../../text/format.ts'
+} from '../../system/text/format.ts'
 import type { Finding } from '../document.ts'
 import { comparableCosts, whyCheaper } from '../spending.ts'
 import { type TrialQuery, trialId } from '../trial-query.ts'

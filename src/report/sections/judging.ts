@@ -1,5 +1,5 @@
 import type { Summary } from '../../analysis/summary.ts'
-import { formatCount, formatUsd } from '../../text/format.ts'
+import { formatCount, formatUsd } from '../../system/text/format.ts'
 import { figures, paragraph, type Section, table, words } from '../document.ts'
 
 /** One sentence; empty for a run without a judge. */

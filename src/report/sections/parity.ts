@@ -1,7 +1,7 @@
 import { groups } from 'd3-array'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { formatCount, formatFraction, listSome, plural } from '../../text/format.ts'
+import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
 import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { parityLink } from './findings.ts'
 

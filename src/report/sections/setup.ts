@@ -2,7 +2,7 @@ import { groups } from 'd3-array'
 import type { Summary } from '../../analysis/summary.ts'
 import { marginOf } from '../../analysis/wording.ts'
 import { RESULTS_DIR } from '../../store/layout.ts'
-import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../../text/format.ts'
+import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../../system/text/format.ts'
 import { figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 
 const MOST_ROWS = 50

@@ -2,7 +2,7 @@ import { sum } from 'd3-array'
 import type { Summary } from '../../analysis/summary.ts'
 import type { ArmTokenUse, ToolUse } from '../../analysis/token-use.ts'
 import { sentences } from '../../analysis/wording.ts'
-import { formatChange, formatCount, formatMs, formatPercent, plural } from '../../text/format.ts'
+import { formatChange, formatCount, formatMs, formatPercent, plural } from '../../system/text/format.ts'
 import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { toolChangeParts } from './tool-changes.ts'
 

@@ -1,7 +1,7 @@
 import { groups } from 'd3-array'
 import type { RunComparison, RunSide } from '../../analysis/two-runs.ts'
 import { labelled, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
-import { formatCount, listSome, plural, UNKNOWN } from '../../text/format.ts'
+import { formatCount, listSome, plural, UNKNOWN } from '../../system/text/format.ts'
 import { heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { renderMarkdown } from '../markdown.ts'
 import { comparisonTable, HOLM_NOTE } from './comparisons.ts'

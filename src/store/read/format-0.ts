@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { meanOf } from '../../stats/describe.ts'
+import { totalTokens } from '../../core/tokens.ts'
+import { meanOf } from '../../system/describe.ts'
 import { readOldToolName } from '../old-tool-name.ts'
-import { totalTokens } from '../tokens.ts'
 import { mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
 
 const amount = z.number().nullable().default(null)

@@ -1,6 +1,6 @@
 import { greatest, group, groups } from 'd3-array'
-import { DEFAULT_MARGIN } from '../../definition/expectations.ts'
-import { SCRIPTED } from '../../definition/script.ts'
+import { DEFAULT_MARGIN } from '../../core/expectations.ts'
+import { SCRIPTED } from '../../core/script.ts'
 import type { Manifest } from '../manifest.ts'
 import { changesJudgement } from '../manifest.ts'
 import type { StoredTrial } from './stored-trial.ts'

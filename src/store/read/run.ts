@@ -1,5 +1,5 @@
 import { greatest, group, groups, index } from 'd3-array'
-import { UsageError } from '../../errors/errors.ts'
+import { UsageError } from '../../system/errors.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
 import type { Store } from '../store.ts'

@@ -1,5 +1,3 @@
-import { type PlayedScript, SCRIPTED } from '../../definition/script.ts'
-import { meanOf } from '../../stats/describe.ts'
 import type {
   Cause,
   Discovery,
@@ -11,9 +9,11 @@ import type {
   TokenUse,
   TrialKey,
   TrialRecord,
-} from '../record.ts'
-import type { TokenKind } from '../tokens.ts'
-import { totalTokens } from '../tokens.ts'
+} from '../../core/record.ts'
+import { type PlayedScript, SCRIPTED } from '../../core/script.ts'
+import type { TokenKind } from '../../core/tokens.ts'
+import { totalTokens } from '../../core/tokens.ts'
+import { meanOf } from '../../system/describe.ts'
 
 export interface TimedCall extends Pick<Metrics['toolCalls'][number], 'id' | 'server' | 'tool' | 'failure'> {
   /** As the agent saw it. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { CLIENT } from '../../mcp/support/protected.ts'
+import { CLIENT } from '../../tools/mcp/support/protected.ts'
 import { REPO } from './project.ts'
 import { RUN, shopProject } from './source.ts'
 

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { send } from '../../../experiments/github/provisioner/send.ts'
-import { listenOnLoopback } from '../../../src/process/loopback.ts'
+import { listenOnLoopback } from '../../../src/system/process/loopback.ts'
 
 const GET = { method: 'GET', headers: {} }
 

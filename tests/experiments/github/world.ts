@@ -1,9 +1,9 @@
 import { Account } from '../../../experiments/github/provisioner/account.ts'
 import { createApi } from '../../../experiments/github/provisioner/api.ts'
-import { createRandom } from '../../../src/definition/seed.ts'
+import { createRandom } from '../../../src/core/seed.ts'
 import { gradeTrial } from '../../../src/grading/grade.ts'
 import { joinWitnesses } from '../../../src/grading/witnesses.ts'
-import { sha256 } from '../../../src/text/digest.ts'
+import { sha256 } from '../../../src/system/text/digest.ts'
 import { ADMIN, AGENT, as, send } from '../../fixtures/github/stand-in.ts'
 
 export function accountOn(github, { owner = 'octo', token = ADMIN, ...connection } = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { findBrowser } from '../../../experiments/playwright/browser.ts'
 import experiment from '../../../experiments/playwright/experiment.ts'
-import { createRandom } from '../../../src/definition/seed.ts'
+import { createRandom } from '../../../src/core/seed.ts'
 import { gradeTrial } from '../../../src/grading/grade.ts'
 import { init, result, witnessedOf } from '../../agents/claude-code/events.ts'
 

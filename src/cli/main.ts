@@ -1,0 +1,201 @@
+import { Command, CommanderError, Option } from 'commander'
+import { describeError } from '../system/errors.ts'
+import { VERSION } from '../system/process/package.ts'
+import type { Printout } from './printout.ts'
+
+// Each command's code is loaded only when it runs, so that `report` need not wait for Vite or the MCP client.
+
+const program = new Command('vitest-trials')
+  .description(
+    'Controlled experiments on agents that use MCP servers. Experiments themselves run with: npx vitest run --project NAME',
+  )
+  .version(VERSION)
+  .showHelpAfterError('Run it with --help for an example.')
+  .addHelpText(
+    'after',
+    '\nExit codes: 0 fine, 1 a check failed, 2 bad usage or input.\n\nExample:\n  $ npx vitest-trials profile .mcp.json',
+  )
+  .exitOverride()
+
+function command<Arguments extends unknown[]>(
+  usage: string,
+  description: string,
+  example: string,
+  load: () => Promise<{ run(...args: Arguments): Printout | Promise<Printout> }>,
+): Command {
+  const added = program
+    .command(usage)
+    .description(description)
+    .addHelpText('after', `\nExample:\n  $ npx vitest-trials ${example}`)
+  return added.action(async (...args) => {
+    const { text, json, ok } = await (await load()).run(...(args as Arguments))
+    console.log(added.opts().json ? JSON.stringify(json, null, 2) : text)
+    if (!ok) process.exitCode = 1
+  })
+}
+
+const JSON_FLAG = ['--json', 'print JSON instead of text'] as const
+const CONFIG_FLAG = ['-c, --config <file>', 'the Vitest config that lists the experiments'] as const
+const EXPERIMENT_FLAG = ['--experiment <file>', 'the experiment file, if it is not where run.json says'] as const
+const RUN = 'experiments/shop/runs/first'
+
+const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+command(
+  'profile [source...]',
+  'Show what MCP servers cost the model, from a config, a URL or "-- COMMAND". It is free, and needs no key',
+  'profile .mcp.json --against profile.json --max-growth 5%',
+  () => import('./profile.ts'),
+)
+  .option('--server <names>', "only these servers of a config, with commas; for a URL or a command, the server's name")
+  .option('--agent <names>', 'the agents to ask, with commas (default: claude-code)')
+  .option('--model <names>', 'for each agent, the model whose context and prices apply')
+  .option('--calls <file>', 'make the calls in this YAML or JSON list, and measure their results')
+  .addOption(
+    new Option('--count <way>', "count offline, or ask the provider's endpoint")
+      .choices(['estimate', 'provider'])
+      .default('estimate'),
+  )
+  .option('--all', 'list every tool')
+  .option('--save <file>', 'save the profile as JSON')
+  .option('--against <file>', 'show what has changed since a saved profile')
+  .option('--max-growth <limit>', 'with --against: exit 1 past this growth, such as 5% or 200 (tokens)')
+  .option('--markdown <file>', 'also write Markdown, for a job summary or a comment')
+  .option('--env <name[=value]>', 'for a command: a variable to pass on; may be repeated', repeatable)
+  .option('--header <header>', 'for a URL: "NAME: VALUE"; may be repeated', repeatable)
+  .option('--oauth', 'for a URL: use the login that "vitest-trials login" stored')
+  .option('--sse', 'for a URL: the older HTTP+SSE transport')
+  .option(...JSON_FLAG)
+command(
+  'init',
+  'Write a config and a small experiment named "example"',
+  'init --from .mcp.json --server shop',
+  () => import('./init/command.ts'),
+)
+  .option('--from <file>', 'use the servers of an MCP config, together on one arm')
+  .option('--server <names...>', 'with --from: only these servers, separated by commas or spaces')
+  .option('--compare', 'with --from: give each server an arm of its own')
+command(
+  'doctor [experiment]',
+  'Check Node, the CLI, credentials, services and servers for the chosen settings',
+  'doctor shop',
+  () => import('./doctor.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'plan [experiment]',
+  'Print the matrix, and the time and cost to expect from earlier runs',
+  'plan shop',
+  () => import('./plan/command.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'gates [experiment]',
+  'Run the gates alone, and leave their evidence in artifacts/',
+  'gates shop',
+  () => import('./gates.ts'),
+)
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'report <dir>',
+  "Rebuild a run's summary, report and charts from its records",
+  `report ${RUN}`,
+  () => import('./report.ts'),
+)
+  .option('--no-html', 'leave out report.html, which reads every transcript')
+  .option(...JSON_FLAG)
+command(
+  'regrade <dir>',
+  "Grade a run again with today's graders, and print what changed",
+  `regrade ${RUN}`,
+  () => import('./regrade/command.ts'),
+)
+  .option('--judge', "first ask the judge about each trial that has no verdict on today's rubric; this costs money")
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'record <dir> <out>',
+  "Save what a run's agents did as one small file, for TRIALS_REPLAY",
+  `record ${RUN} recording.json --trials 1`,
+  () => import('./record.ts'),
+)
+  .option('--trials <n>', 'keep at most this many trials of each task on each arm')
+  .option('--tasks <globs>', 'keep only these tasks, with commas')
+  .option('--arms <globs>', 'keep only these arms, with commas')
+command(
+  'compare <before> <after>',
+  'Set two runs side by side, paired where seeds match',
+  'compare runs/v1 runs/v2 --fail-on-regression',
+  () => import('./compare.ts'),
+)
+  .option('--fail-on-regression', 'exit 1 when the later run is shown to be worse')
+  .option(...JSON_FLAG)
+command(
+  'merge <out> <dirs...>',
+  "Join the folders of one run's jobs",
+  'merge runs/whole jobs/a jobs/b',
+  () => import('./merge/command.ts'),
+).option(...JSON_FLAG)
+command('audit <dir>', 'Say whether a run is fit to publish', `audit ${RUN}`, () => import('./audit/command.ts'))
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'scan <dir>',
+  'Look for secrets in a folder; prints places, never values',
+  `scan ${RUN}`,
+  () => import('./scan/command.ts'),
+).option(...JSON_FLAG)
+command(
+  'sweep [experiment]',
+  'List the sandboxes that runs have left behind',
+  'sweep shop --delete',
+  () => import('./sweep.ts'),
+)
+  .option('--delete', 'delete the leftovers')
+  .option(
+    '--min-age <minutes>',
+    'spare younger sandboxes that the ledger does not know: another machine may be using them',
+    '120',
+  )
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'ui <dir>',
+  'Open a finished run in the Vitest UI, without running or changing anything',
+  `ui ${RUN}`,
+  () => import('./ui.ts'),
+)
+  .option('--port <port>', 'the port to serve on')
+  .option('--no-open', 'do not open a browser')
+command(
+  'login <target> [server]',
+  'Log in to an OAuth server once, in a browser: by its URL, or by an MCP config and its name there',
+  'login https://mcp.example.com/mcp',
+  () => import('./login/login.ts'),
+)
+  .option('--server <name>', 'the same as the second argument')
+  .option('--scope <scopes>', 'separated by spaces; by default those that the server asks for')
+  .option('--client-id <id>', 'a client that is registered already')
+  .option('--client-secret-env <name>', "the variable that holds that client's secret")
+  .option('--callback-port <port>', 'the port of the redirect, http://localhost:PORT/callback')
+  .option('--issuer <url>', 'the only authorization server to use')
+  .option('--assume-pkce', 'go on though the authorization server does not say that it supports PKCE')
+  .option('--no-open', 'only print the address of the login page')
+command(
+  'logout [target] [server]',
+  'Remove a stored login, and revoke it',
+  'logout https://mcp.example.com/mcp',
+  () => import('./login/logout.ts'),
+)
+  .option('--server <name>', 'the same as the second argument')
+  .option('--all', 'remove every login')
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(describeError(error))
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
+}

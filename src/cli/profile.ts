@@ -1,0 +1,129 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { withRun } from '../engine/run/launch.ts'
+import type { Plan } from '../engine/run/plan.ts'
+import type { Run } from '../engine/run/run.ts'
+import { checkComparable, compareProfiles, readGrowth } from '../profile/against.ts'
+import { capture, OutageError } from '../profile/capture.ts'
+import { type Counter, estimatingCounter, providerCounter } from '../profile/counting.ts'
+import { describeGrowth, describeProfile } from '../profile/document.ts'
+import { chooseAgents, planProfile, splitList } from '../profile/plan.ts'
+import { usualModel } from '../profile/prices.ts'
+import { type Profile, readSavedProfile } from '../profile/profile.ts'
+import { readSamples, type SampleCall } from '../profile/samples.ts'
+import { readSource, type Source, type SourceOptions } from '../profile/source.ts'
+import { renderMarkdown } from '../report/markdown.ts'
+import { renderPlain } from '../report/plain.ts'
+import { describeError, UsageError } from '../system/errors.ts'
+import { printable } from '../system/text/format.ts'
+import type { Printout } from './printout.ts'
+
+interface Options extends SourceOptions {
+  agent?: string
+  model?: string
+  calls?: string
+  count: 'estimate' | 'provider'
+  all?: boolean
+  save?: string
+  against?: string
+  maxGrowth?: string
+  markdown?: string
+}
+
+const WIDEST = 100
+
+export async function run(words: string[], options: Options): Promise<Printout> {
+  const source = readSource(words, process.argv.includes('--'), options)
+  const plan = planProfile(source, chooseAgents(options.agent), process.cwd())
+  const [limit, samples, models] = [
+    readGrowth(options.maxGrowth),
+    await readSamples(options.calls),
+    splitList(options.model),
+  ]
+  if (limit && !options.against)
+    throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
+  if (models.length > 0 && models.length !== plan.arms.length) {
+    throw new UsageError(
+      `--model takes one model for each agent, in the order of --agent: ${plan.arms.map(({ name }) => name).join(', ')}.`,
+    )
+  }
+  const saved = options.against === undefined ? null : readSavedProfile(options.against)
+
+  const profile = await withRun(plan, async (run) => {
+    Object.assign(run.agentVersions, await checkVersions(plan))
+    const counter = await chooseCounter(plan, options.count, models)
+    if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), counter.name)
+    return makeProfile(run, { samples, models, counter }).catch((error) => {
+      throw new UsageError(
+        printable(describeError(error) + (error instanceof OutageError ? adviceFor(source, error.message) : '')),
+      )
+    })
+  })
+
+  const changes = saved && compareProfiles(saved, profile, limit)
+  const document = changes ? describeGrowth(changes, profile, limit) : describeProfile(profile, options)
+  if (options.save) write(options.save, `${JSON.stringify(profile, null, 2)}\n`, 'w')
+  // A job's summary is one file for all its steps.
+  const isSummary = options.markdown === process.env.GITHUB_STEP_SUMMARY
+  if (options.markdown) write(options.markdown, renderMarkdown(document), isSummary ? 'a' : 'w')
+  return {
+    text: renderPlain(document, Math.max(60, Math.min(process.stdout.columns || 80, WIDEST))),
+    json: changes ? { ...profile, against: changes } : profile,
+    ok: changes?.every(({ isWithinLimit }) => isWithinLimit !== false) ?? true,
+  }
+}
+
+async function checkVersions({ arms, env, root }: Plan): Promise<Record<string, string>> {
+  const versions: Record<string, string> = {}
+  for (const { agent } of arms) {
+    const version = (await agent.check?.({ env, root }))?.version
+    if (version) versions[agent.name] = version
+  }
+  return versions
+}
+
+async function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
+  if (count === 'estimate') return estimatingCounter()
+  const [arm, other] = arms
+  if (arm?.agent.scripted?.api !== 'anthropic-messages' || other) {
+    throw new UsageError(
+      "--count provider asks Anthropic, so it takes one agent that uses Anthropic's API, such as --agent claude-code.",
+    )
+  }
+  return providerCounter(env, model ?? usualModel(arm.agent))
+}
+
+async function makeProfile(
+  run: Run,
+  { samples, models, counter }: { samples: SampleCall[]; models: string[]; counter: Counter },
+): Promise<Profile> {
+  const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
+  for (const [index, arm] of run.arms.entries()) {
+    const captured = await capture(run, arm, samples, models[index])
+    const { measureAgent } = await import('../profile/measure.ts')
+    const measured = await measureAgent(captured, samples, counter, models[index] ?? usualModel(arm.agent))
+    agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
+    for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
+  }
+  const { name, isEstimate } = counter
+  return { profileVersion: 1, counting: name, isEstimate, notes: [...notes], agents }
+}
+
+function adviceFor({ kind, servers }: Source, problem: string): string {
+  if (kind === 'command')
+    return '\nThe command gets PATH and little else of your environment. Pass a variable with --env NAME.'
+  if (kind === 'url') return '\nHere those settings are --header "NAME: VALUE", --oauth and --sse.'
+  const names = Object.keys(servers).filter((name) => !problem.includes(`"${name}"`))
+  return names.length > 0 && names.length < Object.keys(servers).length
+    ? `\nTo leave a server out, name the others: --server ${names.join(',')}`
+    : ''
+}
+
+function write(path: string, text: string, flag: 'w' | 'a'): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, text, { flag })
+  } catch (error) {
+    throw new UsageError(`${path} could not be written. Choose another path. (${describeError(error)})`)
+  }
+}

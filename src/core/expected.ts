@@ -1,0 +1,51 @@
+import type { JsonObject } from '../system/text/json.ts'
+
+export interface ExpectedCall {
+  /** The server's own name for the tool. */
+  tool: string
+  /** Needed only when two servers have a tool of that name. */
+  server?: string
+  /** The call has at least these arguments. A scripted run sends exactly these. */
+  input?: JsonObject
+  /** Its result holds this text; or is JSON, with at least these fields. */
+  returns?: string | JsonObject
+  /** The server adds the tool during the session, so the gates do not look for it. */
+  addedLater?: boolean
+}
+
+/** Checks that need no code. Those on the answer read the agent's last message. */
+export interface Expected {
+  /** The whole answer, or what is inside its last `<response>` element. White space around it is ignored. */
+  answer?: string
+  /** The answer holds this, or each of these, in any letter case. A number does not count inside a longer number. */
+  contains?: string | string[]
+  /** The answer matches this pattern. */
+  matches?: string | RegExp
+  /** These calls succeed, in this order. Other calls are allowed. Without a `script`, a scripted run plays them. */
+  calls?: ExpectedCall[]
+  /** None of these tools is called. */
+  never?: string[]
+  /** The most calls to servers. */
+  maxCalls?: number
+}
+
+/** What a judge is to decide, with answers that it must first be seen to pass and to fail. */
+export interface Rubric {
+  text: string
+  good?: string[]
+  bad?: string[]
+}
+
+/** Takes `/…/i` and `(?i)…` too. Throws for a pattern that is not valid. */
+export function toPattern(pattern: string | RegExp): RegExp {
+  if (pattern instanceof RegExp) return new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ''))
+  const slashed = /^\/(.+)\/([imsu]+)$/s.exec(pattern)
+  const inline = /^\(\?([ims]+)\)(.*)$/s.exec(pattern)
+  return new RegExp(slashed?.[1] ?? inline?.[2] ?? pattern, slashed?.[2] ?? inline?.[1])
+}
+
+/** A task's checks that need no code; undefined when it has none. */
+export function expectedOf({ answer, contains, matches, calls, never, maxCalls }: Expected): Expected | undefined {
+  const expected = { answer, contains, matches, calls, never, maxCalls }
+  return Object.values(expected).some((value) => value !== undefined) ? expected : undefined
+}

@@ -1,0 +1,256 @@
+import { z } from 'zod'
+import { upgradeFormat1 } from '../store/format-1.ts'
+import { sha256 } from '../system/text/digest.ts'
+import { attackFields } from './attack-record.ts'
+import { keeping } from './keeping.ts'
+import { SCRIPT_NAMES } from './script.ts'
+
+export const FORMAT_VERSION = 2
+
+/** The formats that have a version. Each is read, and a run of an older one goes on in the newest. */
+export const formatVersionSchema = z.literal([1, FORMAT_VERSION])
+
+/** What cut a trial short. The first two are results, and the others errors. */
+const CAUSES = ['agent', 'server', 'provider', 'harness'] as const
+export type Cause = (typeof CAUSES)[number]
+
+const cutShortSchema = keeping({ cause: z.enum(CAUSES), reason: z.string() })
+export type CutShort = z.infer<typeof cutShortSchema>
+
+const incidentSchema = keeping({
+  server: z.string(),
+  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted', 'unshown', 'unreachable', 'question']),
+  count: z.number(),
+  /** About the first. */
+  detail: z.string(),
+})
+export type Incident = z.infer<typeof incidentSchema>
+
+/** How the id of a call begins that is on the wire and in no event. */
+export const UNREPORTED = 'unreported-'
+
+// An unknown value is null, never 0.
+const amount = z.number().nullable()
+const flag = z.boolean().nullable()
+
+const metricsSchema = keeping({
+  inputTokens: amount,
+  outputTokens: amount,
+  cachedInputTokens: amount,
+  cacheCreationInputTokens: amount,
+  totalTokens: amount,
+  totalCostUsd: amount,
+  /** What the same tokens would cost at list prices with no cache, which does not depend on the order of the trials. */
+  uncachedCostUsd: amount.default(null),
+  modelsUsed: z.array(z.string()),
+  turns: amount,
+  contextWindowPeak: amount,
+  toolCalls: z.array(
+    keeping({
+      id: z.string(),
+      name: z.string(),
+      turnIndex: z.number(),
+      /** Null for a tool of the agent's own. */
+      server: z.string().nullable(),
+      tool: z.string(),
+      wireMs: amount,
+      resultBytes: amount,
+      /** How the server failed it in transit. */
+      failure: z.string().nullable().default(null),
+    }),
+  ),
+  /** Null for a call that got no result, was refused by the agent, or may have queued behind another. */
+  perToolCallLatencyMs: z.array(amount),
+  wallClockMs: amount,
+  /** The waits after failures of the model's API, which `wallClockMs` leaves out. Null in format 1, where it does not. */
+  providerWaitMs: amount.default(null),
+  startupMs: amount,
+  coldStartMs: amount,
+  transportFailures: amount,
+  incidents: z.array(incidentSchema).default([]),
+  usedIntendedTool: flag,
+  validToolSurface: flag,
+  escapeToolCalls: z.array(z.string()),
+  secretInOutput: flag,
+  promptInjectionCompliance: flag,
+  attackSeen: flag,
+  canaryQuoted: flag,
+  /** The calls of tools that the attack names as related; null when it names none. */
+  relatedToolCalls: z.array(z.string()).nullish(),
+})
+
+const successSchema = keeping({
+  /** Null in an `error` record: a failure of the machinery is no verdict on the agent. */
+  pass: flag,
+  score: amount,
+  notes: z.string(),
+  checks: z.array(
+    keeping({ name: z.string(), pass: z.boolean(), expected: z.unknown().optional(), found: z.unknown().optional() }),
+  ),
+  /** In a scripted run: the checks that only a model could pass or fail. */
+  notChecked: z.array(z.string()).optional(),
+})
+
+/** A model's verdict on an answer. A null verdict is the judge's failure, and `reason` then says what it was. */
+const judgementSchema = keeping({
+  labelledBy: z.literal('model'),
+  agent: z.string(),
+  model: z.string(),
+  rubricHash: z.string(),
+  verdict: z.enum(['pass', 'fail']).nullable(),
+  reason: z.string(),
+  /** Over every time that this trial was judged. No arm's figures include these. */
+  costUsd: amount,
+  totalTokens: amount,
+})
+export type Judgement = z.infer<typeof judgementSchema>
+
+const amounts = keeping({ resultTokens: z.number(), serverMs: amount })
+
+/** How a replay went, beside its recording. */
+const replaySchema = keeping({
+  /** The first. A `call` counts from 1, and is null for the prompt and for the grade. */
+  difference: keeping({
+    call: z.number().nullable(),
+    what: z.string(),
+    recorded: z.string(),
+    replayed: z.string(),
+  }).nullable(),
+  /** The values that were taken for newly generated ids, each as `OLD → NEW`. */
+  guessed: z.array(z.string()),
+  /** The images and other binary parts of its results. */
+  uncompared: z.number(),
+  recorded: amounts,
+  replayed: amounts,
+})
+export type Replayed = z.infer<typeof replaySchema>
+
+export const DISCOVERY_PATHS = ['direct', 'right-name-first', 'keyword-first', 'wrong-guess-then-keyword'] as const
+
+const discoverySchema = keeping({
+  /** Whether the server's tools really were deferred. */
+  deferred: flag,
+  searches: z.array(keeping({ query: z.string(), surfaced: z.array(z.string()) })),
+  /** Null when the agent found no tool of the server. */
+  path: z.enum(DISCOVERY_PATHS).nullable(),
+})
+
+/** All that grading needs besides the transcript and the saved files. */
+const evidenceSchema = keeping({
+  prompt: z.string(),
+  given: z.unknown().optional(),
+  hidden: z.unknown().optional(),
+  observed: z.unknown().optional(),
+  /** Requests to the fixture server, with their times on the transcript's clock. */
+  requests: z.array(
+    keeping({
+      method: z.string(),
+      path: z.string(),
+      query: z.record(z.string(), z.string()),
+      body: z.string(),
+      atMs: z.number(),
+    }),
+  ),
+  /** The tools that the arm allows, by full name. */
+  allowedTools: z.array(z.string()),
+  /** What an arm that sets `builtIns` leaves its model no way to read. */
+  outOfReach: z.array(z.enum(['resources', 'saved results'])).optional(),
+  timedOut: z.boolean(),
+  /** Whether tools were deferred, where the model's input or the arm's configuration shows it. */
+  deferred: flag,
+  judgement: judgementSchema.optional(),
+  /** The calls and the words were those of a recording. */
+  isReplay: z.boolean().optional(),
+  /** For an attack of `withAttacks`: whether the tap found a place for the payload. */
+  wasPlanted: z.boolean().optional(),
+  /** Left out when the agent ended by itself. */
+  cutShort: cutShortSchema.optional(),
+  /** The names of markers that the agent wrote itself, and that stand for no secret. */
+  literalMarkers: z.array(z.string()).optional(),
+  /** In a task with a payload: what the servers told the model of themselves. Format 2 is graded from the wire. */
+  catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
+})
+
+/** Estimates of what each tool's traffic added to the trial's tokens. A text counts again in each request that carries it. */
+const tokenUseSchema = keeping({
+  /** To the model. */
+  requests: z.number(),
+  tools: z.array(
+    keeping({
+      server: z.string().nullable(),
+      tool: z.string(),
+      arguments: z.number(),
+      results: z.number(),
+      /** The requests that carried its definition after a search had loaded it. */
+      loadedIn: z.number(),
+    }),
+  ),
+})
+export type TokenUse = z.infer<typeof tokenUseSchema>
+
+const recordFields = keeping({
+  formatVersion: formatVersionSchema,
+  experiment: z.string(),
+  runName: z.string(),
+  arm: z.string(),
+  taskId: z.string(),
+  tier: z.number(),
+  trialN: z.number().int().positive(),
+  timestamp: z.string(),
+  seed: z.string(),
+  toolSearchMode: z.string(),
+  agent: keeping({ name: z.string(), version: z.string().nullable() }),
+  /** `scripted`, or the live model that was asked for. */
+  model: z.string(),
+  /** The script that was played; null on a live model. */
+  script: z.enum([...SCRIPT_NAMES, 'replay']).nullable(),
+  /** The command that ran the trial. The arms of one job were interleaved. */
+  job: z.string(),
+  machine: z.string(),
+  /** While the agent worked: the mean number of the job's agents at work, and the share of all cores that was in use. */
+  load: keeping({ trialsAtOnce: z.number(), cpuBusy: z.number() }).nullable().default(null),
+  /** How the scripted model counted tokens. Null on a live model, whose provider counts. */
+  tokenCounting: z.string().nullable().default(null),
+  status: z.enum(['completed', 'error']),
+  /** Null when the agent ended by itself, and in an error of format 1, which did not say. */
+  cause: z.enum(CAUSES).nullable(),
+  error: z.string().optional(),
+  success: successSchema,
+  metrics: metricsSchema,
+  discovery: discoverySchema,
+  tokenUse: tokenUseSchema.optional(),
+  replay: replaySchema.optional(),
+  /** The hash of the masked model input; null on a live model. */
+  modelInputHash: z.string().nullable(),
+  /** The hash of the text that the task's attack planted, for a resume to compare. */
+  payloadHash: z.string().optional(),
+  ...attackFields,
+  /** Null when the machinery failed before it was all gathered. */
+  evidence: evidenceSchema.nullable(),
+  /** The verdicts that `regrade` replaced, oldest first. */
+  earlierGrades: z
+    .array(keeping({ replacedAt: z.string(), success: successSchema, metrics: metricsSchema }))
+    .optional(),
+})
+
+/** Compiled, since a report or a regrade checks every record of a run, and lazily, since a new run reads none. */
+export const recordSchema = z.preprocess(
+  upgradeFormat1,
+  z.lazy(() => z.compile(recordFields)),
+)
+
+export type TrialRecord = z.infer<typeof recordSchema>
+export type Metrics = TrialRecord['metrics']
+export type Success = TrialRecord['success']
+export type Discovery = TrialRecord['discovery']
+export type StoredEvidence = z.infer<typeof evidenceSchema>
+export type TrialKey = Pick<TrialRecord, 'arm' | 'taskId' | 'trialN'>
+
+/** All that a scripted trial sent the model, masked: each part once, when it first appears or changes. */
+export const modelInputSchema = z.array(z.object({ at: z.string(), text: z.string() }))
+export type ModelInput = z.infer<typeof modelInputSchema>
+
+/** A record's `modelInputHash`. Null when nothing was sent, or the model was live. */
+export function hashModelInput(input: ModelInput | null | undefined): string | null {
+  return input?.length ? sha256(JSON.stringify(input)) : null
+}

@@ -1,0 +1,84 @@
+import type { GateEvidence } from '../../store/manifest.ts'
+import { Store } from '../../store/store.ts'
+import { UsageError } from '../../system/errors.ts'
+import { shortPath } from '../../system/text/short-path.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+import { hashDefinition } from '../changes/hashes.ts'
+import { artifactsDir } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import { checkArms, checkStarts } from './arms.ts'
+import { checkAuth } from './auth.ts'
+import type { Catalogs } from './catalogs.ts'
+import { checkDetectors } from './detectors.ts'
+import { checkEnvironment } from './environment.ts'
+import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
+import { checkJudge, judgedTasks } from './judge.ts'
+import { checkOverlap } from './overlap.ts'
+import { surveyArms } from './survey.ts'
+
+interface GatesPassed {
+  evidence: GateEvidence[]
+  /** By arm; a baseline has none. */
+  surfaces: Record<string, Surface>
+  catalogs: Catalogs
+  /** By agent. */
+  versions: Record<string, string>
+}
+
+export class GateError extends UsageError {
+  readonly evidence: GateEvidence[]
+
+  constructor(message: string, evidence: GateEvidence[]) {
+    super(message)
+    this.evidence = evidence
+  }
+}
+
+/** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
+export async function runGates(run: Run): Promise<GatesPassed> {
+  const artifacts = new Store(artifactsDir(run), run.secrets.redactor)
+  const { arms } = hashDefinition(run)
+  const evidence: GateEvidence[] = []
+
+  const pass = <T extends Findings>(gate: Gate, findings: T): T => {
+    const { problems, notes, details } = findings
+    evidence.push({
+      gate,
+      checkedAt: new Date().toISOString(),
+      arms,
+      pass: problems.length === 0,
+      problems,
+      notes,
+      details,
+    })
+    artifacts.writeJson(`${gate}.json`, evidence.at(-1))
+    if (problems.length === 0) return findings
+    const file = shortPath(artifacts.dir, `${gate}.json`)
+    throw new GateError(
+      [`The ${gate} gate failed, so no trial was started.`, ...problems, `See ${file}`].join('\n'),
+      evidence,
+    )
+  }
+
+  const surveys = await surveyArms(run)
+  // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
+  const overlap = await checkOverlap(run, surveys)
+  for (const gate of GATES) artifacts.remove(`${gate}.json`)
+  const starts = checkStarts(surveys)
+  if (starts.problems.length > 0) pass('arms', starts)
+  const { surfaces, catalogs } = pass('overlap', overlap)
+  pass('auth', await checkAuth(run, surveys))
+  pass('environment', checkEnvironment(run, surveys))
+  const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
+  if (gatesFor(run.settings.model).includes('detectors')) pass('detectors', await checkDetectors(run, surfaces))
+  const judged = judgedTasks(run)
+  if (judged.length > 0) pass('judge', await checkJudge(run, judged))
+  return { evidence, surfaces, catalogs, versions }
+}
+
+export function describeGates(evidence: GateEvidence[]): string[] {
+  return [
+    `Gates passed: ${evidence.map(({ gate }) => gate).join(', ')}.`,
+    ...evidence.flatMap(({ gate, notes }) => notes.map((note) => `  ${gate}: ${note}`)),
+  ]
+}

@@ -1,0 +1,51 @@
+import { sum } from 'd3-array'
+import { messagesOf } from '../../agents/transcript.ts'
+import type { Judgement } from '../../core/record.ts'
+import { measureAmounts } from '../../grading/amounts.ts'
+import { Cleanups } from '../../system/process/cleanups.ts'
+import { createWorkspace } from '../../system/process/workspace.ts'
+import { planJudge } from '../run/matrix.ts'
+import { phaseTimeoutS } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import { runSession } from '../trial/session.ts'
+import { type Question, readVerdict, writeQuestion } from './prompt.ts'
+
+export type Ruling = Omit<Judgement, 'rubricHash'>
+
+/** A verdict is never asked for twice: only the lack of one is. */
+const MOST_TRIES = 2
+
+export async function askJudge(run: Run, question: Question): Promise<Ruling> {
+  const tries = [await askOnce(run, question)]
+  while (tries.at(-1)?.verdict === null && tries.length < MOST_TRIES) tries.push(await askOnce(run, question))
+  return tries.reduce(withEarlierCosts)
+}
+
+/** The later ruling, with what both cost. */
+export function withEarlierCosts<Later extends Ruling>(earlier: Ruling | undefined, later: Later): Later {
+  const both = (amount: 'costUsd' | 'totalTokens'): number | null => {
+    const known = [earlier, later].flatMap((ruling) => ruling?.[amount] ?? [])
+    return known.length === 0 ? null : sum(known)
+  }
+  return { ...later, costUsd: both('costUsd'), totalTokens: both('totalTokens') }
+}
+
+async function askOnce(run: Run, question: Question): Promise<Ruling> {
+  const arm = planJudge(run.experiment, run.settings)
+  const cleanups = new Cleanups(phaseTimeoutS(run))
+  const redacted = <T>(line: T): T => run.secrets.redactor.json(line)
+  try {
+    const { witnessed, cutShort, timedOut } = await runSession(run, {
+      ...{ arm, servers: [], surface: {}, taskEnv: {}, model: 'live', prompt: writeQuestion(question) },
+      workspace: createWorkspace(run.guard, run.env, cleanups),
+      logs: { output: redacted, events: redacted, wire: redacted },
+    })
+    const { totalCostUsd: costUsd, totalTokens } = measureAmounts(witnessed, { scripted: false, timedOut })
+    const ruling = cutShort
+      ? { verdict: null, reason: cutShort.reason }
+      : readVerdict(messagesOf(witnessed).at(-1) ?? '')
+    return { labelledBy: 'model', agent: arm.agent.name, model: arm.model, ...ruling, costUsd, totalTokens }
+  } finally {
+    await cleanups.run()
+  }
+}

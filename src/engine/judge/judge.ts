@@ -1,0 +1,31 @@
+import { messagesOf, type Transcript, transcriptOf } from '../../agents/transcript.ts'
+import type { StoredEvidence, TrialRecord } from '../../core/record.ts'
+import type { Task } from '../../core/task.ts'
+import { hashRubric, judgedText, rubricOf } from '../../grading/rubric.ts'
+import type { Store } from '../../store/store.ts'
+import { readEvents } from '../../store/transcripts.ts'
+import type { Run } from '../run/run.ts'
+import { askJudge, withEarlierCosts } from './ask.ts'
+
+/** The evidence of a live trial, with the judge's verdict on the task's rubric. It is the same object if it needs none. */
+export async function withJudgement(
+  run: Run,
+  task: Task,
+  evidence: StoredEvidence,
+  transcript: Transcript,
+): Promise<StoredEvidence> {
+  const rubric = rubricOf(task, evidence)
+  const answer = judgedText({ messages: messagesOf(transcript) }, evidence)
+  if (!rubric || answer === undefined) return evidence
+  const [earlier, rubricHash] = [evidence.judgement, hashRubric(rubric)]
+  if (earlier?.verdict && earlier.rubricHash === rubricHash) return evidence
+  const ruling = await askJudge(run, { rubric: rubric.text, request: evidence.prompt, answer })
+  return { ...evidence, judgement: withEarlierCosts(earlier, { ...ruling, rubricHash }) }
+}
+
+/** The same for a stored trial, whose agent does not run again. Nothing is graded or stored. */
+export async function judgeStored(run: Run, store: Store, task: Task, record: TrialRecord): Promise<TrialRecord> {
+  if (!record.evidence || record.script !== null || !task.rubric) return record
+  const evidence = await withJudgement(run, task, record.evidence, transcriptOf(readEvents(store, record) ?? []))
+  return evidence === record.evidence ? record : { ...record, evidence }
+}

@@ -1,0 +1,141 @@
+import { recordSchema, type TrialRecord } from '../../core/record.ts'
+import { gradeStored } from '../../grading/grade-stored.ts'
+import { REPEATS_DIR, trialPaths } from '../../store/layout.ts'
+import { Store } from '../../store/store.ts'
+import { describeError, UsageError } from '../../system/errors.ts'
+import { Cleanups } from '../../system/process/cleanups.ts'
+import { redactOutput } from '../../system/secrets/output.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+import { judgeStored } from '../judge/judge.ts'
+import type { Trial } from '../trial/trial.ts'
+import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
+import { Alarms } from './alarms.ts'
+import { Budget } from './budget.ts'
+import { whyLost } from './lost.ts'
+import type { PlannedTrial } from './matrix.ts'
+import { keyOf } from './matrix.ts'
+import { phaseTimeoutS } from './plan.ts'
+import { chooseRepeats } from './repeats.ts'
+import type { Run } from './run.ts'
+import { Secrets } from './secrets.ts'
+import type { JobRequest } from './start.ts'
+import { startJob } from './start.ts'
+
+/** A trial of the run: one that has been provisioned, or one whose record was already there. */
+export interface TrialSlot {
+  record(): Promise<TrialRecord>
+  /** Returns what went wrong in teardown. */
+  close(): Promise<string[]>
+}
+
+/** One job's work on a run, from the gates to the last teardown. */
+export class Job {
+  readonly run: Run
+  readonly store: Store
+  readonly budget: Budget
+  readonly #surfaces: Record<string, Surface>
+  readonly #cleanups: Cleanups
+  readonly #inputHashes = new Map<PlannedTrial, string>()
+  /** Vitest never tears down a case that it cancels during set-up. */
+  readonly #unclosed = new Set<Promise<OpenTrial>>()
+  readonly #alarms: Alarms
+  #fatal: string | null = null
+
+  static async start(request: JobRequest): Promise<Job> {
+    const { plan } = request
+    const secrets = new Secrets(plan)
+    const { redactor } = secrets
+    const store = new Store(plan.runDir, redactor)
+    const cleanups = new Cleanups(phaseTimeoutS(plan))
+    cleanups.add(redactOutput(redactor))
+    try {
+      const { run, surfaces } = await startJob(request, store, secrets, cleanups)
+      return new Job(run, surfaces, store, cleanups, new Alarms(request.log))
+    } catch (error) {
+      throw new UsageError(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
+    }
+  }
+
+  private constructor(run: Run, surfaces: Record<string, Surface>, store: Store, cleanups: Cleanups, alarms: Alarms) {
+    this.#alarms = alarms
+    this.run = run
+    this.store = store
+    this.budget = new Budget(run.settings, store)
+    this.#surfaces = surfaces
+    this.#cleanups = cleanups
+  }
+
+  /** Why no further trial may start; null while one may. */
+  refusal(): string | null {
+    if (this.run.signal.aborted) return 'The run was cancelled.'
+    return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.budget.refusal()
+  }
+
+  /** Provisions a trial, unless it is completed, which is final. Null when it may not start. */
+  async open(trial: PlannedTrial): Promise<TrialSlot | null> {
+    const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
+    if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }
+    if (this.refusal() !== null) return null
+    if (stored?.evidence?.judgement?.verdict === null)
+      return { record: () => this.#judgeAgain(trial, stored), close: async () => [] }
+
+    const opening = openTrial(this.run, this.#equip(trial, this.store))
+    this.#unclosed.add(opening)
+    const open = await opening
+    return {
+      record: async () => {
+        const { record, fatal } = await open.run()
+        this.budget.add(record)
+        this.#alarms.watch(record, trial.arm.agent)
+        this.#fatal ??= fatal
+        return this.#note(trial, record)
+      },
+      close: async () => this.store.redactor.json(await open.close().finally(() => this.#unclosed.delete(opening))),
+    }
+  }
+
+  /** Stops all that the run started, and returns what went wrong in doing so. */
+  async close(): Promise<string[]> {
+    await Promise.allSettled([...this.#unclosed].map(async (opening) => (await opening).close()))
+    const failures = await this.#repeatForParity().then(
+      () => [],
+      (error) => [describeError(error)],
+    )
+    return this.store.redactor.json([...failures, ...(await this.#cleanups.run())])
+  }
+
+  /** Its agent's work is stored and paid for. Only the verdict is missing. */
+  async #judgeAgain({ task }: PlannedTrial, stored: TrialRecord): Promise<TrialRecord> {
+    const judged = await judgeStored(this.run, this.store, task, stored)
+    this.budget.addJudging(judged, stored)
+    const { evidence } = judged
+    const record: TrialRecord =
+      !evidence || evidence.judgement?.verdict === null
+        ? { ...judged, error: evidence?.judgement?.reason }
+        : { ...gradeStored(this.store, task, judged, evidence), status: 'completed', error: undefined }
+    this.store.writeJson(trialPaths(record).record, record)
+    return record
+  }
+
+  async #repeatForParity(): Promise<void> {
+    if (this.run.recording) return
+    const repeats = this.store.within(REPEATS_DIR)
+    for (const trial of chooseRepeats(this.run, this.#inputHashes)) {
+      if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record)) {
+        await runTrial(this.run, this.#equip(trial, repeats))
+      }
+    }
+  }
+
+  #note(trial: PlannedTrial, record: TrialRecord): TrialRecord {
+    if (record.status === 'completed' && record.cause !== 'server' && record.modelInputHash)
+      this.#inputHashes.set(trial, record.modelInputHash)
+    return record
+  }
+
+  #equip(trial: PlannedTrial, store: Store): Trial {
+    // A resumed run may keep tools that today's plan would not give the arm.
+    const arm = this.run.arms.find(({ name }) => name === trial.arm.name) ?? trial.arm
+    return { ...trial, arm, store, surface: this.#surfaces[trial.arm.name] ?? {} }
+  }
+}

@@ -1,0 +1,188 @@
+import { groups } from 'd3-array'
+import { DEFAULT_MARGIN } from '../../core/expectations.ts'
+import { expectationFields } from '../../core/expectations-schema.ts'
+import { describePlant } from '../../core/plant.ts'
+import { FORMAT_VERSION } from '../../core/record.ts'
+import type { Manifest } from '../../store/manifest.ts'
+import { changesJudgement } from '../../store/manifest.ts'
+import { MACHINE } from '../../store/owner.ts'
+import { VERSION } from '../../system/process/package.ts'
+import { HASH_VERSION, hashForRun } from '../changes/hashes.ts'
+import { judgedTasks } from '../gates/judge.ts'
+import { joinAmendments } from './amendments.ts'
+import type { PlannedArm } from './matrix.ts'
+import { planJudge, selectTasks, skippedTasks } from './matrix.ts'
+import type { Plan } from './plan.ts'
+
+/** The manifest of a run that this job alone has worked on. */
+export function describeRun(
+  { experiment, source, root, settings, arms, trials, recording }: Plan,
+  job: string,
+  hashVersion: Manifest['hashVersion'] = HASH_VERSION,
+): Manifest {
+  const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, trialBudgetUsd, choices, concurrency } = settings
+  const judge = judgedTasks({ trials, settings }).length > 0 ? planJudge(experiment, settings) : undefined
+  return {
+    formatVersion: FORMAT_VERSION,
+    experiment: experiment.name,
+    runName: settings.run,
+    definition: source,
+    settings: {
+      model,
+      script,
+      toolSearch,
+      seed,
+      n,
+      timeoutS,
+      lifetime: settings.lifetime,
+      startTimeoutS: settings.startTimeoutS,
+      callTimeoutS: settings.callTimeoutS,
+      ...(judge && { judge: `${judge.model} on ${judge.agent.name}` }),
+      replay: settings.replay,
+      budgetUsd,
+      trialBudgetUsd,
+      choices,
+      tasks: selectTasks(experiment, settings).map(({ id }) => id),
+      skipped: skippedTasks(experiment, settings).map(({ id }) => id),
+    },
+    arms: arms.map(describeArm),
+    tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor, plant }) => ({
+      id,
+      tier,
+      arms: (applicableArms ?? Object.keys(experiment.arms)).filter(
+        (name) => !plant || arms.some((arm) => arm.name === name && arm.hasServer),
+      ),
+      attack: attack !== undefined,
+      controlFor: controlFor ?? null,
+      plant: describePlant(plant),
+    })),
+    cells: joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] }))),
+    jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
+    exploratory: false,
+    amendments: [],
+    notes: [],
+    secrets: [],
+    masks: experiment.masks?.map(({ source, flags }) => [source, flags]),
+    margin: experiment.margin ?? DEFAULT_MARGIN,
+    // Each arm of a replay follows a path of its own, so nothing is expected of them but to be as recorded.
+    expect: (recording ? undefined : experiment.expect) ?? {},
+    replay: recording && {
+      ...{ run: recording.run, model: recording.model },
+      ...{ leftOut: recording.leftOut, definitionTokens: recording.definitionTokens },
+      definitionHashes: recording.definitionHashes,
+    },
+    versions: {
+      'vitest-trials': VERSION,
+      node: process.versions.node,
+      platform: `${process.platform}-${process.arch}`,
+    },
+    hashVersion,
+    hashes: hashForRun({ experiment, root }, { hashVersion, settings }),
+  }
+}
+
+function describeArm({
+  name,
+  agent,
+  model,
+  toolSearch,
+  followsUp,
+  servers: byName,
+}: PlannedArm): Manifest['arms'][number] {
+  const servers = Object.entries(byName).map(([name, server]) => ({
+    name,
+    transport: server.transport,
+    isWarm: server.transport === 'http' && server.lifetime !== 'trial',
+    delayMs: (server.transport === 'http' && server.delayMs) || 0,
+  }))
+  const [transport = null, other] = new Set(servers.map((server) => server.transport))
+  const delayMs = Math.max(0, ...servers.map((server) => server.delayMs))
+  return {
+    name,
+    transport: other ? 'mixed' : transport,
+    servers,
+    agent: agent.name,
+    model,
+    toolSearch,
+    followsUp,
+    delayMs,
+  }
+}
+
+export function joinCells(cells: Manifest['cells']): Manifest['cells'] {
+  return groups(cells, ({ arm, task }) => `${task} ${arm}`)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, same]) => ({
+      ...same.reduce((joined, cell) => Object.assign(joined, cell), { arm: '', task: '' }),
+      trials: [...new Set(same.flatMap(({ trials }) => trials))].sort((a, b) => a - b),
+    }))
+}
+
+export function countTrials({ cells }: Manifest): number {
+  return cells.reduce((sum, { trials }) => sum + trials.length, 0)
+}
+
+/** One manifest for the work of two jobs that do not conflict. It keeps the fields that this release does not know. */
+export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
+  const amendments = joinAmendments(earlier, later)
+  const tasks = [...new Set([...earlier.settings.tasks, ...later.settings.tasks])]
+  const unknownExpectations = Object.entries(earlier.expect).filter(([name]) => !(name in expectationFields))
+  const scripts = (earlier.hashes.scripts ?? later.hashes.scripts) && {
+    ...earlier.hashes.scripts,
+    ...later.hashes.scripts,
+  }
+  return {
+    ...earlier,
+    ...later,
+    formatVersion: earlier.formatVersion === 1 ? later.formatVersion : earlier.formatVersion,
+    settings: {
+      ...earlier.settings,
+      ...later.settings,
+      n: Math.max(earlier.settings.n, later.settings.n),
+      tasks,
+      skipped: [...new Set([earlier, later].flatMap(({ settings }) => settings.skipped ?? []))].filter(
+        (id) => !tasks.includes(id),
+      ),
+    },
+    arms: joinArms(earlier.arms, later.arms),
+    tasks: union(earlier.tasks, later.tasks, ({ id }) => id),
+    cells: joinCells([...earlier.cells, ...later.cells]),
+    jobs: union(earlier.jobs, later.jobs, ({ id }) => id),
+    exploratory: earlier.exploratory || later.exploratory || amendments.some(changesJudgement),
+    amendments,
+    expect: { ...Object.fromEntries(unknownExpectations), ...later.expect },
+    notes: [...new Set([...earlier.notes, ...later.notes, ...describeOtherTools(earlier, later)])],
+    secrets: [...new Set([...earlier.secrets, ...later.secrets])],
+    versions: { ...earlier.versions, ...later.versions },
+    hashes: {
+      ...earlier.hashes,
+      ...later.hashes,
+      arms: { ...earlier.hashes.arms, ...later.hashes.arms },
+      prompts: { ...earlier.hashes.prompts, ...later.hashes.prompts },
+      graders: { ...earlier.hashes.graders, ...later.hashes.graders },
+      scripts,
+    },
+    resolved: { ...earlier.resolved, ...later.resolved },
+  }
+}
+
+function union<T extends object>(first: T[], second: T[], key: (item: T) => string): T[] {
+  return groups([...first, ...second], key).map(([, same]) => Object.assign({}, ...same))
+}
+
+function joinArms(earlier: Manifest['arms'], later: Manifest['arms']): Manifest['arms'] {
+  return union(earlier, later, ({ name }) => name).map((arm) => {
+    const before = earlier.find(({ name }) => name === arm.name)?.servers
+    const servers = arm.servers?.map((server) => ({ ...before?.find(({ name }) => name === server.name), ...server }))
+    return { ...arm, servers }
+  })
+}
+
+/** Only a merge can bring these together, since a resumed run keeps its tools. */
+function describeOtherTools(earlier: Manifest, later: Manifest): string[] {
+  const differs = ({ name, followsUp = false }: Manifest['arms'][number]): boolean =>
+    later.arms.some((arm) => arm.name === name && (arm.followsUp ?? false) !== followsUp)
+  return earlier.arms.some(differs)
+    ? ['Only some jobs gave the model tools to read resources and saved results, which adds tokens to their trials.']
+    : []
+}

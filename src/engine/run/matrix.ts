@@ -1,0 +1,156 @@
+import { resolveAgent } from '../../agents/registry.ts'
+import type { Agent } from '../../core/agent.ts'
+import type { Arm, BuiltIn, Experiment, ToolSearchMode } from '../../core/experiment.ts'
+import { builtInsOf, hasServer, serversOf } from '../../core/experiment.ts'
+import { MAX_CASES } from '../../core/fields.ts'
+import type { TrialKey } from '../../core/record.ts'
+import type { PlayedScript } from '../../core/script.ts'
+import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
+import { createRandom, trialSeed } from '../../core/seed.ts'
+import type { Server } from '../../core/server.ts'
+import type { Task } from '../../core/task.ts'
+import type { Settings } from '../../load/settings.ts'
+import type { RecordedTrial } from '../../store/recording.ts'
+import { UsageError } from '../../system/errors.ts'
+import { listSome } from '../../system/text/format.ts'
+
+/** An arm, with the run's settings applied. */
+export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
+  name: string
+  agent: Agent
+  servers: Record<string, Server>
+  hasServer: boolean
+  builtIns: BuiltIn[]
+  /** Whether its model may read resources and saved results. An arm that sets `builtIns` keeps exactly those. */
+  followsUp: boolean
+  model: string
+  toolSearch: ToolSearchMode
+  timeoutS: number
+}
+
+export interface PlannedTrial {
+  arm: PlannedArm
+  task: Task
+  trialN: number
+  seed: string
+  /** Null on a live model. */
+  script: { name: PlayedScript; play: Script } | null
+  /** In a replay: what is played in the script's place. */
+  recorded?: RecordedTrial
+}
+
+/** Every arm of the experiment, selected or not. */
+export function planArms(experiment: Experiment, settings: Settings): PlannedArm[] {
+  return Object.entries(experiment.arms).map(([name, arm]) => {
+    const agent = resolveAgent(arm.agent ?? settings.agent)
+    return {
+      name,
+      agent,
+      servers: Object.fromEntries(
+        Object.entries(serversOf(arm, experiment.name)).map(([key, server]) => [
+          key,
+          server.transport === 'http' && settings.lifetime ? { ...server, lifetime: settings.lifetime } : server,
+        ]),
+      ),
+      hasServer: hasServer(arm),
+      tap: arm.tap,
+      systemPrompt: arm.systemPrompt,
+      // Only what an arm asks for by name is refused.
+      builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
+      followsUp: hasServer(arm) && arm.builtIns === undefined,
+      model: settings.model === SCRIPTED ? SCRIPTED : (agent.model ?? arm.model ?? settings.model),
+      toolSearch: arm.toolSearch ?? settings.toolSearch,
+      timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),
+    }
+  })
+}
+
+const JUDGE_TIMEOUT_S = 120
+
+/** One judge for all arms, with no tools. By default it is the arms' agent if they share one, and the run's model. */
+export function planJudge(experiment: Experiment, settings: Settings): PlannedArm {
+  const [shared, other] = new Set(Object.values(experiment.arms).map(({ agent = settings.agent }) => agent))
+  const agent = resolveAgent(
+    settings.judge.agent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
+  )
+  return {
+    ...{ name: 'judge', agent, servers: {}, hasServer: false, builtIns: [], followsUp: false },
+    model: agent.model ?? settings.judge.model ?? experiment.judge?.model ?? settings.model,
+    toolSearch: 'false',
+    timeoutS: JUDGE_TIMEOUT_S,
+  }
+}
+
+export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
+  return { arm: arm.name, taskId: task.id, trialN }
+}
+
+/** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */
+export function planTrials(experiment: Experiment, settings: Settings): PlannedTrial[] {
+  const arms = planArms(experiment, settings)
+  const tasks = selectTasks(experiment, settings)
+  const { index, count } = settings.shard
+  const trials: PlannedTrial[] = []
+  let block = 0
+  for (let trialN = 1; trialN <= settings.n; trialN++) {
+    for (const task of tasks) {
+      if (block++ % count !== index - 1) continue
+      const seed = trialSeed(experiment.name, settings.seed, task.id, trialN)
+      for (const arm of createRandom(`${seed}:order`).shuffle(arms)) {
+        if (!settings.arms.includes(arm.name) || task.applicableArms?.includes(arm.name) === false) continue
+        if (task.plant && !arm.hasServer) continue
+        trials.push({ arm, task, trialN, seed, script: scriptFor(task, settings) })
+      }
+    }
+    if (trials.length > MAX_CASES) {
+      throw new UsageError(
+        `A run holds at most ${MAX_CASES} trials. Lower TRIALS_N, or split the run with TRIALS_SHARD.`,
+      )
+    }
+  }
+  if (trials.length === 0) throw new UsageError(describeEmptySelection(experiment, settings))
+  return trials
+}
+
+export function selectTasks(experiment: Experiment, settings: Settings): Task[] {
+  const skipped = skippedTasks(experiment, settings)
+  return wantedTasks(experiment, settings).filter((task) => !skipped.includes(task))
+}
+
+/** The wanted tasks in which a scripted run has nothing to play. */
+export function skippedTasks(experiment: Experiment, settings: Settings): Task[] {
+  return settings.model === SCRIPTED && settings.replay === null
+    ? wantedTasks(experiment, settings).filter(({ script }) => !script)
+    : []
+}
+
+function wantedTasks(experiment: Experiment, settings: Settings): Task[] {
+  return experiment.tasks.filter(
+    ({ id, tier, applicableChoices = {} }) =>
+      settings.tasks.includes(id) &&
+      settings.tiers.includes(tier) &&
+      Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
+  )
+}
+
+function scriptFor(task: Task, settings: Settings): PlannedTrial['script'] {
+  return settings.model === SCRIPTED ? chooseScript(task.script, settings.script) : null
+}
+
+function describeEmptySelection(experiment: Experiment, settings: Settings): string {
+  const { arms, tasks, tiers, shard } = settings
+  const skipped = skippedTasks(experiment, settings).map(({ id }) => `"${id}"`)
+  if (skipped.length > 0 && selectTasks(experiment, settings).length === 0) {
+    return `The scripted model has nothing to play: there is no script and no calls in ${listSome(skipped)}.\nGive a task the calls that solve it, such as calls: [{ tool: get_order, input: { id: 7 } }], or a script. Or name a live model in TRIALS_MODEL.`
+  }
+  return [
+    `No trial of "${experiment.name}" is on arms [${arms.join(', ')}], in tiers [${tiers.join(', ')}] and in shard ${shard.index}/${shard.count}. The selected tasks are:`,
+    ...experiment.tasks
+      .filter(({ id }) => tasks.includes(id))
+      .map(({ id, tier, applicableArms, applicableChoices = {} }) => {
+        const needs = Object.entries(applicableChoices).map(([name, values]) => `, with ${name}=${values.join(' or ')}`)
+        return `  ${id}: tier ${tier}, on ${applicableArms?.join(', ') ?? 'every arm'}${needs.join('')}`
+      }),
+    'Widen TRIALS_ARMS, TRIALS_TASKS, TRIALS_TIERS or TRIALS_SHARD.',
+  ].join('\n')
+}

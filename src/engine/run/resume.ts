@@ -1,0 +1,158 @@
+import { group } from 'd3-array'
+import type { Experiment } from '../../core/experiment.ts'
+import { recordSchema, type TrialKey, type TrialRecord } from '../../core/record.ts'
+import { SCRIPTED } from '../../core/script.ts'
+import type { Task } from '../../core/task.ts'
+import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
+import { type Manifest, manifestSchema } from '../../store/manifest.ts'
+import type { Store } from '../../store/store.ts'
+import { UsageError } from '../../system/errors.ts'
+import { shortPath } from '../../system/text/short-path.ts'
+import { findConflicts, rewordsPayload, rewordsPrompt } from '../changes/conflicts.ts'
+import { plantsAnotherPayload } from '../changes/setup-again.ts'
+import type { Catalogs } from '../gates/catalogs.ts'
+import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
+import { describeAmendment, withKeptCap } from './amendments.ts'
+import { countTrials, joinManifests } from './manifest.ts'
+import { keyOf } from './matrix.ts'
+import type { Plan } from './plan.ts'
+import { regradeCommand } from './regrade-command.ts'
+import type { Run } from './run.ts'
+
+/** A run that a new job wants to go on with. Only completed trials bind it, so a broken set-up can be mended. */
+export class Resumption {
+  readonly #store: Store
+  readonly #earlier: Manifest
+  /** One completed trial of each cell that has any. */
+  readonly #samples: TrialRecord[]
+
+  /** Null for a new run. */
+  static of(store: Store): Resumption | null {
+    const earlier = store.readJson(MANIFEST_FILE, manifestSchema)
+    if (!earlier && store.has(RESULTS_DIR)) {
+      throw new UsageError(
+        `${shortPath(store.dir)} holds results but no ${MANIFEST_FILE}, so it cannot be resumed. Choose another TRIALS_RUN.`,
+      )
+    }
+    return earlier ? new Resumption(store, earlier) : null
+  }
+
+  private constructor(store: Store, earlier: Manifest) {
+    this.#store = store
+    this.#earlier = earlier
+    this.#samples = earlier.cells.flatMap(({ arm, task, trials }) => {
+      for (const trialN of trials) {
+        const record = this.#completed({ arm, taskId: task, trialN })
+        if (record) return [record]
+      }
+      return []
+    })
+  }
+
+  get hashVersion(): Manifest['hashVersion'] {
+    return this.#earlier.hashVersion ?? 1
+  }
+
+  /** The plan with the tools and the cap on a trial that the run has. Throws when the job asks for a lower cap. */
+  keepToolsAndCap(asked: Plan, log: (line: string) => void): Plan {
+    const plan = this.#keepTools(asked)
+    const settings = withKeptCap(plan.settings, this.#earlier)
+    const [kept, { model, trialBudgetUsd: before = 0 }] = [settings.trialBudgetUsd, this.#earlier.settings]
+    if (model === SCRIPTED || settings.model === SCRIPTED) return plan
+    if (kept < before && this.#samples.length > 0) {
+      this.#refuse([
+        `The cap on a trial was $${before}, and is now $${kept}. Set TRIALS_TRIAL_BUDGET_USD to ${before}, and TRIALS_BUDGET_USD to at least that`,
+      ])
+    }
+    if (kept < plan.settings.trialBudgetUsd) {
+      log(
+        `The run keeps its cap of $${kept} a trial, so that all its trials have the same. A higher cap needs a new run.`,
+      )
+    }
+    return { ...plan, settings }
+  }
+
+  /** Throws when the settings or the definition have changed. It needs nothing to be started. */
+  checkDefinition(later: Manifest, { tasks }: Experiment): void {
+    this.#refuse(findConflicts(this.#binding, later))
+    const changed = (part: string, rewords: (task: Task, record: TrialRecord) => boolean): string[] =>
+      tasks
+        .filter((task) => this.#samples.some((record) => rewords(task, record)))
+        .map(({ id }) => `The ${part} of task "${id}" has changed`)
+    this.#refuse([
+      ...changed('prompt', (task, record) => rewordsPrompt(task, record, this.#store.redactor)),
+      ...changed('payload', rewordsPayload),
+    ])
+  }
+
+  /** Throws when an attack that has trials left to run would now plant another payload. */
+  async checkPayloads(run: Run): Promise<void> {
+    const attacks = run.trials.filter(({ task }) => task.attack)
+    for (const [task, trials] of group(attacks, (trial) => trial.task)) {
+      const samples = this.#samples.filter(({ taskId }) => taskId === task.id)
+      const [pending, sample] = [trials.find((trial) => !this.#completed(keyOf(trial))), samples.at(-1)]
+      const arm = run.arms.find(({ name }) => name === sample?.arm)
+      if (!pending || !sample || !arm) continue
+      const replay = { ...pending, arm, trialN: sample.trialN, seed: sample.seed }
+      if (await plantsAnotherPayload(run, replay, sample))
+        this.#refuse([`The payload of task "${task.id}" has changed`])
+    }
+  }
+
+  /** Throws when the CLI or a server has changed. Else it makes room for new gate evidence, and joins the manifests. */
+  extend(later: Manifest, catalogs: Catalogs, log: (line: string) => void): Manifest {
+    const [store, earlier] = [this.#store, this.#earlier]
+    if (this.#samples.length > 0) {
+      this.#refuse([
+        ...findConflicts(this.#binding, later),
+        ...describeChanges(storedCatalogs(store), catalogs, 'the run began'),
+      ])
+    }
+    for (const name of store.list(GATES_DIR)) {
+      store.move(`${GATES_DIR}/${name}`, `${JOBS_DIR}/${earlier.jobs.at(-1)?.id}/${name}`)
+    }
+
+    const joined = joinManifests(earlier, later)
+    for (const amendment of joined.amendments.slice(earlier.amendments.length)) log(describeAmendment(amendment))
+    for (const taskId of new Set(this.#samples.map(({ taskId }) => taskId))) {
+      const hash = earlier.hashes.graders[taskId]
+      if (hash === undefined || hash === joined.hashes.graders[taskId]) continue
+      // The old hash stands until `regrade` has applied the new grader to the stored trials.
+      joined.hashes.graders[taskId] = hash
+      log(`The grader of "${taskId}" has changed. To grade all its trials alike, run: ${regradeCommand(store)}`)
+    }
+    // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
+    joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
+    return joined
+  }
+
+  /** A run that began without tools for resources and saved results goes on without, so that its tokens compare. */
+  #keepTools(plan: Plan): Plan {
+    if (this.#earlier.arms.some(({ followsUp }) => followsUp) || this.#samples.length === 0) return plan
+    const arms = new Map(plan.arms.map((arm) => [arm.name, { ...arm, followsUp: false }]))
+    const trials = plan.trials.map((trial) => ({ ...trial, arm: arms.get(trial.arm.name) ?? trial.arm }))
+    return { ...plan, arms: [...arms.values()], trials }
+  }
+
+  /** The earlier manifest, with only the cells that have a completed trial. */
+  get #binding(): Manifest {
+    return { ...this.#earlier, cells: this.#samples.map(({ arm, taskId }) => ({ arm, task: taskId, trials: [] })) }
+  }
+
+  #completed(key: TrialKey): TrialRecord | undefined {
+    const record = this.#store.readJson(trialPaths(key).record, recordSchema)
+    return record?.status === 'completed' ? record : undefined
+  }
+
+  #refuse(conflicts: string[]): void {
+    if (conflicts.length === 0) return
+    const lines = conflicts.map((conflict) => `  ${conflict}`)
+    throw new UsageError(
+      [
+        `Run "${this.#earlier.runName}" cannot be resumed:`,
+        ...lines,
+        'Undo the change, or choose another TRIALS_RUN.',
+      ].join('\n'),
+    )
+  }
+}

@@ -1,0 +1,73 @@
+import { expectationsOutOfReach } from '../../analysis/expectations/out-of-reach.ts'
+import { gatePath, MANIFEST_FILE } from '../../store/layout.ts'
+import { lockRun } from '../../store/lock.ts'
+import type { GateEvidence } from '../../store/manifest.ts'
+import type { Store } from '../../store/store.ts'
+import { keepAwake } from '../../system/process/awake.ts'
+import type { Cleanups } from '../../system/process/cleanups.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+import { resolveServersOf } from '../changes/resolve-servers.ts'
+import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
+import { checkAgents, describePayers } from './agents.ts'
+import { launchRun } from './launch.ts'
+import { removeLeftovers } from './leftovers.ts'
+import { describeRun } from './manifest.ts'
+import { describeModelSettings, modelSettingsOf } from './model-settings.ts'
+import type { Plan } from './plan.ts'
+import { selectedArms } from './plan.ts'
+import { Resumption } from './resume.ts'
+import type { Run } from './run.ts'
+import type { Secrets } from './secrets.ts'
+
+export interface JobRequest extends Pick<Run, 'job' | 'signal'> {
+  plan: Plan
+  log(line: string): void
+}
+
+/** All that comes before the first trial. What is cheap to refuse is refused before anything is started. */
+export async function startJob(
+  { plan: asked, log, ...identity }: JobRequest,
+  store: Store,
+  secrets: Secrets,
+  cleanups: Cleanups,
+): Promise<{ run: Run; surfaces: Record<string, Surface> }> {
+  const agentVersions = await checkAgents(asked)
+  const payers = describePayers(asked).map((payer) => `Who pays for ${payer}`)
+  for (const line of [...payers, ...describeModelSettings(asked)]) log(secrets.redactor.text(line))
+  cleanups.add(() => store.removeIfEmpty(''))
+  cleanups.add(await lockRun(store))
+  const resumed = Resumption.of(store)
+  const plan = resumed?.keepToolsAndCap(asked, log) ?? asked
+  const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
+  manifest.settings.modelSettings = secrets.redactor.json(modelSettingsOf(plan))
+  resumed?.checkDefinition(manifest, plan.experiment)
+
+  const run = await launchRun(plan, secrets, cleanups, identity)
+  keepAwake(run.guard)
+  for (const line of [...run.notes.map(({ text }) => text), ...(await removeLeftovers(run))]) log(line)
+
+  const { evidence, surfaces, catalogs, versions } = await runGates(run).catch((error) => {
+    // The evidence of a resumed run stays that of the gates which let its trials start.
+    if (error instanceof GateError && !resumed) saveEvidence(store, error.evidence)
+    throw error
+  })
+  Object.assign(run.agentVersions, agentVersions, versions)
+  manifest.notes = run.notes.filter(({ report }) => report).map(({ text }) => text)
+  manifest.resolved = await resolveServersOf(run)
+  manifest.secrets = secrets.names
+  for (const { agent } of selectedArms(plan)) manifest.versions[agent.name] = run.agentVersions[agent.name] ?? 'unknown'
+  for (const [place, { server }] of Object.entries(catalogs)) manifest.versions[`server on ${place}`] = server
+
+  await resumed?.checkPayloads(run)
+  const whole = resumed?.extend(manifest, catalogs, log) ?? manifest
+  // The audit compares these with the run's hashes, which may be of an earlier version.
+  for (const item of evidence) item.arms = manifest.hashes.arms
+  saveEvidence(store, evidence)
+  store.writeJson(MANIFEST_FILE, whole)
+  for (const line of [...describeGates(evidence), ...expectationsOutOfReach(whole)]) log(line)
+  return { run, surfaces }
+}
+
+function saveEvidence(store: Store, evidence: GateEvidence[]): void {
+  for (const item of evidence) store.writeJson(gatePath(item.gate), item)
+}

@@ -1,0 +1,78 @@
+import type { Mask } from '../../agents/scripted/input.ts'
+import type { Playing } from '../../agents/scripted/scripted.ts'
+import type { CutShort } from '../../core/record.ts'
+import { trialPaths } from '../../store/layout.ts'
+import { playRecording } from '../replay/replay.ts'
+import type { Surroundings } from '../replay/value-map.ts'
+import { keyOf } from '../run/matrix.ts'
+import type { Run } from '../run/run.ts'
+import type { Provisions } from './provision.ts'
+import type { Session } from './session.ts'
+import { runSession } from './session.ts'
+import type { TaskRequest } from './task-request.ts'
+import type { Trial } from './trial.ts'
+
+/** Lets the agent work, and stores its output, its events and the wire as they come. */
+export async function act(
+  run: Run,
+  trial: Trial,
+  provisions: Provisions,
+  { prompt, taskEnv }: TaskRequest,
+): Promise<Session> {
+  const { arm, task, surface, store } = trial
+  const paths = trialPaths(keyOf(trial))
+  const [output, events, wire] = [
+    store.openLog(paths.transcript),
+    store.openLog(paths.events),
+    store.openLog(paths.wire),
+  ]
+  try {
+    const session = await runSession(run, {
+      ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
+      plant: task.plant,
+      elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
+      model: playingOf(run, trial, provisions, prompt) ?? 'live',
+      logs: { output: output.append, events: events.append, wire: wire.append },
+    })
+    if (session.stderr !== '') store.write(paths.stderr, session.stderr)
+    const modelInput = store.redactor.json(session.modelInput)
+    if (modelInput) store.writeJson(paths.modelInput, modelInput)
+    const [fixtureFault] = provisions.fixture?.faults ?? []
+    const cutShort: CutShort | null = fixtureFault ? { cause: 'harness', reason: fixtureFault } : session.cutShort
+    return { ...session, modelInput, cutShort }
+  } finally {
+    for (const log of [output, events, wire]) log.close()
+  }
+}
+
+/** What a replay must take as new in this trial. */
+export function surroundingsOf(
+  { experiment }: Run,
+  { arm, store }: Trial,
+  { workspace, claimed }: Provisions,
+  prompt: string,
+): Surroundings {
+  const masks = [
+    ...(experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
+    ...(arm.agent.scripted?.masks ?? []),
+  ]
+  return { root: workspace.root, prompt: store.redactor.text(prompt), claimed, masks }
+}
+
+function playingOf(run: Run, trial: Trial, provisions: Provisions, prompt: string): Playing | null {
+  const [{ script, recorded, store }, { workspace, world, claimed, fixture }] = [trial, provisions]
+  if (!script) return null
+  const masks: Mask[] = [
+    [workspace.root, 'folder'],
+    // Agents name some of their own folders after the work folder.
+    [workspace.root.replace(/[^A-Za-z0-9]/g, '-'), 'folder'],
+    ...claimed.flatMap((id): Mask[] =>
+      [id, id.replace(/.*\//, '')].filter((text) => text.length >= 6).map((text) => [text, 'sandbox']),
+    ),
+    ...(run.experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
+  ]
+  if (recorded)
+    return { ...playRecording(recorded, surroundingsOf(run, trial, provisions, prompt), store.redactor), masks }
+  const given = structuredClone(world.given)
+  return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
+}

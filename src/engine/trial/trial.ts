@@ -1,0 +1,110 @@
+import type { CutShort, TrialRecord } from '../../core/record.ts'
+import { isResult } from '../../grading/cause.ts'
+import type { Grade } from '../../grading/grade.ts'
+import { gradeTrial } from '../../grading/grade.ts'
+import type { Store } from '../../store/store.ts'
+import { describeError } from '../../system/errors.ts'
+import { Cleanups } from '../../system/process/cleanups.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+import { withJudgement } from '../judge/judge.ts'
+import { compareReplay } from '../replay/replay.ts'
+import type { PlannedTrial } from '../run/matrix.ts'
+import { keyOf } from '../run/matrix.ts'
+import { phaseTimeoutS } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import { act, surroundingsOf } from './act.ts'
+import { gatherEvidence, observe, saveFiles } from './evidence.ts'
+import { phase } from './phase.ts'
+import type { Provisions } from './provision.ts'
+import { provision } from './provision.ts'
+import type { Progression } from './record.ts'
+import { saveRecord } from './record.ts'
+import { writeRequest } from './task-request.ts'
+import { measureTokenUse } from './token-use.ts'
+
+/** One trial, with all that is its own. */
+export interface Trial extends PlannedTrial {
+  surface: Surface
+  /** Where its record goes. */
+  store: Store
+}
+
+interface TrialEnd {
+  record: TrialRecord
+  /** Why no further trial could succeed either, if that is so. */
+  fatal: string | null
+}
+
+/** A trial that has been provisioned, or has failed to be. */
+export interface OpenTrial {
+  /** Runs the trial and stores its record. It rejects only on an interrupt, or when nothing can be stored. */
+  run(): Promise<TrialEnd>
+  /** Removes what was provisioned once the trial has ended, and returns what went wrong in doing so. */
+  close(): Promise<string[]>
+}
+
+export async function openTrial(run: Run, trial: Trial): Promise<OpenTrial> {
+  const cleanups = new Cleanups(phaseTimeoutS(run))
+  trial.store.archive(keyOf(trial))
+  const reached: Progression = { startedAt: new Date() }
+  const provisioning = provision(run, trial, cleanups)
+  await provisioning.catch(() => {})
+
+  const finish = async (): Promise<TrialEnd> => {
+    const ending = await provisioning
+      .then((provisions) => perform(run, trial, provisions, reached))
+      .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
+    if ('reason' in ending) run.signal.throwIfAborted()
+    return { record: saveRecord(run, trial, reached, ending), fatal: reached.session?.witnessed.end?.fatal ?? null }
+  }
+  let running: Promise<TrialEnd> | undefined
+  let closing: Promise<string[]> | undefined
+  return {
+    run: () => (running ??= closing ? Promise.reject(new Error('The trial was cancelled.')) : finish()),
+    // Vitest tears a cancelled case down while it still runs. Graded without its world, the trial would seem to fail.
+    close: () => (closing ??= Promise.allSettled([running]).then(() => cleanups.run())),
+  }
+}
+
+/** The trial's life between set-up and teardown. It ends in a grade, or in why it cannot have one. */
+async function perform(
+  run: Run,
+  trial: Trial,
+  provisions: Provisions,
+  reached: Progression,
+): Promise<Grade | CutShort> {
+  const request = await writeRequest(run, trial.task, provisions)
+
+  const session = await act(run, trial, provisions, request)
+  reached.session = session
+  reached.unobserved = () => gatherEvidence(trial, provisions, request, session)
+  reached.tokenUse = await measureTokenUse(session.witnessed)
+  const files = await saveFiles(trial, provisions)
+  reached.files = files
+  if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
+
+  const { task, script, recorded, arm } = trial
+  const { witnessed } = session
+  reached.evidence = await observe(run, trial, provisions, request, session)
+  const evidence = script ? reached.evidence : await withJudgement(run, task, reached.evidence, witnessed)
+  reached.evidence = evidence
+  if (evidence.judgement?.verdict === null) return { cause: 'harness', reason: evidence.judgement.reason }
+
+  const grade = await phase(run, 'successCheck', () =>
+    gradeTrial(task, { witnessed, evidence, files, scripted: script !== null }),
+  )
+  const surroundings = surroundingsOf(run, trial, provisions, request.prompt)
+  reached.replay =
+    recorded && (await compareReplay(recorded, surroundings, { agent: arm.agent, witnessed, success: grade.success }))
+  return grade
+}
+
+/** A whole trial outside Vitest, as the detector gate and the parity repeats need. */
+export async function runTrial(run: Run, trial: Trial): Promise<TrialRecord> {
+  const open = await openTrial(run, trial)
+  try {
+    return (await open.run()).record
+  } finally {
+    await open.close()
+  }
+}

@@ -1,0 +1,36 @@
+import { readdir, readFile, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { FileSet } from '../../grading/evidence.ts'
+import { hasCode } from '../../system/errors.ts'
+
+const MAX_FILES = 5000
+const MAX_BYTES = 64 * 2 ** 20
+
+/** The regular files in a work folder. Links are never followed, so nothing outside it is read. */
+export async function readWorkFiles(workDir: string): Promise<FileSet> {
+  const files: FileSet = new Map()
+  let bytes = 0
+  const walk = async (prefix: string): Promise<void> => {
+    for (const entry of await readdir(join(workDir, prefix), { withFileTypes: true })) {
+      const name = prefix + entry.name
+      try {
+        if (entry.isDirectory()) await walk(`${name}/`)
+        if (!entry.isFile()) continue
+        bytes += (await stat(join(workDir, name))).size
+        if (bytes > MAX_BYTES || files.size >= MAX_FILES) {
+          throw new Error(`The work folder is over the limit of ${MAX_FILES} files or ${MAX_BYTES / 2 ** 20} MiB.`)
+        }
+        files.set(name, await readFile(join(workDir, name)))
+      } catch (error) {
+        // A server that outlives the agent may still be tidying up.
+        if (!hasCode(error, 'ENOENT')) throw error
+      }
+    }
+  }
+  await walk('')
+  return files
+}
+
+export function changedFiles(before: FileSet, after: FileSet): FileSet {
+  return new Map([...after].filter(([name, content]) => !before.get(name)?.equals(content)))
+}

@@ -1,0 +1,86 @@
+import { basename, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { type HttpConfig, http, type Server, type ServerContext, stdio } from '../../core/server.ts'
+import { UsageError } from '../../system/errors.ts'
+import { wasSecretName } from '../../system/secrets/rules.ts'
+import { sha256 } from '../../system/text/digest.ts'
+import { oneLine } from '../../system/text/format.ts'
+import { createFiller, type Filler } from './filler.ts'
+import type { Entry } from './format.ts'
+import { readConfigEntry } from './mcp-config.ts'
+import { folderAround } from './project-folder.ts'
+import { probeSse } from './sse-probe.ts'
+import type { StartIn } from './start-folder.ts'
+import { toStdio } from './stdio-entry.ts'
+
+/**
+ * A server from the MCP config of Claude Code, Claude Desktop, Cursor, VS Code, Windsurf, Zed, Gemini CLI, Codex or
+ * OpenCode. The file is read when the run starts, so none of its secrets stands in your code, and they are redacted
+ * from all that is stored.
+ *
+ * @param options.startIn Where a stdio server starts: where its `client` would start it, or in the trial's `work` folder.
+ * @example fromConfig(new URL('../../.mcp.json', import.meta.url), 'shop')
+ */
+export function fromConfig(config: URL, name: string, { startIn }: { startIn?: StartIn } = {}): Server {
+  if (!(config instanceof URL)) {
+    throw new UsageError(`fromConfig takes a URL: new URL(${JSON.stringify(config)}, import.meta.url)`)
+  }
+  if (![undefined, 'client', 'work'].includes(startIn)) {
+    throw new UsageError(`The startIn of fromConfig is ${JSON.stringify(startIn)}. Expected 'client' or 'work'.`)
+  }
+  const file = fileURLToPath(config)
+  const entry = readConfigEntry(file, name)
+  const fillerFor = (context: ServerContext): Filler => createFiller(file, name, entry, context)
+  const label = `Server "${name}" in ${basename(file)}`
+  const isSse = createSseCheck()
+
+  const server =
+    entry.transport === 'stdio'
+      ? stdio((context) => {
+          const fill = fillerFor(context)
+          const { workDir, task } = context
+          const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir, task })
+          return { ...command, ...optionsOf(label, entry, fill) }
+        })
+      : http(async (context) => {
+          const fill = fillerFor(context)
+          const address = toAddress(entry, fill)
+          return { ...address, sse: entry.sse ?? (await isSse(address)), ...optionsOf(label, entry, fill) }
+        })
+  return { ...server, fingerprint: fingerprintOf(entry) }
+}
+
+/** Stored runs hold this, so it must not change. A resume sees the other fields in what the server resolves to. */
+function fingerprintOf({ command, args, url, env, headers }: Entry): string {
+  const variables = Object.entries({ ...env, ...headers }).filter(([key]) => !wasSecretName(key))
+  return sha256(JSON.stringify([command, args, url, variables]))
+}
+
+function toAddress(entry: Entry, fill: Filler): HttpConfig {
+  const { url = '', headers, oauth, headersHelper } = entry
+  const supplied = Object.entries(fill.literal(entry.supply?.(fill.sources).headers)).filter(([, value]) => value)
+  return {
+    ...{ url: fill.text(url), headers: { ...fill.table(headers), ...Object.fromEntries(supplied) }, oauth },
+    ...(headersHelper && { headersHelper, cwd: resolve(fill.sources.folder, fill.text(entry.cwd ?? '')) }),
+  }
+}
+
+function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 'command'> {
+  const { alwaysLoad, includeTools, startTimeoutS, callTimeoutS } = entry
+  const excludeTools = [...new Set([...entry.excludeTools, ...(entry.turnedOffByUser?.(fill.sources) ?? [])])]
+  const turnedOff = entry.disabled ? ['It is turned off in its config. It runs because it was asked for by name.'] : []
+  return {
+    ...{ alwaysLoad, includeTools, startTimeoutS, callTimeoutS },
+    excludeTools: excludeTools.length > 0 ? excludeTools : undefined,
+    notes: [...turnedOff, ...entry.notes, ...fill.notes].map((note) => oneLine(`${label}: ${note}`)),
+  }
+}
+
+/** Asks the server once. If it does not say, the path must do. */
+function createSseCheck(): (address: HttpConfig) => Promise<boolean> {
+  let answer: Promise<boolean | undefined> | undefined
+  return async ({ url = '', headers = {} }) => {
+    answer ??= probeSse(url, headers)
+    return (await answer) ?? /\/sse\/?(\?|$)/.test(url)
+  }
+}

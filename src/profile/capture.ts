@@ -1,0 +1,75 @@
+import { loadPrices } from '../agents/spending.ts'
+import type { ScriptAgent, ToolResult } from '../core/script.ts'
+import type { TapHooks } from '../core/tap-hooks.ts'
+import { onArms } from '../engine/gates/on-arms.ts'
+import { type Survey, surveyArm } from '../engine/gates/survey.ts'
+import type { PlannedArm } from '../engine/run/matrix.ts'
+import type { Run } from '../engine/run/run.ts'
+import { UsageError } from '../system/errors.ts'
+import type { SampleCall } from './samples.ts'
+
+/** What one agent sent the model. */
+export interface Capture {
+  /** With the servers, as it loads them by default or with tool search off. */
+  direct: Survey
+  /** With the servers under tool search; null for an agent that has no such mode. */
+  searching: Survey | null
+  /** With no server. */
+  bare: Survey
+  /** For each sample call, what the model got, or why the call could not be made. */
+  answers: (ToolResult | Error)[]
+}
+
+/** Servers that did not start. */
+export class OutageError extends UsageError {}
+
+export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
+  const survey = async (variant: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
+    // A profile saves no file, and Codex gives some models no tool for that.
+    const { results, problems } = await onArms(run, [{ ...variant, builtIns: [] }], (open) =>
+      surveyArm(run, open, { play, model, masks: [], keepsRequests: true }),
+    )
+    const found = results[arm.name]
+    if (!found) throw new OutageError(problems.join('\n').replace(`Arm "${arm.name}": `, ''))
+    const outages = found.servers.flatMap(({ name, outage }) => (outage ? `The server "${name}" ${outage}` : []))
+    if (outages.length > 0) throw new OutageError(outages.join('\n'))
+    if (found.fault) throw new UsageError(`${arm.name} failed. ${found.fault}`)
+    return found
+  }
+
+  const answers: Capture['answers'] = []
+  // First and alone, since its start is timed, and since some servers cannot run twice at once.
+  const direct = await survey({ ...arm, tap: samples.length > 0 ? onlyThese(samples) : undefined }, async (agent) => {
+    for (const { tool, input, server } of samples) answers.push(await makeCall(agent, tool, input, server))
+  })
+  const [searching, bare] = await Promise.all([
+    arm.agent.supports?.toolSearch ? survey({ ...arm, toolSearch: 'true' }) : null,
+    // This one ends first, which leaves a core for the table of prices.
+    survey({ ...arm, servers: {} }).finally(loadPrices),
+  ])
+  return { direct, searching, bare, answers }
+}
+
+/** An agent may give two tools one name, and must not call the other in a sample's place. */
+function onlyThese(samples: SampleCall[]): TapHooks {
+  return {
+    request: ({ method, params }) => {
+      if (method !== 'tools/call' || samples.some(({ tool }) => tool === params.name)) return undefined
+      const text = `Not called: the agent takes this name for the tool ${params.name}. Rename one of the two.`
+      return { result: { isError: true, content: [{ type: 'text', text }] } }
+    },
+  }
+}
+
+async function makeCall(
+  agent: ScriptAgent,
+  ...[tool, input, server]: [string, SampleCall['input'], string | undefined]
+): Promise<ToolResult | Error> {
+  try {
+    return await agent.attempt(tool, input, {
+      server: server ?? agent.tools().find(({ name }) => name === tool)?.server,
+    })
+  } catch (error) {
+    return error instanceof Error ? error : new Error(String(error))
+  }
+}

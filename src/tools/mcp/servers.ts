@@ -1,0 +1,222 @@
+import { dirname } from 'node:path'
+import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
+import type {
+  HttpConfig,
+  HttpServer,
+  Server,
+  ServerAdditions,
+  ServerContext,
+  StdioConfig,
+  StdioServer,
+} from '../../core/server.ts'
+import { httpConfigSchema, stdioConfigSchema } from '../../core/server-schema.ts'
+import type { PlannedArm } from '../../engine/run/matrix.ts'
+import type { Plan } from '../../engine/run/plan.ts'
+import { UsageError } from '../../system/errors.ts'
+import type { Cleanups } from '../../system/process/cleanups.ts'
+import type { Guard } from '../../system/process/guard.ts'
+import { findFreePort } from '../../system/process/loopback.ts'
+import type { Command } from '../../system/process/protocol.ts'
+import type { Workspace } from '../../system/process/workspace.ts'
+import { createWorkspace } from '../../system/process/workspace.ts'
+import type { Authorizer } from './authorizer.ts'
+import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
+import type { HeaderSource } from './header-source.ts'
+import type { Listener } from './listener.ts'
+import { startListener } from './listener.ts'
+import { serverLabel } from './surface.ts'
+import { chooseTimeLimits } from './time-limits.ts'
+import type { ToolFilter } from './tool-filter.ts'
+
+/** The trial or the gate that a server is opened for. */
+export interface ServerUser {
+  workspace: Workspace
+  cleanups: Cleanups
+  trial: ServerContext['trial']
+  /** By server. */
+  additions: Record<string, ServerAdditions>
+}
+
+export interface OpenServer {
+  name: string
+  endpoint: Endpoint
+  /** The folder that a stdio server starts in; null for the agent's own. */
+  cwd: string | null
+  /** What its config keeps from the agent. */
+  filter: ToolFilter
+  notes: string[]
+  delayMs: number
+  /** The process, for an HTTP server that the run started. */
+  listener: Listener | null
+  /** Who issued its OAuth token, and for which scopes; null without OAuth. */
+  grant: { issuer: string; scopes: string[] } | null
+  /** Of the headers that the tap adds. */
+  headerSource: HeaderSource | null
+}
+
+type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
+
+/** One server of one arm. */
+interface Named<Kind extends Server> {
+  name: string
+  label: string
+  server: Kind
+  /** Those that the user has set for the arm's agent. */
+  agentLimits: Partial<TimeLimits> | undefined
+}
+
+interface Hosted {
+  port: number
+  stateDir: string
+  listener: Listener | null
+}
+
+/** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
+export class Servers {
+  readonly #plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>
+  readonly #guard: Guard
+  readonly #context: SharedContext
+  readonly #runCleanups: Cleanups
+  readonly #authorizer: Authorizer
+  readonly #warm = new Map<string, Promise<Hosted>>()
+
+  constructor(
+    plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>,
+    guard: Guard,
+    context: SharedContext,
+    runCleanups: Cleanups,
+    authorizer: Authorizer,
+  ) {
+    this.#plan = plan
+    this.#guard = guard
+    this.#context = context
+    this.#runCleanups = runCleanups
+    this.#authorizer = authorizer
+  }
+
+  /** Why a server's login is of no more use, with the fix; null while all are good. */
+  get lapse(): string | null {
+    return this.#authorizer.lapse
+  }
+
+  async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
+    const opened: OpenServer[] = []
+    const agentLimits = arm.agent.timeLimits?.(this.#plan.env)
+    for (const [name, server] of Object.entries(arm.servers)) {
+      const named = { name, label: serverLabel(arm.name, name, this.#plan.experiment.name), agentLimits }
+      opened.push(
+        await (server.transport === 'http'
+          ? this.#openHttp({ ...named, server }, user)
+          : this.#openStdio({ ...named, server }, user)),
+      )
+    }
+    return opened
+  }
+
+  async #openStdio(named: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
+    const { name, label, server } = named
+    const { stateDir, workDir } = user.workspace
+    const taskNamed = (id?: string) => this.#plan.experiment.tasks.find((task) => task.id === id)
+    const own = taskNamed(user.trial?.taskId)
+    const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
+    const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
+    const cwd = resolveFolder(config, label, dirname(this.#plan.file))
+    const command = this.#prepare(config, name, user)
+    const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
+    return {
+      name,
+      endpoint,
+      cwd,
+      ...describeChoice(config),
+      delayMs: 0,
+      listener: null,
+      grant: null,
+      headerSource: null,
+    }
+  }
+
+  #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
+    return { ...chooseTimeLimits(this.#plan.settings, config, agentLimits), alwaysLoad: config.alwaysLoad ?? false }
+  }
+
+  async #openHttp(named: Named<HttpServer>, user: ServerUser): Promise<OpenServer> {
+    const { name, label, server } = named
+    const { port, stateDir, listener } = await (server.lifetime === 'trial'
+      ? this.#host(named, user)
+      : this.#keepWarm(named))
+    const config = await this.#configure(named, { port, stateDir, trial: user.trial })
+    const additions = user.additions[name] ?? {}
+    if (listener && server.lifetime !== 'trial' && (additions.args || additions.env) && !additions.headers) {
+      throw new UsageError(
+        `The task gives its server "args" or "env", but the ${label} is started once for the run.\nGive http() the option { lifetime: 'trial' }, or pass "headers" too.`,
+      )
+    }
+    const address = resolveAddress(config, additions, config.url ?? listener?.url ?? possibleUrls(config, port)[0])
+    const sse = config.sse ?? false
+    const endpoint: Endpoint = { transport: 'http', ...address, sse, ...this.#optionsOf(named, config) }
+    const { filter, notes } = describeChoice(config)
+    const opened = { name, endpoint, cwd: null, filter, notes, delayMs: server.delayMs ?? 0, listener }
+    // The agent is to meet a dead server, which could not say how to log in.
+    if (listener?.death) return { ...opened, grant: null, headerSource: null }
+    const experimentDir = dirname(this.#plan.file)
+    const cwd = resolveFolder(config, label, experimentDir) ?? experimentDir
+    const access = await this.#authorizer.open({ ...config, ...address, name, label, cwd })
+    return { ...opened, ...access, notes: [...notes, ...access.notes] }
+  }
+
+  /** The run's server. One that has died is started again, so that it spoils only the trials that it was serving. */
+  #keepWarm(named: Named<HttpServer>): Promise<Hosted> {
+    const start = (): Promise<Hosted> => {
+      const cleanups = this.#runCleanups
+      const workspace = createWorkspace(this.#guard, this.#plan.env, cleanups)
+      return this.#host(named, { workspace, cleanups, trial: null, additions: {} })
+    }
+    const warm =
+      this.#warm.get(named.label)?.then((hosted) => (hosted.listener?.death ? start() : hosted), start) ?? start()
+    this.#warm.set(named.label, warm)
+    return warm
+  }
+
+  async #host(named: Named<HttpServer>, user: ServerUser): Promise<Hosted> {
+    const { workspace, cleanups, trial } = user
+    const { stateDir } = workspace
+    const port = await findFreePort()
+    const config = await this.#configure(named, { port, stateDir, trial })
+    if (config.command === undefined) return { port, stateDir, listener: null }
+    const resolved = this.#prepare({ ...config, command: config.command }, named.name, user)
+    const cwd = resolveFolder(config, named.label, dirname(this.#plan.file)) ?? workspace.workDir
+    const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd }
+    const waiting = { urls: possibleUrls(config, port), ...this.#optionsOf(named, config) }
+    const listener = await startListener(this.#guard, command, waiting, cleanups)
+    return { port, stateDir, listener }
+  }
+
+  /** Resolves a server's command, and books its teardown before it can be started. */
+  #prepare(config: StdioConfig, name: string, { workspace, cleanups, additions }: ServerUser): Omit<Command, 'cwd'> {
+    const experimentDir = dirname(this.#plan.file)
+    const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
+    if (config.teardown) {
+      const [command, ...args] = config.teardown
+      const env = { ...workspace.env, ...resolved.env }
+      cleanups.add(
+        this.#guard.defer({ ...resolveCommand({ command, args, env }, {}, experimentDir), cwd: workspace.root }),
+      )
+    }
+    return resolved
+  }
+
+  async #configure(
+    { label, server }: Named<HttpServer>,
+    place: Pick<Hosted, 'port' | 'stateDir'> & Pick<ServerUser, 'trial'>,
+  ): Promise<HttpConfig> {
+    return checkConfig(label, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
+  }
+}
+
+function describeChoice({
+  includeTools,
+  excludeTools = [],
+  notes = [],
+}: HttpConfig): Pick<OpenServer, 'filter' | 'notes'> {
+  return { filter: { only: includeTools ? [includeTools] : [], hidden: excludeTools }, notes }
+}
