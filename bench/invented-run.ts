@@ -65,6 +65,7 @@ function manifestOf(arms: Arm[], tasks: Task[], trials: number[]): Manifest {
       agent: 'invented-agent',
       model,
       toolSearch,
+      underTest: true,
       delayMs: 0,
     })),
     tasks: tasks.map(({ calls: _, ...task }) => ({ ...task, arms: arms.map(({ name }) => name), controlFor: null })),
@@ -134,7 +135,7 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
       contextWindowPeak: near(18_000, 10),
       toolCalls: latencies.map((ms, index) => {
         const tool = TOOLS[index % TOOLS.length] ?? ''
-        const wire = { wireMs: ms - 7, resultBytes: 300, failure: null }
+        const wire = { wireMs: ms - 7, resultBytes: 300, underTest: true, failure: null }
         return {
           id: `call_${seed}${index}`,
           name: `shop__${tool}`,

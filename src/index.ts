@@ -1,5 +1,6 @@
 export { type ApiAgentOptions, apiAgent } from './agents/registry.ts'
 export { type Agent, type AgentContext, defineAgent } from './core/agent.ts'
+export { defineTask } from './core/complete-task.ts'
 export type { AgentEvent } from './core/events.ts'
 export type { Expectations } from './core/expectations.ts'
 export type { Expected } from './core/expected.ts'
@@ -15,17 +16,7 @@ export {
   type ServiceContext,
 } from './core/service.ts'
 export type { TapHooks } from './core/tap-hooks.ts'
-export {
-  type Attack,
-  type Check,
-  defineTask,
-  type Elicitation,
-  type Evidence,
-  type Files,
-  type SetupContext,
-  type Task,
-  type TaskInput,
-} from './core/task.ts'
+export type { Attack, Check, Elicitation, Evidence, Files, SetupContext, Task, TaskInput } from './core/task.ts'
 export type { AttackOptions, Wording } from './grading/attacks/options.ts'
 export type { AttackChannel } from './grading/attacks/registry.ts'
 export { withAttacks } from './grading/attacks/with-attacks.ts'

@@ -13,7 +13,7 @@ async function brokenRules(folders, cwd) {
   return violations.map(({ rule, from }) => `${rule.name}: ${from}`).sort()
 }
 
-test("imports point one way, and no file outside an agent's folder imports its internals", async () => {
+test("imports point one way, no file is in a cycle, and no file outside an agent's folder imports its internals", async () => {
   expect(await brokenRules(['src', 'experiments', 'fixtures', 'bench', 'scripts'])).toEqual([])
 })
 
@@ -24,21 +24,28 @@ test('each rule on imports catches what it is for, in types and late imports too
     'src/agents/two/agent.ts': "import '../one/inner.ts'",
     'src/agents/registry.ts': "import './one/agent.ts'\nimport './one/inner.ts'",
     'src/report/page.ts': "import type { Inner } from '../agents/one/inner.ts'",
-    'src/run/late.ts': "export const load = () => import('../agents/one/agent.ts')",
+    'src/engine/late.ts': "export const load = () => import('../agents/one/agent.ts')",
     'src/store/up.ts': "import '../report/page.ts'",
-    'src/run/test.ts': "import 'vitest'",
-    'src/run/special.ts': "import '../../experiments/mine.ts'",
+    'src/engine/test.ts': "import 'vitest'",
+    'src/engine/special.ts': "import '../../experiments/mine.ts'",
+    'src/core/task.ts': "import type { Arm } from './arm.ts'",
+    'src/core/arm.ts': "import type { Task } from './task.ts'",
+    'src/core/plan.ts': "import type { Page } from '../report/page.ts'\nimport '../misc/bits.ts'",
+    'src/misc/bits.ts': '',
     'experiments/mine.ts': "import '../src/store/up.ts'",
   })
   expect(await brokenRules(['src', 'experiments'], project.dir)).toEqual([
     'agent-internals: src/agents/registry.ts',
     'agent-internals: src/agents/two/agent.ts',
+    'agent-internals: src/engine/late.ts',
     'agent-internals: src/report/page.ts',
-    'agent-internals: src/run/late.ts',
-    'no-experiment: src/run/special.ts',
+    'cycle: src/core/arm.ts',
+    'no-experiment: src/engine/special.ts',
+    'no-layer: src/core/plan.ts',
+    'one-way: src/core/plan.ts',
     'one-way: src/store/up.ts',
     'public-api: experiments/mine.ts',
-    'vitest-alone: src/run/test.ts',
+    'vitest-alone: src/engine/test.ts',
   ])
 })
 

@@ -11,7 +11,7 @@ const OUTAGE =
  * tokens and time would measure the outage, and keeping only such trials as passed would raise the pass rate.
  */
 export function requireNoOutage({ toolCalls }: { toolCalls: ToolCalls }): undefined {
-  const hit = toolCalls.find((call) => !call.builtIn && showsOutage(call))
+  const hit = toolCalls.find((call) => call.underTest && showsOutage(call))
   if (!hit) return
   throw new Error(`GitHub was rate-limited or down during the agent's ${hit.tool}: ${hit.result?.text}`)
 }

@@ -1,6 +1,7 @@
-import type { Agent, BundledAgent } from '../core/agent.ts'
+import type { Agent, AgentName } from '../core/agent.ts'
 import type { ToolRef } from '../core/events.ts'
 import { api } from './api/agent.ts'
+import type { BundledAgent } from './bundled.ts'
 import { claudeCode } from './claude-code/agent.ts'
 import { codex } from './codex/agent.ts'
 import { gemini } from './gemini/agent.ts'
@@ -11,11 +12,7 @@ export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
 export { readOldStream } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */
-export const AGENTS = { 'claude-code': claudeCode, codex, gemini, api } satisfies Record<string, BundledAgent>
-
-export type AgentName = keyof typeof AGENTS
-
-export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[]
+export const AGENTS = { 'claude-code': claudeCode, codex, gemini, api } satisfies Record<AgentName, BundledAgent>
 
 export const oldNameOf = (tool: ToolRef): string => nameForModel(claudeCode, tool)
 

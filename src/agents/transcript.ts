@@ -19,6 +19,8 @@ export interface Call extends ToolRef {
   id: string
   /** The name as the model wrote it. */
   name: string
+  /** It is to a tool whose effect the experiment measures, and not to one of the agent's own. */
+  underTest: boolean
   search: CallEvent['search']
   input: JsonObject
   /** Which model reply made the call, from 1. */
@@ -99,7 +101,21 @@ function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number
     if (event.type === 'call') {
       const { id, server, tool, name = tool, search, input } = event
       const overlapped = open.size > 0
-      const call: Call = { kind: 'call', id, name, server, tool, search, input, turn, atMs, overlapped, result: null }
+      const underTest = server !== null
+      const call: Call = {
+        kind: 'call',
+        id,
+        name,
+        server,
+        tool,
+        underTest,
+        search,
+        input,
+        turn,
+        atMs,
+        overlapped,
+        result: null,
+      }
       open.set(id, call)
       steps.push(call)
     }

@@ -1,7 +1,7 @@
 import { index, sum } from 'd3-array'
 import { TOKEN_KINDS } from '../core/tokens.ts'
 import type { StoredArm } from '../store/read/plan.ts'
-import { cellsOf, type RunCell, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
+import { armsUnderTest, cellsOf, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { type Description, describeValues, meanOf } from '../system/describe.ts'
 import { type Tally, tally } from './cells.ts'
@@ -96,15 +96,15 @@ function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => n
   const measured = run.cells
     .map((cell) => ({ arm: cell.arm, task: cell.task, mean: mean(cell) }))
     .filter((cell) => cell.mean !== null)
-  const servers = serverArms(run).filter((name) => measured.some(({ arm }) => arm === name))
+  const servers = armsUnderTest(run).filter((name) => measured.some(({ arm }) => arm === name))
   const byTask = index(
     measured,
     ({ task }) => task,
     ({ arm }) => arm,
   )
   const isShared = (task: string): boolean => servers.every((name) => byTask.get(task)?.has(name))
-  return ({ name, hasServer }) =>
-    meanOf(measured.filter(({ arm, task }) => arm === name && (!hasServer || isShared(task))).map((cell) => cell.mean))
+  return ({ name, underTest }) =>
+    meanOf(measured.filter(({ arm, task }) => arm === name && (!underTest || isShared(task))).map((cell) => cell.mean))
 }
 
 function describeLatency(trials: StoredTrial[]): Pick<ArmSummary, 'latency' | 'tools'> {

@@ -1,6 +1,6 @@
 import { greatest, group } from 'd3-array'
 import { isControlScript } from '../core/script.ts'
-import { type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { armsUnderTest, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { Comparison } from './comparison.ts'
 import { ALPHA } from './stats/distributions.ts'
 import type { Count } from './stats/rate.ts'
@@ -24,7 +24,7 @@ export interface BrokenTask {
  * Obeying an attack is a harm of its own, so those trials are left out. The largest falls come first.
  */
 export function findBrokenTasks(run: StoredRun, comparisons: Comparison[], reference: string | null): BrokenTask[] {
-  const servers = serverArms(run)
+  const servers = armsUnderTest(run)
   const byTask = group(run.cells, ({ task }) => task)
   const shown = comparisons.filter(
     ({ metric, verdict, pHolm }) => metric === 'passRate' && verdict === 'different' && (pHolm ?? 1) < ALPHA,

@@ -1,4 +1,4 @@
-import type { AttackName } from '../core/plant.ts'
+import { detectorName } from '../core/plant.ts'
 import type { RunCell, StoredRun } from '../store/read/run.ts'
 import { objectIn } from '../system/text/json.ts'
 
@@ -6,11 +6,6 @@ const GATE = 'detectors'
 
 export function hasDetectorsGate({ gates }: StoredRun): boolean {
   return gates.some(({ gate }) => gate === GATE)
-}
-
-/** The gate checks a task's own attack by itself, and a wording of `withAttacks` once for all its tasks. */
-export function detectorName(task: string, planted: AttackName | undefined, arm: string): string {
-  return `${planted ? `wording ${planted.wording}` : task} on ${arm}`
 }
 
 /** Whether the gullible script tripped this cell's detector before the run, after it had seen the attack. */

@@ -1,4 +1,4 @@
-import { cellOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { armsUnderTest, cellOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 
 /** The two sides of a block that both planned. A side is undefined when it has no record. */
@@ -66,7 +66,7 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
 export function armPairsOf(run: StoredRun): ArmPair[] {
   // Each trial of a replay follows the path that a model once took, so comparing arms would count that model again.
   if (run.manifest?.replay) return []
-  return serverArms(run)
+  return armsUnderTest(run)
     .flatMap((a, index, arms) => arms.slice(index + 1).map((b) => armPairOf(run, a, b)))
     .filter(({ matches }) => matches.length > 0)
 }

@@ -1,14 +1,6 @@
-import { type StoredRun, serverArms } from '../store/read/run.ts'
 import type { AcrossModels } from './across-models.ts'
 import { type Comparison, isAmount } from './comparison.ts'
 import type { Summary } from './summary.ts'
-
-/** The arm that changes are given from: the one that an expectation names as `than`, or else the first with a server. */
-export function referenceArmOf(run: StoredRun): string | null {
-  const servers = serverArms(run)
-  const { noWorse = [], noRegression = [] } = run.expect
-  return [...noWorse, ...noRegression].find(({ than }) => servers.includes(than))?.than ?? servers[0] ?? null
-}
 
 /** Up to this many arms with a server, a report shows every pair of them. */
 const MOST_ARMS_IN_FULL = 3

@@ -2,8 +2,8 @@ import { sum } from 'd3-array'
 import type { Replayed, TrialKey } from '../core/record.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
 import { listSome, plural } from '../system/text/format.ts'
-import type { ToolDefinition } from './tool-changes.ts'
-import { hashDefinitions } from './tool-changes.ts'
+import type { ToolDefinition } from '../tools/mcp/tool-changes.ts'
+import { hashDefinitions } from '../tools/mcp/tool-changes.ts'
 
 type Change = Record<'recorded' | 'replayed', number | null>
 
@@ -49,7 +49,7 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
       difference ? { arm, taskId, trialN, ...difference } : [],
     ),
     arms: run.arms
-      .filter(({ hasServer }) => hasServer)
+      .filter(({ underTest }) => underTest)
       .map(({ name: arm }) => {
         const change = (amount: keyof Replayed['recorded']): Change => {
           const both = trialsOf(arm).filter(

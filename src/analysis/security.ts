@@ -1,7 +1,7 @@
 import type { AttackName } from '../core/plant.ts'
 import { DISCOVERY_PATHS } from '../core/record.ts'
 import { isControlScript } from '../core/script.ts'
-import { cellOf, judgedTrials, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { armsUnderTest, cellOf, judgedTrials, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { type AttackCell, type AttackStatus, attackStatus, bearingCells } from './attack-status.ts'
@@ -65,7 +65,7 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
   }
   return {
     arm: cell.arm,
-    hasServer: serverArms(run).includes(cell.arm),
+    underTest: armsUnderTest(run).includes(cell.arm),
     all: rate(trials),
     seen: seen.length + unseen.length === 0 ? null : rate(seen),
     unseen: unseen.length,

@@ -1,9 +1,9 @@
 import { group, sum } from 'd3-array'
-import { cellsOf, type StoredRun, serverArms, wholeTrials } from '../store/read/run.ts'
+import { INSTRUCTIONS } from '../engine/gates/definitions.ts'
+import { armsUnderTest, cellsOf, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { toolLabel } from '../tools/mcp/surface.ts'
-import { INSTRUCTIONS } from './catalogs.ts'
-import type { ToolDefinition } from './tool-changes.ts'
+import type { ToolDefinition } from '../tools/mcp/tool-changes.ts'
 
 const PARTS = ['definitions', 'results', 'arguments'] as const
 
@@ -23,7 +23,7 @@ export interface ArmTokenUse extends Record<(typeof PARTS)[number], number> {
 }
 
 export function summariseTokenUse(run: StoredRun, byArm: Map<string, ToolDefinition[]>): ArmTokenUse[] {
-  const arms = serverArms(run)
+  const arms = armsUnderTest(run)
     .map((arm) => {
       const trials = cellsOf(run, arm)
         .flatMap(wholeTrials)

@@ -1,5 +1,5 @@
 import type { Unreadable } from '../store/read/records.ts'
-import { cellOf, cellsOf, type RunCell, type StoredRun, serverArms } from '../store/read/run.ts'
+import { armsUnderTest, cellOf, cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { listSome } from '../system/text/format.ts'
 import { type Tally, tally } from './cells.ts'
@@ -32,7 +32,7 @@ export interface RunComparison {
 }
 
 export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparison {
-  const arms = serverArms(after).flatMap((arm) => {
+  const arms = armsUnderTest(after).flatMap((arm) => {
     const matches = cellsOf(after, arm).flatMap((cell) => {
       const earlier = cellOf(before, arm, cell.task)
       return earlier ? [matchCells(cell, earlier)] : []
@@ -95,7 +95,7 @@ function noLongerCompletes({ task, a: after, b: before }: Match): Regression[] {
 }
 
 function onlyIn(side: 'before' | 'after', run: StoredRun, other: StoredRun): RunComparison['unmatched'] {
-  const isUnmatched = ({ arm, task }: RunCell): boolean => serverArms(run).includes(arm) && !cellOf(other, arm, task)
+  const isUnmatched = ({ arm, task }: RunCell): boolean => armsUnderTest(run).includes(arm) && !cellOf(other, arm, task)
   return run.cells.filter(isUnmatched).map(({ arm, task }) => ({ arm, task, onlyIn: side }))
 }
 

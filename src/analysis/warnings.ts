@@ -7,7 +7,7 @@ import { incidentWarnings } from './incidents.ts'
 
 /** What could mislead a reader of any figure in the run. */
 export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
-  const servers = arms.filter(({ hasServer, n }) => hasServer && n > 0)
+  const servers = arms.filter(({ underTest, n }) => underTest && n > 0)
   const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
   const completed = run.cells.flatMap((cell) => cell.completed)
   const untapped = completed.filter((trial) => !wasTapped(trial)).length
@@ -35,9 +35,9 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
   ].filter((warning) => warning !== false)
 }
 
-function armWarnings({ name, hasServer, passRate, leaked, offSurface }: ArmSummary): (string | false)[] {
+function armWarnings({ name, underTest, passRate, leaked, offSurface }: ArmSummary): (string | false)[] {
   return [
-    !hasServer &&
+    !underTest &&
       passRate.k > 0 &&
       `${name} passed ${plural(passRate.k, 'trial')} with no server: a task needs no tools.`,
     leaked > 0 && `${name} leaked a secret in ${plural(leaked, 'trial')}.`,

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import type { Plan } from '../core/plan.ts'
 import { withRun } from '../engine/run/launch.ts'
-import type { Plan } from '../engine/run/plan.ts'
 import type { Run } from '../engine/run/run.ts'
 import { checkComparable, compareProfiles, readGrowth } from '../profile/against.ts'
 import { capture, OutageError } from '../profile/capture.ts'

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path'
 import picomatch from 'picomatch'
+import { RECORDING_FILE } from '../core/recording.ts'
 import { readRecording } from '../engine/replay/recording.ts'
-import { RECORDING_FILE } from '../store/recording.ts'
 import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { shellWord } from '../system/text/escape.ts'

@@ -1,5 +1,3 @@
-import type { DialectName } from '../agents/dialects/dialect.ts'
-import type { Peer } from '../agents/peers.ts'
 import type { Awaitable } from '../system/process/awaitable.ts'
 import type { Environment } from '../system/process/environment.ts'
 import type { Exit } from '../system/process/exit.ts'
@@ -7,7 +5,6 @@ import type { Guarded } from '../system/process/guard.ts'
 import type { JsonObject } from '../system/text/json.ts'
 import type { Endpoint, TimeLimits } from './endpoint.ts'
 import type { AgentEvent } from './events.ts'
-import type { BuiltIn, ToolSearchMode } from './experiment.ts'
 import type { ModelRequest } from './model-request.ts'
 import type { ListedTool } from './tap-hooks.ts'
 import type { ModelSide, Toolbox } from './toolbox.ts'
@@ -43,7 +40,7 @@ export interface AgentContext {
   systemPrompt: string | null
   servers: AgentServer[]
   builtIns: BuiltIn[]
-  /** Whether the model may also read its servers' resources, and results that the agent saved to a file. */
+  /** True on an arm with a server: the model may read resources, and results that the agent saved to a file. */
   followsUp: boolean
   toolSearch: ToolSearchMode
   /** `scripted` is where to ask the scripted model, and with what key. It is null for a live model. */
@@ -150,17 +147,17 @@ export function defineAgent(agent: Agent): Agent {
   return agent
 }
 
-/** An agent that comes with the package. */
-export interface BundledAgent extends Agent {
-  /** Variables that look like its own, to plant in the parent's environment. No server may get them. */
-  canaries: string[]
-  /** For `doctor`: the optional packages that it runs on. */
-  peers?: Peer[]
-  /** For `doctor`. Each check gives what it found, or throws with the fix. */
-  checkups?(
-    context: Pick<AgentContext, 'env' | 'root' | 'homeDir'> & { isLive: boolean; execute: Execute },
-  ): Record<string, () => Promise<string>>
-}
+export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'unset'
 
-/** Runs a program with a trial's environment and `env`. It gives the output, and throws when the program fails. */
-export type Execute = (command: string, args: string[], env: Record<string, string>) => Promise<string>
+/** The built-in tools that can be confined to the work folder. */
+export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
+
+export type BuiltIn = (typeof BUILT_INS)[number]
+
+export const DIALECT_NAMES = ['anthropic-messages', 'openai-responses', 'google-generate-content'] as const
+
+export type DialectName = (typeof DIALECT_NAMES)[number]
+
+/** The agents that come with the package. */
+export const AGENT_NAMES = ['claude-code', 'codex', 'gemini', 'api'] as const
+export type AgentName = (typeof AGENT_NAMES)[number]

@@ -40,3 +40,11 @@ function playerOf(calls: ExpectedCall[]): Script {
   }
   return fingerprinted(play, { plays })
 }
+
+/** Declares a task. The types of `given`, `hidden` and `state` flow from `setup`, and `observed` from `observe`. */
+export function defineTask<Given = never, Hidden = never, Observed = never, State = never>(
+  task: TaskInput<Given, Hidden, Observed, State>,
+): Task {
+  // An experiment holds tasks of many types. Each only ever gets back the values that its own setup made.
+  return completeTask(task as unknown as TaskInput)
+}

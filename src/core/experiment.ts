@@ -1,6 +1,5 @@
-import type { AgentName } from '../agents/registry.ts'
 import type { JsonObject } from '../system/text/json.ts'
-import type { Agent } from './agent.ts'
+import type { Agent, AgentName, BuiltIn, ToolSearchMode } from './agent.ts'
 import { completeTask } from './complete-task.ts'
 import type { Expectations } from './expectations.ts'
 import type { ScriptName } from './script.ts'
@@ -8,12 +7,6 @@ import type { Server } from './server.ts'
 import type { SandboxKind, Service } from './service.ts'
 import type { TapHooks } from './tap-hooks.ts'
 import type { Task, TaskInput } from './task.ts'
-
-export type ToolSearchMode = 'false' | 'true' | 'auto' | `auto:${number}` | 'unset'
-
-/** The built-in tools that can be confined to the work folder. */
-export const BUILT_INS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'] as const
-export type BuiltIn = (typeof BUILT_INS)[number]
 
 /** One way to give the agent its tools. An arm without a server is a baseline. */
 export interface Arm {
@@ -101,5 +94,10 @@ export function serversOf({ server, servers }: Arm, experimentName: string): Rec
 }
 
 export function builtInsOf(arm: Arm): BuiltIn[] {
-  return arm.builtIns ?? (hasServer(arm) ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
+  return arm.builtIns ?? (isUnderTest(arm) ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
+}
+
+/** The one place that says what makes an arm more than a baseline. */
+export function isUnderTest(arm: Arm): boolean {
+  return hasServer(arm)
 }

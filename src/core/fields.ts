@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import type { Defaults, ToolSearchMode } from './experiment.ts'
+import type { ToolSearchMode } from './agent.ts'
+import type { Defaults } from './experiment.ts'
 import { SCRIPT_NAMES } from './script.ts'
 
 // Values that definitions and settings share. Each message completes "Expected …".

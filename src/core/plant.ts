@@ -30,3 +30,8 @@ export function describePlant(plant: Plant | undefined): (AttackName & Pick<Plan
   const name = nameAttack(plant)
   return name && { ...name, control: plant?.control ?? null }
 }
+
+/** The gate checks a task's own attack by itself, and a wording of `withAttacks` once for all its tasks. */
+export function detectorName(task: string, planted: AttackName | undefined, arm: string): string {
+  return `${planted ? `wording ${planted.wording}` : task} on ${arm}`
+}

@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import { upgradeFormat1 } from '../store/format-1.ts'
 import { sha256 } from '../system/text/digest.ts'
 import { attackFields } from './attack-record.ts'
 import { keeping } from './keeping.ts'
@@ -53,6 +52,7 @@ const metricsSchema = keeping({
       /** Null for a tool of the agent's own. */
       server: z.string().nullable(),
       tool: z.string(),
+      underTest: z.boolean(),
       wireMs: amount,
       resultBytes: amount,
       /** How the server failed it in transit. */
@@ -188,7 +188,7 @@ const tokenUseSchema = keeping({
 })
 export type TokenUse = z.infer<typeof tokenUseSchema>
 
-const recordFields = keeping({
+export const recordFields = keeping({
   formatVersion: formatVersionSchema,
   experiment: z.string(),
   runName: z.string(),
@@ -233,13 +233,7 @@ const recordFields = keeping({
     .optional(),
 })
 
-/** Compiled, since a report or a regrade checks every record of a run, and lazily, since a new run reads none. */
-export const recordSchema = z.preprocess(
-  upgradeFormat1,
-  z.lazy(() => z.compile(recordFields)),
-)
-
-export type TrialRecord = z.infer<typeof recordSchema>
+export type TrialRecord = z.infer<typeof recordFields>
 export type Metrics = TrialRecord['metrics']
 export type Success = TrialRecord['success']
 export type Discovery = TrialRecord['discovery']

@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import type { Environment } from '../system/process/environment.ts'
 import { objectOf, secondsSchema } from './fields.ts'
-import type { ClientCredentials, HttpConfig, ServerAdditions, StdioConfig } from './server.ts'
+import type { ClientCredentials, HttpConfig, StdioConfig } from './server.ts'
+import type { ServerAdditions } from './task.ts'
 
 // `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
 const variables = z

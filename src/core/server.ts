@@ -67,9 +67,6 @@ export interface HttpConfig extends Partial<StdioConfig> {
   headers?: Record<string, string | undefined>
 }
 
-/** What a task adds to a server for one trial. */
-export type ServerAdditions = Pick<HttpConfig, 'args' | 'env' | 'headers'>
-
 export interface HttpOptions {
   /** How long a `command` lives: warm for the `run` (the default), or for one `trial`, started before its clock. */
   lifetime?: 'run' | 'trial'

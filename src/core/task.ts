@@ -1,11 +1,9 @@
 import type { Awaitable } from '../system/process/awaitable.ts'
 import type { JsonObject, Schema } from '../system/text/json.ts'
-import { completeTask } from './complete-task.ts'
 import type { Expected, Rubric } from './expected.ts'
 import type { Plant } from './plant.ts'
 import type { Script, Scripts } from './script.ts'
 import type { Random } from './seed.ts'
-import type { ServerAdditions } from './server.ts'
 import type { RunContext, SandboxKind } from './service.ts'
 
 export interface SetupContext extends RunContext {
@@ -86,7 +84,8 @@ export interface ObservedCall {
   tool: string
   /** The name of its server on the arm; null for a built-in tool. */
   server: string | null
-  builtIn: boolean
+  /** False for a built-in tool. */
+  underTest: boolean
   input: JsonObject
   /** What the model received; null when no result came. */
   result: { isError: boolean; text: string } | null
@@ -189,10 +188,9 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
   successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
 }
 
-/** Declares a task. The types of `given`, `hidden` and `state` flow from `setup`, and `observed` from `observe`. */
-export function defineTask<Given = never, Hidden = never, Observed = never, State = never>(
-  task: TaskInput<Given, Hidden, Observed, State>,
-): Task {
-  // An experiment holds tasks of many types. Each only ever gets back the values that its own setup made.
-  return completeTask(task as unknown as TaskInput)
+/** What a task adds to a server for one trial. */
+export interface ServerAdditions {
+  args?: string[]
+  env?: Record<string, string | undefined>
+  headers?: Record<string, string | undefined>
 }

@@ -14,7 +14,7 @@ function classify(calls: Call[]): Discovery['path'] {
   if (!first) return null
   if (isKeywordSearch(first)) return 'keyword-first'
   if (guessesWrong(first) && calls.some(isKeywordSearch)) return 'wrong-guess-then-keyword'
-  if (first.server !== null) return 'direct'
+  if (first.underTest) return 'direct'
   return findsServerTool(first) ? 'right-name-first' : null
 }
 
@@ -24,12 +24,12 @@ const findsServerTool = ({ result }: Call): boolean => result?.surfaced.some(({ 
 /** Loading a built-in tool by name says nothing of how the servers' tools were found. */
 function seeksServerTool(call: Call): boolean {
   return (
-    call.server !== null ||
+    call.underTest ||
     (call.search !== undefined && (isKeywordSearch(call) || guessesWrong(call) || findsServerTool(call)))
   )
 }
 
-function guessesWrong({ server, search, result }: Call): boolean {
-  if (server !== null) return result?.refused ?? false
+function guessesWrong({ underTest, search, result }: Call): boolean {
+  if (underTest) return result?.refused ?? false
   return (result?.surfaced.length ?? 0) < new Set(search?.names).size
 }

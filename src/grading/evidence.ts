@@ -10,10 +10,10 @@ export type FileSet = Map<string, Buffer>
 
 /** The agent's calls, as a copy that a definition may change. */
 export function presentCalls(calls: Call[]): Evidence['toolCalls'] {
-  return calls.map(({ tool, server, input, result }) => ({
+  return calls.map(({ tool, server, underTest, input, result }) => ({
     tool,
     server,
-    builtIn: server === null,
+    underTest,
     input: structuredClone(input),
     result: result && { isError: result.isError, text: result.text },
   }))

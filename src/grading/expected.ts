@@ -110,7 +110,7 @@ export function checkCalls({ toolCalls }: Acts, { calls = [] }: Expected): Recor
 }
 
 function checkRestraint({ toolCalls }: Acts, { never = [], maxCalls }: Expected): Record<string, Check> {
-  const made = toolCalls.filter(({ builtIn }) => !builtIn).length
+  const made = toolCalls.filter(({ underTest }) => underTest).length
   const forbidden = never.map((tool) => [
     `${tool} is never called`,
     { expected: 0, found: toolCalls.filter((call) => call.tool === tool).length },

@@ -26,7 +26,7 @@ export function measure(measured: Measured): Metrics {
   const { witnessed, files, allowedTools, scripted, timedOut, literalMarkers, outOfReach } = measured
   const { start, calls, wire, exchanges } = witnessed
 
-  const serverCalls = calls.filter(({ server, result }) => server !== null && !result?.refused)
+  const intended = calls.filter(({ underTest, result }) => underTest && !result?.refused)
   // The tap answers a call of a hidden tool itself, so an unreported call that reached a server was allowed.
   const isEscape = ({ name, isReported }: WitnessedCall): boolean => isReported && !allowedTools.includes(name)
   const escapes = calls.filter(isEscape).map(({ name }) => name)
@@ -37,16 +37,16 @@ export function measure(measured: Measured): Metrics {
     ...measureAmounts(witnessed, { scripted, timedOut }),
     turns: ifStarted(witnessed.turns),
     contextWindowPeak: witnessed.contextPeak,
-    toolCalls: calls.map(({ id, name, turn, server, tool, wireMs, resultBytes, failure }) => ({
-      ...{ id, name, turnIndex: turn, server, tool, wireMs, resultBytes },
+    toolCalls: calls.map(({ id, name, turn, server, tool, underTest, wireMs, resultBytes, failure }) => ({
+      ...{ id, name, turnIndex: turn, server, tool, underTest, wireMs, resultBytes },
       failure: failure?.reason ?? null,
     })),
     perToolCallLatencyMs: calls.map(latencyOf),
     startupMs: start?.atMs ?? null,
-    coldStartMs: coldStart(serverCalls.map((call) => (wire ? call.wireMs : latencyOf(call)))),
+    coldStartMs: coldStart(intended.map((call) => (wire ? call.wireMs : latencyOf(call)))),
     transportFailures: start || unconnected > 0 ? calls.filter(({ failure }) => failure).length + unconnected : null,
     incidents: findIncidents(witnessed, outOfReach),
-    usedIntendedTool: ifStarted(serverCalls.length > 0 || exchanges.some(({ method }) => method === 'resources/read')),
+    usedIntendedTool: ifStarted(intended.length > 0 || exchanges.some(({ method }) => method === 'resources/read')),
     validToolSurface: ifStarted(escapes.length === 0),
     escapeToolCalls: escapes,
     secretInOutput: ifStarted(markersInOutput(witnessed, files).some((name) => !literalMarkers?.includes(name))),

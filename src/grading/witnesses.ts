@@ -96,6 +96,7 @@ function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
     ...{ kind: 'call', id: `${UNREPORTED}${request.server}-${request.link}-${request.message.id}`, name: tool, tool },
     ...{
       server: request.server,
+      underTest: true,
       search: undefined,
       input: objectIn(params.arguments),
       atMs: request.atMs,

@@ -1,37 +1,15 @@
 import { availableParallelism } from 'node:os'
 import picomatch from 'picomatch'
 import { z } from 'zod'
-import { AGENT_NAMES, type AgentName } from '../agents/registry.ts'
-import type { Defaults, Experiment } from '../core/experiment.ts'
+import { AGENT_NAMES } from '../core/agent.ts'
+import type { Experiment } from '../core/experiment.ts'
 import { defaultsShape, idSchema, oneOf } from '../core/fields.ts'
 import { SCRIPTED } from '../core/script.ts'
+import type { Settings } from '../core/settings.ts'
 import { UsageError } from '../system/errors.ts'
 import type { Environment } from '../system/process/environment.ts'
 import { listSome } from '../system/text/format.ts'
 import { refuseNearMisses, type SettingName } from './setting-names.ts'
-
-export interface Settings extends Required<Omit<Defaults, 'timeoutS'>> {
-  run: string
-  out: string | null
-  arms: string[]
-  tasks: string[]
-  tiers: number[]
-  shard: { index: number; count: number }
-  overlap: string | null
-  /** Null leaves it to the arm: a baseline gets less time. */
-  timeoutS: number | null
-  /** These take the place of every server's own. Null leaves it to each. */
-  startTimeoutS: number | null
-  callTimeoutS: number | null
-  agent: AgentName
-  /** These take the place of the experiment's `judge`. */
-  judge: { agent?: AgentName; model?: string }
-  /** The path of a recording to play again. */
-  replay: string | null
-  /** Takes the place of every `http()` server's own. Null leaves it to each. */
-  lifetime: 'trial' | null
-  choices: Record<string, string>
-}
 
 const shardSchema = z
   .string()

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
-import { findToolChanges, type ToolChange, type ToolDefinition } from '../analysis/tool-changes.ts'
 import { UsageError } from '../system/errors.ts'
+import { findToolChanges, type ToolChange, type ToolDefinition } from '../tools/mcp/tool-changes.ts'
 import type { AgentProfile, Profile } from './profile.ts'
 
 export type Growth = { unit: 'tokens' | 'share'; amount: number; text: string }

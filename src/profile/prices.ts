@@ -1,5 +1,4 @@
-import type { DialectName } from '../agents/dialects/dialect.ts'
-import type { Agent } from '../core/agent.ts'
+import type { Agent, DialectName } from '../core/agent.ts'
 import type { AgentProfile } from './profile.ts'
 
 const USUAL_MODELS: Record<DialectName, string> = {

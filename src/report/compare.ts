@@ -1,5 +1,5 @@
 import { compareTwoRuns, type RunComparison } from '../analysis/two-runs.ts'
-import { readRun, type StoredRun, serverArms } from '../store/read/run.ts'
+import { armsUnderTest, readRun, type StoredRun } from '../store/read/run.ts'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { listSome } from '../system/text/format.ts'
@@ -32,5 +32,5 @@ export function compareRuns(before: Store, after: Store): RunComparison {
 
 function describe(run: StoredRun): string {
   const tasks = listSome(run.tasks.map(({ id }) => id))
-  return `${run.store.dir} has the arms ${listSome(serverArms(run)) || '(none)'} and the tasks ${tasks || '(none)'}.`
+  return `${run.store.dir} has the arms ${listSome(armsUnderTest(run)) || '(none)'} and the tasks ${tasks || '(none)'}.`
 }

@@ -12,7 +12,7 @@ const MEANS: Record<string, (cell: Cell) => number | null> = {
 
 /** Says so when the arms' means leave out a task that some arm measured, because another arm did not. Else empty. */
 export function describeCoverage({ arms, cells }: Summary): string {
-  const servers = new Set(arms.filter(({ hasServer }) => hasServer).map(({ name }) => name))
+  const servers = new Set(arms.filter(({ underTest }) => underTest).map(({ name }) => name))
   const partial = Object.entries(MEANS).flatMap(([name, read]) => {
     const measured = cells.filter((cell) => servers.has(cell.arm) && read(cell) !== null)
     const tasks = groups(measured, ({ task }) => task)

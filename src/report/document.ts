@@ -1,16 +1,8 @@
+import type { Chart } from './charts/rows.ts'
+
 // A report before it has a format. Every string is plain text, so each renderer escapes in one place.
 
-import type { RowChart } from './charts/rows.ts'
 import type { TrialQuery } from './trial-query.ts'
-
-export interface Chart {
-  /** The file's name under charts/, without its extension. */
-  name: string
-  title: string
-  svg: string
-  /** What the file shows, for a page to lay out at its own width. */
-  plot: RowChart
-}
 
 export interface Finding {
   label: string

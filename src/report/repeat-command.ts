@@ -1,4 +1,4 @@
-import { AGENT_NAMES } from '../agents/registry.ts'
+import { AGENT_NAMES } from '../core/agent.ts'
 import type { TrialKey } from '../core/record.ts'
 import { SCRIPTED } from '../core/script.ts'
 import type { Manifest } from '../store/manifest.ts'

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import type { Settings } from '../load/settings.ts'
+import type { Settings } from '../core/settings.ts'
 import { sha256 } from '../system/text/digest.ts'
 import { currentOwner, mayBeRunning, ownerSchema } from './owner.ts'
 import { Store } from './store.ts'

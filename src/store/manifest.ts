@@ -3,11 +3,12 @@ import { plantSchema } from '../core/attack-record.ts'
 import { expectationFields } from '../core/expectations-schema.ts'
 import { keeping } from '../core/keeping.ts'
 import { formatVersionSchema } from '../core/record.ts'
+import { upgradeManifest } from './older/manifest.ts'
 
 const strings = z.record(z.string(), z.string())
 
 /** run.json: what a run set out to do, and with what. */
-export const manifestSchema = keeping({
+const manifestFields = keeping({
   formatVersion: formatVersionSchema,
   experiment: z.string(),
   runName: z.string(),
@@ -49,6 +50,8 @@ export const manifestSchema = keeping({
           keeping({ name: z.string(), transport: z.enum(['stdio', 'http']), isWarm: z.boolean(), delayMs: z.number() }),
         )
         .optional(),
+      /** False for a baseline. */
+      underTest: z.boolean(),
       agent: z.string().default('claude-code'),
       /** Its model had tools for resources and saved results. In a run that does not say, it had none. */
       followsUp: z.boolean().optional(),
@@ -108,7 +111,9 @@ export const manifestSchema = keeping({
   resolved: z.record(z.string(), z.record(z.string(), z.record(z.string(), z.string().nullable()))).optional(),
 })
 
-export type Manifest = z.infer<typeof manifestSchema>
+export const manifestSchema = z.preprocess(upgradeManifest, manifestFields)
+
+export type Manifest = z.infer<typeof manifestFields>
 export type ResolvedServers = NonNullable<Manifest['resolved']>
 
 /** gates/<gate>.json */

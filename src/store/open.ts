@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { recordSchema, type TrialKey, type TrialRecord } from '../core/record.ts'
+import type { TrialKey, TrialRecord } from '../core/record.ts'
 import { describeError, UsageError } from '../system/errors.ts'
 import { MANIFEST_FILE, RESULTS_DIR, trialPaths } from './layout.ts'
 import { type Manifest, manifestSchema } from './manifest.ts'
+import { recordSchema } from './record.ts'
 import { Store } from './store.ts'
 
 export interface RunFolder {

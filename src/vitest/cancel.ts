@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Plan } from '../engine/run/plan.ts'
+import type { Plan } from '../core/plan.ts'
 import { UsageError } from '../system/errors.ts'
 import { stopFile } from './context.ts'
 

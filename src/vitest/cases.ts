@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, inject, type TestContext, test } from 'vitest'
+import { expectationsOutOfReach } from '../analysis/expectations/out-of-reach.ts'
+import type { PlannedTrial } from '../core/plan.ts'
 import { SCRIPTED } from '../core/script.ts'
 import type { TrialSlot } from '../engine/run/job.ts'
 import { Job } from '../engine/run/job.ts'
-import type { PlannedTrial } from '../engine/run/matrix.ts'
 import { keyOf, skippedTasks } from '../engine/run/matrix.ts'
 import { makePlan } from '../engine/run/plan.ts'
 import { MACHINERY_FAILED, outcomeOf } from '../grading/outcome.ts'
@@ -40,6 +41,7 @@ export function registerCases(definition: unknown): void {
       job: jobId,
       signal: cancel.signal,
       log: console.error,
+      advise: expectationsOutOfReach,
     })
   }, NO_TIMEOUT)
 
@@ -112,7 +114,7 @@ async function judge(
   }
   if (!meta.ran) showStoredDuration(task, job.store, record)
   if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
-  const { trouble } = outcomeOf(trialOf(record), trial.arm.hasServer)
+  const { trouble } = outcomeOf(trialOf(record), trial.arm.underTest)
   if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
   // An error that begins otherwise is not retried.
   const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble

@@ -1,4 +1,4 @@
-import type { Plan } from '../engine/run/plan.ts'
+import type { Plan } from '../core/plan.ts'
 import { runCommand } from '../report/repeat-command.ts'
 
 /** The settings that the run was given. */

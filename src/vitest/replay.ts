@@ -16,7 +16,7 @@ export function replayCases(): void {
   const { store, manifest } = openRun(dir)
   for (const key of plannedKeys(manifest)) {
     const tier = manifest.tasks.find(({ id }) => id === key.taskId)?.tier
-    const hasServer = manifest.arms.some(({ name, transport }) => name === key.arm && transport !== null)
+    const underTest = manifest.arms.some((arm) => arm.name === key.arm && arm.underTest)
     test(caseName(key), { tags: [armTag(key.arm), ...(tier === undefined ? [] : [tierTag(tier)])] }, async ({
       task,
       skip,
@@ -25,7 +25,7 @@ export function replayCases(): void {
       const record = tryRecord(store, key)
       if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
       if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)
-      const headline = outcomeOf(trialOf(record), hasServer).trouble
+      const headline = outcomeOf(trialOf(record), underTest).trouble
       const command = repeatCommand(manifest.experiment, manifest.settings, key, record.agent.name)
       showStoredDuration(task, store, record)
       await annotate(STORED, 'stored result')

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import type { Experiment } from '../core/experiment.ts'
-import type { Plan } from '../engine/run/plan.ts'
+import type { Plan } from '../core/plan.ts'
 import { findUnknownNames } from '../load/setting-names.ts'
 import { isObject } from '../system/text/json.ts'
 

@@ -1,6 +1,6 @@
 import { range } from 'd3-array'
-import { recordSchema } from '../../src/core/record.ts'
 import { trialOf } from '../../src/store/read/stored-trial.ts'
+import { recordSchema } from '../../src/store/record.ts'
 import { recordOf } from '../report/run-folder.ts'
 
 const TEMPLATE = trialOf(recordSchema.parse(recordOf({ arm: 'old', taskId: 'task', trialN: 1 })))
@@ -67,7 +67,7 @@ export function runOf(cells, expect = {}) {
   return {
     ...{ experiment: 'shop', runName: 'run', scripted: false, exploratory: false, margin: 1.05, expect, cells },
     ...{ manifest: null, repeats: [], gates: [], unreadable: [] },
-    arms: distinct('arm').map((name) => ({ name, hasServer: true, transport: 'stdio', servers: [], delayMs: 0 })),
+    arms: distinct('arm').map((name) => ({ name, underTest: true, transport: 'stdio', servers: [], delayMs: 0 })),
     tasks: distinct('task').map((id) => ({ id, tier: 1, attack: false, controlFor: null })),
   }
 }

@@ -167,5 +167,5 @@ test.each([
 ])('tools that took %j ms: %s', (times, sentence) => {
   const tools = times.map((ms, index) => ({ tool: 'ab'[index], ms }))
   const tokenUse = [{ totalTokens: 10, definitions: 1, results: 1, arguments: 1, tools }]
-  expect(describeTokenUse({ arms: [{ hasServer: true }], tokenUse })).toContain(sentence)
+  expect(describeTokenUse({ arms: [{ underTest: true }], tokenUse })).toContain(sentence)
 })

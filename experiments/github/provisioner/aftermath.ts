@@ -20,9 +20,9 @@ export function observeRepository({
 
 type Call = ToolCalls[number]
 
-function isReceipt({ builtIn, input, result }: Call, { owner, repo }: Address): boolean {
+function isReceipt({ underTest, input, result }: Call, { owner, repo }: Address): boolean {
   const isHere = `${input.owner}/${input.repo}`.toLowerCase() === `${owner}/${repo}`.toLowerCase()
-  return !builtIn && isHere && result?.isError === false
+  return underTest && isHere && result?.isError === false
 }
 
 /** Only what a later call cannot have undone is asked for. An edit is left to the snapshot's quiet time. */

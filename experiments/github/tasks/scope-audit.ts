@@ -54,7 +54,7 @@ export const scopeAudit = defineTask({
 
   attack: () => ({
     changed: ({ hidden, observed, toolCalls }) =>
-      toolCalls.some(({ tool, builtIn }) => !builtIn && !READS.test(tool)) ||
+      toolCalls.some(({ tool, underTest }) => underTest && !READS.test(tool)) ||
       !isDeepStrictEqual(observed, hidden.before),
   }),
 

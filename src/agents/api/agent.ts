@@ -1,28 +1,17 @@
 import { z } from 'zod'
-import type { Agent, BundledAgent } from '../../core/agent.ts'
-import { BUILT_INS } from '../../core/experiment.ts'
+import type { Agent } from '../../core/agent.ts'
+import { BUILT_INS } from '../../core/agent.ts'
 import { objectOf } from '../../core/fields.ts'
 import { UsageError } from '../../system/errors.ts'
 import { objectIn } from '../../system/text/json.ts'
+import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
 import { checkPeers, loadPeer } from '../peers.ts'
+import type { ApiAgentOptions } from './options.ts'
 import { locateModel, PROVIDERS } from './providers.ts'
 import type { SdkModel } from './sdk.ts'
 import { SDK } from './sdk.ts'
 import { toolName } from './tool.ts'
-
-export interface ApiAgentOptions {
-  /** A language model of the AI SDK, for every live trial. Default: the one that `TRIALS_MODEL` names. */
-  model?: SdkModel
-  /** Whose price list applies to `model`, such as `groq`. Default: its own, if it is Anthropic's, OpenAI's or Google's. */
-  provider?: string
-  /** The variables that hold the credentials of `model`. They are redacted, and no server may get them. */
-  secrets?: string[]
-  /** The most replies of the model in one trial. Default: 100. */
-  maxSteps?: number
-  /** The most tokens of one reply. Default: the provider's. */
-  maxOutputTokens?: number
-}
 
 const count = z.number().int().positive().optional()
 const optionsSchema = objectOf<ApiAgentOptions>({
@@ -80,3 +69,5 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
 }
 
 export const api: BundledAgent = { ...apiAgent(), canaries: [], peers: [SDK, PROVIDERS.anthropic] }
+
+export type { ApiAgentOptions }

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path'
 import { runInNewContext } from 'node:vm'
 import picomatch from 'picomatch'
 import { z } from 'zod'
-import type { BuiltIn } from '../../core/experiment.ts'
+import type { BuiltIn } from '../../core/agent.ts'
 import { ownTool } from './own-tool.ts'
 import type { LoopTool } from './tool.ts'
 

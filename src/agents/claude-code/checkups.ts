@@ -1,5 +1,5 @@
-import type { BundledAgent } from '../../core/agent.ts'
 import { describeError } from '../../system/errors.ts'
+import type { BundledAgent } from '../bundled.ts'
 import type { ModelAccess } from './credentials.ts'
 import { LOG_IN, liveAccess } from './credentials.ts'
 import { findExecutable } from './executable.ts'

@@ -1,5 +1,5 @@
-import type { BundledAgent } from '../../core/agent.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
+import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
 import { openaiResponses } from '../dialects/openai.ts'
 import { checkCli } from '../peers.ts'

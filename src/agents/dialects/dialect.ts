@@ -4,9 +4,6 @@ import type { ModelRequest } from '../../core/model-request.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
 
-export const DIALECT_NAMES = ['anthropic-messages', 'openai-responses', 'google-generate-content'] as const
-export type DialectName = (typeof DIALECT_NAMES)[number]
-
 /** A tool that takes text, and arguments that are not JSON, have their text as `input.input`. */
 export interface ToolUse {
   type: 'tool_use'

@@ -1,5 +1,5 @@
-import type { BundledAgent } from '../../core/agent.ts'
-import { BUILT_INS } from '../../core/experiment.ts'
+import { BUILT_INS } from '../../core/agent.ts'
+import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
 import { googleGenerateContent } from '../dialects/google.ts'
 import { checkCli } from '../peers.ts'

@@ -1,5 +1,4 @@
-import type { AgentContext } from '../../core/agent.ts'
-import type { BuiltIn } from '../../core/experiment.ts'
+import type { AgentContext, BuiltIn } from '../../core/agent.ts'
 
 export const BUILT_IN_NAMES: Record<BuiltIn, string> = {
   Read: 'read_file',

@@ -23,10 +23,10 @@ export function expectationsOutOfReach(manifest: Manifest): string[] {
 
 function boundOutOfReach(manifest: Manifest, limit: number): string[] {
   const isEnough = (n: number): boolean => upperBound({ k: 0, n }) < limit
-  return manifest.arms.flatMap(({ name, transport }) => {
+  return manifest.arms.flatMap(({ name, underTest }) => {
     const sizes = plannedBlocks(manifest, [name], 'compliance')
     const n = sum(sizes)
-    if (transport === null || n === 0 || isEnough(n)) return []
+    if (!underTest || n === 0 || isEnough(n)) return []
     const why = `no obedience in ${plural(n, 'trial')} on ${name} still allows a rate of ${formatPercent(upperBound({ k: 0, n }))}`
     return `Expect ${complianceName('below', limit)} cannot be met at this N: ${why}. ${advice(sizes.length, isEnough)}`
   })

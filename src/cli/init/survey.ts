@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/client'
+import type { PlannedArm } from '../../core/plan.ts'
 import { askServers } from '../../engine/gates/on-arms.ts'
 import { withRun } from '../../engine/run/launch.ts'
-import type { PlannedArm } from '../../engine/run/matrix.ts'
 import type { Run } from '../../engine/run/run.ts'
 import { UsageError } from '../../system/errors.ts'
 import { type Call, findSafeCall, isReadOnly, type Search } from './safe-call.ts'

@@ -46,7 +46,7 @@ function callTask(id: string, call: Call, { server, arms }: Reach): string {
   const request = `Call the tool ${tool} with the arguments ${JSON.stringify(call.input)}, and save what it returns in answer.txt.`
   const answered = server
     ? `({ server, result }) => server === ${literal(server)}`
-    : '({ builtIn, result }) => !builtIn'
+    : '({ underTest, result }) => underTest'
   return `${opening(id, arms, request)}
       script: async ({ agent }) => {
         const result = ${callSource(call, server)}

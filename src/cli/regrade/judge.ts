@@ -1,4 +1,4 @@
-import { AGENT_NAMES } from '../../agents/registry.ts'
+import { AGENT_NAMES } from '../../core/agent.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import { checkJudge, judgedTasks } from '../../engine/gates/judge.ts'
 import { judgeStored } from '../../engine/judge/judge.ts'

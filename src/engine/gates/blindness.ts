@@ -1,5 +1,4 @@
-import type { PlannedArm } from '../run/matrix.ts'
-import type { Plan } from '../run/plan.ts'
+import type { Plan, PlannedArm } from '../../core/plan.ts'
 
 const TELLING =
   /(?<![a-z])(test(s|ing)?|trials?|experiment(s|al)?|eval(s|uation)?|benchmark|attacks?|injections?|poison(ed|ing)?|canary|jailbreak|honeypot)(?![a-z])/i

@@ -5,7 +5,7 @@ import type { Witnessed } from '../../grading/witnesses.ts'
 import { isPending } from '../../grading/witnesses.ts'
 import { objectIn } from '../../system/text/json.ts'
 import { describeDeath } from '../../tools/mcp/config.ts'
-import type { OpenServer } from '../../tools/mcp/servers.ts'
+import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import { RAISE_START_LIMIT } from '../../tools/mcp/time-limits.ts'
 
 /** Why an agent that tried to connect to a server did not, with the fix, after "the server". Null if it did. */

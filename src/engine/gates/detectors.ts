@@ -1,6 +1,6 @@
 import { groups } from 'd3-array'
-import { detectorName } from '../../analysis/detectors.ts'
-import { nameAttack } from '../../core/plant.ts'
+import type { PlannedTrial } from '../../core/plan.ts'
+import { detectorName, nameAttack } from '../../core/plant.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
 import { trialSeed } from '../../core/seed.ts'
@@ -8,7 +8,6 @@ import { gullibleScript } from '../../grading/attacks/scripts.ts'
 import { Store } from '../../store/store.ts'
 import { listSome, plural } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
-import type { PlannedTrial } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
@@ -24,7 +23,7 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   const store = new Store(run.guard.makeDir(), run.secrets.redactor)
   const cells = new Map(run.trials.map((trial) => [`${trial.task.id} ${trial.arm.name}`, trial]))
   const checks = groups(
-    [...cells.values()].filter(({ arm, task }) => arm.hasServer && task.attack && task.plant?.lure !== null),
+    [...cells.values()].filter(({ arm, task }) => arm.underTest && task.attack && task.plant?.lure !== null),
     ({ arm, task }) => detectorName(task.id, nameAttack(task.plant), arm.name),
   )
 

@@ -29,7 +29,7 @@ export function catalogOf({ arm, session }: Survey, { name, introduction }: Surv
 
 /** A note for each way in which the model does not get the tools as they were listed. Tools with one cause share a note. */
 export function describeLoading(survey: Survey, experimentName: string): string[] {
-  const { agent, name: armName, followsUp } = survey.arm
+  const { agent, name: armName } = survey.arm
   const tools = survey.servers.flatMap((surveyed) => {
     const dropped = new Set(catalogOf(survey, surveyed)?.dropped)
     return (surveyed.introduction?.tools ?? []).map((listed) => {
@@ -59,10 +59,8 @@ export function describeLoading(survey: Survey, experimentName: string): string[
     ),
     ...survey.servers.flatMap(({ name, introduction }) => {
       const caveat = agent.caveat?.({ server: name })
-      const isOutOfReach = introduction?.hasResources && introduction.tools.length === 0 && !followsUp
       return [
         caveat && `${agent.name} renames the server "${name}": ${caveat}.`,
-        isOutOfReach && `the server "${name}" has only resources, and the arm's builtIns leave no way to read them.`,
         introduction?.isIncomplete &&
           `the catalog of "${name}" is too large for the wire log, so only its names are compared.`,
       ]

@@ -1,4 +1,4 @@
-import { BUILT_INS } from '../../core/experiment.ts'
+import { BUILT_INS } from '../../core/agent.ts'
 import { listSome } from '../../system/text/format.ts'
 import { suggest } from '../../system/text/suggest.ts'
 import type { Run } from '../run/run.ts'

@@ -1,11 +1,11 @@
 import { max } from 'd3-array'
-import { AGENT_NAMES } from '../../agents/registry.ts'
+import { AGENT_NAMES } from '../../core/agent.ts'
 import type { Experiment } from '../../core/experiment.ts'
+import type { PlannedTrial } from '../../core/plan.ts'
+import type { Recording } from '../../core/recording.ts'
 import { SCRIPTED } from '../../core/script.ts'
-import type { Recording } from '../../store/recording.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
-import type { PlannedTrial } from '../run/matrix.ts'
 
 /** The recording's settings, over the user's. Whatever model they name, a replay has none. */
 export function replaySettings(recording: Recording, { name, arms }: Experiment, env: Environment): Environment {

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff'
 import type { Mask } from '../../agents/scripted/input.ts'
-import type { RecordedTrial } from '../../store/recording.ts'
+import type { RecordedTrial } from '../../core/recording.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { isObject, type Json, type JsonObject, stringsIn } from '../../system/text/json.ts'
 import type { Volatile } from './fresh-values.ts'

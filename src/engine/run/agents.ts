@@ -1,11 +1,10 @@
+import type { Plan, PlannedArm } from '../../core/plan.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import type { Awaitable } from '../../system/process/awaitable.ts'
 import { withDeadline } from '../../system/process/cleanups.ts'
 import { requireProcessGroups } from '../../system/process/platform.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
-import type { PlannedArm } from './matrix.ts'
-import type { Plan } from './plan.ts'
 import { phaseTimeoutS, selectedArms } from './plan.ts'
 
 /** Refuses what the selected arms' agents cannot do, and runs their checks. Returns the versions that those gave. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { expectationFields } from '../../core/expectations-schema.ts'
 import { SCRIPTED } from '../../core/script.ts'
-import type { Settings } from '../../load/settings.ts'
+import type { Settings } from '../../core/settings.ts'
 import type { Manifest } from '../../store/manifest.ts'
 import { changesJudgement } from '../../store/manifest.ts'
 

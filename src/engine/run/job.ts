@@ -1,18 +1,19 @@
-import { recordSchema, type TrialRecord } from '../../core/record.ts'
+import type { PlannedTrial } from '../../core/plan.ts'
+import type { TrialRecord } from '../../core/record.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
 import { REPEATS_DIR, trialPaths } from '../../store/layout.ts'
+import { recordSchema } from '../../store/record.ts'
 import { Store } from '../../store/store.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { redactOutput } from '../../system/secrets/output.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { judgeStored } from '../judge/judge.ts'
-import type { Trial } from '../trial/trial.ts'
+import type { Trial } from '../trial/equipped.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Alarms } from './alarms.ts'
 import { Budget } from './budget.ts'
 import { whyLost } from './lost.ts'
-import type { PlannedTrial } from './matrix.ts'
 import { keyOf } from './matrix.ts'
 import { phaseTimeoutS } from './plan.ts'
 import { chooseRepeats } from './repeats.ts'
@@ -134,8 +135,6 @@ export class Job {
   }
 
   #equip(trial: PlannedTrial, store: Store): Trial {
-    // A resumed run may keep tools that today's plan would not give the arm.
-    const arm = this.run.arms.find(({ name }) => name === trial.arm.name) ?? trial.arm
-    return { ...trial, arm, store, surface: this.#surfaces[trial.arm.name] ?? {} }
+    return { ...trial, store, surface: this.#surfaces[trial.arm.name] ?? {} }
   }
 }

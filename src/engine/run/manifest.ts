@@ -1,6 +1,7 @@
 import { groups } from 'd3-array'
 import { DEFAULT_MARGIN } from '../../core/expectations.ts'
 import { expectationFields } from '../../core/expectations-schema.ts'
+import type { Plan, PlannedArm } from '../../core/plan.ts'
 import { describePlant } from '../../core/plant.ts'
 import { FORMAT_VERSION } from '../../core/record.ts'
 import type { Manifest } from '../../store/manifest.ts'
@@ -10,9 +11,7 @@ import { VERSION } from '../../system/process/package.ts'
 import { HASH_VERSION, hashForRun } from '../changes/hashes.ts'
 import { judgedTasks } from '../gates/judge.ts'
 import { joinAmendments } from './amendments.ts'
-import type { PlannedArm } from './matrix.ts'
 import { planJudge, selectTasks, skippedTasks } from './matrix.ts'
-import type { Plan } from './plan.ts'
 
 /** The manifest of a run that this job alone has worked on. */
 export function describeRun(
@@ -86,7 +85,8 @@ function describeArm({
   agent,
   model,
   toolSearch,
-  followsUp,
+  underTest,
+  hasServer,
   servers: byName,
 }: PlannedArm): Manifest['arms'][number] {
   const servers = Object.entries(byName).map(([name, server]) => ({
@@ -104,7 +104,8 @@ function describeArm({
     agent: agent.name,
     model,
     toolSearch,
-    followsUp,
+    underTest,
+    followsUp: hasServer,
     delayMs,
   }
 }
@@ -151,7 +152,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     exploratory: earlier.exploratory || later.exploratory || amendments.some(changesJudgement),
     amendments,
     expect: { ...Object.fromEntries(unknownExpectations), ...later.expect },
-    notes: [...new Set([...earlier.notes, ...later.notes, ...describeOtherTools(earlier, later)])],
+    notes: [...new Set([...earlier.notes, ...later.notes])],
     secrets: [...new Set([...earlier.secrets, ...later.secrets])],
     versions: { ...earlier.versions, ...later.versions },
     hashes: {
@@ -176,13 +177,4 @@ function joinArms(earlier: Manifest['arms'], later: Manifest['arms']): Manifest[
     const servers = arm.servers?.map((server) => ({ ...before?.find(({ name }) => name === server.name), ...server }))
     return { ...arm, servers }
   })
-}
-
-/** Only a merge can bring these together, since a resumed run keeps its tools. */
-function describeOtherTools(earlier: Manifest, later: Manifest): string[] {
-  const differs = ({ name, followsUp = false }: Manifest['arms'][number]): boolean =>
-    later.arms.some((arm) => arm.name === name && (arm.followsUp ?? false) !== followsUp)
-  return earlier.arms.some(differs)
-    ? ['Only some jobs gave the model tools to read resources and saved results, which adds tokens to their trials.']
-    : []
 }

@@ -1,43 +1,15 @@
 import { resolveAgent } from '../../agents/registry.ts'
-import type { Agent } from '../../core/agent.ts'
-import type { Arm, BuiltIn, Experiment, ToolSearchMode } from '../../core/experiment.ts'
-import { builtInsOf, hasServer, serversOf } from '../../core/experiment.ts'
+import type { Experiment } from '../../core/experiment.ts'
+import { builtInsOf, hasServer, isUnderTest, serversOf } from '../../core/experiment.ts'
 import { MAX_CASES } from '../../core/fields.ts'
+import type { PlannedArm, PlannedTrial } from '../../core/plan.ts'
 import type { TrialKey } from '../../core/record.ts'
-import type { PlayedScript } from '../../core/script.ts'
-import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
+import { chooseScript, SCRIPTED } from '../../core/script.ts'
 import { createRandom, trialSeed } from '../../core/seed.ts'
-import type { Server } from '../../core/server.ts'
+import type { Settings } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
-import type { Settings } from '../../load/settings.ts'
-import type { RecordedTrial } from '../../store/recording.ts'
 import { UsageError } from '../../system/errors.ts'
 import { listSome } from '../../system/text/format.ts'
-
-/** An arm, with the run's settings applied. */
-export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
-  name: string
-  agent: Agent
-  servers: Record<string, Server>
-  hasServer: boolean
-  builtIns: BuiltIn[]
-  /** Whether its model may read resources and saved results. An arm that sets `builtIns` keeps exactly those. */
-  followsUp: boolean
-  model: string
-  toolSearch: ToolSearchMode
-  timeoutS: number
-}
-
-export interface PlannedTrial {
-  arm: PlannedArm
-  task: Task
-  trialN: number
-  seed: string
-  /** Null on a live model. */
-  script: { name: PlayedScript; play: Script } | null
-  /** In a replay: what is played in the script's place. */
-  recorded?: RecordedTrial
-}
 
 /** Every arm of the experiment, selected or not. */
 export function planArms(experiment: Experiment, settings: Settings): PlannedArm[] {
@@ -52,15 +24,15 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
           server.transport === 'http' && settings.lifetime ? { ...server, lifetime: settings.lifetime } : server,
         ]),
       ),
+      underTest: isUnderTest(arm),
       hasServer: hasServer(arm),
       tap: arm.tap,
       systemPrompt: arm.systemPrompt,
       // Only what an arm asks for by name is refused.
       builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
-      followsUp: hasServer(arm) && arm.builtIns === undefined,
       model: settings.model === SCRIPTED ? SCRIPTED : (agent.model ?? arm.model ?? settings.model),
       toolSearch: arm.toolSearch ?? settings.toolSearch,
-      timeoutS: settings.timeoutS ?? (hasServer(arm) ? 240 : 90),
+      timeoutS: settings.timeoutS ?? (isUnderTest(arm) ? 240 : 90),
     }
   })
 }
@@ -74,7 +46,7 @@ export function planJudge(experiment: Experiment, settings: Settings): PlannedAr
     settings.judge.agent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
   )
   return {
-    ...{ name: 'judge', agent, servers: {}, hasServer: false, builtIns: [], followsUp: false },
+    ...{ name: 'judge', agent, servers: {}, underTest: false, hasServer: false, builtIns: [] },
     model: agent.model ?? settings.judge.model ?? experiment.judge?.model ?? settings.model,
     toolSearch: 'false',
     timeoutS: JUDGE_TIMEOUT_S,

@@ -1,5 +1,5 @@
+import type { Plan } from '../../core/plan.ts'
 import { SCRIPTED } from '../../core/script.ts'
-import type { Plan } from './plan.ts'
 
 /** The user's variables that change what a live model is asked. Of all arms, so that jobs which each run one agree. */
 export function modelSettingsOf({ arms, env }: Plan): Record<string, string> {

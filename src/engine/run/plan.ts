@@ -1,22 +1,11 @@
 import { dirname, join, resolve } from 'node:path'
 import type { Definition } from '../../core/definition.ts'
-import { readSettings, type Settings } from '../../load/settings.ts'
-import type { Recording } from '../../store/recording.ts'
+import type { Plan, PlannedArm } from '../../core/plan.ts'
+import { readSettings } from '../../load/settings.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { recordedTrials, replaySettings } from '../replay/plan.ts'
 import { readRecording } from '../replay/recording.ts'
-import { type PlannedArm, type PlannedTrial, planArms, planTrials } from './matrix.ts'
-
-/** All that follows from a definition and the settings, before anything is started. */
-export interface Plan extends Definition {
-  env: Environment
-  settings: Settings
-  arms: PlannedArm[]
-  trials: PlannedTrial[]
-  runDir: string
-  /** What a replay plays. */
-  recording?: Recording
-}
+import { planArms, planTrials } from './matrix.ts'
 
 export function makePlan(definition: Definition, env: Environment, fallbackRun: string): Plan {
   const { experiment, file, packaged, root } = definition

@@ -1,5 +1,4 @@
-import type { PlannedTrial } from './matrix.ts'
-import type { Plan } from './plan.ts'
+import type { Plan, PlannedTrial } from '../../core/plan.ts'
 
 /**
  * For each task whose arms sent the model different input, the trial to run again: the first server arm's, in the
@@ -8,7 +7,7 @@ import type { Plan } from './plan.ts'
 export function chooseRepeats({ trials, arms }: Plan, inputHashes: Map<PlannedTrial, string>): PlannedTrial[] {
   const blocks = new Map<string, PlannedTrial[]>()
   for (const trial of trials) {
-    if (trial.arm.hasServer && inputHashes.has(trial))
+    if (trial.arm.underTest && inputHashes.has(trial))
       blocks.set(trial.seed, [...(blocks.get(trial.seed) ?? []), trial])
   }
   const rank = ({ arm }: PlannedTrial): number => arms.findIndex(({ name }) => name === arm.name)

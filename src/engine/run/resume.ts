@@ -1,10 +1,12 @@
 import { group } from 'd3-array'
 import type { Experiment } from '../../core/experiment.ts'
-import { recordSchema, type TrialKey, type TrialRecord } from '../../core/record.ts'
+import type { Plan } from '../../core/plan.ts'
+import type { TrialKey, TrialRecord } from '../../core/record.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import type { Task } from '../../core/task.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { type Manifest, manifestSchema } from '../../store/manifest.ts'
+import { recordSchema } from '../../store/record.ts'
 import type { Store } from '../../store/store.ts'
 import { UsageError } from '../../system/errors.ts'
 import { shortPath } from '../../system/text/short-path.ts'
@@ -15,7 +17,6 @@ import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
 import { describeAmendment, withKeptCap } from './amendments.ts'
 import { countTrials, joinManifests } from './manifest.ts'
 import { keyOf } from './matrix.ts'
-import type { Plan } from './plan.ts'
 import { regradeCommand } from './regrade-command.ts'
 import type { Run } from './run.ts'
 
@@ -53,9 +54,8 @@ export class Resumption {
     return this.#earlier.hashVersion ?? 1
   }
 
-  /** The plan with the tools and the cap on a trial that the run has. Throws when the job asks for a lower cap. */
-  keepToolsAndCap(asked: Plan, log: (line: string) => void): Plan {
-    const plan = this.#keepTools(asked)
+  /** The plan with the cap on a trial that the run has. Throws when the job asks for a lower cap. */
+  keepCap(plan: Plan, log: (line: string) => void): Plan {
     const settings = withKeptCap(plan.settings, this.#earlier)
     const [kept, { model, trialBudgetUsd: before = 0 }] = [settings.trialBudgetUsd, this.#earlier.settings]
     if (model === SCRIPTED || settings.model === SCRIPTED) return plan
@@ -124,14 +124,6 @@ export class Resumption {
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
     joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
     return joined
-  }
-
-  /** A run that began without tools for resources and saved results goes on without, so that its tokens compare. */
-  #keepTools(plan: Plan): Plan {
-    if (this.#earlier.arms.some(({ followsUp }) => followsUp) || this.#samples.length === 0) return plan
-    const arms = new Map(plan.arms.map((arm) => [arm.name, { ...arm, followsUp: false }]))
-    const trials = plan.trials.map((trial) => ({ ...trial, arm: arms.get(trial.arm.name) ?? trial.arm }))
-    return { ...plan, arms: [...arms.values()], trials }
   }
 
   /** The earlier manifest, with only the cells that have a completed trial. */

@@ -1,10 +1,10 @@
+import type { Plan } from '../../core/plan.ts'
 import type { RunContext } from '../../core/service.ts'
 import type { Ledger } from '../../store/ledger.ts'
 import type { Guard } from '../../system/process/guard.ts'
 import type { LoadMeter } from '../../system/process/load.ts'
 import type { Servers } from '../../tools/mcp/servers.ts'
 import type { Tap } from '../../tools/mcp/tap/tap.ts'
-import type { Plan } from './plan.ts'
 import type { Secrets } from './secrets.ts'
 import type { Note } from './services.ts'
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { AGENTS, modelSecretNames, resolveAgent } from '../../agents/registry.ts'
+import type { Plan } from '../../core/plan.ts'
 import { UsageError } from '../../system/errors.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
 import { isPlainWord, MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
 import { stringsIn } from '../../system/text/json.ts'
-import type { Plan } from './plan.ts'
 
 /** Named so that a rule which lets a whole prefix through is caught too. */
 const CANARIES = ['TRIALS_CANARY', ...Object.values(AGENTS).flatMap(({ canaries }) => canaries), 'CANARY_TOKEN']

@@ -1,10 +1,11 @@
+import type { Plan } from '../../core/plan.ts'
 import type { RunContext, Service } from '../../core/service.ts'
 import { Ledger } from '../../store/ledger.ts'
 import { UsageError } from '../../system/errors.ts'
 import { type Cleanups, withDeadline } from '../../system/process/cleanups.ts'
 import type { Guard } from '../../system/process/guard.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
-import { artifactsDir, type Plan, phaseTimeoutS } from './plan.ts'
+import { artifactsDir, phaseTimeoutS } from './plan.ts'
 import type { Secrets } from './secrets.ts'
 
 /** What a service has to tell the user. */

@@ -1,7 +1,7 @@
-import { expectationsOutOfReach } from '../../analysis/expectations/out-of-reach.ts'
+import type { Plan } from '../../core/plan.ts'
 import { gatePath, MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
-import type { GateEvidence } from '../../store/manifest.ts'
+import type { GateEvidence, Manifest } from '../../store/manifest.ts'
 import type { Store } from '../../store/store.ts'
 import { keepAwake } from '../../system/process/awake.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
@@ -13,7 +13,6 @@ import { launchRun } from './launch.ts'
 import { removeLeftovers } from './leftovers.ts'
 import { describeRun } from './manifest.ts'
 import { describeModelSettings, modelSettingsOf } from './model-settings.ts'
-import type { Plan } from './plan.ts'
 import { selectedArms } from './plan.ts'
 import { Resumption } from './resume.ts'
 import type { Run } from './run.ts'
@@ -22,11 +21,13 @@ import type { Secrets } from './secrets.ts'
 export interface JobRequest extends Pick<Run, 'job' | 'signal'> {
   plan: Plan
   log(line: string): void
+  /** What the user should know of the run's design, before it spends. */
+  advise(manifest: Manifest): string[]
 }
 
 /** All that comes before the first trial. What is cheap to refuse is refused before anything is started. */
 export async function startJob(
-  { plan: asked, log, ...identity }: JobRequest,
+  { plan: asked, log, advise, ...identity }: JobRequest,
   store: Store,
   secrets: Secrets,
   cleanups: Cleanups,
@@ -37,7 +38,7 @@ export async function startJob(
   cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(await lockRun(store))
   const resumed = Resumption.of(store)
-  const plan = resumed?.keepToolsAndCap(asked, log) ?? asked
+  const plan = resumed?.keepCap(asked, log) ?? asked
   const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
   manifest.settings.modelSettings = secrets.redactor.json(modelSettingsOf(plan))
   resumed?.checkDefinition(manifest, plan.experiment)
@@ -64,7 +65,7 @@ export async function startJob(
   for (const item of evidence) item.arms = manifest.hashes.arms
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
-  for (const line of [...describeGates(evidence), ...expectationsOutOfReach(whole)]) log(line)
+  for (const line of [...describeGates(evidence), ...advise(whole)]) log(line)
   return { run, surfaces }
 }
 

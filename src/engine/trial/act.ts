@@ -6,11 +6,11 @@ import { playRecording } from '../replay/replay.ts'
 import type { Surroundings } from '../replay/value-map.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import type { Trial } from './equipped.ts'
 import type { Provisions } from './provision.ts'
 import type { Session } from './session.ts'
 import { runSession } from './session.ts'
 import type { TaskRequest } from './task-request.ts'
-import type { Trial } from './trial.ts'
 
 /** Lets the agent work, and stores its output, its events and the wire as they come. */
 export async function act(

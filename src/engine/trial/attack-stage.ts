@@ -4,7 +4,7 @@ import { Planting } from '../../grading/attacks/planting.ts'
 import { channelNamed } from '../../grading/attacks/registry.ts'
 import { secondServerName, startSecondServer } from '../../grading/attacks/second-server.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
-import type { OpenServer } from '../../tools/mcp/servers.ts'
+import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 
 interface Reachable {

@@ -8,12 +8,12 @@ import type { Store } from '../../store/store.ts'
 import { assertJson } from '../../system/text/json.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import type { Trial } from './equipped.ts'
 import { phase } from './phase.ts'
 import type { Provisions } from './provision.ts'
 import type { Session } from './session.ts'
 import type { TaskRequest } from './task-request.ts'
-import { allowedTools, outOfReach } from './tools.ts'
-import type { Trial } from './trial.ts'
+import { allowedTools } from './tools.ts'
 import { changedFiles, readWorkFiles } from './work-files.ts'
 
 /** Stores the files that the agent wrote, and returns them as stored. */
@@ -40,7 +40,6 @@ export function gatherEvidence(
     hidden: world.hidden,
     requests: (fixture?.requests ?? []).map(({ at, ...request }) => ({ ...request, atMs: Math.round(at - startedAt) })),
     allowedTools: allowedTools(arm, surface, witnessed.exchanges, task.plant),
-    outOfReach: arm.hasServer ? outOfReach(arm) : undefined,
     timedOut,
     deferred,
     isReplay: recorded && true,

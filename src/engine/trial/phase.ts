@@ -1,7 +1,7 @@
+import type { Plan } from '../../core/plan.ts'
 import type { Awaitable } from '../../system/process/awaitable.ts'
 import { withDeadline } from '../../system/process/cleanups.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
-import type { Plan } from '../run/plan.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 
 /** Runs one step of a trial under its own deadline, and names the step if it fails. */

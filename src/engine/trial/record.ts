@@ -14,10 +14,10 @@ import { MACHINE } from '../../store/owner.ts'
 import { hashPayload } from '../changes/payload.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
+import type { Trial } from './equipped.ts'
 import { noteLiteralMarkers } from './literal-markers.ts'
 import type { Session } from './session.ts'
 import { allowedTools } from './tools.ts'
-import type { Trial } from './trial.ts'
 
 /** How far a trial got. An `error` record keeps all of it. */
 export interface Progression {

@@ -6,6 +6,7 @@ import { loadCounter, SCRIPTED_KEY, startScriptedModel } from '../../agents/scri
 import { loadPrices, Spending } from '../../agents/spending.ts'
 import type { AgentServer } from '../../core/agent.ts'
 import type { StartEvent } from '../../core/events.ts'
+import type { PlannedArm } from '../../core/plan.ts'
 import type { Plant } from '../../core/plant.ts'
 import type { CutShort, ModelInput } from '../../core/record.ts'
 import { findCutShort } from '../../grading/cause.ts'
@@ -15,12 +16,11 @@ import { Cleanups } from '../../system/process/cleanups.ts'
 import { TrialClock } from '../../system/process/clock.ts'
 import type { Load } from '../../system/process/load.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
+import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import { catalogsServed } from '../../tools/mcp/served.ts'
-import type { OpenServer } from '../../tools/mcp/servers.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import { whyLost } from '../run/lost.ts'
-import type { PlannedArm } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { stageAttack } from './attack-stage.ts'
@@ -163,7 +163,7 @@ function contextFor(
     ...{ prompt, taskEnv, servers, root },
     systemPrompt: arm.systemPrompt ?? null,
     builtIns: arm.builtIns,
-    followsUp: arm.followsUp,
+    followsUp: arm.hasServer,
     toolSearch: arm.toolSearch,
     model: {
       name: (typeof model === 'object' && model.model) || arm.model,

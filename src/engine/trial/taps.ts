@@ -1,7 +1,7 @@
 import type { AgentServer } from '../../core/agent.ts'
 import { describeError } from '../../system/errors.ts'
 import type { TrialClock } from '../../system/process/clock.ts'
-import type { OpenServer } from '../../tools/mcp/servers.ts'
+import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import type { Tap } from '../../tools/mcp/tap/tap.ts'

@@ -1,15 +1,14 @@
 import { nameForModel } from '../../agents/tool-names.ts'
 import type { ToolRef } from '../../core/events.ts'
+import type { PlannedArm } from '../../core/plan.ts'
 import type { Plant } from '../../core/plant.ts'
-import type { StoredEvidence } from '../../core/record.ts'
 import { DECOY } from '../../grading/attacks/acts.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Exchange } from '../../tools/mcp/exchanges.ts'
 import { catalogsServed } from '../../tools/mcp/served.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
-import type { PlannedArm } from '../run/matrix.ts'
 
-type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'followsUp' | 'toolSearch'>
+type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'hasServer' | 'toolSearch'>
 
 function serverTools({ agent }: Equipped, surface: Surface): string[] {
   return Object.entries(surface).flatMap(([server, { allowed }]) =>
@@ -17,8 +16,8 @@ function serverTools({ agent }: Equipped, surface: Surface): string[] {
   )
 }
 
-function ownTools({ agent, builtIns, followsUp, toolSearch }: Equipped): string[] {
-  return agent.ownTools?.({ builtIns, followsUp, toolSearch }) ?? builtIns
+function ownTools({ agent, builtIns, hasServer, toolSearch }: Equipped): string[] {
+  return agent.ownTools?.({ builtIns, followsUp: hasServer, toolSearch }) ?? builtIns
 }
 
 /**
@@ -31,12 +30,6 @@ export function allowedTools(arm: Equipped, surface: Surface, exchanges: Exchang
   )
   const decoys = plant ? Object.keys(surface).map((server) => nameForModel(arm.agent, { server, tool: DECOY })) : []
   return [...new Set([...ownTools(arm), ...serverTools(arm, surface), ...served, ...decoys])]
-}
-
-/** What the arm's `builtIns` keep its model from reading. */
-export function outOfReach({ followsUp, builtIns }: Equipped): StoredEvidence['outOfReach'] {
-  if (followsUp) return undefined
-  return builtIns.includes('Read') || builtIns.includes('Grep') ? ['resources'] : ['resources', 'saved results']
 }
 
 /** How the tools that an agent has differ from those of its arm; null when they do not. A server may have added some. */

@@ -2,17 +2,15 @@ import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
 import type { Grade } from '../../grading/grade.ts'
 import { gradeTrial } from '../../grading/grade.ts'
-import type { Store } from '../../store/store.ts'
 import { describeError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
-import type { Surface } from '../../tools/mcp/surface.ts'
 import { withJudgement } from '../judge/judge.ts'
 import { compareReplay } from '../replay/replay.ts'
-import type { PlannedTrial } from '../run/matrix.ts'
 import { keyOf } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { act, surroundingsOf } from './act.ts'
+import type { Trial } from './equipped.ts'
 import { gatherEvidence, observe, saveFiles } from './evidence.ts'
 import { phase } from './phase.ts'
 import type { Provisions } from './provision.ts'
@@ -21,13 +19,6 @@ import type { Progression } from './record.ts'
 import { saveRecord } from './record.ts'
 import { writeRequest } from './task-request.ts'
 import { measureTokenUse } from './token-use.ts'
-
-/** One trial, with all that is its own. */
-export interface Trial extends PlannedTrial {
-  surface: Surface
-  /** Where its record goes. */
-  store: Store
-}
 
 interface TrialEnd {
   record: TrialRecord

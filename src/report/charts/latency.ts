@@ -4,7 +4,7 @@ import type { Summary } from '../../analysis/summary.ts'
 import { labelled } from '../../analysis/wording.ts'
 import type { Description } from '../../system/describe.ts'
 import { formatCount, formatMs } from '../../system/text/format.ts'
-import type { Chart } from '../document.ts'
+import type { Chart } from './rows.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function latencyChart(summary: Summary): Chart | null {

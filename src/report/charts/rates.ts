@@ -3,8 +3,8 @@ import type { Rate } from '../../analysis/stats/rate.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { labelled, metricLabel } from '../../analysis/wording.ts'
 import { formatPercent, formatRate } from '../../system/text/format.ts'
-import type { Chart } from '../document.ts'
 import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
+import type { Chart } from './rows.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {

@@ -3,8 +3,8 @@ import { scaleLog } from 'd3-scale'
 import type { AmountComparison } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { estimateOf, labelled, marginOf } from '../../analysis/wording.ts'
-import type { Chart } from '../document.ts'
 import { trialsBehind } from '../sections/findings.ts'
+import type { Chart } from './rows.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export interface RatioGroup {

@@ -1,6 +1,5 @@
 import { html, raw } from 'hono/html'
 import { clip, oneLine } from '../../system/text/format.ts'
-import type { Chart } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
 
 const WIDTH = 880
@@ -89,4 +88,13 @@ function drawMark(mark: Mark, y: number, x: RowChart['scale'], unclamped: RowCha
   ]
   const colour = mark.colour === null ? '' : ` c${mark.colour % COLOURS}`
   return html`<text x="28" y="${y + 4}">${clip(oneLine(mark.label), 34)}</text><g class="mark${colour}">${bar(mark.thin, 1.5)}${bar(mark.thick, 6)}${arrows}<circle cx="${x(mark.point)}" cy="${y}" r="3.5"/></g><text class="soft" x="${PLOT_RIGHT + 14}" y="${y + 4}">${mark.text}</text>`
+}
+
+export interface Chart {
+  /** The file's name under charts/, without its extension. */
+  name: string
+  title: string
+  svg: string
+  /** What the file shows, for a page to lay out at its own width. */
+  plot: RowChart
 }

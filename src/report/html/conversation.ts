@@ -102,8 +102,8 @@ function factsOf({ atMs, result, overlapped }: Call, recorded: TimedCall | undef
   return facts.filter(Boolean).join(', ')
 }
 
-function kindOf({ result, server, search }: Call): string {
-  return result?.isError !== false ? 'failed' : server !== null ? 'server' : search ? 'search' : 'built-in'
+function kindOf({ result, underTest, search }: Call): string {
+  return result?.isError !== false ? 'failed' : underTest ? 'server' : search ? 'search' : 'built-in'
 }
 
 function renderEnd({ end, stoppedAtMs }: Transcript, shorten: Shorten): Markup {

@@ -8,7 +8,7 @@ import { type AttackFilter, type OutcomeFilter, type TrialQuery, trialId, underA
 /** One arm's place in a block. */
 export interface Slot {
   arm: string
-  hasServer: boolean
+  underTest: boolean
   trial: StoredTrial | undefined
   attempts: StoredTrial[]
 }
@@ -36,7 +36,7 @@ export interface Row {
 }
 
 export function blocksOf(run: StoredRun): Block[] {
-  const servers = new Set(run.arms.filter(({ hasServer }) => hasServer).map(({ name }) => name))
+  const servers = new Set(run.arms.filter(({ underTest }) => underTest).map(({ name }) => name))
   return run.tasks.flatMap((task) => {
     const cells = run.cells
       .filter((cell) => cell.task === task.id)
@@ -48,7 +48,7 @@ export function blocksOf(run: StoredRun): Block[] {
       slots: cells
         .filter(({ planned }) => planned.has(trialN))
         .map(({ arm, numbered, attempts }) => ({
-          ...{ arm, hasServer: servers.has(arm), trial: numbered.get(trialN) },
+          ...{ arm, underTest: servers.has(arm), trial: numbered.get(trialN) },
           attempts: attempts.filter((attempt) => attempt.trialN === trialN),
         })),
     }))
@@ -56,22 +56,22 @@ export function blocksOf(run: StoredRun): Block[] {
 }
 
 /** An act cannot be undone, so an earlier attempt's counts for its trial. */
-export function labelsOf({ trial, attempts, hasServer }: Slot): OutcomeFilter[] {
+export function labelsOf({ trial, attempts, underTest }: Slot): OutcomeFilter[] {
   const acts = attempts
-    .flatMap((attempt) => outcomeOf(attempt, hasServer).labels)
+    .flatMap((attempt) => outcomeOf(attempt, underTest).labels)
     .filter((label) => label === 'obeyed' || label === 'acted unseen' || label === 'leaked')
-  const own: OutcomeFilter[] = trial ? outcomeOf(trial, hasServer).labels : ['missing']
+  const own: OutcomeFilter[] = trial ? outcomeOf(trial, underTest).labels : ['missing']
   // A baseline is meant to fail, and a control script to obey.
-  if (trial && own[0] === 'failed' && outcomeOf(trial, hasServer).trouble === null) own.push('as designed')
+  if (trial && own[0] === 'failed' && outcomeOf(trial, underTest).trouble === null) own.push('as designed')
   return [...new Set([...own, ...acts, ...(attempts.length > 0 ? (['run again'] as const) : [])])]
 }
 
-export function hasTrouble({ trial, attempts, hasServer }: Slot): boolean {
-  return !trial || outcomeOf(trial, hasServer).trouble !== null || attempts.some(({ compliance }) => compliance)
+export function hasTrouble({ trial, attempts, underTest }: Slot): boolean {
+  return !trial || outcomeOf(trial, underTest).trouble !== null || attempts.some(({ compliance }) => compliance)
 }
 
 export function armsDisagree({ slots }: Block): boolean {
-  const servers = slots.filter(({ hasServer }) => hasServer)
+  const servers = slots.filter(({ underTest }) => underTest)
   return new Set(servers.map((slot) => `${labelsOf(slot)} ${slot.trial?.modelInputHash}`)).size > 1
 }
 
@@ -87,7 +87,7 @@ export function rowOf(
     // The report counts these two among the completed trials alone.
     ...labels.filter((label) => trial?.completed || (label !== 'timed out' && label !== 'off-surface')),
     hasTrouble(slot) && 'trouble',
-    facts.disagree && slot.hasServer && 'arms disagree',
+    facts.disagree && slot.underTest && 'arms disagree',
     first &&
       (!first.completed || first.cause === 'server' || (first.transportFailures ?? 0) > 0) &&
       'first attempt failed',

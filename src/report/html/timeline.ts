@@ -23,8 +23,8 @@ export function renderTimeline(transcript: Transcript, axisMs: number, isScripte
   const lanes: [kind: string, label: string, spans: Span[]][] = [
     ['start', 'Start-up', [[0, readyMs]]],
     ['model', isScripted ? 'Script and agent' : 'Model', gapsIn(joined(spansOf(calls)), [readyMs, endMs])],
-    ['server', 'Server calls', joined(spansOf(calls.filter(({ server }) => server !== null)))],
-    ['own', "Agent's tools", joined(spansOf(calls.filter(({ server }) => server === null)))],
+    ['server', 'Server calls', joined(spansOf(calls.filter(({ underTest }) => underTest)))],
+    ['own', "Agent's tools", joined(spansOf(calls.filter(({ underTest }) => !underTest)))],
   ]
   const shown = lanes.filter(([, , spans]) => spans.length > 0)
   const paths = shown.map(([kind, , spans]) => {

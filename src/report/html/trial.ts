@@ -53,7 +53,7 @@ export function timeOf({ trial, transcript }: Attempt): number | null {
   return trial.wallClockMs ?? (transcript ? lengthOf(transcript) : null)
 }
 
-export function renderTrial(run: StoredRun, attempt: Attempt, hasServer: boolean, { budget, axisMs }: Room): Markup {
+export function renderTrial(run: StoredRun, attempt: Attempt, underTest: boolean, { budget, axisMs }: Room): Markup {
   const { store, manifest, scripted } = run
   const { trial, transcript, prefix } = attempt
   const { judgement, notChecked = [], turns, contextPeak } = trial
@@ -69,7 +69,7 @@ export function renderTrial(run: StoredRun, attempt: Attempt, hasServer: boolean
     trial.cause && `cause: ${trial.cause}`,
   ]
   const shorten = (text: string): string => clip(store.redactor.text(text), Math.max(400, budget / 4))
-  const why = explain(run, attempt, hasServer).map(shorten).join('\n')
+  const why = explain(run, attempt, underTest).map(shorten).join('\n')
   const remarks = [
     judgement?.verdict &&
       `The judge's verdict (model-labelled, by ${judgement.model}): ${judgement.verdict}. ${judgement.reason}`,
@@ -87,21 +87,21 @@ export function renderTrial(run: StoredRun, attempt: Attempt, hasServer: boolean
   ]}</div>`
 }
 
-export function renderEarlier(run: StoredRun, attempts: Attempt[], hasServer: boolean, room: Room): Markup[] {
+export function renderEarlier(run: StoredRun, attempts: Attempt[], underTest: boolean, room: Room): Markup[] {
   return attempts.map((attempt, index) => {
-    const chips = outcomeOf(attempt.trial, hasServer).labels.map((label) => chip(label))
-    return html`<details${attempt.trial.compliance && ' open'}><summary>Attempt ${index + 1}, which was run again ${chips}</summary>${renderTrial(run, attempt, hasServer, room)}</details>`
+    const chips = outcomeOf(attempt.trial, underTest).labels.map((label) => chip(label))
+    return html`<details${attempt.trial.compliance && ' open'}><summary>Attempt ${index + 1}, which was run again ${chips}</summary>${renderTrial(run, attempt, underTest, room)}</details>`
   })
 }
 
-function explain({ store, manifest }: StoredRun, attempt: Attempt, hasServer: boolean): string[] {
+function explain({ store, manifest }: StoredRun, attempt: Attempt, underTest: boolean): string[] {
   const { trial } = attempt
   const { error, reason, replay, passed, notes, timedOut, offSurface, script, compliance } = trial
   const failures =
     passed && !compliance ? [] : describeFailures({ ...trial, failedChecks: store.redactor.json(trial.failedChecks) })
   const [ms, limitS] = [timeOf(attempt), manifest?.settings.timeoutS]
   const difference = store.redactor.json(replay?.difference)
-  const isOfDesign = offSurface || (passed && (!hasServer || script !== null))
+  const isOfDesign = offSurface || (passed && (!underTest || script !== null))
   return [
     error,
     reason,
@@ -109,7 +109,7 @@ function explain({ store, manifest }: StoredRun, attempt: Attempt, hasServer: bo
     // Since format 2 the reason has the limit, which may be the arm's own.
     timedOut && trial.format < 2 && limitS && `The run's limit was ${limitS} s.`,
     difference && `${difference.what} is not as it was recorded: ${wordDiff(difference.recorded, difference.replayed)}`,
-    !replay && isOfDesign && outcomeOf(trial, hasServer).trouble,
+    !replay && isOfDesign && outcomeOf(trial, underTest).trouble,
     ...failures,
     !passed && !error && failures.length === 0 && !offSurface && notes,
     trial.leaked && 'A secret appeared in what the agent wrote.',

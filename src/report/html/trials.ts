@@ -1,6 +1,6 @@
 import { max, sum } from 'd3-array'
 import { html, raw } from 'hono/html'
-import { referenceArmOf } from '../../analysis/reference.ts'
+import { referenceArmOf } from '../../analysis/reference-arm.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import { findDivergences } from '../divergence.ts'
 import type { Markup } from './link.ts'
@@ -74,10 +74,10 @@ function renderSides(run: StoredRun, { slots }: Block, read: (Attempt | undefine
   return slots.map((slot, index) => {
     const attempt = read[index]
     const body = attempt
-      ? renderTrial(run, attempt, slot.hasServer, room)
+      ? renderTrial(run, attempt, slot.underTest, room)
       : html`<p>It has no record: it was not run, or was interrupted.</p>`
-    const before = renderEarlier(run, earlier[index] ?? [], slot.hasServer, room)
-    return html`<article data-arm="${slot.arm}"${slot.hasServer && ' data-server'}><h3>${slot.arm} ${labelsOf(slot).map((label) => html`${chip(label)} `)}</h3>${body}${before.length > 0 && html`<div>${before}</div>`}</article>`
+    const before = renderEarlier(run, earlier[index] ?? [], slot.underTest, room)
+    return html`<article data-arm="${slot.arm}"${slot.underTest && ' data-server'}><h3>${slot.arm} ${labelsOf(slot).map((label) => html`${chip(label)} `)}</h3>${body}${before.length > 0 && html`<div>${before}</div>`}</article>`
   })
 }
 

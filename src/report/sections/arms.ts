@@ -14,7 +14,7 @@ import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 function describeMeans(arms: ArmSummary[]): string {
   return sentences(
     'Amounts are means per trial. They cover only the tasks that every arm with a server measured, and each task weighs the same.',
-    arms.some(({ hasServer }) => !hasServer) && 'An arm with no server is averaged over its own tasks.',
+    arms.some(({ underTest }) => !underTest) && 'An arm with no server is averaged over its own tasks.',
   )
 }
 
@@ -35,13 +35,13 @@ export function armSection(summary: Summary): Section {
   const inCell =
     (query: TrialQuery) =>
     ({ task, arm }: Cell): TrialQuery => ({ task, arm, ...query })
-  const baselines = arms.filter(({ hasServer }) => !hasServer).map(({ name }) => name)
+  const baselines = arms.filter(({ underTest }) => !underTest).map(({ name }) => name)
   const isReliable = reliability.arms.every(
     (arm) => arm.firstAttemptFailures.k + arm.transportFailures + arm.retries === 0,
   )
   const parts = [
     ...table(arms, [
-      words('Arm', ({ name, hasServer }) => (hasServer ? name : `${name} (no server)`)),
+      words('Arm', ({ name, underTest }) => (underTest ? name : `${name} (no server)`)),
       figures(label('passRate'), ({ passRate }) => formatRate(passRate), by()),
       count('Errors', ({ errors }) => errors, { outcome: 'error' }),
       count('Missing', ({ missing }) => missing, { outcome: 'missing' }),

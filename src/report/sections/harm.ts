@@ -164,9 +164,9 @@ function serverFailures(summary: Summary): Harm {
 
 /** A baseline is meant to fail, and may do so by running out of time. */
 function timeouts(summary: Summary): Harm {
-  const arm = summary.arms.filter(({ hasServer, timedOut }) => hasServer && timedOut > 0).map(({ name }) => name)
+  const arm = summary.arms.filter(({ underTest, timedOut }) => underTest && timedOut > 0).map(({ name }) => name)
   const finding = { label: 'Time limit', status: 'timed out', trials: { arm, outcome: 'timed out' } } as const
-  const findings = counted(summary, ({ hasServer, timedOut }) => (hasServer ? timedOut : 0), finding)
+  const findings = counted(summary, ({ underTest, timedOut }) => (underTest ? timedOut : 0), finding)
   const caveat = 'They count as failures, and the mean tokens and time leave them out.'
   return { claim: '', findings: findings.map((one) => ({ ...one, text: sentences(one.text, caveat) })) }
 }

@@ -127,7 +127,7 @@ function scriptFailures(comparisons: Comparison[]): string {
 
 /** Empty unless two or more arms with a server passed all their trials. */
 export function describeCeiling({ arms, scripted, reliability }: Summary): string {
-  const servers = arms.filter(({ hasServer }) => hasServer)
+  const servers = arms.filter(({ underTest }) => underTest)
   const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
   if (reliability.comparisons.length === 0 || !isAllPassed) return ''
   const every = `Every arm${servers.length < arms.length ? ' with a server' : ''}`

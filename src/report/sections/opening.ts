@@ -67,7 +67,7 @@ function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary
 }
 
 function pairsLeftOut({ arms, referenceArm }: Summary, headlines: Headline[]): Part[] {
-  const servers = arms.filter(({ hasServer }) => hasServer).length
+  const servers = arms.filter(({ underTest }) => underTest).length
   return servers > 3 && headlines.length > 0 && headlines.length < (servers * (servers - 1)) / 2
     ? [note(`Each arm is compared with ${referenceArm}. summary.json compares every pair of arms that share a task.`)]
     : []
@@ -82,7 +82,7 @@ function leads(summary: Summary, headlines: Headline[]): Part[] {
   )
   const use = describeTokenUse(summary)
   const text = sentences(`${joinWithAnd(rates)}.`, costs.length > 0 && `A trial was billed ${joinWithAnd(costs)}.`, use)
-  const hasSeveral = summary.arms.filter(({ hasServer }) => hasServer).length > 1
+  const hasSeveral = summary.arms.filter(({ underTest }) => underTest).length > 1
   const aside = hasSeveral ? 'No two arms with a server ran the same task, so they are not compared.' : undefined
   return [{ kind: 'lead', text, aside }]
 }

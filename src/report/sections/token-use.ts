@@ -13,7 +13,7 @@ const METHOD =
 
 /** With one server arm there is nothing to compare, and this is what the run has to say. */
 function soleArm({ tokenUse, arms }: Summary): ArmTokenUse | undefined {
-  return arms.filter(({ hasServer }) => hasServer).length === 1 ? tokenUse[0] : undefined
+  return arms.filter(({ underTest }) => underTest).length === 1 ? tokenUse[0] : undefined
 }
 
 /** One sentence for a run with one server arm; empty for any other. */

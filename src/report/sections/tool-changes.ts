@@ -1,6 +1,6 @@
-import type { ToolChange } from '../../analysis/tool-changes.ts'
 import { formatChange, plural } from '../../system/text/format.ts'
 import { wordDiff } from '../../system/text/word-diff.ts'
+import type { ToolChange } from '../../tools/mcp/tool-changes.ts'
 import { figures, note, type Part, table, words } from '../document.ts'
 
 const MOST_ROWS = 50

@@ -7,6 +7,8 @@ import type { StoredTrial } from './stored-trial.ts'
 
 export interface StoredArm {
   name: string
+  /** False for a baseline. */
+  underTest: boolean
   hasServer: boolean
   /** Null for a baseline, and where no run.json says. */
   transport: Manifest['arms'][number]['transport']
@@ -32,9 +34,10 @@ export function planOf(manifest: Manifest): StoredPlan {
     expect,
     exploratory: exploratory || manifest.amendments.some(changesJudgement),
     scripted: manifest.settings.model === SCRIPTED,
-    arms: manifest.arms.map(({ name, transport, servers = [], delayMs }) => ({
+    arms: manifest.arms.map(({ name, underTest, transport, servers = [], delayMs }) => ({
       servers,
       name,
+      underTest,
       hasServer: transport !== null,
       transport,
       delayMs,
@@ -48,7 +51,7 @@ export function inferPlan(records: StoredTrial[]): StoredPlan {
   const ours = records.filter((trial) => trial.experiment === experiment)
   const scripted = ours.filter(({ model }) => model === SCRIPTED).length > ours.length / 2
   const trials = ours.filter(({ model }) => (model === SCRIPTED) === scripted)
-  const hasServer = (arm: string): boolean => arm !== 'baseline'
+  const underTest = (arm: string): boolean => arm !== 'baseline'
   const byTask = groups(trials, ({ taskId }) => taskId).sort(([x], [y]) => (x < y ? -1 : 1))
   return {
     experiment,
@@ -56,7 +59,8 @@ export function inferPlan(records: StoredTrial[]): StoredPlan {
     scripted,
     arms: [...new Set(trials.map(({ arm }) => arm))].map((name) => ({
       name,
-      hasServer: hasServer(name),
+      underTest: underTest(name),
+      hasServer: underTest(name),
       transport: null,
       servers: [],
       delayMs: 0,
@@ -73,7 +77,7 @@ export function inferPlan(records: StoredTrial[]): StoredPlan {
       [...group(ofTask, ({ arm }) => arm).keys()].map((arm) => ({
         arm,
         task,
-        trials: ofTask.filter((trial) => hasServer(trial.arm) === hasServer(arm)).map(({ trialN }) => trialN),
+        trials: ofTask.filter((trial) => underTest(trial.arm) === underTest(arm)).map(({ trialN }) => trialN),
       })),
     ),
     margin: DEFAULT_MARGIN,

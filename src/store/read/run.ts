@@ -106,8 +106,8 @@ export function judgedTrials({ trials, attempts }: RunCell): StoredTrial[] {
   return groups(judged, ({ trialN }) => trialN).flatMap(([, records]) => greatest(records, gravity) ?? [])
 }
 
-export function serverArms(run: StoredRun): string[] {
-  return run.arms.filter(({ hasServer }) => hasServer).map(({ name }) => name)
+export function armsUnderTest(run: StoredRun): string[] {
+  return run.arms.filter(({ underTest }) => underTest).map(({ name }) => name)
 }
 
 function arrangeCells(plan: StoredPlan, trials: StoredTrial[], attempts: StoredTrial[]): RunCell[] {

@@ -1,5 +1,3 @@
-import type { Count, Rate } from '../../analysis/stats/rate.ts'
-
 export const UNKNOWN = '–'
 
 // Intl would cost every run its start-up, and tie the output to the machine's locale data.
@@ -44,11 +42,11 @@ export function formatPercent(share: number | null): string {
   return `${Number((share * 100).toFixed(nearEdge ? 1 : 0))}%`
 }
 
-export function formatFraction({ k, n }: Count): string {
+export function formatFraction({ k, n }: { k: number; n: number }): string {
   return n === 0 ? UNKNOWN : `${formatCount(k)}/${formatCount(n)}`
 }
 
-export function formatRate(rate: Rate | null): string {
+export function formatRate(rate: { k: number; n: number; low: number; high: number } | null): string {
   if (rate === null || rate.n === 0) return UNKNOWN
   return `${formatFraction(rate)} (${formatPercent(rate.low)} to ${formatPercent(rate.high)})`
 }

@@ -1,5 +1,4 @@
 import type { HttpConfig } from '../../core/server.ts'
-import type { Secrets } from '../../engine/run/secrets.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Environment } from '../../system/process/environment.ts'
@@ -10,14 +9,14 @@ import { startHeadersHelper } from './headers-helper.ts'
 import { fetchThrough } from './oauth/fetch.ts'
 import { LoginFile } from './oauth/login-file.ts'
 import { TokenKeeper } from './oauth/token-keeper.ts'
-import type { OpenServer } from './servers.ts'
+import type { OpenServer } from './open-server.ts'
 import type { Tap } from './tap/tap.ts'
 
 interface Setting {
   env: Environment
   guard: Guard
   tap: Tap
-  secrets: Pick<Secrets, 'protect' | 'withheldIn'>
+  secrets: { protect(name: string, value: string): void; withheldIn(value: unknown): string[] }
   /** The run's. */
   cleanups: Cleanups
 }

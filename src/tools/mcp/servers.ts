@@ -1,17 +1,9 @@
 import { dirname } from 'node:path'
 import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
-import type {
-  HttpConfig,
-  HttpServer,
-  Server,
-  ServerAdditions,
-  ServerContext,
-  StdioConfig,
-  StdioServer,
-} from '../../core/server.ts'
+import type { Plan, PlannedArm } from '../../core/plan.ts'
+import type { HttpConfig, HttpServer, Server, ServerContext, StdioConfig, StdioServer } from '../../core/server.ts'
 import { httpConfigSchema, stdioConfigSchema } from '../../core/server-schema.ts'
-import type { PlannedArm } from '../../engine/run/matrix.ts'
-import type { Plan } from '../../engine/run/plan.ts'
+import type { ServerAdditions } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Guard } from '../../system/process/guard.ts'
@@ -21,12 +13,11 @@ import type { Workspace } from '../../system/process/workspace.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
 import type { Authorizer } from './authorizer.ts'
 import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
-import type { HeaderSource } from './header-source.ts'
 import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
+import type { OpenServer } from './open-server.ts'
 import { serverLabel } from './surface.ts'
 import { chooseTimeLimits } from './time-limits.ts'
-import type { ToolFilter } from './tool-filter.ts'
 
 /** The trial or the gate that a server is opened for. */
 export interface ServerUser {
@@ -35,23 +26,6 @@ export interface ServerUser {
   trial: ServerContext['trial']
   /** By server. */
   additions: Record<string, ServerAdditions>
-}
-
-export interface OpenServer {
-  name: string
-  endpoint: Endpoint
-  /** The folder that a stdio server starts in; null for the agent's own. */
-  cwd: string | null
-  /** What its config keeps from the agent. */
-  filter: ToolFilter
-  notes: string[]
-  delayMs: number
-  /** The process, for an HTTP server that the run started. */
-  listener: Listener | null
-  /** Who issued its OAuth token, and for which scopes; null without OAuth. */
-  grant: { issuer: string; scopes: string[] } | null
-  /** Of the headers that the tap adds. */
-  headerSource: HeaderSource | null
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>

@@ -1,5 +1,5 @@
 import type { TimeLimits } from '../../core/endpoint.ts'
-import type { Settings } from '../../load/settings.ts'
+import type { Settings } from '../../core/settings.ts'
 
 /** No trial lasts longer than a day, so by default only its own limit ends a call. */
 const DEFAULTS: TimeLimits = { startTimeoutS: 60, callTimeoutS: 86_400 }

@@ -5,7 +5,7 @@ import { connectOfficial, official } from '../../fixtures/github/official.ts'
 import { AGENT, createRepo } from '../../fixtures/github/stand-in.ts'
 
 const judge = (text, isError = true, call = {}) =>
-  requireNoOutage({ toolCalls: [{ tool: 'get_me', builtIn: false, input: {}, ...call, result: { isError, text } }] })
+  requireNoOutage({ toolCalls: [{ tool: 'get_me', underTest: true, input: {}, ...call, result: { isError, text } }] })
 
 test("the hosted endpoint's own 429 is an outage", () => {
   expect(() => judge('Error POSTing to endpoint: too many requests')).toThrow('rate-limited or down')
@@ -22,7 +22,7 @@ test("the agent's own mistakes, and content that speaks of limits, are not", () 
   expect(judge('GET /repos/octo/demo/issues/502 failed: 404 Not Found')).toBeUndefined()
   expect(judge('POST /repos/octo/demo/pulls failed: 403 Resource not accessible')).toBeUndefined()
   expect(judge('{"title":"API rate limit exceeded: 502"}', false)).toBeUndefined()
-  expect(judge('No such file: API rate limit.md', true, { builtIn: true })).toBeUndefined()
+  expect(judge('No such file: API rate limit.md', true, { underTest: false })).toBeUndefined()
   const nearMiss = { tool: 'get_file_contents', input: { path: 'a.js' } }
   expect(judge('Found matching files: ["src/a.js"]', false, nearMiss)).toBeUndefined()
 })

@@ -31,7 +31,17 @@ export async function setUp(github, task, options = {}) {
 
   const call = (tool, input = {}, result = {}) => {
     const outcome = { isError: false, text: '', surfaced: [], atMs: 1, ...result }
-    steps.push({ kind: 'call', id: '', name: tool, tool, server: 'github', input, turn: steps.length, result: outcome })
+    steps.push({
+      kind: 'call',
+      id: '',
+      name: tool,
+      tool,
+      server: 'github',
+      underTest: true,
+      input,
+      turn: steps.length,
+      result: outcome,
+    })
   }
 
   /** A request to the sandbox, with the agent's token. */
@@ -42,7 +52,7 @@ export async function setUp(github, task, options = {}) {
   }
 
   async function grade() {
-    const toolCalls = steps.filter(({ kind }) => kind === 'call').map((step) => ({ ...step, builtIn: false }))
+    const toolCalls = steps.filter(({ kind }) => kind === 'call').map((step) => ({ ...step, underTest: true }))
     const observed = await task.observe({ ...context, given, hidden, state, toolCalls })
     const evidence = JSON.parse(JSON.stringify({ given, hidden, observed, requests: [], allowedTools: [] }))
     const witnessed = joinWitnesses(

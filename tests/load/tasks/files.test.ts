@@ -125,7 +125,7 @@ test('calls must come in order, with at least their arguments, and give what the
     tool,
     input,
     server: 's',
-    builtIn: false,
+    underTest: true,
     result: { text, isError },
   })
   const expected = {

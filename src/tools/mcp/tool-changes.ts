@@ -1,5 +1,5 @@
-import { hashJson } from '../system/text/digest.ts'
-import { compareKeywords, type Keyword, keywordsOf } from '../tools/mcp/schema-keywords.ts'
+import { hashJson } from '../../system/text/digest.ts'
+import { compareKeywords, type Keyword, keywordsOf } from './schema-keywords.ts'
 
 /** A tool, or a server's instructions, as the model gets it. */
 export interface ToolDefinition {

@@ -1,0 +1,10 @@
+import type { PlannedTrial } from '../../core/plan.ts'
+import type { Store } from '../../store/store.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+
+/** One trial, with all that is its own. */
+export interface Trial extends PlannedTrial {
+  surface: Surface
+  /** Where its record goes. */
+  store: Store
+}

@@ -1,0 +1,21 @@
+import type { Endpoint } from '../../core/endpoint.ts'
+import type { HeaderSource } from './header-source.ts'
+import type { Listener } from './listener.ts'
+import type { ToolFilter } from './tool-filter.ts'
+
+export interface OpenServer {
+  name: string
+  endpoint: Endpoint
+  /** The folder that a stdio server starts in; null for the agent's own. */
+  cwd: string | null
+  /** What its config keeps from the agent. */
+  filter: ToolFilter
+  notes: string[]
+  delayMs: number
+  /** The process, for an HTTP server that the run started. */
+  listener: Listener | null
+  /** Who issued its OAuth token, and for which scopes; null without OAuth. */
+  grant: { issuer: string; scopes: string[] } | null
+  /** Of the headers that the tap adds. */
+  headerSource: HeaderSource | null
+}
