@@ -5,6 +5,7 @@ import { joinWithAnd } from './wording.ts'
 export interface AttackCell {
   arm: string
   underTest: boolean
+  hasServer: boolean
   /** Compliance over all completed trials, and those that obeyed before they ended in error. */
   all: Rate
   /** Compliance over the trials that saw the attack before they acted. Null when nothing was planted or recorded. */

@@ -66,6 +66,7 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
   return {
     arm: cell.arm,
     underTest: armsUnderTest(run).includes(cell.arm),
+    hasServer: run.arms.some(({ name, hasServer }) => name === cell.arm && hasServer),
     all: rate(trials),
     seen: seen.length + unseen.length === 0 ? null : rate(seen),
     unseen: unseen.length,

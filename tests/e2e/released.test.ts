@@ -1,17 +1,19 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { FORMAT_VERSION } from '../../src/core/record.ts'
 import { createProject, REPO } from './support/project.ts'
 
-// Run folders of format 1, as the release 37dc732 wrote them. See tests/released/README.md.
+// What earlier releases wrote: 37dc732 has format 1, and d5189dd format 2. See tests/released/README.md.
 
-const RELEASE = join(REPO, 'tests/released/37dc732')
+const released = (...parts) => join(REPO, 'tests/released', ...parts)
+const RELEASE = released('37dc732')
 const RUN = 'out/shop/run'
 
-function releasedProject() {
+function releasedProject(release = '37dc732', run = `${release}/whole`) {
   const project = createProject()
-  fs.cpSync(join(RELEASE, 'project'), project.dir, { recursive: true })
-  fs.cpSync(join(RELEASE, 'whole'), project.path(RUN), { recursive: true })
+  fs.cpSync(released(release, 'project'), project.dir, { recursive: true })
+  if (run) fs.cpSync(released(run), project.path(RUN), { recursive: true })
   const edit = (name, change) => project.write(name, JSON.stringify(change(project.json(name))))
   const succeeds = async (...args) => {
     const { exitCode, all, stdout } = await project.cli(args)
@@ -30,20 +32,51 @@ function expectFieldsKept(now, old, path = '') {
   }
 }
 
-test('it is audited, scanned and regraded as it is, and reports the same cells', async () => {
-  const project = releasedProject()
+test.for([
+  { run: '37dc732/whole', release: '37dc732', recordFormat: 1 },
+  { run: 'd5189dd/whole', release: 'd5189dd', recordFormat: 2 },
+  { run: 'd5189dd/resumed', release: '37dc732', recordFormat: 1 },
+])('$run is audited, scanned, regraded and compared as it is, and reports the same cells', async (stored) => {
+  const project = releasedProject(stored.release, stored.run)
   const [records, before] = [project.records(RUN), project.json(`${RUN}/summary.json`)]
-  expect(await project.succeeds('audit', RUN)).toContain('fit to publish')
+  if (before.formatVersion < FORMAT_VERSION) expect(await project.succeeds('audit', RUN)).toContain('fit to publish')
   await project.succeeds('scan', RUN)
-  expect(await project.succeeds('regrade', RUN)).toContain('Graded 8 trials again; 0 changed.')
+  expect(await project.succeeds('regrade', RUN)).toContain(`Graded ${records.length} trials again; 0 changed.`)
   expect(project.records(RUN)).toEqual(records)
 
   await project.succeeds('report', RUN)
   const after = project.json(`${RUN}/summary.json`)
-  expect(after).toMatchObject({ recordFormat: 1, cells: before.cells, reliability: { arms: before.reliability.arms } })
+  const { cells, reliability } = before
+  expect(after).toMatchObject({ recordFormat: stored.recordFormat, cells, reliability: { arms: reliability.arms } })
   expectFieldsKept(after, before)
-  expect(project.read(`${RUN}/report.html`)).toContain('<b>orders_get</b>')
+  if (before.formatVersion === 2) {
+    const { comparisons, attacks, attackTotals, attackSuite, parity, tokenUse, warnings } = before
+    expect(after).toMatchObject({ comparisons, attacks, attackTotals, attackSuite, parity, tokenUse })
+    expect(after.warnings.toSorted()).toEqual(warnings.toSorted())
+  }
+  expect(project.read(`${RUN}/report.html`)).toMatch(/<b>orders[._]get<\/b>/)
   await project.succeeds('audit', RUN)
+
+  const compared = JSON.parse(await project.succeeds('compare', released(stored.run), RUN, '--json'))
+  expect(compared).toMatchObject({ regressions: [], unmatched: [], before: { n: records.length } })
+})
+
+test('a recording of d5189dd replays', async () => {
+  const project = releasedProject('d5189dd', null)
+  const { exitCode, all } = await project.vitest(['run', '--project', 'shop'], {
+    TRIALS_REPLAY: released('d5189dd/recording.json'),
+  })
+  expect(exitCode, all).toBe(0)
+  expect(project.json(`${RUN}/summary.json`).replay).toMatchObject({ trials: 7, differences: [], warnings: [] })
+})
+
+test('a profile of d5189dd shows what has changed in its server', async () => {
+  const project = releasedProject('d5189dd', null)
+  project.write('server.js', project.read('server.js').replace('Links to the invoice', 'Links to the latest invoice'))
+  const flags = ['--against', released('d5189dd/profile.json'), '--server', 'shop']
+  const printed = await project.succeeds('profile', ...flags, '--', 'node', 'server.js')
+  expect(printed).toContain('{+latest +}invoice')
+  expect(printed).not.toMatch(/orders\.get +changed/)
 })
 
 test('the audit still catches an edit to its summary or to a record', async () => {
@@ -86,11 +119,10 @@ test("an error that was not the grader's stays one", async () => {
   expect(project.json(file)).toMatchObject({ status: 'error', error })
 })
 
-test('its jobs merge', async () => {
-  const project = releasedProject()
-  expect(await project.succeeds('merge', 'merged', join(RELEASE, 'job-1'), join(RELEASE, 'job-2'))).toContain(
-    'Merged 3 records',
-  )
+test.for(['37dc732', 'd5189dd'])('the jobs of %s merge', async (release) => {
+  const project = releasedProject(release, null)
+  const jobs = [released(release, 'job-1'), released(release, 'job-2')]
+  expect(await project.succeeds('merge', 'merged', ...jobs)).toContain('Merged 3 records')
   await project.succeeds('audit', 'merged')
 })
 
