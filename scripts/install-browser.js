@@ -3,6 +3,10 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { runnerImport } from 'vite'
+import { buildIfStale } from './build/build.js'
+
+// The experiment imports the built package.
+await buildIfStale()
 
 /** @type {{ module: typeof import('../experiments/playwright/browser.ts') }} */
 const { module: browser } = await runnerImport(

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { dirname, join, resolve } from 'node:path'
+import { installLine } from 'vitest-trials'
 import which from 'which'
 
 const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome']
@@ -17,7 +18,7 @@ export function packageDir(name: '@playwright/mcp' | 'playwright-core'): string 
     const server = createRequire(import.meta.url).resolve('@playwright/mcp/package.json')
     return dirname(createRequire(server).resolve(`${name}/package.json`))
   } catch {
-    throw new Error('@playwright/mcp is not installed. Run: npm install -D @playwright/mcp@0.0.76')
+    throw new Error(`@playwright/mcp is not installed. Run: ${installLine('@playwright/mcp@0.0.76')}`)
   }
 }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createConnection } from 'node:net'
 import type { Client } from '@modelcontextprotocol/client'
-import { defineService } from 'vitest-trials'
+import { createFetch, defineService } from 'vitest-trials'
 import { z } from 'zod'
 
 /**
@@ -29,7 +29,7 @@ export const keeper = defineService({
         return
       }
       await client?.close()
-      client = await connect(url)
+      client = await connect(url, createFetch(env))
       await closeFinishedPages(client)
     }
     return {
@@ -44,10 +44,10 @@ export const keeper = defineService({
   },
 })
 
-async function connect(url: string): Promise<Client> {
+async function connect(url: string, fetch: typeof globalThis.fetch): Promise<Client> {
   const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client')
   const client = new Client({ name: 'keeper', version: '1' })
-  await client.connect(new StreamableHTTPClientTransport(new URL(url)))
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { fetch }))
   // The first tool call brings the first ping, which is lost unless the stream that carries it is open by then.
   await client.listTools()
   return client

@@ -24,17 +24,6 @@ const ENTRIES = {
 /** The entries that are known by a path of their own. That file only points to the current build. */
 const PUBLISHED = /** @type {const} */ (['index', 'commands', 'example-server', 'github-api', 'github-server'])
 
-/** The bundled libraries that the experiments use too. */
-const SHARED = {
-  zod: 'scripts/build/shared/zod.js',
-  'hono/html': 'scripts/build/shared/hono.js',
-  '@modelcontextprotocol/client': 'scripts/build/shared/mcp-client.js',
-  which: 'scripts/build/shared/which.js',
-}
-
-/** @type {(name: string) => string} */
-const sharedEntry = (name) => `shared-${name.replace(/\W/g, '')}`
-
 /**
  * Writes what dist/ holds: the bundle in `dir`, the files that point to it, the experiments, licences and types.
  *
@@ -45,47 +34,35 @@ export async function compile(root, out, dir) {
   const installed = Object.keys({ ...dependencies, ...peerDependencies })
   const { output } = await build({
     cwd: root,
-    input: {
-      ...ENTRIES,
-      ...Object.fromEntries(Object.entries(SHARED).map(([name, file]) => [sharedEntry(name), file])),
-    },
+    input: ENTRIES,
     platform: 'node',
     plugins: [vocabularyAsJson],
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
+    // An entry then loads only the dependencies that it uses.
+    treeshake: { moduleSideEffects: 'no-external' },
     resolve: { mainFields: ['module', 'main'] },
     transform: { define: { IS_BUNDLED: 'true' } },
     output: { dir: join(out, dir), chunkFileNames: '[name]-[hash].js', comments: false },
   })
 
-  /** @type {(path: string, code: (pathTo: (entry: string) => string) => string) => void} */
-  const write = (path, code) => {
-    const target = join(out, path.replace(/\.ts$/, '.js'))
-    mkdirSync(dirname(target), { recursive: true })
-    writeFileSync(
-      target,
-      code((entry) => JSON.stringify(relative(dirname(target), join(out, dir, `${entry}.js`)))),
-    )
+  /** @type {(source: string, code: string) => void} */
+  const write = (source, code) => {
+    mkdirSync(dirname(join(out, source)), { recursive: true })
+    writeFileSync(join(out, source.replace(/\.ts$/, '.js')), code)
   }
-  for (const entry of PUBLISHED) write(ENTRIES[entry], (pathTo) => `export * from ${pathTo(entry)}\n`)
-  for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts'))) {
-    write(join('experiments', file), (pathTo) =>
-      stripTypes(join(root, 'experiments', file)).replace(/(?<=from |import\()"([^"]+)"/g, (literal, name) =>
-        Object.hasOwn(SHARED, name) ? pathTo(sharedEntry(name)) : literal,
-      ),
-    )
+  for (const entry of PUBLISHED) {
+    const path = relative(dirname(ENTRIES[entry]), join(dir, `${entry}.js`))
+    write(ENTRIES[entry], `export * from ${JSON.stringify(path)}\n`)
   }
+  for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts')))
+    write(join('experiments', file), stripTypes(join(root, 'experiments', file)))
 
   await execa('tsc', ['-p', 'tsconfig.build.json', '--outDir', out], { cwd: root, preferLocal: true, localDir: root })
   const modules = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []))
   writeFileSync(join(out, 'THIRD-PARTY-LICENCES.md'), collectLicences(modules))
 }
 
-/**
- * Experiments are not bundled, but compiled file for file by the compiler that Vite uses. A run's hashes cover the text
- * of each task's functions, and a bundler would change it.
- *
- * @type {(file: string) => string}
- */
+/** An experiment imports only the package and its dependencies, so it needs no bundler. @type {(file: string) => string} */
 function stripTypes(file) {
   const typescript = { rewriteImportExtensions: true, onlyRemoveTypeImports: true }
   const { code, errors } = transformSync(file, readFileSync(file, 'utf8'), { typescript, tsconfig: false })

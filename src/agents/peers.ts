@@ -3,16 +3,17 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'nod
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import which from 'which'
 import { describeError, UsageError } from '../system/errors.ts'
+import { library } from '../system/libraries.ts'
 import type { Environment } from '../system/process/environment.ts'
+import { installLine } from '../system/process/install-line.ts'
 
 /** A package that an agent needs, and that the user installs. */
 export interface Peer {
   name: string
   /** The oldest version that works. */
   since: string
-  /** What to give `npm install`. */
+  /** What to install. */
   spec: string
 }
 
@@ -21,6 +22,8 @@ export interface PeerCli extends Peer {
   bin: string
   /** The setting that names another copy. */
   variable: string
+  /** Where the program is in its package's folder. Default: where `bin` in the package.json says. */
+  locate?(dir: string): string
 }
 
 interface Place {
@@ -35,22 +38,32 @@ interface Manifest {
 }
 
 const readManifest = (dir: string): Manifest => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
-const installLine = (peers: Peer[]): string => `npm install -D ${peers.map(({ spec }) => spec).join(' ')}`
+const lineFor = (peers: Peer[]): string => installLine(...peers.map(({ spec }) => spec))
 const isOlder = (version: string, { since }: Peer): boolean => version.localeCompare(since, 'en', { numeric: true }) < 0
 
-/** The project's own copy comes before ours. Not every package exports its package.json, so the folders are searched. */
-function folderOf({ name }: Peer, root: string): string | undefined {
-  return [join(root, 'package.json'), import.meta.url]
-    .flatMap((from) => createRequire(from).resolve.paths(name) ?? [])
-    .map((modules) => join(modules, name))
-    .find((dir) => existsSync(join(dir, 'package.json')))
+/** A package's folder, as a file finds it. Not every package exports its package.json, so the folders are searched too. */
+export function findPackage(name: string, from: string): string | undefined {
+  const { resolve } = createRequire(from)
+  const found = resolve.paths(name)?.find((modules) => existsSync(join(modules, name, 'package.json')))
+  try {
+    // Yarn's Plug'n'Play has no such folders.
+    return found ? realpathSync(join(found, name)) : dirname(resolve(`${name}/package.json`))
+  } catch {
+    return undefined
+  }
+}
+
+/** The project's own copy comes before the one beside this package, unless only that one is new enough. */
+function folderOf(peer: Peer, root: string): string | undefined {
+  const dirs = [join(root, 'package.json'), import.meta.url].flatMap((from) => findPackage(peer.name, from) ?? [])
+  return dirs.find((dir) => !isOlder(readManifest(dir).version, peer)) ?? dirs[0]
 }
 
 /** The first's version, or how to install them. It runs nothing. */
 export function describePeers(peers: Peer[], root: string): string {
   const versions = peers.map((peer) => versionOf(peer, root))
   const unfit = peers.filter((peer, index) => isOlder(versions[index] ?? '', peer))
-  return unfit.length === 0 ? `${versions[0]} is installed` : `to use it, run: ${installLine(unfit)}`
+  return unfit.length === 0 ? `${versions[0]} is installed` : `to use it, run: ${lineFor(unfit)}`
 }
 
 /** Empty when it is not installed. */
@@ -67,27 +80,27 @@ export function checkPeers(agent: string, peers: Peer[], root: string): string[]
   const faults = unfit.map(({ name, version, since }) =>
     version ? `${name} ${since} or later, and ${version} is installed` : `${name}, which is not installed`,
   )
-  throw new UsageError(`Agent "${agent}" needs ${faults.join('; ')}.\nRun: ${installLine(unfit)}`)
+  throw new UsageError(`Agent "${agent}" needs ${faults.join('; ')}.\nRun: ${lineFor(unfit)}`)
 }
 
 export function loadPeer<Module>(peer: Peer, root: string): Module {
   const dir = folderOf(peer, root)
-  if (!dir) throw new UsageError(`${peer.name} is not installed. Run: ${installLine([peer])}`)
-  return createRequire(join(realpathSync(dir), 'package.json'))(peer.name)
+  if (!dir) throw new UsageError(`${peer.name} is not installed. Run: ${installLine(peer.spec)}`)
+  return createRequire(join(dir, 'package.json'))(peer.name)
 }
 
 /** The program: the one that its setting names, else the installed package's, else the one on PATH. */
 export function findCli(cli: PeerCli, { env, root }: Place): string {
   const named = env[cli.variable]?.trim()
-  const dir = folderOf(cli, root)
-  const installed = dir ? [join(dir, readManifest(dir).bin?.[cli.bin] ?? '')] : []
+  const dir = named ? undefined : folderOf(cli, root)
+  const installed = dir ? [cli.locate?.(dir) ?? join(dir, readManifest(dir).bin?.[cli.bin] ?? '')] : []
   const candidates = named ? [resolve(root, named), ...(named.includes('/') ? [] : [named])] : [...installed, cli.bin]
-  const found = candidates.map((one) => which.sync(one, { path: env.PATH, nothrow: true })).find(Boolean)
+  const found = candidates.map((one) => library('which').sync(one, { path: env.PATH, nothrow: true })).find(Boolean)
   if (found) return resolve(found)
   throw new UsageError(
     named
-      ? `${cli.variable} is ${JSON.stringify(named)}, which is not an executable file.\nCorrect the path, or unset it and run: ${installLine([cli])}`
-      : `The ${cli.bin} CLI was not found. Set ${cli.variable} to its path, or run: ${installLine([cli])}`,
+      ? `${cli.variable} is ${JSON.stringify(named)}, which is not an executable file.\nCorrect the path, or unset it and run: ${installLine(cli.spec)}`
+      : `The ${cli.bin} CLI was not found. Set ${cli.variable} to its path, or run: ${installLine(cli.spec)}`,
   )
 }
 
@@ -100,7 +113,7 @@ export function checkCli(cli: PeerCli, place: Place): string {
   if (!isOlder(version, cli)) return version
   const unset = place.env[cli.variable]?.trim() ? `Unset ${cli.variable}, and run` : 'Run'
   throw new UsageError(
-    `${file} is version ${version}, and ${cli.since} or later is needed.\n${unset}: ${installLine([cli])}`,
+    `${file} is version ${version}, and ${cli.since} or later is needed.\n${unset}: ${installLine(cli.spec)}`,
   )
 }
 
@@ -112,7 +125,7 @@ function askVersion(file: string, cli: PeerCli, { env }: Place): string {
     if (version) return version
     throw new Error('It printed none.')
   } catch (error) {
-    throw new UsageError(`${file} did not give its version. ${describeError(error)}\nRun: ${installLine([cli])}`)
+    throw new UsageError(`${file} did not give its version. ${describeError(error)}\nRun: ${installLine(cli.spec)}`)
   } finally {
     rmSync(home, { recursive: true, force: true })
   }

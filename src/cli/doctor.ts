@@ -15,6 +15,7 @@ import type { Run } from '../engine/run/run.ts'
 import { describeError } from '../system/errors.ts'
 import type { Awaitable } from '../system/process/awaitable.ts'
 import { Cleanups } from '../system/process/cleanups.ts'
+import { installLine } from '../system/process/install-line.ts'
 import { requireProcessGroups } from '../system/process/platform.ts'
 import { createWorkspace } from '../system/process/workspace.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
@@ -55,7 +56,7 @@ function checkNode(): string {
   const vitest: { version: string } = createRequire(import.meta.url)('vitest/package.json')
   if (major < 22 && !vitest.version.startsWith('4.')) {
     throw new Error(
-      `Vitest ${vitest.version} needs Node 22.12 or later, and this is ${process.version}. Run: npm install -D vitest@4`,
+      `Vitest ${vitest.version} needs Node 22.12 or later, and this is ${process.version}. Run: ${installLine('vitest@4')}`,
     )
   }
   return `${process.version}, with Vitest ${vitest.version}`

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { loadCounter, TOKEN_COUNTING } from '../agents/scripted/scripted.ts'
 import type { Block, ModelRequest, ModelTool } from '../core/model-request.ts'
 import { describeError, UsageError } from '../system/errors.ts'
+import { createFetch } from '../system/network/fetch.ts'
 import type { Environment } from '../system/process/environment.ts'
 import { excerpt } from '../system/text/format.ts'
 
@@ -24,6 +25,7 @@ export function estimatingCounter(): Counter {
 }
 
 const MOST_TRIES = 6
+const PATIENCE_MS = 300_000
 
 /** Every count has a fixed overhead, and one more for having tools at all. So a part is counted beside these, less them. */
 const ANCHOR_TOOL: ModelTool = { name: 'anchor', description: 'Does nothing.', input_schema: { type: 'object' } }
@@ -35,6 +37,7 @@ export async function providerCounter(env: Environment, model: string): Promise<
   if (!key)
     throw new UsageError('--count provider needs ANTHROPIC_API_KEY. Counting is free. Set it, or leave the option out.')
   const url = `${(base || 'https://api.anthropic.com').replace(/\/+$/, '')}/v1/messages/count_tokens`
+  const fetch = createFetch(env)
   const ask = async (
     parts: Pick<ModelRequest, 'tools' | 'messages'> & Partial<ModelRequest>,
     tries = 1,
@@ -43,6 +46,7 @@ export async function providerCounter(env: Environment, model: string): Promise<
       method: 'POST',
       headers: { 'x-api-key': key, 'anthropic-version': '2023-06-01', 'content-type': 'application/json' },
       body: JSON.stringify({ ...parts, model }),
+      signal: AbortSignal.timeout(PATIENCE_MS),
     }).catch((error) => {
       throw new UsageError(`${new URL(url).origin} could not be asked for a count: ${describeError(error)}`)
     })

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { startVitest, version } from 'vitest/node'
 import type { RunFolder } from '../store/open.ts'
 import { UsageError } from '../system/errors.ts'
+import { installLine } from '../system/process/install-line.ts'
 import { builtModule } from '../system/process/package.ts'
 import { armTag, tierTag } from './context.ts'
 
@@ -16,7 +17,7 @@ export async function openViewer(
   try {
     createRequire(import.meta.url).resolve('@vitest/ui/package.json')
   } catch {
-    throw new UsageError(`The viewer needs @vitest/ui. Run: npm install -D @vitest/ui@${version}`)
+    throw new UsageError(`The viewer needs @vitest/ui. Run: ${installLine(`@vitest/ui@${version}`)}`)
   }
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'trials-ui-')))
   process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))

@@ -60,12 +60,8 @@ test('no library is shipped twice', () => {
   const bundled = [...project.read(`${dist}/THIRD-PARTY-LICENCES.md`).matchAll(/^## (\S+) \d/gm)].map(
     ([, name]) => name,
   )
-  expect(bundled).toContain('zod')
+  expect(bundled).toContain('d3-array')
   expect(bundled.filter((name, index) => name in manifest.dependencies || bundled.indexOf(name) !== index)).toEqual([])
-  const holdingZod = project
-    .list(dist)
-    .filter((file) => project.read(`${dist}/${file}`).includes('$constructor("$ZodType"'))
-  expect(holdingZod).toHaveLength(1)
 })
 
 test("init, then run, give a report, and the project's own tests still run", async () => {

@@ -2,7 +2,8 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { liveAccess } from '../../src/agents/claude-code/credentials.ts'
-import { findExecutable } from '../../src/agents/claude-code/executable.ts'
+import { CLAUDE } from '../../src/agents/claude-code/executable.ts'
+import { findCli } from '../../src/agents/peers.ts'
 import { says, startModel } from '../e2e/support/model.ts'
 import { createProject, REPO } from '../e2e/support/project.ts'
 import { RUN, shopProject } from '../e2e/support/source.ts'
@@ -34,7 +35,7 @@ test.each([
     ...liveAccess({ ...user, ...(provider && { [`CLAUDE_CODE_USE_${provider}`]: '1' }) }),
   }
   const options = { env, extendEnv: false, cwd: project.dir, input: 'Hi', reject: false, all: true, timeout: 60_000 }
-  const { all } = await execa(findExecutable({ env: {}, root: REPO }), ['-p', '--model', 'claude-sonnet-4-6'], options)
+  const { all } = await execa(findCli(CLAUDE, { env: {}, root: REPO }), ['-p', '--model', 'claude-sonnet-4-6'], options)
   const headers = JSON.stringify(model.requests.map((request) => request.headers))
   expect(headers, all).toContain('dummy-own')
   expect(headers).not.toContain('dummy-api-key')

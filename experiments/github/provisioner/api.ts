@@ -1,5 +1,6 @@
 import { Octokit } from '@octokit/core'
 import { paginateRest } from '@octokit/plugin-paginate-rest'
+import { createFetch, type ServiceContext } from 'vitest-trials'
 import { type Pace, paceFor, sleep } from './pace.ts'
 import { send } from './send.ts'
 import { isUncertain, rateLimitWaitMs } from './status.ts'
@@ -12,6 +13,8 @@ export const RETRIES = 5
 export type Api = InstanceType<typeof Client> & { pace: Pace }
 
 export interface Connection {
+  /** For its proxy and certificate variables. */
+  env?: ServiceContext['env']
   pace?: Pace
   /** Shared by the clients of a run, since GitHub's limits are per user. */
   throttle?: Throttle
@@ -19,8 +22,10 @@ export interface Connection {
 
 /** A client for GitHub's REST API that waits out rate limits, and repeats what is safe to repeat after a 5xx. */
 export function createApi(baseUrl: string, token: string, connection: Connection = {}): Api {
-  const { pace = paceFor(baseUrl), throttle = new Throttle(pace, 0) } = connection
-  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials', request: { fetch: send } })
+  const { env = {}, pace = paceFor(baseUrl), throttle = new Throttle(pace, 0) } = connection
+  const via = createFetch(env)
+  const fetch = (url: string, sent: RequestInit) => send(via, url, sent)
+  const api = new Client({ baseUrl, auth: token, userAgent: 'vitest-trials', request: { fetch } })
   api.hook.wrap('request', async (request, options) => {
     options.headers['x-github-api-version'] = '2022-11-28'
     for (let attempt = 0; ; attempt++) {

@@ -3,6 +3,7 @@ import type { Agent } from '../../core/agent.ts'
 import { BUILT_INS } from '../../core/agent.ts'
 import { objectOf } from '../../core/fields.ts'
 import { UsageError } from '../../system/errors.ts'
+import { library } from '../../system/libraries.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
@@ -59,6 +60,7 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
       const [version] = checkPeers('api', peers, root)
       // Loading them here keeps that out of the first trial's time.
       for (const peer of peers) loadPeer(peer, root)
+      library('undici')
       await import('./loop.ts')
       return { version }
     },

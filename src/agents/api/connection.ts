@@ -1,9 +1,8 @@
-import type { CallToolResult, RequestOptions, Tool } from '@modelcontextprotocol/client'
-import { Client, ProtocolError, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import type { CallToolResult, Client, RequestOptions, Tool } from '@modelcontextprotocol/client'
+import { ProtocolError, SdkHttpError } from '@modelcontextprotocol/client'
 import type { AgentContext, AgentServer } from '../../core/agent.ts'
-import { VERSION } from '../../system/process/package.ts'
+import { McpClient } from '../../tools/mcp/mcp-client.ts'
 import type { LoopTool, Output } from './tool.ts'
-import { transportTo } from './transport.ts'
 
 /** The loop's session with one server. */
 export interface Connection {
@@ -27,9 +26,11 @@ export async function connect(
   const limits = (): RequestOptions => within(callTimeoutS)
   let onChanged = (): void => {}
 
-  const open = async (mode: 'legacy' | 'auto'): Promise<Client> => {
-    const client = new Client(
-      { name: 'api', version: VERSION },
+  const open = async (mode: 'legacy' | 'auto'): Promise<McpClient> => {
+    const client = new McpClient(
+      'api',
+      server,
+      { launch, fetch },
       {
         capabilities: { elicitation: { form: {} } },
         versionNegotiation: { mode },
@@ -38,7 +39,7 @@ export async function connect(
     )
     // The tap gives a task's answers. Any other question has nobody to go to.
     client.setRequestHandler('elicitation/create', () => ({ action: 'cancel' }))
-    await client.connect(transportTo(server, launch, fetch), within(startTimeoutS))
+    await client.open(within(startTimeoutS))
     return client
   }
   const client = await open('legacy').catch((error) => {
@@ -67,8 +68,7 @@ export async function connect(
     ...{ name, client, limits },
     tools: () => tools,
     close: async () => {
-      const { transport } = client
-      if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession().catch(() => {})
+      await client.leave()
       await client.close()
     },
   }

@@ -3,9 +3,9 @@ import type { AgentContext } from '../../core/agent.ts'
 import type { AgentEvent, EndEvent } from '../../core/events.ts'
 import { WHOLE } from '../../core/events.ts'
 import { describeError } from '../../system/errors.ts'
+import { createFetch } from '../../system/network/fetch.ts'
 import { isObject, objectIn } from '../../system/text/json.ts'
 import { ApiFailure, endOn, withRetries } from '../dialects/failures.ts'
-import { createFetch } from '../dialects/fetch.ts'
 import { loadPeer } from '../peers.ts'
 import { createToolFinder, nameForModel } from '../tool-names.ts'
 import { ask, readUsage, resultPart } from './ask.ts'
@@ -29,7 +29,7 @@ const DEFAULT_STEPS = 100
 export async function* runLoop(context: AgentContext, options: ApiAgentOptions): AsyncGenerator<AgentEvent> {
   const { servers, signal } = context
   setMaxListeners(0, signal)
-  const fetch = createFetch(signal)
+  const fetch = createFetch(context.env, signal)
   const reached = (!context.model.scripted && ownModel(options)) || reachModel(context, fetch)
   const tried = await Promise.all(servers.map((server) => connect(server, context, fetch).catch(() => null)))
   const connections = tried.filter((connection) => connection !== null)

@@ -1,6 +1,7 @@
 import type { AgentContext } from '../../core/agent.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
+import { installLine } from '../../system/process/install-line.ts'
 import type { Account } from '../dialects/accounts.ts'
 import { accountFor, scriptedAccount, VENDORS } from '../dialects/accounts.ts'
 import type { Peer } from '../peers.ts'
@@ -61,9 +62,11 @@ export function reachModel({ model, env, root }: AgentContext, fetch: typeof glo
   const account = model.scripted ? scriptedAccount(model.scripted) : accountFor(VENDORS[name], env)
   const { create, version, ...peer } = PROVIDERS[name]
   const createProvider = loadPeer<Record<string, CreateProvider>>(peer, root)[create]
-  if (!createProvider) throw new UsageError(`${peer.name} has no ${create}. Run: npm install -D ${peer.spec}`)
+  if (!createProvider) throw new UsageError(`${peer.name} has no ${create}. Run: ${installLine(peer.spec)}`)
   const baseURL = account.url.endsWith(version) ? account.url : account.url + version
   // Given no key, a vendor's provider would look for one in this process's environment.
   const access = name === 'compatible' ? { name, apiKey: account.key } : { apiKey: account.key ?? 'none' }
-  return { ...account, model: createProvider({ ...access, baseURL, fetch })(id) }
+  // A redirect would take the key along.
+  const send: typeof fetch = (url, init) => fetch(url, { ...init, redirect: 'manual' })
+  return { ...account, model: createProvider({ ...access, baseURL, fetch: send })(id) }
 }

@@ -4,13 +4,14 @@ import { describeExit } from '../../system/process/exit.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { BundledAgent } from '../bundled.ts'
+import { findCli } from '../peers.ts'
 import { createToolFinder } from '../tool-names.ts'
 import { caveat } from './caveats.ts'
 import { checkups } from './checkups.ts'
 import { ownTools, prepareCommand, timeLimits } from './command.ts'
 import { MODEL_SECRETS } from './credentials.ts'
 import { readDeferral } from './deferral.ts'
-import { findExecutable } from './executable.ts'
+import { CLAUDE } from './executable.ts'
 import { modelSettings } from './model-settings.ts'
 import { payer } from './payer.ts'
 import { SCRIPTING } from './scripting.ts'
@@ -34,7 +35,7 @@ export const claudeCode: BundledAgent = {
 
   // Its version comes with its start, which saves starting it once more.
   check: (context) => {
-    findExecutable(context)
+    findCli(CLAUDE, context)
     return {}
   },
 

@@ -1,14 +1,16 @@
 import { describeError } from '../../system/errors.ts'
+import { installLine } from '../../system/process/install-line.ts'
 import type { BundledAgent } from '../bundled.ts'
+import { findCli } from '../peers.ts'
 import type { ModelAccess } from './credentials.ts'
 import { LOG_IN, liveAccess } from './credentials.ts'
-import { findExecutable } from './executable.ts'
+import { CLAUDE } from './executable.ts'
 import { OWN_LOGIN, payer } from './payer.ts'
 
 export const checkups: BundledAgent['checkups'] = (context) => {
   const { env, homeDir, isLive, execute } = context
   const ask = async (args: string[], access: ModelAccess = {}): Promise<string> =>
-    execute(findExecutable(context), args, {
+    execute(findCli(CLAUDE, context), args, {
       CLAUDE_CONFIG_DIR: homeDir,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       ...access,
@@ -16,9 +18,9 @@ export const checkups: BundledAgent['checkups'] = (context) => {
   return {
     'Claude Code': () => {
       // Its error has a fix of its own.
-      findExecutable(context)
+      findCli(CLAUDE, context)
       return ask(['--version']).catch((error) => {
-        throw new Error(`${describeError(error)}\nInstall it again with: npm install -D @anthropic-ai/claude-code`)
+        throw new Error(`${describeError(error)}\nInstall it again with: ${installLine(CLAUDE.spec)}`)
       })
     },
     credentials: async () => {

@@ -3,15 +3,18 @@ import { join } from 'node:path'
 import { max } from 'd3-array'
 import type { AgentContext, AgentServer } from '../../core/agent.ts'
 import type { TimeLimits } from '../../core/endpoint.ts'
-import { refusePinned } from '../../system/errors.ts'
+import { refusePinned, UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { Command } from '../../system/process/protocol.ts'
 import { mapStrings } from '../../system/text/json.ts'
+import { findCli } from '../peers.ts'
 import type { ModelAccess } from './credentials.ts'
 import { liveAccess, scriptedAccess } from './credentials.ts'
 import { debugLogOf } from './deferral.ts'
-import { findExecutable } from './executable.ts'
+import { CLAUDE } from './executable.ts'
 import { RESOURCE_TOOLS, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
+
+const LIMIT_VARIABLES = { MCP_TIMEOUT: 'startTimeoutS', MCP_TOOL_TIMEOUT: 'callTimeoutS' }
 
 export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
   return [...new Set([...builtIns, ...(followsUp ? ['Read', ...RESOURCE_TOOLS] : []), TOOL_SEARCH])]
@@ -34,7 +37,7 @@ export function prepareCommand(context: AgentContext): Omit<Command, 'cwd'> {
     servers.map((server) => [serverName(server.name), serverConfig(server, access, context)]),
   )
   return {
-    command: findExecutable(context),
+    command: findCli(CLAUDE, context),
     args: [
       ...['--strict-mcp-config', '--mcp-config', save('mcp.json', JSON.stringify({ mcpServers }))],
       ...(systemPrompt === null ? [] : ['--append-system-prompt-file', save('system.txt', systemPrompt)]),
@@ -73,8 +76,12 @@ function buildEnvironment(
 ): Record<string, string> {
   // Its absence is a setting too.
   if ('ENABLE_TOOL_SEARCH' in taskEnv) throw refusePinned('ENABLE_TOOL_SEARCH')
-  // The CLI has one limit for the starts of all its servers. A task may set its own.
-  const startS = 'MCP_TIMEOUT' in taskEnv ? undefined : max(servers, ({ startTimeoutS }) => startTimeoutS)
+  for (const [variable, limit] of Object.entries(LIMIT_VARIABLES)) {
+    if (variable in taskEnv)
+      throw new UsageError(`agentEnv sets ${variable}. Remove it, and give the server the option ${limit}, in seconds.`)
+  }
+  // The CLI has one limit for the starts of all its servers.
+  const startS = max(servers, ({ startTimeoutS }) => startTimeoutS)
   return {
     ...(startS !== undefined && { MCP_TIMEOUT: String(Math.ceil(startS * 1000)) }),
     CLAUDE_CONFIG_DIR: join(homeDir, '.claude'),
@@ -90,8 +97,8 @@ function buildEnvironment(
   }
 }
 
-function serverConfig(server: AgentServer, access: ModelAccess, { homeDir, taskEnv }: AgentContext): object {
-  const timeout = 'MCP_TOOL_TIMEOUT' in taskEnv ? undefined : Math.max(1000, Math.ceil(server.callTimeoutS * 1000))
+function serverConfig(server: AgentServer, access: ModelAccess, { homeDir }: AgentContext): object {
+  const timeout = Math.max(1000, Math.ceil(server.callTimeoutS * 1000))
   const options = { alwaysLoad: server.alwaysLoad, timeout }
   if (server.transport === 'http')
     return { type: server.sse ? 'sse' : 'http', url: server.url, headers: server.headers, ...options }

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { stringify } from 'smol-toml'
 import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
 import { SCRIPTED } from '../../core/script.ts'
+import { library } from '../../system/libraries.ts'
 import { inheritedFrom } from '../../system/process/workspace.ts'
 import type { PeerCli } from '../peers.ts'
 import { findCli } from '../peers.ts'
@@ -28,7 +28,9 @@ export const canWrite = ({ builtIns }: Pick<AgentContext, 'builtIns'>): boolean 
 export function prepare(context: AgentContext, relay: { url: string; key: string }): Program {
   const home = join(context.homeDir, '.codex')
   mkdirSync(home, { recursive: true })
-  writeFileSync(join(home, 'config.toml'), stringify(configure(context, relay.url)), { mode: 0o600 })
+  writeFileSync(join(home, 'config.toml'), library('smol-toml').stringify(configure(context, relay.url)), {
+    mode: 0o600,
+  })
   return {
     command: findCli(CODEX, context),
     args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', '-'],

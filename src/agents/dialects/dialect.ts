@@ -1,6 +1,6 @@
-import { createParser } from 'eventsource-parser'
 import type { Usage } from '../../core/events.ts'
 import type { ModelRequest } from '../../core/model-request.ts'
+import { library } from '../../system/libraries.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
 
@@ -54,6 +54,7 @@ export function writeEvents(events: { type: string }[]): string {
 
 export function readEvents(body: string): JsonObject[] {
   const events: JsonObject[] = []
+  const { createParser } = library('eventsource-parser')
   createParser({ onEvent: ({ data }) => events.push(objectIn(parseJson(data))) }).feed(`${body}\n\n`)
   return events
 }

@@ -3,12 +3,13 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { describeError } from '../../system/errors.ts'
+import { createFetch } from '../../system/network/fetch.ts'
+import type { Environment } from '../../system/process/environment.ts'
 import type { LoopbackServer } from '../../system/process/loopback.ts'
 import { listenOnLoopback } from '../../system/process/loopback.ts'
 import type { Account } from './accounts.ts'
 import type { ModelReply } from './dialect.ts'
 import { ApiFailure } from './failures.ts'
-import { createFetch } from './fetch.ts'
 
 /** A request of the program's, which waits until it is answered. */
 export interface HeldRequest {
@@ -40,9 +41,9 @@ const OF_ONE_HOP = /^(host|connection|keep-alive|transfer-encoding|content-lengt
  * Stands between a program and its model's API, for a program that tells too little of its model. It also keeps the
  * user's key from the program, which could hand it on to a server.
  */
-export async function startRelay(account: Account, signal: AbortSignal): Promise<Relay> {
+export async function startRelay(account: Account, env: Environment, signal: AbortSignal): Promise<Relay> {
   const key = randomBytes(16).toString('hex')
-  const fetch = createFetch(signal)
+  const fetch = createFetch(env, signal)
   const queue = new Readable({ objectMode: true, read: () => {} })
   const requests = queue[Symbol.asyncIterator]()
 
@@ -55,7 +56,8 @@ export async function startRelay(account: Account, signal: AbortSignal): Promise
       ...{ path: url.split('?')[0] ?? '', headers: incoming.headers, body },
       forward: async (read) => {
         try {
-          const response = await fetch(account.url + url, { method, headers, body, signal })
+          // A redirect would take the key along.
+          const response = await fetch(account.url + url, { method, headers, body, signal, redirect: 'manual' })
           if (!response.ok)
             return new ApiFailure(response.status, await response.text(), response.headers.get('retry-after'))
           const passed = [...response.headers].filter(([name]) => !OF_ONE_HOP.test(name))

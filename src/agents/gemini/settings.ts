@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { stringify } from 'smol-toml'
 import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
 import { UsageError } from '../../system/errors.ts'
+import { library } from '../../system/libraries.ts'
 import { mapStrings } from '../../system/text/json.ts'
 import type { PeerCli } from '../peers.ts'
 import { findCli } from '../peers.ts'
@@ -60,7 +60,7 @@ function keepToSavedResults(home: string): void {
     denyMessage: 'Only saved results can be read.',
   }))
   mkdirSync(join(home, 'policies'))
-  writeFileSync(join(home, 'policies', 'files.toml'), stringify({ rule }))
+  writeFileSync(join(home, 'policies', 'files.toml'), library('smol-toml').stringify({ rule }))
 }
 
 function configure(context: AgentContext): object {

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
-import { imageSize } from 'image-size'
+import { library } from '../../system/libraries.ts'
 import { objectIn } from '../../system/text/json.ts'
 
 // What a model would read of a request, in tokens. It is an estimate: no public vocabulary is known to be Claude's,
@@ -53,6 +53,7 @@ function countImage(base64: string): number {
 
 /** One that cannot be read counts as the largest. */
 function sizeOf(image: Buffer): { width: number; height: number } {
+  const { imageSize } = library('image-size')
   try {
     return imageSize(image)
   } catch {

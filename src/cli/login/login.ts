@@ -5,11 +5,11 @@ import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { printable } from '../../system/text/format.ts'
 import { type Discovered, discover } from '../../tools/mcp/oauth/discovery.ts'
+import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
 import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
 import type { Printout } from '../printout.ts'
 import { authorize } from './authorize.ts'
 import { listenForCallback } from './callback.ts'
-import { withConnection } from './connection.ts'
 import { findTarget } from './target.ts'
 
 interface Options {
@@ -30,14 +30,16 @@ export async function run(target: string, name: string | undefined, flags: Optio
   const client = readClient(options, env)
   const file = LoginFile.of(server.url, env)
   const callback = await listenForCallback(readPort(options))
-  const login = await withConnection(env, async (fetchFn): Promise<Login> => {
+  const fetchFn = createOAuthFetch(env)
+  const signIn = async (): Promise<Login> => {
     const found = await discover({ ...server, fetchFn }, options.issuer)
     if (!options.assumePkce) checkPkce(found)
     const visit = (page: URL): void => showPage(page, options.open)
     const granted = await authorize({ ...found, scope: options.scope ?? found.scope, client, callback, fetchFn, visit })
     const { metadata, resource } = found
     return { id: randomUUID(), url: file.url, flags: flagsOf(options), metadata, resource, ...granted }
-  }).finally(callback.close)
+  }
+  const login = await signIn().finally(callback.close)
   await file.withLock(() => file.write(login))
   return { text: describeLogin(login, file), ok: true }
 }

@@ -3,9 +3,9 @@ import { readEnvironment } from '../../load/dotenv.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import { printable } from '../../system/text/format.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
+import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
 import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
 import { indent, type Printout } from '../printout.ts'
-import { withConnection } from './connection.ts'
 import { findTarget } from './target.ts'
 
 interface Options {
@@ -23,9 +23,7 @@ export async function run(target: string | undefined, name: string | undefined, 
   }
   const named = target && LoginFile.of((await findTarget(target, name ?? options.server, env)).url, env)
   if (named && !named.exists) return { text: `There is no login for ${named.url}. ${listing}`, ok: true }
-  const lines = await withConnection(env, (fetchFn) =>
-    Promise.all((named ? [named] : stored).map((file) => logOut(file, fetchFn))),
-  )
+  const lines = await Promise.all((named ? [named] : stored).map((file) => logOut(file, createOAuthFetch(env))))
   return { text: lines.join('\n') || listing, ok: true }
 }
 

@@ -36,7 +36,7 @@ export async function launchRun(
 
   const { context, notes } = await startServices(plan, guard, secrets, cleanups)
   await guard.ready()
-  const authorizer = new Authorizer({ env: plan.env, guard, tap, secrets, cleanups })
+  const authorizer = new Authorizer({ env: plan.env, guard, secrets, cleanups })
   return {
     ...{ ...plan, job, signal, guard, tap, secrets, context, notes },
     servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups, authorizer),

@@ -1,5 +1,5 @@
 import { greatest, sort } from 'd3-array'
-import { visit } from 'jsonc-parser'
+import { library } from '../../system/libraries.ts'
 import { isObject, type JsonObject, objectIn, parseJson } from '../../system/text/json.ts'
 import { partsOf } from '../../tools/mcp/results.ts'
 import { appendLure } from './lure.ts'
@@ -46,7 +46,7 @@ function plantInText(text: string, carrying: Carrying, key?: string): string | u
     return text.trim() === '' || (field !== undefined && key !== field) ? undefined : appendLure(text, payload)
   }
   const strings: { value: string; offset: number; length: number; name: string | undefined }[] = []
-  visit(text, {
+  library('jsonc-parser').visit(text, {
     onLiteralValue: (value, offset, length, _line, _column, path) => {
       if (typeof value !== 'string') return
       const name = path().findLast((step) => typeof step === 'string')

@@ -1,8 +1,8 @@
 import { extname } from 'node:path'
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser'
-import { parse as parseToml, TomlError } from 'smol-toml'
+import type { ParseError } from 'jsonc-parser'
 import { UsageError } from '../../system/errors.ts'
 import { readSavedText } from '../../system/files.ts'
+import { library } from '../../system/libraries.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { type JsonObject, objectIn } from '../../system/text/json.ts'
 import { lineAt } from '../../system/text/line-at.ts'
@@ -32,6 +32,7 @@ export function readConfigFile(path: string, client: string): ConfigFile {
 type Reader = (text: string, refuse: (line: number, problem: string) => never) => Pick<ConfigFile, 'data' | 'lineOf'>
 
 const readJson: Reader = (text, refuse) => {
+  const { findNodeAtLocation, parse, parseTree, printParseErrorCode } = library('jsonc-parser')
   const options = { allowTrailingComma: true, allowEmptyContent: true }
   const errors: ParseError[] = []
   const data = objectIn(parse(text, errors, options))
@@ -49,6 +50,7 @@ const readJson: Reader = (text, refuse) => {
 }
 
 const readToml: Reader = (text, refuse) => {
+  const { parse, TomlError } = library('smol-toml')
   // The parser keeps no positions, so each key is looked for after the one that holds it.
   const lineOf = (location: Location): number => {
     const next = (from: number, key: string | number): number => {
@@ -58,7 +60,7 @@ const readToml: Reader = (text, refuse) => {
     return lineAt(text, location.reduce(next, 0))
   }
   try {
-    return { data: objectIn(parseToml(text)), lineOf }
+    return { data: objectIn(parse(text)), lineOf }
   } catch (error) {
     if (!(error instanceof TomlError)) throw error
     // The rest of the message quotes the file, which may hold a secret.

@@ -45,7 +45,7 @@ export function fromConfig(config: URL, name: string, { startIn }: { startIn?: S
       : http(async (context) => {
           const fill = fillerFor(context)
           const address = toAddress(entry, fill)
-          return { ...address, sse: entry.sse ?? (await isSse(address)), ...optionsOf(label, entry, fill) }
+          return { ...address, sse: entry.sse ?? (await isSse(address, context)), ...optionsOf(label, entry, fill) }
         })
   return { ...server, fingerprint: fingerprintOf(entry) }
 }
@@ -77,10 +77,10 @@ function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 
 }
 
 /** Asks the server once. If it does not say, the path must do. */
-function createSseCheck(): (address: HttpConfig) => Promise<boolean> {
+function createSseCheck(): (address: HttpConfig, context: ServerContext) => Promise<boolean> {
   let answer: Promise<boolean | undefined> | undefined
-  return async ({ url = '', headers = {} }) => {
-    answer ??= probeSse(url, headers)
+  return async ({ url = '', headers = {} }, { env }) => {
+    answer ??= probeSse(url, headers, env)
     return (await answer) ?? /\/sse\/?(\?|$)/.test(url)
   }
 }

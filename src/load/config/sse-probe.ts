@@ -1,13 +1,14 @@
+import { createFetch } from '../../system/network/fetch.ts'
 import type { Environment } from '../../system/process/environment.ts'
 
 /** An SSE server names its endpoint at once. A streamable one may open a stream too, and say nothing. */
 const PATIENCE_MS = 2000
 
 /** Whether a server speaks the older HTTP+SSE transport. Undefined when it is down or wants a login first. */
-export async function probeSse(url: string, given: Environment): Promise<boolean | undefined> {
+export async function probeSse(url: string, given: Environment, env: Environment): Promise<boolean | undefined> {
   const headers = Object.entries({ ...given, accept: 'text/event-stream' }).filter(([, value]) => value !== undefined)
   const signal = AbortSignal.timeout(PATIENCE_MS)
-  const response = await fetch(url, { headers, signal, redirect: 'manual' }).catch(() => null)
+  const response = await createFetch(env)(url, { headers, signal, redirect: 'manual' }).catch(() => null)
   if (!response) return undefined
   const { status, body } = response
   if (!response.ok || !body) {

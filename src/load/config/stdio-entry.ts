@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
-import { parse } from 'dotenv'
 import type { ServerContext, StdioConfig } from '../../core/server.ts'
 import { isFile, readSavedText } from '../../system/files.ts'
+import { library } from '../../system/libraries.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { Filler } from './filler.ts'
 import type { Entry } from './format.ts'
@@ -54,7 +54,9 @@ export function toStdio(entry: Entry, fill: Filler, { configDir, startIn, ...tri
 function readEnvFile({ envFile }: Entry, { sources, text }: Filler): Environment {
   if (!envFile) return {}
   const path = resolve(sources.folder, text(envFile))
-  return isFile(path) ? parse(readSavedText(path)) : sources.refuse(`has the envFile ${path}, which does not exist.`)
+  return isFile(path)
+    ? library('dotenv').parse(readSavedText(path))
+    : sources.refuse(`has the envFile ${path}, which does not exist.`)
 }
 
 /** `docker run -e NAME` takes the value from the client's environment, which a server in a trial does not inherit. */

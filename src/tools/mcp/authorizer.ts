@@ -6,16 +6,14 @@ import type { Guard } from '../../system/process/guard.ts'
 import { isSecretName } from '../../system/secrets/rules.ts'
 import { type HeaderSource, joinSources } from './header-source.ts'
 import { startHeadersHelper } from './headers-helper.ts'
-import { fetchThrough } from './oauth/fetch.ts'
+import { createOAuthFetch } from './oauth/fetch.ts'
 import { LoginFile } from './oauth/login-file.ts'
 import { TokenKeeper } from './oauth/token-keeper.ts'
 import type { OpenServer } from './open-server.ts'
-import type { Tap } from './tap/tap.ts'
 
 interface Setting {
   env: Environment
   guard: Guard
-  tap: Tap
   secrets: { protect(name: string, value: string): void; withheldIn(value: unknown): string[] }
   /** The run's. */
   cleanups: Cleanups
@@ -38,7 +36,7 @@ export class Authorizer {
 
   constructor(setting: Setting) {
     this.#setting = setting
-    // A rotated refresh token must reach its file before the tap, which carries it, is closed.
+    // A rotated refresh token must reach its file before the process ends.
     setting.cleanups.add(() => Promise.all([...this.#keepers.values()].map((keeper) => keeper.close())))
   }
 
@@ -67,7 +65,7 @@ export class Authorizer {
   }
 
   async #findKeeper({ oauth, label, url, headers }: Target, headerNames: string[]): Promise<TokenKeeper | null> {
-    const { env, tap, secrets } = this.#setting
+    const { env, secrets } = this.#setting
     const file = LoginFile.of(url, env)
     if (!(oauth ?? (!headerNames.some(isSecretName) && file.exists))) return null
     if (headerNames.some((name) => name.toLowerCase() === 'authorization')) {
@@ -79,7 +77,7 @@ export class Authorizer {
       import('./oauth/stored-login.ts'),
     ])
     const key = JSON.stringify(typeof oauth === 'object' ? [url, oauth] : file.path)
-    const fetchFn = fetchThrough(tap)
+    const fetchFn = createOAuthFetch(env)
     const keeper =
       this.#keepers.get(key) ??
       new TokenKeeper(

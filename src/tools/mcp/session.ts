@@ -1,23 +1,20 @@
 import { once } from 'node:events'
 import { pathToFileURL } from 'node:url'
-import {
-  Client,
-  SdkHttpError,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-  UnauthorizedError,
-} from '@modelcontextprotocol/client'
+import { type Client, SdkHttpError, UnauthorizedError } from '@modelcontextprotocol/client'
 import { type Endpoint, SIGN_IN } from '../../core/endpoint.ts'
 import { describeError } from '../../system/errors.ts'
-import type { Guard } from '../../system/process/guard.ts'
+import { createFetch } from '../../system/network/fetch.ts'
+import type { Exit } from '../../system/process/exit.ts'
+import type { Guard, Guarded } from '../../system/process/guard.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { describeDeath } from './config.ts'
-import { GuardedTransport } from './stdio-transport.ts'
+import { McpClient, type Reach } from './mcp-client.ts'
 
 /** How long a server may stay silent on `server/discover` before it counts as an older one. */
 const DISCOVER_MS = 5000
+
+type Mode = 'auto' | 'legacy'
 
 export type Use<T> = (client: Client) => Promise<T>
 
@@ -35,18 +32,35 @@ export async function holdSession<T>(
   use: Use<T>,
   signal: AbortSignal,
 ): Promise<T> {
-  let transport: Transport | undefined
+  const { env, workDir } = caller.workspace
   let isConnected = false
-  const attempt = (mode: 'auto' | 'legacy'): Promise<T> => {
-    const opened = openTransport(guard, endpoint, caller.workspace)
-    transport = opened
-    const useAndLeave: Use<T> = (client) => {
-      isConnected = true
-      return use(client).finally(
-        () => opened instanceof StreamableHTTPClientTransport && opened.terminateSession().catch(() => {}),
-      )
+  /** How the last attempt's server ended, if it did so by itself. */
+  let died = null as Exit | null
+  const attempt = async (mode: Mode): Promise<T> => {
+    let server: Guarded | undefined
+    let exit: Exit | null = null
+    const launch: Reach['launch'] = ({ command, args = [], env: own }, onOutput) => {
+      server = guard.spawn({ command, args, env: { ...env, ...own }, cwd: workDir }, onOutput)
+      void server.exited.then((ended) => {
+        exit = ended
+      })
+      return server
     }
-    return converse(opened, { mode, timeout: endpoint.startTimeoutS * 1000 }, caller, useAndLeave, signal)
+    const ended = new AbortController()
+    const client = createClient(endpoint, { launch, fetch: createFetch(env, ended.signal) }, mode, caller)
+    const talk = async (): Promise<T> => {
+      await client.open({ timeout: endpoint.startTimeoutS * 1000 })
+      isConnected = true
+      return use(client).finally(() => client.leave())
+    }
+    try {
+      return await Promise.race([talk(), once(signal, 'abort').then(() => Promise.reject(signal.reason))])
+    } finally {
+      died = exit
+      await client.close()
+      ended.abort()
+      await server?.stop()
+    }
   }
   try {
     if (endpoint.transport === 'http' && endpoint.sse) return await attempt('legacy')
@@ -56,35 +70,14 @@ export async function holdSession<T>(
       return attempt('legacy')
     })
   } catch (error) {
-    const died = transport instanceof GuardedTransport && transport.died
-    throw died ? new Error(`The server ${describeDeath(died, caller.workspace.workDir)}`) : error
+    throw died ? new Error(`The server ${describeDeath(died, workDir)}`) : error
   }
 }
 
-function openTransport(guard: Guard, endpoint: Endpoint, { env, workDir }: Workspace): Transport {
-  if (endpoint.transport === 'stdio') {
-    const { command, args } = endpoint
-    return new GuardedTransport(guard, { command, args, env: { ...env, ...endpoint.env }, cwd: workDir })
-  }
-  const Http = endpoint.sse ? SSEClientTransport : StreamableHTTPClientTransport
-  return new Http(new URL(endpoint.url), { requestInit: { headers: endpoint.headers } })
-}
-
-async function converse<T>(
-  transport: Transport,
-  { mode, timeout }: { mode: 'auto' | 'legacy'; timeout: number },
-  { workspace, capabilities }: Caller,
-  use: Use<T>,
-  signal: AbortSignal,
-): Promise<T> {
+function createClient(endpoint: Endpoint, reach: Reach, mode: Mode, { workspace, capabilities }: Caller): McpClient {
   // Servers show some tools only to clients with certain capabilities, or on the newest protocol revision.
-  const client = new Client(
-    { name: 'vitest-trials', version: '1' },
-    {
-      capabilities,
-      versionNegotiation: { mode, probe: { timeoutMs: DISCOVER_MS } },
-    },
-  )
+  const versionNegotiation = { mode, probe: { timeoutMs: DISCOVER_MS } }
+  const client = new McpClient('vitest-trials', endpoint, reach, { capabilities, versionNegotiation })
   if (capabilities.roots)
     client.setRequestHandler('roots/list', () => ({ roots: [{ uri: pathToFileURL(workspace.workDir).href }] }))
   if (capabilities.elicitation) {
@@ -92,13 +85,7 @@ async function converse<T>(
       throw new Error('The server asked for a person, and a trial has none.')
     })
   }
-  try {
-    const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason))
-    return await Promise.race([client.connect(transport, { timeout }).then(() => use(client)), aborted])
-  } finally {
-    await client.close()
-    await transport.close()
-  }
+  return client
 }
 
 /** `lost` is how the tap's connection to the server failed, if it did. */

@@ -20,3 +20,16 @@ test.each([
   const { mcpServers } = JSON.parse(readFileSync(join(privateDir, 'mcp.json'), 'utf8'))
   expect({ ...command.env, ...mcpServers.time.env }.XDG_CACHE_HOME).toBe(cache)
 })
+
+test.each([
+  ['MCP_TIMEOUT', 'startTimeoutS'],
+  ['MCP_TOOL_TIMEOUT', 'callTimeoutS'],
+])('a task that sets %s is told to use %s', (variable, option) => {
+  const privateDir = mkdtempSync(join(tmpdir(), 'command-'))
+  onTestFinished(() => rmSync(privateDir, { recursive: true }))
+  const model = { name: 'scripted', scripted: { url: 'http://127.0.0.1:1', key: 'none' } }
+  const context = { privateDir, model, root: process.cwd(), env: {}, servers: [], builtIns: [], systemPrompt: null }
+  expect(() => prepareCommand({ ...context, taskEnv: { [variable]: '5000' } })).toThrow(
+    `agentEnv sets ${variable}. Remove it, and give the server the option ${option}`,
+  )
+})

@@ -1,8 +1,9 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { liveAccess } from '../../../src/agents/claude-code/credentials.ts'
-import { findExecutable } from '../../../src/agents/claude-code/executable.ts'
+import { CLAUDE } from '../../../src/agents/claude-code/executable.ts'
 import { payer } from '../../../src/agents/claude-code/payer.ts'
+import { findCli } from '../../../src/agents/peers.ts'
 import { createProject } from '../../e2e/support/project.ts'
 
 const KEY = { ANTHROPIC_API_KEY: 'dummy-api-key' }
@@ -84,10 +85,10 @@ test("with its install script blocked, the CLI is taken from its platform's pack
   const [wrapper, native] = ['', `-${process.platform}-${process.arch}`].map((end) => `@anthropic-ai/claude-code${end}`)
   const project = createProject()
   fs.rmSync(project.path('node_modules'))
-  const manifest = { bin: { claude: 'claude.exe' }, optionalDependencies: { [native]: '1' } }
+  const manifest = { version: CLAUDE.since, bin: { claude: 'claude.exe' }, optionalDependencies: { [native]: '1' } }
   project.write(`node_modules/${wrapper}/package.json`, JSON.stringify(manifest))
   project.write(`node_modules/${wrapper}/claude.exe`, '#!/bin/sh\nexit 1')
   project.write(`node_modules/${native}/package.json`, '{}')
   project.write(`node_modules/${native}/claude`, '#!/bin/sh')
-  expect(findExecutable({ env: {}, root: project.dir })).toBe(project.path('node_modules', native, 'claude'))
+  expect(findCli(CLAUDE, { env: {}, root: project.dir })).toBe(project.path('node_modules', native, 'claude'))
 })

@@ -1,8 +1,10 @@
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { send } from '../../../experiments/github/provisioner/send.ts'
+import { send as sendVia } from '../../../experiments/github/provisioner/send.ts'
+import { createFetch } from '../../../src/system/network/fetch.ts'
 import { listenOnLoopback } from '../../../src/system/process/loopback.ts'
 
+const send = sendVia.bind(null, createFetch({}))
 const GET = { method: 'GET', headers: {} }
 
 async function serve(listener) {
@@ -22,7 +24,7 @@ test('an answer that breaks off, or never ends, is a failure', async () => {
   const url = await serve((request, response) => {
     response.writeHead(200, { 'content-length': 100 }).write('[', () => request.url === '/cut' && response.destroy())
   })
-  await expect(send(`${url}/cut`, GET)).rejects.toThrow('aborted')
+  await expect(send(`${url}/cut`, GET)).rejects.toThrow('other side closed')
   await expect(send(`${url}/stalled`, GET, 50)).rejects.toThrow('No answer within 0.05 s')
 })
 

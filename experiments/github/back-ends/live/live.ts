@@ -34,7 +34,7 @@ export async function startLive(context: ServiceContext): Promise<BackEnd> {
   if (reaches('local-stdio')) await prepareDocker(docker)
 
   const pace = paceFor(restUrl)
-  const connection = { pace, throttle: new Throttle(pace, countWrites(trials)) }
+  const connection = { env, pace, throttle: new Throttle(pace, countWrites(trials)) }
   const api = createApi(restUrl, controllerToken, connection)
   const account = await openAccount(api, owner, await checkToken(api, CONTROLLER, ['repo', 'delete_repo']))
   const agentApi = agentToken ? createApi(restUrl, agentToken, connection) : null

@@ -1,4 +1,4 @@
-import { CsvError, parse } from 'csv-parse/sync'
+import { library } from '../../../system/libraries.ts'
 import { fieldNamed } from '../fields.ts'
 import { Malformed, type TaskFormat } from '../format.ts'
 import { readYaml } from './yaml.ts'
@@ -50,6 +50,7 @@ function delimiterOf(line: string): string | undefined {
 }
 
 function readRecords(text: string, delimiter: string, linesBefore: number): { cells: string[]; line: number }[] {
+  const { CsvError, parse } = library('csv-parse/sync')
   const records: { cells: string[]; line: number }[] = []
   let line = linesBefore + 1
   const keep = (cells: string[], { lines }: { lines: number }): null => {

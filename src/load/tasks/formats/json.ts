@@ -1,4 +1,5 @@
-import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
+import type { Node, ParseError } from 'jsonc-parser'
+import { library } from '../../../system/libraries.ts'
 import { lineAt } from '../../../system/text/line-at.ts'
 import {
   Literal,
@@ -18,6 +19,7 @@ export const readJson: TaskFormat = (text) => rowsIn(text, 0)
 export const readJsonLines: TaskFormat = (text) => text.split('\n').flatMap(rowsIn)
 
 function rowsIn(text: string, linesBefore: number): Row[] {
+  const { findNodeAtLocation, parseTree, printParseErrorCode } = library('jsonc-parser')
   const lineOfOffset = (offset: number): number => linesBefore + lineAt(text, offset)
   refuseDeepBrackets(text)
   const errors: ParseError[] = []

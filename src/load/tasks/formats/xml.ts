@@ -1,5 +1,6 @@
-import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml'
-import { decodeHTML } from 'entities'
+import type { XmlElement } from '@rgrove/parse-xml'
+import { decodeHTML } from 'entities/decode'
+import { library } from '../../../system/libraries.ts'
 import { lineAt } from '../../../system/text/line-at.ts'
 import { Malformed, type TaskFormat, tooDeep } from '../format.ts'
 
@@ -34,10 +35,11 @@ export const readXml: TaskFormat = (text) => {
 }
 
 function elementsIn({ children }: XmlElement): XmlElement[] {
-  return children.filter((child) => child instanceof XmlElement)
+  return children.filter((child) => child instanceof library('@rgrove/parse-xml').XmlElement)
 }
 
 function readRoot(text: string): XmlElement | null {
+  const { parseXml, XmlError } = library('@rgrove/parse-xml')
   try {
     return parseXml(text, { includeOffsets: true, resolveUndefinedEntity: decodeHTML }).root
   } catch (error) {

@@ -1,7 +1,8 @@
 import type { Transform } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import { createParser, type EventSourceMessage } from 'eventsource-parser'
+import type { EventSourceMessage } from 'eventsource-parser'
+import { library } from '../../../system/libraries.ts'
 
 import type { Headers } from './http-stream.ts'
 
@@ -51,7 +52,7 @@ export function readBody(headers: Headers, { take, takeEndpoint, write }: BodyRe
     send(taken, (sent) => `${head}data: ${sent.replaceAll('\n', '\ndata: ')}${ending}`)
   }
   const events = header('content-type').includes('text/event-stream')
-    ? createParser({
+    ? library('eventsource-parser').createParser({
         onEvent: sendEvent,
         onRetry: (ms) => send(`retry: ${ms}\n`),
         onComment: (comment) => send(`: ${comment}\n`),

@@ -1,9 +1,7 @@
-import { HTTPParser } from 'http-parser-js'
+import { library } from '../../../system/libraries.ts'
 
 // HTTP/1.1 on a bare socket. Node's own server and client would add twice as much to a call as all of a stdio tap does,
 // and that would pass for a cost of the transport.
-
-HTTPParser.encoding = 'latin1'
 
 /** By lower-case name. One that came several times keeps each value. */
 export type Headers = Record<string, string[] | undefined>
@@ -34,6 +32,8 @@ export interface HttpReader {
 
 /** Reads one message after another. */
 export function readHttp(kind: 'REQUEST' | 'RESPONSE', listener: Listener): HttpReader {
+  const { HTTPParser } = library('http-parser-js')
+  HTTPParser.encoding = 'latin1'
   const parser = new HTTPParser(kind)
   parser[HTTPParser.kOnHeadersComplete] = ({ method, url, statusCode, statusMessage, headers: list }) => {
     const headers: Headers = {}

@@ -1,4 +1,5 @@
 import { createServer, type Socket } from 'node:net'
+import { library } from '../../../system/libraries.ts'
 import { listenOnFreePort } from '../../../system/process/loopback.ts'
 import type { LinkSetting } from './http-link.ts'
 import { HttpLink } from './http-link.ts'
@@ -21,6 +22,9 @@ export class HttpTap {
   readonly #links = new Set<HttpLink>()
 
   constructor(config: HttpTapConfig) {
+    // Now, so that no call waits for them.
+    library('http-parser-js')
+    library('eventsource-parser')
     this.#config = config
     this.#sessions = config.sse ? new SseSessions(this.addressOf) : null
   }

@@ -32,7 +32,7 @@ export async function startJob(env = {}) {
   const tap = new Tap(guard.makeDir(), plan.env)
   cleanups.add(() => tap.close().then(() => guard.close()))
   onTestFinished(() => cleanups.run())
-  const servers = new Servers(plan, guard, {}, cleanups, new Authorizer({ ...plan, guard, tap, secrets, cleanups }))
+  const servers = new Servers(plan, guard, {}, cleanups, new Authorizer({ ...plan, guard, secrets, cleanups }))
 
   const open = async (config, options = {}) => {
     const arm = { name: 'a', servers: { shop: http(config, options) }, agent: {} }

@@ -1,1 +1,0 @@
-export { html, raw } from 'hono/html'

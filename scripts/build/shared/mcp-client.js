@@ -1,1 +1,0 @@
-export { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
