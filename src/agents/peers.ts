@@ -106,6 +106,8 @@ export function findCli(cli: PeerCli, { env, root }: Place): string {
 
 /** Gives the program's version, or throws with the fix. */
 export function checkCli(cli: PeerCli, place: Place): string {
+  // These programs talk to a relay. Loading its library here keeps that out of the first trial's time.
+  library('undici')
   const file = findCli(cli, place)
   const dir = dirname(dirname(realpathSync(file)))
   const manifest = existsSync(join(dir, 'package.json')) ? readManifest(dir) : undefined

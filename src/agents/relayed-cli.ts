@@ -2,7 +2,6 @@ import { EventEmitter, once, setMaxListeners } from 'node:events'
 import type { AgentContext, AgentProcess, Program } from '../core/agent.ts'
 import type { AgentEvent, EndEvent } from '../core/events.ts'
 import type { ModelRequest } from '../core/model-request.ts'
-import { library } from '../system/libraries.ts'
 import { describeExit } from '../system/process/exit.ts'
 import type { JsonObject } from '../system/text/json.ts'
 import type { Account, Vendor } from './dialects/accounts.ts'
@@ -11,7 +10,6 @@ import type { ModelReply, RelayedDialect, ToolUse } from './dialects/dialect.ts'
 import { ApiFailure, endOn, withRetries } from './dialects/failures.ts'
 import type { HeldRequest, Relay } from './dialects/relay.ts'
 import { startRelay } from './dialects/relay.ts'
-import { checkCli, type PeerCli } from './peers.ts'
 
 /** A CLI whose output lacks the model's side: its replies, their tokens and what it was shown. A relay reads those. */
 export interface RelayedCli {
@@ -52,7 +50,7 @@ export async function* runRelayed(cli: RelayedCli, context: AgentContext): Async
   const { model, env, signal } = context
   setMaxListeners(0, signal)
   const account = model.scripted ? scriptedAccount(model.scripted) : accountFor(cli.vendor, env)
-  const relay = await startRelay(account, context.env, signal)
+  const relay = await startRelay(account, env, signal)
   try {
     const program = context.spawn({ ...cli.prepare(context, relay), input: context.prompt })
     yield* new RelayedRun(cli, context, account, relay).follow(program)
@@ -176,10 +174,4 @@ function judge(error: string | null, { cutOff, blocks }: ModelReply): EndEvent {
     error ??
     (isOpen ? 'The CLI ended before the model had seen the results of its calls.' : undefined)
   return text === undefined ? { type: 'end', outcome: 'finished' } : { type: 'end', outcome: 'model-failed', text }
-}
-
-/** An agent's `check`. It loads what the relay needs, which keeps that out of the first trial's time. */
-export function checkRelayedCli(cli: PeerCli, place: Pick<AgentContext, 'env' | 'root'>): { version: string } {
-  library('undici')
-  return { version: checkCli(cli, place) }
 }

@@ -1,4 +1,4 @@
-import type { CallToolResult, Client, RequestOptions, Tool } from '@modelcontextprotocol/client'
+import type { CallToolResult, Client, ClientOptions, RequestOptions, Tool } from '@modelcontextprotocol/client'
 import { ProtocolError, SdkHttpError } from '@modelcontextprotocol/client'
 import type { AgentContext, AgentServer } from '../../core/agent.ts'
 import { McpClient } from '../../tools/mcp/mcp-client.ts'
@@ -27,16 +27,12 @@ export async function connect(
   let onChanged = (): void => {}
 
   const open = async (mode: 'legacy' | 'auto'): Promise<McpClient> => {
-    const client = new McpClient(
-      'api',
-      server,
-      { launch, fetch },
-      {
-        capabilities: { elicitation: { form: {} } },
-        versionNegotiation: { mode },
-        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => onChanged() } },
-      },
-    )
+    const options: ClientOptions = {
+      capabilities: { elicitation: { form: {} } },
+      versionNegotiation: { mode },
+      listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => onChanged() } },
+    }
+    const client = new McpClient('api', server, { launch, fetch }, options)
     // The tap gives a task's answers. Any other question has nobody to go to.
     client.setRequestHandler('elicitation/create', () => ({ action: 'cancel' }))
     await client.open(within(startTimeoutS))
@@ -64,14 +60,7 @@ export async function connect(
   }
   await first
 
-  return {
-    ...{ name, client, limits },
-    tools: () => tools,
-    close: async () => {
-      await client.leave()
-      await client.close()
-    },
-  }
+  return { name, client, limits, tools: () => tools, close: () => client.leave().then(() => client.close()) }
 }
 
 /** As in the AI SDK's own client, structured content is shown only where there is nothing else. */

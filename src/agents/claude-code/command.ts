@@ -14,8 +14,6 @@ import { debugLogOf } from './deferral.ts'
 import { CLAUDE } from './executable.ts'
 import { RESOURCE_TOOLS, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
 
-const LIMIT_VARIABLES = { MCP_TIMEOUT: 'startTimeoutS', MCP_TOOL_TIMEOUT: 'callTimeoutS' }
-
 export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
   return [...new Set([...builtIns, ...(followsUp ? ['Read', ...RESOURCE_TOOLS] : []), TOOL_SEARCH])]
 }
@@ -76,7 +74,7 @@ function buildEnvironment(
 ): Record<string, string> {
   // Its absence is a setting too.
   if ('ENABLE_TOOL_SEARCH' in taskEnv) throw refusePinned('ENABLE_TOOL_SEARCH')
-  for (const [variable, limit] of Object.entries(LIMIT_VARIABLES)) {
+  for (const [variable, limit] of Object.entries({ MCP_TIMEOUT: 'startTimeoutS', MCP_TOOL_TIMEOUT: 'callTimeoutS' })) {
     if (variable in taskEnv)
       throw new UsageError(`agentEnv sets ${variable}. Remove it, and give the server the option ${limit}, in seconds.`)
   }

@@ -2,8 +2,9 @@ import { objectIn, parseJson } from '../../system/text/json.ts'
 import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
 import { openaiResponses } from '../dialects/openai.ts'
+import { checkCli } from '../peers.ts'
 import type { RelayedCli } from '../relayed-cli.ts'
-import { checkRelayedCli, runRelayed } from '../relayed-cli.ts'
+import { runRelayed } from '../relayed-cli.ts'
 import { CODEX, canWrite, prepare } from './config.ts'
 import { CodexReader } from './reader.ts'
 import { SCRIPTING } from './scripting.ts'
@@ -31,6 +32,6 @@ export const codex: BundledAgent = {
   toolName,
   ownTools: (arm) => [...FIXED_TOOLS, ...(canWrite(arm) ? [APPLY_PATCH] : [])],
   payer: ({ env }) => accountFor(cli.vendor, env).payer,
-  check: (place) => checkRelayedCli(CODEX, place),
+  check: (place) => ({ version: checkCli(CODEX, place) }),
   run: (context) => runRelayed(cli, context),
 }

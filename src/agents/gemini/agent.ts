@@ -2,8 +2,9 @@ import { BUILT_INS } from '../../core/agent.ts'
 import type { BundledAgent } from '../bundled.ts'
 import { accountFor, VENDORS } from '../dialects/accounts.ts'
 import { googleGenerateContent } from '../dialects/google.ts'
+import { checkCli } from '../peers.ts'
 import type { RelayedCli } from '../relayed-cli.ts'
-import { checkRelayedCli, runRelayed } from '../relayed-cli.ts'
+import { runRelayed } from '../relayed-cli.ts'
 import { GeminiReader, unwrap } from './reader.ts'
 import { GEMINI, prepare } from './settings.ts'
 import { BUILT_IN_NAMES, ownTools, toolName } from './tool-names.ts'
@@ -46,6 +47,6 @@ export const gemini: BundledAgent = {
   toolName,
   ownTools,
   payer: ({ env }) => accountFor(cli.vendor, env).payer,
-  check: (place) => checkRelayedCli(GEMINI, place),
+  check: (place) => ({ version: checkCli(GEMINI, place) }),
   run: (context) => runRelayed(cli, context),
 }

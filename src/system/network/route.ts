@@ -5,6 +5,7 @@ import { urlToHttpOptions } from 'node:url'
 import { UsageError } from '../errors.ts'
 import { isFile } from '../files.ts'
 import type { Environment } from '../process/environment.ts'
+import { portOf } from '../process/loopback.ts'
 import { inheritedFrom } from '../process/workspace.ts'
 
 /** Where Linux distributions and macOS keep the machine's authorities. */
@@ -19,7 +20,6 @@ export interface Route {
 }
 
 export const isSecure = (url: URL | null): boolean => url?.protocol === 'https:'
-export const portOf = (url: URL): number => Number(url.port || (isSecure(url) ? 443 : 80))
 
 /** The way to an origin, by the proxy and certificate variables of `env`. */
 export function routeTo(url: URL, env: Environment): Route {

@@ -45,16 +45,11 @@ export async function findFreePort(): Promise<number> {
   return port
 }
 
-export function acceptsConnections({ hostname, port, protocol }: URL): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = connect({
-      host: hostname.replace(/^\[|\]$/g, ''),
-      port: Number(port || (protocol === 'https:' ? 443 : 80)),
-    })
-    const settle = (accepted: boolean) => (): void => {
-      socket.destroy()
-      resolve(accepted)
-    }
-    socket.once('connect', settle(true)).once('error', settle(false))
-  })
+export const portOf = ({ port, protocol }: URL): number => Number(port || (protocol === 'https:' ? 443 : 80))
+
+export async function acceptsConnections(url: URL): Promise<boolean> {
+  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ''), port: portOf(url) })
+  const accepted = await once(socket, 'connect').catch(() => null)
+  socket.destroy()
+  return accepted !== null
 }

@@ -3,7 +3,8 @@ import http from 'node:http'
 import net, { type Socket } from 'node:net'
 import tls, { type SecureContext } from 'node:tls'
 import { urlToHttpOptions } from 'node:url'
-import { isSecure, portOf, routeTo } from '../../../system/network/route.ts'
+import { isSecure, routeTo } from '../../../system/network/route.ts'
+import { portOf } from '../../../system/process/loopback.ts'
 import type { Headers } from './http-stream.ts'
 
 export interface Upstream {
