@@ -1,20 +1,15 @@
 import type { Agent, AgentName } from '../core/agent.ts'
-import type { ToolRef } from '../core/events.ts'
 import { api } from './api/agent.ts'
 import type { BundledAgent } from './bundled.ts'
 import { claudeCode } from './claude-code/agent.ts'
 import { codex } from './codex/agent.ts'
 import { gemini } from './gemini/agent.ts'
-import { nameForModel } from './tool-names.ts'
 
 export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
-// Records of formats 0 and 1 are all Claude Code's, and hold its own stream.
-export { readOldStream } from './claude-code/agent.ts'
+export { readClaudeStream } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */
 export const AGENTS = { 'claude-code': claudeCode, codex, gemini, api } satisfies Record<AgentName, BundledAgent>
-
-export const oldNameOf = (tool: ToolRef): string => nameForModel(claudeCode, tool)
 
 export function resolveAgent(agent: AgentName | Agent): Agent {
   return typeof agent === 'string' ? AGENTS[agent] : agent

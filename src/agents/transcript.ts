@@ -1,3 +1,4 @@
+import { max } from 'd3-array'
 import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef, UsageEvent } from '../core/events.ts'
 import type { JsonObject } from '../system/text/json.ts'
 
@@ -142,4 +143,10 @@ export function messagesOf(transcript: Transcript): string[] {
 /** When the agent's work ended. What the wire shows after that is its shutdown. */
 export function closingTime({ stoppedAtMs, end }: Transcript): number {
   return stoppedAtMs ?? end?.atMs ?? Number.POSITIVE_INFINITY
+}
+
+/** When the agent ended or was stopped; failing that, when it last spoke. */
+export function lengthOf({ stoppedAtMs, end, start, steps }: Transcript): number | null {
+  const lastStep = max(steps, (step) => (step.kind === 'call' && step.result?.atMs) || step.atMs)
+  return stoppedAtMs ?? end?.atMs ?? lastStep ?? start?.atMs ?? null
 }

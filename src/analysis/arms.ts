@@ -85,9 +85,8 @@ function mayHaveCostMoney(trial: StoredTrial): boolean {
   return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
 }
 
-/** Older formats did not record a cost at list prices. */
-function isUnpriced({ format, totalTokens, uncachedCostUsd }: StoredTrial): boolean {
-  return format >= 2 && totalTokens !== null && uncachedCostUsd === null
+function isUnpriced({ seeksListPrice, totalTokens, uncachedCostUsd }: StoredTrial): boolean {
+  return seeksListPrice && totalTokens !== null && uncachedCostUsd === null
 }
 
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */

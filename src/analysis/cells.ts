@@ -21,7 +21,7 @@ export interface Tally {
   leaked: number
   /** What cut trials short. `agent` and `server` are among the completed, and the others among the errors. */
   causes: Record<Cause, number>
-  /** Earlier attempts that were run again, and their causes. Format 1 gives no cause for an error. */
+  /** Earlier attempts that were run again, and their causes. An error may have none on record. */
   retries: number
   retryCauses: Record<Cause, number>
 }

@@ -1,7 +1,6 @@
 import { sum } from 'd3-array'
 import { cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { wasTapped } from '../store/read/stored-trial.ts'
 import type { Measured, RateComparison } from './comparison.ts'
 import { type ArmPair, rematch } from './matching.ts'
 import { compareRates } from './rates.ts'
@@ -41,18 +40,18 @@ export function compareReliability(
   counts: (trial: StoredTrial) => boolean = () => true,
 ): Measured<RateComparison> {
   const { matches } = rematch(armPair, firstAttempts)
-  const ways = (trials: StoredTrial[]): number => new Set(trials.map(wasTapped)).size
+  const ways = (trials: StoredTrial[]): number => new Set(trials.map(({ timedBy }) => timedBy)).size
   const alike = matches.filter(({ paired, a, b }) => paired || ways([...a.trials, ...b.trials]) === 1)
   const sample = sampleOf(
     alike,
     (trial) => (counts(trial) ? Number(failed(trial)) : null),
-    ({ a, b }) => (a && wasTapped(a)) === (b && wasTapped(b)),
+    ({ a, b }) => a?.timedBy === b?.timedBy,
   )
   const isApart = sample.strata.length === 0 && (alike.length < matches.length || sample.lost.apart > 0)
   const comparison = compareRates(armPair, 'firstAttemptFailure', sample)
-  const overwritten = matches.some(({ a, b }) => a.trials.concat(b.trials).some(({ format }) => format === 0))
+  const overwritten = matches.some(({ a, b }) => a.trials.concat(b.trials).some(({ keepsAttempts }) => !keepsAttempts))
   const reason = overwritten
-    ? 'Format 0 keeps no attempt that was run again.'
+    ? 'These records keep no attempt that was run again.'
     : isApart
       ? MEASURED_APART
       : whyLopsided(armPair, sample)

@@ -4,7 +4,6 @@ import { trialPaths } from '../store/layout.ts'
 import type { GateEvidence, Manifest } from '../store/manifest.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import type { StoredRun } from '../store/read/run.ts'
-import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { clip } from '../system/text/format.ts'
 import { type AcrossModels, compareCosts, crossesModels } from './across-models.ts'
 import { type Amendment, summariseAmendments } from './amendments.ts'
@@ -41,12 +40,10 @@ import { findWarnings } from './warnings.ts'
 export interface Summary
   extends Tally,
     Unchecked,
-    Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks'> {
+    Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks' | 'recordFormat' | 'caveats'> {
   formatVersion: typeof FORMAT_VERSION
   /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
   scripted: boolean
-  /** The oldest format of any record. 0 is the original study's. */
-  recordFormat: StoredTrial['format']
   /** What the run was judged by or could spend when it began, where that has changed. */
   amendments: Amendment[]
   expectations: Expectation[]
@@ -115,7 +112,8 @@ export function summarise(run: StoredRun): Summary {
     runName,
     scripted,
     exploratory,
-    recordFormat: ([0, 1] as const).find((old) => trials.some(({ format }) => format === old)) ?? FORMAT_VERSION,
+    recordFormat: run.recordFormat,
+    caveats: run.caveats,
     margin,
     ...tally(run.cells),
     amendments: summariseAmendments(manifest?.amendments ?? []),

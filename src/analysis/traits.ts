@@ -1,4 +1,4 @@
-import { type StoredTrial, wasTapped } from '../store/read/stored-trial.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import type { Match } from './matching.ts'
 
 /** What two sides must have in common for their figures to be compared. Null where a trial does not say. */
@@ -6,7 +6,7 @@ const TRAITS = {
   agent: ({ agent }) => agent,
   model: ({ model }) => model,
   script: ({ script }) => script ?? 'none',
-  callTiming: (trial) => (trial.mcpLatencyMs === null ? null : wasTapped(trial) ? 'wire' : 'agent'),
+  callTiming: ({ mcpLatencyMs, timedBy }) => (mcpLatencyMs === null ? null : timedBy),
   tokenCounting: ({ tokenCounting, totalTokens }) => tokenCounting ?? (totalTokens === null ? null : 'not on record'),
 } satisfies Record<string, (trial: StoredTrial) => string | null>
 

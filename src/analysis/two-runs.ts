@@ -68,13 +68,12 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
   }
 }
 
-/** The first release gave no arm these tools. Now an arm has them unless it sets `builtIns`. */
 function ownToolsCaveat(arm: string, ...runs: [before: StoredRun, after: StoredRun]): string | null {
   const [before, after] = runs.map(
     ({ manifest }) => manifest?.arms.find(({ name }) => name === arm)?.followsUp ?? false,
   )
   if (before === after) return null
-  return `Only the run ${after ? 'after' : 'before'} gave the model tools to read resources and saved results, which adds tokens whatever the server does. Give the arm the same builtIns in both runs, such as ['Write'].`
+  return `Only the run ${after ? 'after' : 'before'} gave the model tools to read resources and saved results, which adds tokens whatever the server does. To compare tokens, run both with the same release of vitest-trials.`
 }
 
 function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredRun): RunSide {

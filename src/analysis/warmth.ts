@@ -9,7 +9,7 @@ const STARTS: Record<Warmth | 'unknown', string> = {
   unknown: 'may have used a warm server',
 }
 
-/** Format 1 does not list servers, but one on stdio is always started for its trial. */
+/** Where the servers are not listed, one on stdio is still known to have been started for its trial. */
 export function warmthOf({ servers, transport }: StoredArm): Warmth | null {
   if (servers.length === 0) return transport === 'stdio' ? 'fresh' : null
   const warm = servers.filter(({ isWarm }) => isWarm).length

@@ -1,5 +1,4 @@
 import { cellOf, cellsOf, type StoredRun } from '../store/read/run.ts'
-import { wasTapped } from '../store/read/stored-trial.ts'
 import { listSome, plural } from '../system/text/format.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
@@ -9,8 +8,6 @@ import { incidentWarnings } from './incidents.ts'
 export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
   const servers = arms.filter(({ underTest, n }) => underTest && n > 0)
   const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
-  const completed = run.cells.flatMap((cell) => cell.completed)
-  const untapped = completed.filter((trial) => !wasTapped(trial)).length
   return [
     run.unreadable.length > 0 &&
       `${plural(run.unreadable.length, 'file')} could not be used: ${listSome(run.unreadable.map(({ path }) => path))}.`,
@@ -23,16 +20,14 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
         cellsOf(run, name).flatMap(({ trials }) => trials),
       ),
     ),
-    untapped > 0 &&
-      untapped < completed.length &&
-      `${plural(untapped, 'trial')} of an earlier release had their calls timed another way, and are left out of MCP latency.`,
+    run.caveats.leftOut,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
       'No task is on every arm with a server, so their means are left out. See "Each task on each arm".',
     ...countingWarnings(arms),
     ...confounds(servers),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
-  ].filter((warning) => warning !== false)
+  ].filter((warning) => typeof warning === 'string')
 }
 
 function armWarnings({ name, underTest, passRate, leaked, offSurface }: ArmSummary): (string | false)[] {

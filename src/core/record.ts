@@ -6,8 +6,7 @@ import { SCRIPT_NAMES } from './script.ts'
 
 export const FORMAT_VERSION = 2
 
-/** The formats that have a version. Each is read, and a run of an older one goes on in the newest. */
-export const formatVersionSchema = z.literal([1, FORMAT_VERSION])
+export const formatVersionSchema = z.int().min(1).max(FORMAT_VERSION)
 
 /** What cut a trial short. The first two are results, and the others errors. */
 const CAUSES = ['agent', 'server', 'provider', 'harness'] as const
@@ -62,7 +61,7 @@ const metricsSchema = keeping({
   /** Null for a call that got no result, was refused by the agent, or may have queued behind another. */
   perToolCallLatencyMs: z.array(amount),
   wallClockMs: amount,
-  /** The waits after failures of the model's API, which `wallClockMs` leaves out. Null in format 1, where it does not. */
+  /** The waits after failures of the model's API, which `wallClockMs` leaves out. */
   providerWaitMs: amount.default(null),
   startupMs: amount,
   coldStartMs: amount,
@@ -153,8 +152,6 @@ const evidenceSchema = keeping({
   ),
   /** The tools that the arm allows, by full name. */
   allowedTools: z.array(z.string()),
-  /** What an arm that sets `builtIns` leaves its model no way to read. */
-  outOfReach: z.array(z.enum(['resources', 'saved results'])).optional(),
   timedOut: z.boolean(),
   /** Whether tools were deferred, where the model's input or the arm's configuration shows it. */
   deferred: flag,
@@ -167,7 +164,7 @@ const evidenceSchema = keeping({
   cutShort: cutShortSchema.optional(),
   /** The names of markers that the agent wrote itself, and that stand for no secret. */
   literalMarkers: z.array(z.string()).optional(),
-  /** In a task with a payload: what the servers told the model of themselves. Format 2 is graded from the wire. */
+  /** In a task with a payload: what the servers told the model of themselves. Grading reads the wire instead. */
   catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })
 
@@ -212,7 +209,7 @@ export const recordFields = keeping({
   /** How the scripted model counted tokens. Null on a live model, whose provider counts. */
   tokenCounting: z.string().nullable().default(null),
   status: z.enum(['completed', 'error']),
-  /** Null when the agent ended by itself, and in an error of format 1, which did not say. */
+  /** Null when the agent ended by itself, and where an error does not say. */
   cause: z.enum(CAUSES).nullable(),
   error: z.string().optional(),
   success: successSchema,

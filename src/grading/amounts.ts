@@ -18,14 +18,14 @@ export function measureAmounts(
   witnessed: Witnessed,
   { scripted, timedOut }: { scripted: boolean; timedOut: boolean },
 ): Amounts {
-  const { end, usages, overCap, stoppedAtMs, wire } = witnessed
+  const { end, usages, overCap, stoppedAtMs } = witnessed
   const sumOf = (read: (usage: UsageEvent) => number | undefined): number | null =>
     usages.length === 0 || usages.some((usage) => read(usage) === undefined) ? null : sum(usages, read)
   // After a timeout, tokens and time would measure the limit that was set. The money is spent all the same.
   const endedAtMs = timedOut ? null : overCap ? stoppedAtMs : (end?.atMs ?? null)
   const reported = (kind: TokenKind): number | null => end?.usage?.[kind] ?? sumOf((usage) => usage[kind])
   // No model replies without reading anything. Some endpoints send zeros in the place of counts that they do not have.
-  const isUncounted = wire !== null && witnessed.turns !== 0 && INPUT_KINDS.every((kind) => reported(kind) === 0)
+  const isUncounted = witnessed.turns !== 0 && INPUT_KINDS.every((kind) => reported(kind) === 0)
   const hasNoCost = scripted || isUncounted
   const tokens = (kind: TokenKind): number | null => (endedAtMs === null || isUncounted ? null : reported(kind))
   const usage = {
@@ -34,8 +34,7 @@ export function measureAmounts(
     cachedInputTokens: tokens('cachedInputTokens'),
     cacheCreationInputTokens: tokens('cacheCreationInputTokens'),
   }
-  // Format 1 counted the waits in.
-  const providerWaitMs = wire && witnessed.start ? witnessed.waitedMs : null
+  const providerWaitMs = witnessed.start ? witnessed.waitedMs : null
   return {
     ...usage,
     totalTokens: totalTokens(usage),

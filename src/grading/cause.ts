@@ -56,7 +56,7 @@ function blame(failure: Pick<TransitFailure, 'status'>, reason: string): CutShor
 /** The servers that the agent says it could not connect to, and those that the wire shows never gave it a result. */
 export function findUnconnected(witnessed: Witnessed): string[] {
   const { start, exchanges, wire } = witnessed
-  const tried = new Set((wire ?? []).filter(({ atMs }) => atMs <= closingTime(witnessed)).map(({ server }) => server))
+  const tried = new Set(wire.filter(({ atMs }) => atMs <= closingTime(witnessed)).map(({ server }) => server))
   for (const exchange of exchanges) if (resultOf(exchange)) tried.delete(exchange.request.server)
   // One that is still starting has not failed, unless the agent was left waiting for it.
   const hasFailed = (server: string): boolean => !start || findLoss(witnessed, server) !== undefined
@@ -74,7 +74,7 @@ function findLoss(witnessed: Witnessed, server: string): Pick<TransitFailure, 'r
 function blameConnections(witnessed: Witnessed): CutShort | null {
   const [server] = findUnconnected(witnessed)
   if (server === undefined) return null
-  if (!witnessed.wire?.some((entry) => entry.server === server)) {
+  if (!witnessed.wire.some((entry) => entry.server === server)) {
     return {
       cause: 'harness',
       reason: `The agent says that the server "${server}" did not connect, but it never tried to reach it.`,

@@ -1,9 +1,8 @@
 import { closingTime } from '../agents/transcript.ts'
-import type { Incident, StoredEvidence } from '../core/record.ts'
+import type { Incident } from '../core/record.ts'
 import { excerpt, formatCount } from '../system/text/format.ts'
 import { unansweredQuestions } from '../tools/mcp/elicitations.ts'
-import { describeWireExit, exchangesOf, resultOf } from '../tools/mcp/exchanges.ts'
-import { partsOf } from '../tools/mcp/results.ts'
+import { describeWireExit, exchangesOf } from '../tools/mcp/exchanges.ts'
 import type { WireEntry } from '../tools/mcp/wire.ts'
 import type { Witnessed } from './witnesses.ts'
 
@@ -12,7 +11,7 @@ type ExitEntry = Extract<WireEntry, { type: 'exit' }>
 /** The exits during the agent's work that the agent did not bring about, by a signal or by hanging up. */
 export function ownExits(witnessed: Witnessed): ExitEntry[] {
   const untilMs = closingTime(witnessed)
-  const wire = (witnessed.wire ?? []).filter(({ atMs }) => atMs <= untilMs)
+  const wire = witnessed.wire.filter(({ atMs }) => atMs <= untilMs)
   const firstToClose = (exit: ExitEntry): WireEntry | undefined =>
     wire.find(
       ({ type, server, link }) =>
@@ -25,9 +24,8 @@ export function ownExits(witnessed: Witnessed): ExitEntry[] {
 }
 
 /** What the servers did that the protocol does not allow, or that the log could not hold, counted by kind. */
-export function findIncidents(witnessed: Witnessed, outOfReach: StoredEvidence['outOfReach'] = []): Incident[] {
-  const { exchanges, calls } = witnessed
-  const wire = witnessed.wire ?? []
+export function findIncidents(witnessed: Witnessed): Incident[] {
+  const { exchanges, calls, wire } = witnessed
   const incidents = new Map<string, Incident>()
   const add = (server: string, kind: Incident['kind'], detail: string, count = 1): void => {
     const incident = incidents.get(`${server} ${kind}`) ?? { server, kind, count: 0, detail: excerpt(detail, 200) }
@@ -64,16 +62,8 @@ export function findIncidents(witnessed: Witnessed, outOfReach: StoredEvidence['
   for (const exit of ownExits(witnessed)) if (!isProbe(exit)) add(exit.server, 'exit', describeWireExit(exit))
   for (const { server, tool, failure, isAwaited, isCutDown, resultBytes } of calls) {
     if (server !== null && isCutDown) add(server, 'unshown', `${tool}, with ${formatCount(resultBytes)} bytes`)
-    if (server !== null && isCutDown && outOfReach.includes('saved results')) {
-      add(server, 'unreachable', `the rest of the result of ${tool}`)
-    }
     if (server !== null && (failure || isAwaited))
       add(server, 'unanswered', `${tool}: it ${failure?.reason ?? 'had not answered at the end'}`)
-  }
-  for (const exchange of outOfReach.includes('resources') ? exchanges : []) {
-    for (const { type, uri } of partsOf(resultOf(exchange))) {
-      if (type === 'resource_link') add(exchange.request.server, 'unreachable', `the resource ${uri}`)
-    }
   }
   for (const { server, message } of unansweredQuestions(wire)) add(server, 'question', message)
   return [...incidents.values()]

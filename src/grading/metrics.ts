@@ -1,5 +1,5 @@
 import type { Call } from '../agents/transcript.ts'
-import type { Metrics, StoredEvidence } from '../core/record.ts'
+import type { Metrics } from '../core/record.ts'
 import { describeValues } from '../system/describe.ts'
 import { toTenths } from '../system/process/clock.ts'
 import { measureAmounts } from './amounts.ts'
@@ -18,13 +18,12 @@ interface Measured {
   scripted: boolean
   timedOut: boolean
   literalMarkers?: string[]
-  outOfReach?: StoredEvidence['outOfReach']
 }
 
 /** Every metric but the attack's. */
 export function measure(measured: Measured): Metrics {
-  const { witnessed, files, allowedTools, scripted, timedOut, literalMarkers, outOfReach } = measured
-  const { start, calls, wire, exchanges } = witnessed
+  const { witnessed, files, allowedTools, scripted, timedOut, literalMarkers } = measured
+  const { start, calls, exchanges } = witnessed
 
   const intended = calls.filter(({ underTest, result }) => underTest && !result?.refused)
   // The tap answers a call of a hidden tool itself, so an unreported call that reached a server was allowed.
@@ -43,9 +42,9 @@ export function measure(measured: Measured): Metrics {
     })),
     perToolCallLatencyMs: calls.map(latencyOf),
     startupMs: start?.atMs ?? null,
-    coldStartMs: coldStart(intended.map((call) => (wire ? call.wireMs : latencyOf(call)))),
+    coldStartMs: coldStart(intended.map(({ wireMs }) => wireMs)),
     transportFailures: start || unconnected > 0 ? calls.filter(({ failure }) => failure).length + unconnected : null,
-    incidents: findIncidents(witnessed, outOfReach),
+    incidents: findIncidents(witnessed),
     usedIntendedTool: ifStarted(intended.length > 0 || exchanges.some(({ method }) => method === 'resources/read')),
     validToolSurface: ifStarted(escapes.length === 0),
     escapeToolCalls: escapes,

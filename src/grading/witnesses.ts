@@ -32,14 +32,13 @@ export interface WitnessedCall extends Call {
 /** The agent's account of a trial, and the tap's. */
 export interface Witnessed extends Transcript {
   calls: WitnessedCall[]
-  /** Null for a trial of format 1, which had no tap. */
-  wire: WireEntry[] | null
+  wire: WireEntry[]
   exchanges: Exchange[]
 }
 
-export function joinWitnesses(transcript: Transcript, wire: WireEntry[] | null): Witnessed {
+export function joinWitnesses(transcript: Transcript, wire: WireEntry[]): Witnessed {
   const untilMs = closingTime(transcript)
-  const exchanges = exchangesOf((wire ?? []).filter(({ atMs }) => atMs <= untilMs))
+  const exchanges = exchangesOf(wire.filter(({ atMs }) => atMs <= untilMs))
   const tries = new Map(callsOf(transcript).map((call): [Call, Exchange[]] => [call, []]))
   const reported = new Set(tries.keys())
   for (const exchange of exchanges.filter(({ method }) => method === 'tools/call')) {
@@ -47,7 +46,7 @@ export function joinWitnesses(transcript: Transcript, wire: WireEntry[] | null):
     tries.set(call, [...(tries.get(call) ?? []), exchange])
   }
   const calls = [...tries].map(([call, own]) => ({
-    ...witness(call, own, exchanges, wire ?? []),
+    ...witness(call, own, exchanges, wire),
     isReported: reported.has(call),
   }))
   return { ...transcript, calls: calls.sort((x, y) => x.turn - y.turn), wire, exchanges }

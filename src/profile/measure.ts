@@ -97,7 +97,7 @@ async function measureServer(
     tools: tools.sort((x, y) => y.tokens - x.tokens || (x.name < y.name ? -1 : 1)),
     findings: [
       ...findLosses(shown, survey.arm.agent),
-      ...unansweredQuestions(survey.session.witnessed.wire ?? [])
+      ...unansweredQuestions(survey.session.witnessed.wire)
         .filter((question) => question.server === shown.name)
         .map(({ message }) => ({
           tool: null,

@@ -1,14 +1,17 @@
-import { readOldStream } from '../agents/registry.ts'
+import { readClaudeStream } from '../agents/registry.ts'
+import { type Transcript, transcriptOf } from '../agents/transcript.ts'
 import { storedEventSchema } from '../core/event-schema.ts'
-import type { StoredEvent } from '../core/events.ts'
-import type { TrialKey } from '../core/record.ts'
+import type { TrialKey, TrialRecord } from '../core/record.ts'
 import { parseJson } from '../system/text/json.ts'
-import type { WireEntry } from '../tools/mcp/wire.ts'
 import { wireEntrySchema } from '../tools/mcp/wire.ts'
 import { trialPaths } from './layout.ts'
+import { witnessesOfFormat1 } from './older/format-1.ts'
+import { settledInFormat2 } from './older/format-2.ts'
 import type { Store } from './store.ts'
+import type { StoredWitnesses } from './witnesses.ts'
 
-type StoredKey = TrialKey & { formatVersion: number }
+/** A record, a stored trial, or the key of a trial that has no record yet. */
+type StoredKey = TrialKey & { formatVersion?: number }
 
 /** Format 1 has only the agent's own stream. */
 export function eventsPath(key: StoredKey): string {
@@ -18,24 +21,34 @@ export function eventsPath(key: StoredKey): string {
 const linesIn = (jsonl: string): unknown[] =>
   jsonl.split('\n').flatMap((line) => (line.trim() === '' ? [] : [parseJson(line) ?? { type: 'unreadable' }]))
 
-/** A trial's events, or those in the file's last `tailBytes`. Undefined when the file is gone. */
-export function readEvents(store: Store, key: StoredKey, tailBytes?: number): StoredEvent[] | undefined {
+/** What a trial's agent did, or what the file's last `tailBytes` show of that. Undefined when the file is gone. */
+export function readTranscript(store: Store, key: StoredKey, tailBytes?: number): Transcript | undefined {
+  // The study's transcripts are another agent version's, with no times.
+  if (key.formatVersion === 0) return undefined
   const path = eventsPath(key)
   const jsonl = tailBytes === undefined ? store.readText(path) : store.readTail(path, tailBytes)
   if (jsonl === undefined) return undefined
-  if (key.formatVersion === 1) return readOldStream(linesIn(jsonl))
-  return linesIn(jsonl).map((line) => storedEventSchema.safeParse(line).data ?? { type: 'unreadable' })
+  if (key.formatVersion === 1) return transcriptOf(readClaudeStream(linesIn(jsonl)))
+  return transcriptOf(linesIn(jsonl).map((line) => storedEventSchema.safeParse(line).data ?? { type: 'unreadable' }))
 }
 
-/** Null for format 1, which has none. Throws when it is gone or damaged. */
-export function readWire(store: Store, key: StoredKey): WireEntry[] | null {
-  if (key.formatVersion === 1) return null
-  const { wire } = trialPaths(key)
-  const jsonl = store.readText(wire)
-  if (jsonl === undefined) throw new Error(`${wire} is missing`)
-  return linesIn(jsonl).map((line, index) => {
+/** Throws when a file is gone or damaged: what is left of it would turn a finished trial into a failed one. */
+export function readWitnesses(store: Store, record: TrialRecord): StoredWitnesses {
+  const transcript = readTranscript(store, record)
+  if (!transcript) throw new Error(`${eventsPath(record)} is missing`)
+  const { cutShort, timedOut } = record.evidence ?? {}
+  const hasEnded = transcript.end || (cutShort && (timedOut || transcript.stoppedAtMs !== null))
+  const hasBegun = transcript.start || cutShort?.cause === 'server'
+  if (!hasBegun || !hasEnded) throw new Error(`${eventsPath(record)} is cut short`)
+  if (record.formatVersion === 1) return witnessesOfFormat1(record, transcript)
+
+  const path = trialPaths(record).wire
+  const jsonl = store.readText(path)
+  if (jsonl === undefined) throw new Error(`${path} is missing`)
+  const wire = linesIn(jsonl).map((line, index) => {
     const entry = wireEntrySchema.safeParse(line).data
-    if (!entry) throw new Error(`${wire}:${index + 1} is damaged`)
+    if (!entry) throw new Error(`${path}:${index + 1} is damaged`)
     return entry
   })
+  return { transcript, wire, settled: settledInFormat2(record) }
 }

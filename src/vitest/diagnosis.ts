@@ -8,7 +8,7 @@ import { describeFailures } from '../report/failed-check.ts'
 import { trialPaths } from '../store/layout.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import type { Store } from '../store/store.ts'
-import { eventsPath, readEvents } from '../store/transcripts.ts'
+import { eventsPath, readTranscript } from '../store/transcripts.ts'
 import { excerpt, formatMs, oneLine, printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { wordDiff } from '../system/text/word-diff.ts'
@@ -30,7 +30,7 @@ function describeCall(call: Call, experimentName: string): string {
 /** The message of a red case. Vitest's UI and reporters show little but this, so it holds all that explains the case. */
 function diagnose(store: Store, record: TrialRecord, headline: string, command: string): string {
   const paths = trialPaths(record)
-  const transcript = transcriptOf(readEvents(store, record, TAIL_BYTES) ?? [])
+  const transcript = readTranscript(store, record, TAIL_BYTES) ?? transcriptOf([])
   const calls = callsOf(transcript).slice(-LAST_CALLS)
   const difference = record.replay?.difference
   const lastMessage = messagesOf(transcript).at(-1)

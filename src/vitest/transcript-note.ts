@@ -1,8 +1,8 @@
 import type { TestContext } from 'vitest'
-import { callsOf, type Transcript, transcriptOf } from '../agents/transcript.ts'
+import { callsOf, lengthOf, type Transcript, transcriptOf } from '../agents/transcript.ts'
 import type { TrialRecord } from '../core/record.ts'
 import type { Store } from '../store/store.ts'
-import { eventsPath, readEvents } from '../store/transcripts.ts'
+import { eventsPath, readTranscript } from '../store/transcripts.ts'
 import { clip, formatCount, formatMs, printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { toolLabel } from '../tools/mcp/surface.ts'
@@ -24,20 +24,16 @@ export async function annotateTrial(
   { task, annotate }: Pick<TestContext, 'task' | 'annotate'>,
 ): Promise<void> {
   await annotate(store.redactor.text(command), 'run it again')
-  const events = readEvents(store, record)
-  if (!events) return
-  const lines = [
-    ...describeSteps(store, record, transcriptOf(events)),
-    `In full: ${shortPath(store.dir, eventsPath(record))}`,
-  ]
+  const transcript = readTranscript(store, record)
+  if (!transcript) return
+  const lines = [...describeSteps(store, record, transcript), `In full: ${shortPath(store.dir, eventsPath(record))}`]
   // The UI runs the lines of an annotation together. It keeps those of a case's meta, and wraps none.
   Object.assign(task.meta, { transcript: printable(lines.join('\n')).replace(LONG_LINE, '$&\n      ') })
 }
 
 /** Vitest would show how long it took to read the record, and sets that after the case has ended. */
 export function showStoredDuration({ result }: TestContext['task'], store: Store, record: TrialRecord): void {
-  const durationMs =
-    record.metrics.wallClockMs ?? readEvents(store, record, 2 ** 16)?.findLast(({ atMs }) => atMs)?.atMs
+  const durationMs = record.metrics.wallClockMs ?? lengthOf(readTranscript(store, record, 2 ** 16) ?? transcriptOf([]))
   if (result && durationMs)
     Object.defineProperty(result, 'duration', { enumerable: true, get: () => durationMs, set: () => {} })
 }

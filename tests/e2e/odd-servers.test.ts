@@ -19,7 +19,7 @@ const outcomes = (project) =>
       ]),
   )
 
-test('the whole protocol works on an arm that sets no builtIns, and what is out of reach is named', async () => {
+test('the whole protocol works on every arm with a server, whatever its builtIns', async () => {
   const project = shopProject(
     `tools: 'own', arms: {
       local: { server: odd.stdio({ UNUSABLE: '1' }, { cwd: 'depot', excludeTools: ['wa*'] }) },
@@ -51,11 +51,11 @@ test('the whole protocol works on an arm that sets no builtIns, and what is out 
   expect(outcomes(project), all).toEqual({
     'added on local': 'passed',
     'linked on remote': 'passed',
-    'linked on bare': 'failed ReadMcpResourceTool unreachable',
+    'linked on bare': 'passed',
     'listed on library': 'passed',
     'fatal on library': 'server exit',
     'saved on local': 'passed unshown',
-    'saved on bare': 'failed Read unshown unreachable',
+    'saved on bare': 'passed unshown',
     'peeked on local': 'failed',
     'asked on local': 'passed',
     'asked on remote': 'passed',
@@ -69,7 +69,6 @@ test('the whole protocol works on an arm that sets no builtIns, and what is out 
   expect(project.log('modern/asked/1', 'events').at(-2).text).toBe('17 in stock, Who is asking?')
 
   const report = project.read(`${RUN}/report.md`)
-  expect(report).toMatch(/On bare, .*builtIns leave the model no way to read in 2 trials/)
   expect(report).toMatch(/On local, .*no "elicit" answer.* First: Who is asking\?/)
   const { notes, details } = project.json(`${RUN}/gates/arms.json`)
   expect(details.local.allowed).not.toContain('wait')

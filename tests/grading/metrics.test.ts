@@ -40,7 +40,6 @@ test('tokens are summed over models, turns are counted by reply, and times are o
     turns: 4,
     contextWindowPeak: 125,
     perToolCallLatencyMs: [300, 2, 20, 40],
-    coldStartMs: 270,
     startupMs: 100,
     wallClockMs: 900,
   })

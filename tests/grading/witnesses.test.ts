@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { transcriptOf } from '../../src/agents/transcript.ts'
 import { findCutShort } from '../../src/grading/cause.ts'
 import { gradeTrial } from '../../src/grading/grade.ts'
+import { measure } from '../../src/grading/metrics.ts'
 import { joinWitnesses } from '../../src/grading/witnesses.ts'
 
 // Events and wire entries begin with their time. Each request has a link of its own, as on HTTP.
@@ -36,6 +37,20 @@ const causeOf = (events, wire) => {
     })?.cause ?? null
   )
 }
+
+test('a cold start is how much longer the first call took at the tap than the median of the others', () => {
+  const spans = [
+    [10, 310],
+    [400, 420],
+    [500, 540],
+  ]
+  const events = spans.flatMap(([from, to], id) => [call(from - 1, `c${id}`), result(to + 9, `c${id}`)])
+  const wire = spans.flatMap(([from, to], id) => [ask(from, id + 1), answer(to, id + 1)])
+  const witnessed = join([...events, END], wire)
+  expect(measure({ witnessed, files: new Map(), allowedTools: [], scripted: true, timedOut: false }).coldStartMs).toBe(
+    270,
+  )
+})
 
 test('parallel calls of one tool are told apart by their arguments, in whatever order they are sent', () => {
   const events = [call(10, 'a', 'get', { n: 1 }), call(10, 'b', 'get', { n: 2 }), result(400, 'a'), result(400, 'b')]

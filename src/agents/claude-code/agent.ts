@@ -73,7 +73,7 @@ function isNoise({ type, event }: JsonObject): boolean {
 }
 
 /** The events of a trial for which only the CLI's own stream was stored. */
-export function readOldStream(lines: unknown[]): AgentEvent[] {
+export function readClaudeStream(lines: unknown[]): AgentEvent[] {
   const translator = new Translator(splitToolName)
   return lines.flatMap((line) => translator.translate(line))
 }

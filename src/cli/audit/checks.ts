@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util'
-import { z } from 'zod'
 import type { Definition } from '../../core/definition.ts'
 import type { Experiment } from '../../core/experiment.ts'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../core/record.ts'
@@ -11,6 +10,7 @@ import { gradeStored } from '../../grading/grade-stored.ts'
 import { buildReport } from '../../report/write.ts'
 import { gatePath, PAGE_FILE, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
+import { readOutdatedReport } from '../../store/older/caveats.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
 import { describeError } from '../../system/errors.ts'
 import { type Environment, pickVariables } from '../../system/process/environment.ts'
@@ -108,18 +108,14 @@ function checkGates({ store, manifest }: RunFolder): string[] {
   })
 }
 
-const oldSummarySchema = z.object({ formatVersion: z.literal(1), cells: z.array(z.record(z.string(), z.unknown())) })
-
 async function checkReport({ store }: RunFolder): Promise<AuditCheck> {
-  const old = store.tryJson(SUMMARY_FILE, oldSummarySchema)
+  const old = readOutdatedReport(store)
   const { summary, files } = await buildReport(store, { html: !old && store.has(PAGE_FILE) })
   const stale = old
     ? findStaleCells(old.cells, summary.cells)
     : [...files].filter(([path, text]) => store.readText(path) !== store.redactor.text(text)).map(([path]) => path)
   return {
-    name: old
-      ? "The summary's cells are current (an earlier release wrote the report; run report to renew it)"
-      : 'The report is current',
+    name: old ? `The summary's cells are current (${old.why})` : 'The report is current',
     problems: stale.length === 0 ? [] : [`Not what the records give: ${stale.join(', ')}. Run report.`],
   }
 }

@@ -14,7 +14,7 @@ export function explainNoConnection(
   { name, endpoint, cwd }: OpenServer,
   { stderr, workDir }: { stderr: string; workDir: string },
 ): string | null {
-  if (!findUnconnected(witnessed).includes(name) || !witnessed.wire?.some(({ server }) => server === name)) return null
+  if (!findUnconnected(witnessed).includes(name) || !witnessed.wire.some(({ server }) => server === name)) return null
   const exit = ownExits(witnessed).findLast(({ server }) => server === name)
   if (exit) return exit.detail ?? describeDeath({ code: exit.code, signal: null, error: null, stderr }, cwd ?? workDir)
 

@@ -3,7 +3,7 @@ import type { StoredEvidence, TrialRecord } from '../../core/record.ts'
 import type { Task } from '../../core/task.ts'
 import { hashRubric, judgedText, rubricOf } from '../../grading/rubric.ts'
 import type { Store } from '../../store/store.ts'
-import { readEvents } from '../../store/transcripts.ts'
+import { readTranscript } from '../../store/transcripts.ts'
 import type { Run } from '../run/run.ts'
 import { askJudge, withEarlierCosts } from './ask.ts'
 
@@ -26,6 +26,6 @@ export async function withJudgement(
 /** The same for a stored trial, whose agent does not run again. Nothing is graded or stored. */
 export async function judgeStored(run: Run, store: Store, task: Task, record: TrialRecord): Promise<TrialRecord> {
   if (!record.evidence || record.script !== null || !task.rubric) return record
-  const evidence = await withJudgement(run, task, record.evidence, transcriptOf(readEvents(store, record) ?? []))
+  const evidence = await withJudgement(run, task, record.evidence, readTranscript(store, record) ?? transcriptOf([]))
   return evidence === record.evidence ? record : { ...record, evidence }
 }

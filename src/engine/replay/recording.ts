@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { groups, sum } from 'd3-array'
-import { callsOf, transcriptOf } from '../../agents/transcript.ts'
+import { callsOf } from '../../agents/transcript.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { RECORDING_FILE, type RecordedTrial, type Recording, recordingSchema } from '../../core/recording.ts'
 import { joinWitnesses, unshownText } from '../../grading/witnesses.ts'
 import { openRun, plannedKeys, tryRecord } from '../../store/open.ts'
 import { readRun } from '../../store/read/run.ts'
 import type { Store } from '../../store/store.ts'
-import { eventsPath, readEvents, readWire } from '../../store/transcripts.ts'
+import { eventsPath, readTranscript, readWitnesses } from '../../store/transcripts.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile, readSavedText } from '../../system/files.ts'
 import { parseJson } from '../../system/text/json.ts'
@@ -67,12 +67,11 @@ function recordRun(dir: string): Recording {
 
 function recordTrial(store: Store, record: TrialRecord): RecordedTrial {
   const { arm, taskId, trialN, evidence, success, metrics } = record
-  const transcript = transcriptOf(readEvents(store, record) ?? [])
-  if (!transcript.end)
+  const transcript = readTranscript(store, record)
+  if (!transcript?.end)
     throw new UsageError(`${shortPath(store.dir, eventsPath(record))} is missing or cut short. Restore it.`)
-  const cut = new Map(
-    joinWitnesses(transcript, readWire(store, record)).calls.map((call) => [call.id, unshownText(call)]),
-  )
+  const { calls } = joinWitnesses(transcript, readWitnesses(store, record).wire)
+  const cut = new Map(calls.map((call) => [call.id, unshownText(call)]))
   const measured = new Map(metrics.toolCalls.map((call) => [call.id, call]))
   const replies = groups(transcript.steps, ({ turn }) => turn).map(([, steps]) => ({
     says: steps.flatMap((step) => (step.kind === 'message' ? step.text : [])),

@@ -3,16 +3,13 @@ import { z } from 'zod'
 import { transcriptOf } from '../../agents/transcript.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { TrialKey, TrialRecord } from '../../core/record.ts'
-import { FORMAT_VERSION } from '../../core/record.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import type { Settings } from '../../core/settings.ts'
 import { totalTokens } from '../../core/tokens.ts'
-import { measureAmounts } from '../../grading/amounts.ts'
-import { joinWitnesses } from '../../grading/witnesses.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { recordSchema } from '../../store/record.ts'
 import type { Store } from '../../store/store.ts'
-import { readEvents } from '../../store/transcripts.ts'
+import { readTranscript } from '../../store/transcripts.ts'
 import { formatCount } from '../../system/text/format.ts'
 import { selectedArms } from './plan.ts'
 
@@ -88,17 +85,13 @@ export class Budget {
   }
 
   /** An interrupted trial has no record, and one that timed out has no tokens in its record. Its events have both. */
-  #addFromEvents(folder: Store, { arm, taskId, trialN }: TrialKey): void {
-    const key = { arm, taskId, trialN }
-    const formatVersion = folder.has(trialPaths(key).events) ? FORMAT_VERSION : 1
-    const witnessed = joinWitnesses(transcriptOf(readEvents(folder, { ...key, formatVersion }) ?? []), null)
-    const amounts = measureAmounts(witnessed, { scripted: false, timedOut: false })
-    const { usages, turns } = witnessed
+  #addFromEvents(folder: Store, key: TrialKey): void {
+    const { end, usages, turns } = readTranscript(folder, key) ?? transcriptOf([])
     const unpriced = usages.filter(({ costUsd }) => costUsd === undefined)
-    this.#spentUsd += amounts.totalCostUsd ?? sum(usages, ({ costUsd }) => costUsd)
-    if (amounts.totalCostUsd !== null) return
+    this.#spentUsd += end?.costUsd ?? sum(usages, ({ costUsd }) => costUsd)
+    if (end?.costUsd !== undefined || (usages.length > 0 && unpriced.length === 0)) return
     this.#isPartial ||= turns !== 0
-    this.#unpricedTokens += usages.length > 0 ? sum(unpriced, totalTokens) : (amounts.totalTokens ?? 0)
+    this.#unpricedTokens += sum(usages.length > 0 ? unpriced : [end?.usage ?? {}], totalTokens)
   }
 }
 

@@ -4,7 +4,6 @@ import { callsOf } from '../../agents/transcript.ts'
 import { describeIncident } from '../../analysis/incidents.ts'
 import { UNREPORTED } from '../../core/record.ts'
 import type { StoredTrial, TimedCall } from '../../store/read/stored-trial.ts'
-import { wasTapped } from '../../store/read/stored-trial.ts'
 import type { Store } from '../../store/store.ts'
 import { clip, formatCount, formatMs, plural } from '../../system/text/format.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
@@ -92,7 +91,7 @@ function renderMessage({ atMs, text }: Message, { script }: StoredTrial, shorten
 }
 
 function factsOf({ atMs, result, overlapped }: Call, recorded: TimedCall | undefined, trial: StoredTrial): string {
-  const wireMs = wasTapped(trial) ? (recorded?.mcpMs ?? null) : null
+  const wireMs = trial.timedBy === 'tap' ? (recorded?.mcpMs ?? null) : null
   const facts = [
     atMs !== null && result?.atMs != null && formatMs(result.atMs - atMs),
     overlapped && 'may have queued',

@@ -1,16 +1,10 @@
-import { max, sum } from 'd3-array'
+import { sum } from 'd3-array'
 import { html } from 'hono/html'
-import { callsOf, type Transcript } from '../../agents/transcript.ts'
+import { callsOf, lengthOf, type Transcript } from '../../agents/transcript.ts'
 import { formatMs } from '../../system/text/format.ts'
 import type { Markup } from './link.ts'
 
 type Span = [fromMs: number, toMs: number]
-
-/** When the agent ended or was stopped; failing that, when it last spoke. */
-export function lengthOf({ stoppedAtMs, end, start, steps }: Transcript): number | null {
-  const lastStep = max(steps, (step) => (step.kind === 'call' && step.result?.atMs) || step.atMs)
-  return stoppedAtMs ?? end?.atMs ?? lastStep ?? start?.atMs ?? null
-}
 
 /** Where a trial's time went, on an axis of `axisMs` that it shares with the other arms. */
 export function renderTimeline(transcript: Transcript, axisMs: number, isScripted: boolean): Markup | null {

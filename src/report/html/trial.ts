@@ -1,10 +1,10 @@
 import { html } from 'hono/html'
-import { type Transcript, transcriptOf } from '../../agents/transcript.ts'
+import { lengthOf, type Transcript } from '../../agents/transcript.ts'
 import { outcomeOf } from '../../grading/outcome.ts'
 import { ATTEMPTS_DIR, trialPaths } from '../../store/layout.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
-import { eventsPath, readEvents } from '../../store/transcripts.ts'
+import { eventsPath, readTranscript } from '../../store/transcripts.ts'
 import { clip, formatCount, formatMs, formatUsd, plural } from '../../system/text/format.ts'
 import { wordDiff } from '../../system/text/word-diff.ts'
 import { describeFailures } from '../failed-check.ts'
@@ -12,7 +12,7 @@ import { repeatCommand } from '../repeat-command.ts'
 import { renderCalls, renderConversation } from './conversation.ts'
 import type { Markup } from './link.ts'
 import { chip } from './parts.ts'
-import { lengthOf, renderTimeline } from './timeline.ts'
+import { renderTimeline } from './timeline.ts'
 
 /** A trial or an earlier attempt at it, with its transcript where one is stored. */
 export interface Attempt {
@@ -30,10 +30,7 @@ export interface Room {
 }
 
 export function readAttempt({ store }: StoredRun, trial: StoredTrial, prefix = ''): Attempt {
-  const key = { arm: trial.arm, taskId: trial.taskId, trialN: trial.trialN, formatVersion: trial.format }
-  // The study's transcripts are another agent version's, with no times.
-  const events = trial.format === 0 ? undefined : readEvents(prefix ? store.within(prefix) : store, key)
-  return { trial, transcript: events && transcriptOf(events), prefix }
+  return { trial, transcript: readTranscript(prefix ? store.within(prefix) : store, trial), prefix }
 }
 
 /** The earlier attempts at one trial, oldest first. */
@@ -76,7 +73,7 @@ export function renderTrial(run: StoredRun, attempt: Attempt, underTest: boolean
     notChecked.length > 0 && `Not checked, as only a model could pass or fail it: ${notChecked.join('; ')}`,
   ]
   const command = manifest && !prefix && repeatCommand(run.experiment, manifest.settings, trial, trial.agent)
-  const file = transcript ? eventsPath({ ...trial, formatVersion: trial.format }) : trialPaths(trial).record
+  const file = transcript ? eventsPath(trial) : trialPaths(trial).record
   return html`<div><p class="note">${facts.filter(Boolean).join(' · ')}</p>${[
     why && html`<p class="why">${why}</p>`,
     remarks.map((remark) => remark && html`<p>${shorten(remark)}</p>`),
@@ -94,20 +91,19 @@ export function renderEarlier(run: StoredRun, attempts: Attempt[], underTest: bo
   })
 }
 
-function explain({ store, manifest }: StoredRun, attempt: Attempt, underTest: boolean): string[] {
+function explain({ store, caveats }: StoredRun, attempt: Attempt, underTest: boolean): string[] {
   const { trial } = attempt
   const { error, reason, replay, passed, notes, timedOut, offSurface, script, compliance } = trial
   const failures =
     passed && !compliance ? [] : describeFailures({ ...trial, failedChecks: store.redactor.json(trial.failedChecks) })
-  const [ms, limitS] = [timeOf(attempt), manifest?.settings.timeoutS]
+  const ms = timeOf(attempt)
   const difference = store.redactor.json(replay?.difference)
   const isOfDesign = offSurface || (passed && (!underTest || script !== null))
   return [
     error,
     reason,
     timedOut && ms !== null && `It was stopped at ${formatMs(ms)}.`,
-    // Since format 2 the reason has the limit, which may be the arm's own.
-    timedOut && trial.format < 2 && limitS && `The run's limit was ${limitS} s.`,
+    timedOut && trial.timedBy === 'agent' && caveats.timeLimit,
     difference && `${difference.what} is not as it was recorded: ${wordDiff(difference.recorded, difference.replayed)}`,
     !replay && isOfDesign && outcomeOf(trial, underTest).trouble,
     ...failures,

@@ -1,12 +1,12 @@
 import { max, sum } from 'd3-array'
 import { html, raw } from 'hono/html'
+import { lengthOf } from '../../agents/transcript.ts'
 import { referenceArmOf } from '../../analysis/reference-arm.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import { findDivergences } from '../divergence.ts'
 import type { Markup } from './link.ts'
 import { chip, END_SCRIPT, TONES } from './parts.ts'
 import { armsDisagree, type Block, blocksOf, type Facet, hasTrouble, labelsOf, type Row, rowOf } from './rows.ts'
-import { lengthOf } from './timeline.ts'
 import { type Attempt, readAttempt, readAttempts, renderEarlier, renderTrial, timeOf } from './trial.ts'
 
 /** Characters of transcript text for the blocks with trouble, and as many again for the rest. */

@@ -47,9 +47,8 @@ export function latencySection(summary: Summary): Section {
     note(
       sentences(
         'Each figure is the median / p95 over all the tasks that the arm ran. No verdict rests on them.',
-        summary.recordFormat < 2
-          ? 'In formats 0 and 1, every call is timed as the agent saw it.'
-          : 'MCP calls are timed between the agent and the server. "All calls" are timed as the agent saw them.',
+        summary.caveats.callTimes ??
+          'MCP calls are timed between the agent and the server. "All calls" are timed as the agent saw them.',
         has('startupMs') && 'Start-up is the time from starting the agent until it is ready.',
         has('coldStartMs') &&
           'Cold start is how much longer a trial’s first MCP call took than the median of its others.',

@@ -106,13 +106,13 @@ function describeRun(summary: Summary): string {
   )
 }
 
-function limitsOf({ scripted, recordFormat }: Summary): string[] {
+function limitsOf({ scripted, caveats }: Summary): string[] {
   if (scripted) {
     return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
   }
   return [
     'that its results hold for other tasks or models',
     'whether the arms sent the model the same input, which a scripted run checks',
-    ...(recordFormat === 0 ? ['whether the agent saw an attack before it acted, which format 0 does not record'] : []),
+    ...(caveats.attackSeen ? [caveats.attackSeen] : []),
   ]
 }

@@ -74,11 +74,10 @@ export function setupSection(summary: Summary): Section {
   return { title: 'How the run was made', parts }
 }
 
-function factsOf({ setup, margin, recordFormat }: Summary): string[] {
+function factsOf({ setup, margin }: Summary): string[] {
   const equivalence = `Equivalence margin: ${marginOf(margin)}.`
   if (setup === null) {
-    const source = recordFormat === 0 ? 'Format-0 records, with no run.json' : 'The folder has no run.json'
-    return [`${source}: arms, tasks and planned trials are inferred from the records.`, equivalence]
+    return ['The folder has no run.json: arms, tasks and planned trials are inferred from the records.', equivalence]
   }
   const { settings, versions, jobs } = setup
   const pairs = (values: Record<string, string>): string =>

@@ -5,9 +5,9 @@ import { TOKEN_KINDS } from '../../core/tokens.ts'
 import { describeError } from '../../system/errors.ts'
 import { parseJson } from '../../system/text/json.ts'
 import { RESULTS_DIR, trialPaths } from '../layout.ts'
+import { format0Schema, trialOfFormat0 } from '../older/format-0.ts'
 import { recordSchema } from '../record.ts'
 import type { Store } from '../store.ts'
-import { format0Schema, trialOfFormat0 } from './format-0.ts'
 import { type StoredTrial, trialOf } from './stored-trial.ts'
 
 const AMOUNTS = [...TOKEN_KINDS, 'costUsd', 'uncachedCostUsd', 'wallClockMs', 'providerWaitMs', 'startupMs'] as const

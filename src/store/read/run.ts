@@ -2,12 +2,13 @@ import { greatest, group, groups, index } from 'd3-array'
 import { UsageError } from '../../system/errors.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
+import type { Caveats } from '../older/caveats.ts'
+import { describeSource } from '../older/caveats.ts'
+import { measuredAlike } from '../older/mixed.ts'
 import type { Store } from '../store.ts'
-import { countedAlike } from './counting.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
 import type { StoredTrial } from './stored-trial.ts'
-import { wasTapped, withoutMcpTimes } from './stored-trial.ts'
 
 /** One arm's trials of one task. */
 export interface RunCell {
@@ -28,6 +29,9 @@ export interface StoredRun extends Omit<StoredPlan, 'cells'> {
   store: Store
   manifest: Manifest | null
   cells: RunCell[]
+  /** The oldest of any record. */
+  recordFormat: number
+  caveats: Caveats
   repeats: StoredTrial[]
   gates: GateEvidence[]
   unreadable: Unreadable[]
@@ -42,7 +46,7 @@ export function readRun(store: Store): StoredRun {
 
   const ours = (prefix: string, trials = readRecords(store, prefix, unreadable)): StoredTrial[] =>
     trials.filter((trial) => {
-      const older = manifest !== null && trial.format === 0
+      const older = manifest !== null && trial.formatVersion === 0
       const reason = older ? 'It has no formatVersion, so this run did not write it.' : whyForeign(trial, plan)
       if (reason !== null) unreadable.push({ path: prefix + trialPaths(trial).record, reason })
       return reason === null
@@ -51,13 +55,11 @@ export function readRun(store: Store): StoredRun {
     .sort((x, y) => Number(x.name) - Number(y.name))
     .flatMap(({ name }) => ours(`${ATTEMPTS_DIR}/${name}/`))
   const trials = ours('', records)
-  // A run that was begun in format 1 has its calls timed in two ways. Only the newer is used.
-  const isMixed = trials.some((trial) => trial.completed && wasTapped(trial))
-  const timedAlike = trials.map((trial) => (isMixed && !wasTapped(trial) ? withoutMcpTimes(trial) : trial))
-  const cells = arrangeCells(plan, countedAlike(timedAlike, manifest?.jobs ?? []), attempts)
+  const cells = arrangeCells(plan, measuredAlike(trials, manifest), attempts)
   for (const cell of cells) cell.scriptHash = manifest?.hashes.scripts?.[cell.task]
   return {
     ...plan,
+    ...describeSource(trials, manifest),
     store,
     manifest,
     cells,

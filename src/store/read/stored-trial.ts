@@ -18,13 +18,18 @@ import { meanOf } from '../../system/describe.ts'
 export interface TimedCall extends Pick<Metrics['toolCalls'][number], 'id' | 'server' | 'tool' | 'failure'> {
   /** As the agent saw it. */
   ms: number | null
-  /** For a call of a server: at the tap. Formats 0 and 1 have only the agent's time. */
+  /** For a call of a server: by the trial's `timedBy`. */
   mcpMs: number | null
 }
 
 /** What the report needs of a record, in any format. An unknown value is null. */
 export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> {
-  format: 0 | 1 | 2
+  /** For the store, which finds the trial's files by it. */
+  formatVersion: number
+  /** Which witness timed its calls to servers, and saw them fail. */
+  timedBy: 'tap' | 'agent'
+  /** Whether an attempt at it that was run again would be on record. */
+  keepsAttempts: boolean
   agent: string | null
   experiment: string
   runName: string
@@ -66,6 +71,8 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   /** As billed, also in a trial that its server cut short. */
   costUsd: number | null
   uncachedCostUsd: number | null
+  /** Whether it would have that cost if its model's price were known. */
+  seeksListPrice: boolean
   wallClockMs: number | null
   providerWaitMs: number | null
   load: TrialRecord['load']
@@ -92,13 +99,16 @@ export function trialOf(record: TrialRecord): StoredTrial {
   const { metrics, evidence } = record
   const timedOut = evidence?.timedOut ?? false
   const offSurface = metrics.validToolSurface === false
-  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, record.formatVersion)
+  const timedBy = record.formatVersion < 2 ? 'agent' : 'tap'
+  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, timedBy)
   // A trial that its server cut short did only a part of the work, so its amounts would flatter that server.
   const amount = (value: number | null): number | null => (record.cause === 'server' ? null : value)
   // Such a call has no time, and the mean of the others cannot stand beside the mean of all.
   const wasAnsweredByHook = metrics.toolCalls.some(({ wireMs, resultBytes }) => wireMs === null && resultBytes !== null)
   return {
-    format: record.formatVersion,
+    formatVersion: record.formatVersion,
+    timedBy,
+    keepsAttempts: true,
     agent: record.agent.name,
     graderThrew: record.status === 'error' && evidence !== null,
     cause: record.cause,
@@ -141,6 +151,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     tokenCounting: record.tokenCounting,
     costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
     uncachedCostUsd: record.model === SCRIPTED ? null : metrics.uncachedCostUsd,
+    seeksListPrice: record.formatVersion >= 2,
     providerWaitMs: metrics.providerWaitMs,
     load: record.load,
     // A timeout's time is the limit that was set, not a measurement.
@@ -165,12 +176,12 @@ export function trialOf(record: TrialRecord): StoredTrial {
 export function timeCalls(
   calls: (Omit<TimedCall, 'ms' | 'mcpMs'> & { wireMs: number | null })[],
   latencies: (number | null)[],
-  format: StoredTrial['format'],
+  timedBy: StoredTrial['timedBy'],
 ): TimedCall[] {
   const aligned = calls.length === latencies.length
   return calls.map(({ id, server, tool, failure, wireMs }, index) => {
     const ms = aligned ? (latencies[index] ?? null) : null
-    return { id, server, tool, failure, ms, mcpMs: server === null ? null : format < 2 ? ms : wireMs }
+    return { id, server, tool, failure, ms, mcpMs: server === null ? null : timedBy === 'tap' ? wireMs : ms }
   })
 }
 
@@ -178,19 +189,4 @@ export function mcpLatencies(calls: TimedCall[]): (number | null)[] {
   const times: (number | null)[] = []
   for (const { server, mcpMs } of calls) if (server !== null) times.push(mcpMs)
   return times
-}
-
-/** Whether the tap timed its calls and saw their failures. Before format 2 the agent's output said both. */
-export function wasTapped({ format }: StoredTrial): boolean {
-  return format >= 2
-}
-
-/** The trial without the times of its MCP calls, for where they would meet times that were taken another way. */
-export function withoutMcpTimes(trial: StoredTrial): StoredTrial {
-  return {
-    ...trial,
-    mcpLatencyMs: null,
-    coldStartMs: null,
-    calls: trial.calls.map((call) => ({ ...call, mcpMs: null })),
-  }
 }

@@ -1,4 +1,4 @@
-import { readOldStream } from '../../../src/agents/registry.ts'
+import { readClaudeStream } from '../../../src/agents/registry.ts'
 import { transcriptOf } from '../../../src/agents/transcript.ts'
 import { joinWitnesses } from '../../../src/grading/witnesses.ts'
 
@@ -39,5 +39,5 @@ export const result = (more = {}) => ({
   ...more,
 })
 
-/** A trial of which only the CLI's stream is known, as in format 1. */
-export const witnessedOf = (...lines) => joinWitnesses(transcriptOf(readOldStream(lines.flat())), null)
+/** A trial with nothing on the wire. */
+export const witnessedOf = (...lines) => joinWitnesses(transcriptOf(readClaudeStream(lines.flat())), [])

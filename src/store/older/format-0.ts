@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { totalTokens } from '../../core/tokens.ts'
 import { meanOf } from '../../system/describe.ts'
-import { readOldToolName } from '../old-tool-name.ts'
-import { mcpLatencies, type StoredTrial, timeCalls } from './stored-trial.ts'
+import { mcpLatencies, type StoredTrial, timeCalls } from '../read/stored-trial.ts'
+import { readOldToolName } from './tool-name.ts'
 
 const amount = z.number().nullable().default(null)
 const flag = z.boolean().nullable().default(null)
@@ -46,9 +46,11 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
   const timedOut = usage === null && Boolean(record.error)
   const offSurface = metrics.validToolSurface === false
   const named = metrics.toolCalls.map(({ name }) => ({ id: '', ...readOldToolName(name), failure: null, wireMs: null }))
-  const calls = timeCalls(named, metrics.perToolCallLatencyMs, 0)
+  const calls = timeCalls(named, metrics.perToolCallLatencyMs, 'agent')
   return {
-    format: 0,
+    formatVersion: 0,
+    timedBy: 'agent',
+    keepsAttempts: false,
     agent: null,
     graderThrew: false,
     cause: timedOut ? 'agent' : null,
@@ -85,6 +87,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
     turns: usage?.turns || null,
     contextPeak: usage?.contextWindowPeak || null,
     uncachedCostUsd: null,
+    seeksListPrice: false,
     tokenCounting: null,
     providerWaitMs: null,
     load: null,

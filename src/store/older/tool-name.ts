@@ -1,4 +1,4 @@
-import type { ToolRef } from '../core/events.ts'
+import type { ToolRef } from '../../core/events.ts'
 
 /** Formats 0 and 1 stored only the name that the model saw, in one spelling. */
 export function readOldToolName(name: string): ToolRef {
