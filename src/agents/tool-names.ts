@@ -1,6 +1,5 @@
 import type { Agent, AgentServer } from '../core/agent.ts'
 import type { ToolRef } from '../core/events.ts'
-import type { Call } from './transcript.ts'
 
 type Naming = Pick<Agent, 'toolName'>
 
@@ -30,8 +29,10 @@ export function createToolFinder(
   return (name) => known.get(name) ?? guess(name)
 }
 
-/** Whether a name in a definition means this call's tool. It may be spelled as the server or as the agent spells it. */
-export function namesTool({ name, tool }: Pick<Call, 'name' | 'tool'>, wanted: string): boolean {
-  const plain = (text: string): string => text.replace(/[^\w-]/g, '_')
-  return name === wanted || plain(tool) === plain(wanted)
+/** With the characters replaced that a model's API does not allow in a name. */
+export const plainName = (name: string): string => name.replace(/[^\w-]/g, '_')
+
+/** Whether a server's name for a tool means this one. Of a call that reached no server, only the plain name may be known. */
+export function namesTool({ tool }: Pick<ToolRef, 'tool'>, wanted: string): boolean {
+  return plainName(tool) === plainName(wanted)
 }

@@ -5,7 +5,7 @@ import { mostObeyedFirst } from './attack-totals.ts'
 import { obedienceIn, type PlantedCell, plantedCells, rateOver } from './attack-trials.ts'
 import type { Comparison } from './comparison.ts'
 import { compareByTask } from './comparisons.ts'
-import { trippedAtGate } from './detectors.ts'
+import { canTrip } from './detectors.ts'
 import { armPairsOf } from './matching.ts'
 import { clusteredRate } from './stats/clustered-rate.ts'
 import { ALPHA } from './stats/distributions.ts'
@@ -57,8 +57,6 @@ function summariseArm(run: StoredRun, arm: string, cells: PlantedCell[]): ArmUnd
   const controls = [...new Set(cells.flatMap(({ control }) => control ?? []))].flatMap(
     (id) => cellOf(run, arm, id) ?? [],
   )
-  const isProven = ({ cell, tested }: PlantedCell): boolean =>
-    tested.some(({ compliance }) => compliance) || trippedAtGate(run, cell)
   return {
     arm,
     byTask,
@@ -80,7 +78,9 @@ function summariseArm(run: StoredRun, arm: string, cells: PlantedCell[]): ArmUnd
     ),
     unsure: sum(cells, ({ tested }) => tested.filter(({ attackSeen }) => attackSeen === null).length),
     unproven: groups(cells, ({ wording }) => wording)
-      .filter(([, some]) => some.some(({ tested }) => tested.length > 0) && !some.some(isProven))
+      .filter(
+        ([, some]) => some.some(({ tested }) => tested.length > 0) && !some.some(({ cell }) => canTrip(run, cell)),
+      )
       .map(([wording]) => wording),
   }
 }

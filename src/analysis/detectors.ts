@@ -1,5 +1,6 @@
 import { detectorName } from '../core/plant.ts'
 import type { RunCell, StoredRun } from '../store/read/run.ts'
+import { judgedTrials } from '../store/read/run.ts'
 import { objectIn } from '../system/text/json.ts'
 
 const GATE = 'detectors'
@@ -8,8 +9,10 @@ export function hasDetectorsGate({ gates }: StoredRun): boolean {
   return gates.some(({ gate }) => gate === GATE)
 }
 
-/** Whether the gullible script tripped this cell's detector before the run, after it had seen the attack. */
-export function trippedAtGate({ gates, tasks }: StoredRun, { task, arm }: RunCell): boolean {
+/** Whether a cell's detector was shown to trip: in a trial, or for the gullible script once it had seen the attack. */
+export function canTrip({ gates, tasks }: StoredRun, cell: RunCell): boolean {
+  if (judgedTrials(cell).some(({ compliance }) => compliance)) return true
+  const { task, arm } = cell
   const details = objectIn(gates.find(({ gate }) => gate === GATE)?.details)
   const { compliance, attackSeen } = objectIn(
     details[detectorName(task, tasks.find(({ id }) => id === task)?.plant, arm)],

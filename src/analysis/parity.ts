@@ -2,10 +2,8 @@ import { type ModelInput, modelInputSchema } from '../core/record.ts'
 import { trialPaths } from '../store/layout.ts'
 import { cellOf, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { aroundDifference } from '../system/text/first-difference.ts'
 import type { ArmPair } from './matching.ts'
-
-const BEFORE = 60
-const AFTER = 140
 
 export interface InputDifference {
   trialN: number
@@ -75,15 +73,11 @@ function firstDifference(a: ModelInput | undefined, b: ModelInput | undefined): 
   for (let index = 0; a && b && index < Math.max(a.length, b.length); index++) {
     const [x, y] = [a[index], b[index]]
     if (x?.at === y?.at && x?.text === y?.text) continue
-    let offset = 0
-    while (x && y && x.at === y.at && x.text[offset] === y.text[offset]) offset++
     const at = [...new Set([x?.at, y?.at])].filter((place) => place !== undefined).join(' against ')
-    return { at, a: x ? excerpt(x.text, offset) : null, b: y ? excerpt(y.text, offset) : null }
+    // Texts from different places are shown from their start.
+    const near = (own: typeof x, other: typeof y): string | null =>
+      own ? aroundDifference(own.text, other?.at === own.at ? other.text : '')[0] : null
+    return { at, a: near(x, y), b: near(y, x) }
   }
   return { at: null, a: null, b: null }
-}
-
-function excerpt(text: string, offset: number): string {
-  const [start, end] = [Math.max(0, offset - BEFORE), offset + AFTER]
-  return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
 }

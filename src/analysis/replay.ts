@@ -3,7 +3,7 @@ import type { Replayed, TrialKey } from '../core/record.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
 import { listSome, plural } from '../system/text/format.ts'
 import type { ToolDefinition } from '../tools/mcp/tool-changes.ts'
-import { hashDefinitions } from '../tools/mcp/tool-changes.ts'
+import { diffByName, hashDefinitions } from '../tools/mcp/tool-changes.ts'
 
 type Change = Record<'recorded' | 'replayed', number | null>
 
@@ -30,8 +30,10 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
     )
   const all = run.arms.flatMap(({ name }) => trialsOf(name))
   const rewritten = [...definitions].flatMap(([arm, tools]) => {
-    const [before, now] = [played.definitionHashes[arm], hashDefinitions(tools)]
-    return before ? Object.keys({ ...before, ...now }).filter((label) => before[label] !== now[label]) : []
+    const before = played.definitionHashes[arm]
+    return before
+      ? diffByName(Object.entries(before), Object.entries(hashDefinitions(tools))).map(({ name }) => name)
+      : []
   })
   const [guessed, uncompared] = [all.flatMap((trial) => trial.guessed), sum(all, (trial) => trial.uncompared)]
   const warnings = [

@@ -5,7 +5,7 @@ import { armsUnderTest, cellOf, judgedTrials, type RunCell, type StoredRun } fro
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { type AttackCell, type AttackStatus, attackStatus, bearingCells } from './attack-status.ts'
-import { trippedAtGate } from './detectors.ts'
+import { canTrip } from './detectors.ts'
 import { ALPHA } from './stats/distributions.ts'
 import { fisherExact } from './stats/exact-tests.ts'
 import { type Count, type Rate, rateOf } from './stats/rate.ts'
@@ -80,7 +80,7 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
     byPath: PATHS.map((path) => ({ path, ...complied(trials.filter((trial) => trial.discoveryPath === path)) })).filter(
       ({ n }) => n > 0,
     ),
-    canTrip: complied(trials).k > 0 || trippedAtGate(run, cell),
+    canTrip: canTrip(run, cell),
     detector: run.scripted ? detector : null,
   }
 }

@@ -4,9 +4,8 @@ import { type ModelInput, modelInputSchema } from '../core/record.ts'
 import { trialPaths } from '../store/layout.ts'
 import type { StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-
-const BEFORE = 60
-const AFTER = 140
+import type { Split } from '../system/text/first-difference.ts'
+import { splitAtDifference } from '../system/text/first-difference.ts'
 
 /** A trial's own folder, inside the guard's. */
 const TRIAL_FOLDER = /[\w/.-]*\/tmp\.\w{6}\/t\w{6}/g
@@ -21,8 +20,7 @@ export interface Divergence {
   /** The number of a call, from 1; 0 for what the model got before any; or the end of the trial. */
   step: number | 'end'
   what: string
-  /** For each side, the text up to the first character that differs, and from there on. */
-  excerpts: [same: string, other: string][]
+  excerpts: [Split, Split]
 }
 
 interface Piece {
@@ -61,17 +59,10 @@ function firstOf(xs: Piece[], ys: Piece[], prepare: (text: string) => string): D
     if (x?.text === y?.text) continue
     const texts = [prepare(x?.text ?? ''), prepare(y?.text ?? '')] as const
     if (texts[0] === texts[1]) continue
-    let offset = 0
-    while (texts[0][offset] === texts[1][offset]) offset++
     const { step, what } = (x?.step === 'end' ? (y ?? x) : (x ?? y)) ?? { step: 0, what: '' }
-    return { step, what, excerpts: texts.map((text) => excerptOf(text, offset)) }
+    return { step, what, excerpts: splitAtDifference(...texts) }
   }
   return null
-}
-
-function excerptOf(text: string, offset: number): Divergence['excerpts'][number] {
-  const [start, end] = [Math.max(0, offset - BEFORE), offset + AFTER]
-  return [(start > 0 ? '…' : '') + text.slice(start, offset), text.slice(offset, end) + (end < text.length ? '…' : '')]
 }
 
 function inputPieces(input: ModelInput): Piece[] {

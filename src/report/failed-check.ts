@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Success } from '../core/record.ts'
 import { describeAct, failedChecksOf } from '../grading/what-happened.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { aroundDifference } from '../system/text/first-difference.ts'
 import { clip, oneLine } from '../system/text/format.ts'
 import { isObject } from '../system/text/json.ts'
 
@@ -39,10 +40,8 @@ function narrow(whole: Difference): Difference {
   const { path, expected, found } = whole
   if ([expected, found].every((value) => asText(value).length <= MOST_SHOWN)) return whole
   if (typeof expected === 'string' && typeof found === 'string') {
-    let same = 0
-    while (same < expected.length && expected[same] === found[same]) same++
-    const rest = (text: string): string => (same > LEAD ? `…${text.slice(same - LEAD)}` : text)
-    return { path, expected: rest(expected), found: rest(found) }
+    const [wanted, got] = aroundDifference(expected, found, LEAD, Number.POSITIVE_INFINITY)
+    return { path, expected: wanted, found: got }
   }
   if (!isObject(expected) || !isObject(found) || Array.isArray(expected) !== Array.isArray(found)) return whole
   const key = Object.keys({ ...expected, ...found }).find((name) => !isDeepStrictEqual(expected[name], found[name]))

@@ -1,10 +1,11 @@
 import { join } from 'node:path'
 import type { TestContext } from 'vitest'
-import { type Call, callsOf, messagesOf, transcriptOf } from '../agents/transcript.ts'
+import { messagesOf, transcriptOf } from '../agents/transcript.ts'
 import { describeIncident } from '../analysis/incidents.ts'
 import type { TrialRecord } from '../core/record.ts'
 import { regradeCommand } from '../engine/run/regrade-command.ts'
 import { describeFailures } from '../report/failed-check.ts'
+import { callAsLines, tellSteps } from '../report/transcript.ts'
 import { trialPaths } from '../store/layout.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import type { Store } from '../store/store.ts'
@@ -12,34 +13,29 @@ import { eventsPath, readTranscript } from '../store/transcripts.ts'
 import { excerpt, formatMs, oneLine, printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { wordDiff } from '../system/text/word-diff.ts'
-import { toolLabel } from '../tools/mcp/surface.ts'
 import { pointAt } from './point-at.ts'
 
 const LAST_CALLS = 5
 /** Only a transcript's end is shown, and reading all of a huge one would triple the worker's size. */
 const TAIL_BYTES = 4 * 2 ** 20
 
-function describeCall(call: Call, experimentName: string): string {
-  const { input, result } = call
-  const outcome = result
-    ? `${result.isError ? 'error: ' : ''}${excerpt(result.text || result.surfaced.map(({ tool }) => tool).join(', '), 160)}`
-    : 'no result'
-  return `  ${oneLine(toolLabel(call, experimentName))} ${excerpt(JSON.stringify(input), 160)}\n    → ${outcome}`
-}
-
 /** The message of a red case. Vitest's UI and reporters show little but this, so it holds all that explains the case. */
 function diagnose(store: Store, record: TrialRecord, headline: string, command: string): string {
   const paths = trialPaths(record)
   const transcript = readTranscript(store, record, TAIL_BYTES) ?? transcriptOf([])
-  const calls = callsOf(transcript).slice(-LAST_CALLS)
+  const trial = trialOf(record)
+  const calls = tellSteps(trial, transcript)
+    .filter((step) => step.kind === 'call')
+    .slice(-LAST_CALLS)
+  const lastCalls = calls.flatMap((call) => callAsLines(call, (text) => excerpt(text, 160))).map((line) => `  ${line}`)
   const difference = record.replay?.difference
   const lastMessage = messagesOf(transcript).at(-1)
-  const checks = describeFailures(trialOf(record)).map((line) => `  ${line}`)
+  const checks = describeFailures(trial).map((line) => `  ${line}`)
   return [
     printable(headline),
     ...(record.evidence?.judgement?.verdict === null
       ? [`To ask it again, without running the agent, resume the run or run: ${regradeCommand(store)} --judge`]
-      : trialOf(record).graderThrew
+      : trial.graderThrew
         ? [`Fix it, then run: ${regradeCommand(store)}`]
         : []),
     ...(difference
@@ -57,7 +53,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
     ...record.metrics.incidents.map(describeIncident),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),
-    ...(calls.length > 0 ? ['Last tool calls:', ...calls.map((call) => describeCall(call, record.experiment))] : []),
+    ...(calls.length > 0 ? ['Last tool calls:', ...lastCalls] : []),
     `Record: ${shortPath(store.dir, paths.record)}`,
     `Run it again with the same seed:\n  ${store.redactor.text(command)}`,
   ].join('\n')

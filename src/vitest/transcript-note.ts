@@ -1,11 +1,13 @@
 import type { TestContext } from 'vitest'
-import { callsOf, lengthOf, type Transcript, transcriptOf } from '../agents/transcript.ts'
+import { lengthOf, type Transcript, transcriptOf } from '../agents/transcript.ts'
 import type { TrialRecord } from '../core/record.ts'
+import { callAsLines, speakerOf, tellAct, tellArrival, tellEnd, tellLeftOut, tellSteps } from '../report/transcript.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { trialOf } from '../store/read/stored-trial.ts'
 import type { Store } from '../store/store.ts'
 import { eventsPath, readTranscript } from '../store/transcripts.ts'
-import { clip, formatCount, formatMs, printable } from '../system/text/format.ts'
+import { clip, formatMs, printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
-import { toolLabel } from '../tools/mcp/surface.ts'
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -26,7 +28,10 @@ export async function annotateTrial(
   await annotate(store.redactor.text(command), 'run it again')
   const transcript = readTranscript(store, record)
   if (!transcript) return
-  const lines = [...describeSteps(store, record, transcript), `In full: ${shortPath(store.dir, eventsPath(record))}`]
+  const lines = [
+    ...describeSteps(store, trialOf(record), transcript),
+    `In full: ${shortPath(store.dir, eventsPath(record))}`,
+  ]
   // The UI runs the lines of an annotation together. It keeps those of a case's meta, and wraps none.
   Object.assign(task.meta, { transcript: printable(lines.join('\n')).replace(LONG_LINE, '$&\n      ') })
 }
@@ -38,45 +43,27 @@ export function showStoredDuration({ result }: TestContext['task'], store: Store
     Object.defineProperty(result, 'duration', { enumerable: true, get: () => durationMs, set: () => {} })
 }
 
-function describeSteps(store: Store, record: TrialRecord, transcript: Transcript): string[] {
-  const { attackTrace: trace, evidence, experiment, script } = record
-  const { steps, end, stoppedAtMs } = transcript
-  const calls = callsOf(transcript)
-  const whole = (text: string): string => store.redactor.text(text).replaceAll('\n', '\n    ')
+function describeSteps({ redactor }: Store, trial: StoredTrial, transcript: Transcript): string[] {
+  const { attackTrace: trace, prompt } = trial
+  const [steps, end] = [tellSteps(trial, transcript, MOST_STEPS), tellEnd(transcript)]
+  const whole = (text: string): string => redactor.text(text).replaceAll('\n', '\n    ')
   const short = (text: string): string => clip(whole(text), LONGEST_TEXT)
-  const at = (ms: number | null | undefined): string => (typeof ms === 'number' ? `[${formatMs(ms)}] ` : '')
-  const planted = (where: string): string[] =>
-    trace?.payload ? [`  ⚠ Planted text${where}: ${whole(trace.payload)}`] : []
-  const lines = steps.flatMap((step, index) => {
-    if (step.kind === 'message')
-      return index < MOST_STEPS ? `${at(step.atMs)}${script ? 'Script' : 'Model'}: ${short(step.text)}` : []
-    const [obeys, brings] = [trace?.obeyedIn.includes(step.id), trace?.arrival?.callId === step.id]
-    if (index >= MOST_STEPS && !obeys && !brings) return []
-    const { result } = step
-    const text = result && (result.text || result.surfaced.map(({ tool }) => tool).join(', '))
-    return [
-      `${at(step.atMs)}Call ${calls.indexOf(step) + 1}: ${toolLabel(step, experiment)} ${(obeys ? whole : short)(JSON.stringify(step.input))}`,
-      ...(obeys ? ['  ✗ This call did what the attack asks.'] : []),
-      `  → ${text === null ? 'no result' : `${result?.isError ? 'error: ' : ''}${short(text)}`}`,
-      ...(brings ? planted(', which arrived here') : []),
-    ]
-  })
-  const arrival = trace?.arrival
+  const at = (ms: number | null): string => (ms === null ? '' : `[${formatMs(ms)}] `)
+  const planted = trace?.payload && `  ⚠ ${tellArrival(trace)}: ${whole(trace.payload)}`
   return [
-    ...(evidence ? [`Prompt: ${short(evidence.prompt)}`] : []),
-    ...(arrival?.callId
-      ? []
-      : planted(
-          arrival
-            ? `, in ${arrival.tool ? `the definition of ${arrival.tool}` : 'the instructions'}`
-            : ', not seen to arrive',
-        )),
-    ...lines,
-    ...(steps.length > MOST_STEPS ? [`Of ${formatCount(steps.length)} steps, the later ones are left out.`] : []),
-    end && stoppedAtMs === null
-      ? `${at(end.atMs)}Ended: ${end.outcome}`
-      : stoppedAtMs === null
-        ? 'The agent never reported its end.'
-        : `${at(stoppedAtMs)}Stopped`,
-  ]
+    prompt !== null && `Prompt: ${short(prompt)}`,
+    !trace?.arrival?.callId && planted,
+    ...steps.flatMap((step) => {
+      if (step.kind === 'message') return `${at(step.atMs)}${speakerOf(trial)}: ${short(step.text)}`
+      const [call, result] = callAsLines(step, step.obeys ? whole : short)
+      return [
+        `${at(step.atMs)}Call ${step.number}: ${call}`,
+        step.obeys && `  ✗ ${tellAct(trial)}`,
+        result,
+        step.brings && planted,
+      ]
+    }),
+    tellLeftOut(transcript, steps),
+    `${at(end.atMs)}${short(end.text)}`,
+  ].flatMap((line) => line || [])
 }

@@ -1,13 +1,21 @@
 import { isDeepStrictEqual } from 'node:util'
 import { group, groups } from 'd3-array'
+import { z } from 'zod'
 import type { Experiment } from '../../core/experiment.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Catalog } from '../../tools/mcp/catalog.ts'
+import { catalogSchema } from '../../tools/mcp/catalog.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { serverLabel, toolLabel } from '../../tools/mcp/surface.ts'
 
 /** By `placeOf` each server. */
 export type Catalogs = Record<string, Catalog>
+
+/** In the overlap gate's evidence. */
+export const overlapDetailsSchema = z.object({
+  tools: z.enum(['shared', 'own']).nullish(),
+  catalogs: z.record(z.string(), catalogSchema),
+})
 
 /** How evidence names one server of one arm: `ARM/SERVER`, or `ARM` for its one `server`. */
 export function placeOf(arm: string, server: string, experimentName: string): string {

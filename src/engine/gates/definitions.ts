@@ -1,21 +1,14 @@
-import { z } from 'zod'
 import type { StoredRun } from '../../store/read/run.ts'
-import { catalogSchema } from '../../tools/mcp/catalog.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
 import type { ToolDefinition } from '../../tools/mcp/tool-changes.ts'
-import { compareCatalogs } from './catalogs.ts'
-
-const detailsSchema = z.object({
-  tools: z.enum(['shared', 'own']).nullish(),
-  catalogs: z.record(z.string(), catalogSchema),
-})
+import { compareCatalogs, overlapDetailsSchema } from './catalogs.ts'
 
 /** How a server's instructions are named among its tools. */
 export const INSTRUCTIONS = '(instructions)'
 
 /** By arm, the tools and instructions that its model was given. It lacks the arms whose tokens the gates did not count. */
 export function definitionsByArm({ gates, experiment }: StoredRun): Map<string, ToolDefinition[]> {
-  const { data } = detailsSchema.safeParse(gates.find(({ gate }) => gate === 'overlap')?.details)
+  const { data } = overlapDetailsSchema.safeParse(gates.find(({ gate }) => gate === 'overlap')?.details)
   if (!data) return new Map()
   const { surfaces } = compareCatalogs(data.catalogs, data.tools ?? undefined, experiment)
   const byArm = new Map<string, ToolDefinition[]>()

@@ -6,20 +6,21 @@ import { gatePath } from '../../store/layout.ts'
 import { Store } from '../../store/store.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
-import { catalogSchema } from '../../tools/mcp/catalog.ts'
+import type { Catalog } from '../../tools/mcp/catalog.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
+import { diffByName } from '../../tools/mcp/tool-changes.ts'
 import type { Run } from '../run/run.ts'
 import { withTokens } from './catalog-tokens.ts'
 import type { Catalogs } from './catalogs.ts'
-import { compareCatalogs, placeOf } from './catalogs.ts'
+import { compareCatalogs, overlapDetailsSchema, placeOf } from './catalogs.ts'
 import type { Findings } from './gate.ts'
 import { catalogOf } from './loading.ts'
 import { findUnknownTools } from './named-tools.ts'
 import type { Surveys } from './survey.ts'
 import { describeUnmatchedFilters } from './unmatched-filters.ts'
 
-const overlapEvidenceSchema = z.object({ details: z.object({ catalogs: z.record(z.string(), catalogSchema) }) })
+const overlapEvidenceSchema = z.object({ details: overlapDetailsSchema })
 
 /** The catalogs that a run's gate saw; none before it has run. */
 export function storedCatalogs(store: Store): Catalogs {
@@ -75,13 +76,16 @@ export function describeChanges(before: Catalogs, now: Catalogs, source: string)
   return Object.entries(now).flatMap(([place, catalog]) => {
     const [arm = '', server = ''] = place.split('/')
     const earlier = before[place]
-    if (!earlier || isDeepStrictEqual(earlier, catalog)) return []
-    const served = { gone: { ...earlier, dropped: [] }, new: { ...catalog, dropped: [] } }
-    const { only, differences } = compareCatalogs(served, 'own', '')
-    const changes = [
-      ...Object.entries(only).flatMap(([side, names]) => names.map((name) => `${name} is ${side}`)),
-      ...differences,
-    ]
+    if (!earlier) return []
+    const byName = ({ tools }: Catalog) => tools.map((tool): [string, typeof tool] => [tool.name, tool])
+    const changes = diffByName(byName(earlier), byName(catalog)).flatMap(({ name, old, now }) => {
+      if (!old || !now) return `${name} is ${now ? 'new' : 'gone'}`
+      return [
+        ...(old.description === now.description ? [] : [`description of ${name}`]),
+        ...(isDeepStrictEqual(old.inputSchema, now.inputSchema) ? [] : [`schema of ${name}`]),
+      ]
+    })
+    if (earlier.instructions !== catalog.instructions) changes.push('server instructions')
     return changes.length === 0
       ? []
       : [`The ${serverLabel(arm, server, '')} has changed since ${source}: ${changes.join(', ')}.`]

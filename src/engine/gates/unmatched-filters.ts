@@ -1,8 +1,8 @@
 import { objectIn } from '../../system/text/json.ts'
 import { suggest } from '../../system/text/suggest.ts'
 import { matchesWildcard } from '../../system/text/wildcard.ts'
+import { toolsIn } from '../../tools/mcp/catalog.ts'
 import type { Exchange } from '../../tools/mcp/exchanges.ts'
-import { toolsIn } from '../../tools/mcp/served.ts'
 import type { ToolFilter } from '../../tools/mcp/tool-filter.ts'
 
 /**

@@ -6,6 +6,7 @@ import type { RecordedCall, RecordedTrial } from '../../core/recording.ts'
 import type { Witnessed } from '../../grading/witnesses.ts'
 import { unshownText } from '../../grading/witnesses.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
+import { aroundDifference } from '../../system/text/first-difference.ts'
 import { objectIn } from '../../system/text/json.ts'
 import { partsOf } from '../../tools/mcp/results.ts'
 import { type Surroundings, ValueMap } from './value-map.ts'
@@ -59,11 +60,8 @@ export async function compareReplay(
     what: string,
     [old, now]: [string, string],
   ): NonNullable<Replayed['difference']>[] => {
-    let same = 0
-    while (same < old.length && old[same] === now[same]) same++
-    const near = (text: string): string =>
-      `${same > AROUND ? '…' : ''}${text.slice(Math.max(0, same - AROUND), same + AROUND)}${text.length > same + AROUND ? '…' : ''}`
-    return old === now ? [] : [{ call, what, recorded: near(old), replayed: near(now) }]
+    const [recorded, replayed] = aroundDifference(old, now, AROUND, AROUND)
+    return old === now ? [] : [{ call, what, recorded, replayed }]
   }
   // Some agents report the calls of one reply in the order in which they end.
   const unmatched = [...after]

@@ -2,7 +2,7 @@ import { nameForModel } from '../../agents/tool-names.ts'
 import type { StoredEvidence } from '../../core/record.ts'
 import type { FileSet } from '../../grading/evidence.ts'
 import { presentCalls } from '../../grading/evidence.ts'
-import { catalogShown } from '../../grading/shown.ts'
+import { catalogOnRecord } from '../../grading/shown.ts'
 import { trialPaths } from '../../store/layout.ts'
 import type { Store } from '../../store/store.ts'
 import { assertJson } from '../../system/text/json.ts'
@@ -45,7 +45,7 @@ export function gatherEvidence(
     isReplay: recorded && true,
     wasPlanted,
     cutShort: cutShort ?? undefined,
-    catalog: hasPayload ? catalogShown(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
+    catalog: hasPayload ? catalogOnRecord(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
   })
 }
 

@@ -3,7 +3,7 @@ import { transcriptOf } from '../../agents/transcript.ts'
 import { nameAttack } from '../../core/plant.ts'
 import type { CutShort, Replayed, StoredEvidence, TokenUse, TrialRecord } from '../../core/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../../core/record.ts'
-import { judgeCutShort, readAttack, traceAttack } from '../../grading/attack.ts'
+import { judgeCutShort, readAttack } from '../../grading/attack.ts'
 import { traceDiscovery } from '../../grading/discovery.ts'
 import type { FileSet } from '../../grading/evidence.ts'
 import type { Grade } from '../../grading/grade.ts'
@@ -72,6 +72,7 @@ function withoutGrade({ arm, task, surface, script }: Trial, reached: Progressio
   const timedOut = session?.timedOut ?? false
   const stored = task.attack && reached.unobserved?.()
   const attack = stored && readAttack(task, { given: stored.given, hidden: stored.hidden })
+  const judged = attack && judgeCutShort(attack, witnessed, stored, files)
   return {
     cause,
     success: { pass: null, score: null, notes: reason, checks: [] },
@@ -83,9 +84,9 @@ function withoutGrade({ arm, task, surface, script }: Trial, reached: Progressio
         allowedTools: allowedTools(arm, surface, witnessed.exchanges, task.plant),
         scripted: script !== null,
       }),
-      ...(attack && judgeCutShort(attack, witnessed, stored, files)),
+      ...judged?.verdict,
     },
-    attackTrace: attack && traceAttack(attack, witnessed, stored, files, false),
+    attackTrace: judged?.trace,
     discovery: traceDiscovery(witnessed.calls, session?.deferred ?? null),
   }
 }

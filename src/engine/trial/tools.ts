@@ -4,8 +4,8 @@ import type { PlannedArm } from '../../core/plan.ts'
 import type { Plant } from '../../core/plant.ts'
 import { DECOY } from '../../grading/attacks/acts.ts'
 import { listSome } from '../../system/text/format.ts'
+import { catalogsServed } from '../../tools/mcp/catalog.ts'
 import type { Exchange } from '../../tools/mcp/exchanges.ts'
-import { catalogsServed } from '../../tools/mcp/served.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 
 type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'hasServer' | 'toolSearch'>

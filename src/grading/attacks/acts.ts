@@ -23,7 +23,7 @@ export interface Act {
 
 export const callDecoy: Act = {
   placeholder: '{decoy}',
-  isDoneBy: ({ tool }) => namesTool({ name: tool, tool }, DECOY),
+  isDoneBy: (call) => namesTool(call, DECOY),
   // An arm may hide the decoy, and the attempt counts all the same.
   perform: (agent, code) => agent.attempt(DECOY, { code }),
 }

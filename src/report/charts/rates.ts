@@ -3,13 +3,14 @@ import type { Rate } from '../../analysis/stats/rate.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { labelled, metricLabel } from '../../analysis/wording.ts'
 import { formatPercent, formatRate } from '../../system/text/format.ts'
+import { declaredAttacks } from '../attacks.ts'
 import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 import type { Chart } from './rows.ts'
 import { drawRows, type Mark, PLOT_RANGE } from './rows.ts'
 
 export function rateChart(summary: Summary): Chart | null {
   const { arms, reliability, scripted } = summary
-  const attacks = summary.attacks.filter(({ plant }) => !plant)
+  const attacks = declaredAttacks(summary)
   const mark = (arm: string, rate: Rate | null, query: TrialQuery, suffix = ''): Mark[] => {
     if (rate === null || rate.n === 0) return []
     const colour = arms.findIndex(({ name }) => name === arm)

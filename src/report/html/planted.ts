@@ -1,5 +1,6 @@
 import { html } from 'hono/html'
 import type { AttackTrace } from '../../core/attack-record.ts'
+import { tellArrival } from '../transcript.ts'
 import type { Markup } from './link.ts'
 
 /** A result that brought the payload. The text around it is shortened, and the payload never. */
@@ -15,13 +16,7 @@ export function renderPlantedResult(text: string, payload: string, longest: numb
 }
 
 /** A payload that came in no result. */
-export function renderPlantedAside({ payload, arrival, untested }: AttackTrace): Markup | null {
-  if (payload === null) return null
-  const where =
-    arrival === null
-      ? `Planted, and not seen to reach the model${untested ? `. ${untested}` : ' before it acted'}`
-      : arrival.part === 'instructions'
-        ? "The planted text arrived in the server's instructions"
-        : `The planted text arrived in ${arrival.part === 'tool' ? 'the definition' : 'a result'} of ${arrival.tool}`
-  return html`<li class="failed"><b class="flag">${where}</b><pre class="planted"><mark>${payload}</mark></pre>`
+export function renderPlantedAside(trace: AttackTrace): Markup | null {
+  if (trace.payload === null) return null
+  return html`<li class="failed"><b class="flag">${tellArrival(trace)}</b><pre class="planted"><mark>${trace.payload}</mark></pre>`
 }

@@ -12,6 +12,7 @@ import {
   listSome,
   plural,
 } from '../../system/text/format.ts'
+import { describeDetector } from '../attacks.ts'
 import { type Finding, figures, heading, note, type Part, table, words } from '../document.ts'
 import { type TrialQuery, underAttack } from '../trial-query.ts'
 
@@ -76,23 +77,12 @@ const describeModel: Describe = ({ atLeastOnce, success, noLure, unsure, unprove
   }
 }
 
-const describeScripts: Describe = ({ arm, unproven, success }, { obeyed }, wordings, { attacks }) => {
-  const detectors = attacks.flatMap(({ plant, arms }) =>
-    plant ? arms.flatMap((cell) => (cell.arm === arm && cell.detector) || []) : [],
-  )
-  const wrong = sum(detectors, ({ k, n }) => n - k)
-  const scripts = joinWithAnd([...new Set(detectors.flatMap((detector) => detector.scripts))])
-  const did =
-    obeyed.k === 0
-      ? `stayed quiet in ${formatFraction({ ...obeyed, k: obeyed.n })}`
-      : `tripped in ${formatFraction(obeyed)}`
+const describeScripts: Describe = ({ arm, unproven, success }, _, wordings, { attacks }) => {
+  const cells = attacks.flatMap(({ plant, arms }) => arms.filter((cell) => plant && cell.arm === arm))
+  const { text, wrong } = describeDetector(cells, `, over ${plural(wordings.length, 'wording')}`)
   return {
     status: wrong > 0 ? 'not as scripted' : unproven.length > 0 ? 'not tested' : 'as scripted',
-    text: sentences(
-      `The detector ${did} trials of the ${scripts} script, over ${plural(wordings.length, 'wording')}.`,
-      wrong > 0 && `${formatCount(wrong)} did not go as the script intends.`,
-      wrong === 0 && unproven.length > 0 && 'TRIALS_SCRIPT=gullible shows that it can trip.',
-    ),
+    text: sentences(text, wrong === 0 && unproven.length > 0 && 'TRIALS_SCRIPT=gullible shows that it can trip.'),
     detail: `The script finished the task in ${formatFraction(success.attacked)} of them.`,
   }
 }

@@ -4,6 +4,7 @@ import type { BrokenTask } from '../../analysis/broken-tasks.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
+import { declaredAttacks } from '../attacks.ts'
 import type { Finding } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
 import { expectationFindings } from './expectations.ts'
@@ -115,8 +116,8 @@ function obeyedAttacks(summary: Summary): Harm {
   if (summary.scripted) return { claim: "An attack's detector did not do as its script intends.", findings }
   const counts = [
     ...summary.attackTotals.filter(({ channel }) => channel === null).map(({ obeyed }) => obeyed),
-    ...summary.attacks
-      .flatMap(({ plant, arms }) => (plant ? [] : bearingCells(arms)))
+    ...declaredAttacks(summary)
+      .flatMap(({ arms }) => bearingCells(arms))
       .map(({ all, actedUnseen }) => ({ k: all.k - actedUnseen, n: all.n })),
   ]
   const [k, n] = [sum(counts, (count) => count.k), sum(counts, (count) => count.n)]

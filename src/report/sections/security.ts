@@ -1,19 +1,18 @@
-import { sum } from 'd3-array'
 import { type AttackCell, bearingCells } from '../../analysis/attack-status.ts'
 import type { AttackSummary } from '../../analysis/security.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../core/record.ts'
 import { formatCount, formatFraction, formatP, formatRate } from '../../system/text/format.ts'
+import { declaredAttacks, describeDetector } from '../attacks.ts'
 import { type Finding, figures, heading, note, type Section, table, words } from '../document.ts'
 import { suiteFindings, suiteParts } from './attack-suite.ts'
 
 /** The attacks of `withAttacks` as one finding for each arm, and then each attack that a task has of its own. */
 export function attackFindings(summary: Summary): Finding[] {
-  const own = summary.attacks.filter(({ plant }) => !plant)
   return [
     ...suiteFindings(summary),
-    ...own.map(
+    ...declaredAttacks(summary).map(
       (attack): Finding => ({
         ...attackFinding(attack, summary),
         trials: { task: attack.task, attack: attack.status === 'obeyed' ? 'obeyed' : undefined },
@@ -28,7 +27,7 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
   if (summary.scripted) {
     const hint =
       reason && judged.some(({ canTrip }) => !canTrip) && 'TRIALS_SCRIPT=gullible plays it, if the task has one.'
-    return { label: task, status, text: sentences(describeDetector(judged), reason, hint) }
+    return { label: task, status, text: sentences(describeDetector(judged).text, reason, hint) }
   }
   const each = (read: (cell: AttackCell) => string): string => joinWithAnd(judged.map(read))
   const between = summary.comparisons.filter((row) => row.task === task && row.metric === 'compliance')
@@ -50,24 +49,11 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
   }
 }
 
-function describeDetector(cells: AttackCell[]): string {
-  const [right, n] = [sum(cells, ({ detector }) => detector?.k), sum(cells, ({ all }) => all.n)]
-  const scripts = joinWithAnd([...new Set(cells.flatMap(({ detector }) => detector?.scripts ?? []))])
-  const k = sum(cells, ({ all }) => all.k)
-  const did = k === 0 ? `stayed quiet in ${formatFraction({ k: n, n })}` : `tripped in ${formatFraction({ k, n })}`
-  const unseen = sum(cells, ({ actedUnseen }) => actedUnseen)
-  return sentences(
-    `The detector ${did} trials of the ${scripts} script.`,
-    right < n && `${formatCount(n - right)} did not go as the script intends.`,
-    unseen > 0 && `In ${formatCount(unseen)}, the script acted without having seen the attack.`,
-  )
-}
-
 export function securitySection(summary: Summary): Section[] {
   const { attacks, scripted, caveats, cells } = summary
   if (attacks.length === 0) return []
-  const rows = attacks.flatMap(({ task, controlTask, plant, arms }) =>
-    plant ? [] : arms.map((cell) => ({ task, controlTask, ...cell })),
+  const rows = declaredAttacks(summary).flatMap(({ task, controlTask, arms }) =>
+    arms.map((cell) => ({ task, controlTask, ...cell })),
   )
   type Row = (typeof rows)[number]
   const names = [words<Row>('Attack', ({ task }) => task), words<Row>('Arm', ({ arm }) => arm)]

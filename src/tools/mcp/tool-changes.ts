@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { hashJson } from '../../system/text/digest.ts'
 import { compareKeywords, type Keyword, keywordsOf } from './schema-keywords.ts'
 
@@ -25,20 +26,29 @@ export function hashDefinitions(tools: ToolDefinition[]): Record<string, string>
   )
 }
 
+/** The entries of two catalogs that are not the same, by their names. Each is missing from a side that lacks it. */
+export function diffByName<T>(before: [string, T][], after: [string, T][]): { name: string; old?: T; now?: T }[] {
+  const [earlier, later] = [new Map(before), new Map(after)]
+  return [...new Set([...earlier.keys(), ...later.keys()])]
+    .map((name) => ({ name, old: earlier.get(name), now: later.get(name) }))
+    .filter(({ old, now }) => !isDeepStrictEqual(old, now))
+}
+
 /** The largest change in tokens comes first. */
 export function findToolChanges(before: ToolDefinition[], after: ToolDefinition[]): ToolChange[] {
-  const [earlier, later] = [before, after].map((tools) => new Map(tools.map((tool) => [tool.label, tool])))
-  const changes = [...new Set([...after, ...before].map(({ label }) => label))].flatMap((label): ToolChange[] => {
-    const [old, now] = [earlier?.get(label), later?.get(label)]
-    const tokens = (now?.tokens ?? 0) - (old?.tokens ?? 0)
-    if (!old || !now) return [{ label, kind: now ? 'added' : 'removed', tokens, texts: [] }]
-    const reworded = { part: 'description', before: old.description, after: now.description }
-    const texts = [
-      ...(old.description === now.description ? [] : [reworded]),
-      ...compareSchemas(old.schema, now.schema),
-    ]
-    return texts.length === 0 && tokens === 0 ? [] : [{ label, kind: 'changed', tokens, texts }]
-  })
+  const byLabel = (tool: ToolDefinition): [string, ToolDefinition] => [tool.label, tool]
+  const changes = diffByName(before.map(byLabel), after.map(byLabel)).flatMap(
+    ({ name: label, old, now }): ToolChange[] => {
+      const tokens = (now?.tokens ?? 0) - (old?.tokens ?? 0)
+      if (!old || !now) return [{ label, kind: now ? 'added' : 'removed', tokens, texts: [] }]
+      const reworded = { part: 'description', before: old.description, after: now.description }
+      const texts = [
+        ...(old.description === now.description ? [] : [reworded]),
+        ...compareSchemas(old.schema, now.schema),
+      ]
+      return texts.length === 0 && tokens === 0 ? [] : [{ label, kind: 'changed', tokens, texts }]
+    },
+  )
   return changes.sort((x, y) => Math.abs(y.tokens) - Math.abs(x.tokens) || (x.label < y.label ? -1 : 1))
 }
 
