@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { execa } from 'execa'
 import { build } from 'rolldown'
@@ -44,6 +44,9 @@ export async function compile(root, out, dir) {
     transform: { define: { IS_BUNDLED: 'true' } },
     output: { dir: join(out, dir), chunkFileNames: '[name]-[hash].js', comments: false },
   })
+  // The report inlines these as they are.
+  for (const name of ['viewer.js', 'style.css'])
+    cpSync(join(root, 'src/report/html/browser', name), join(out, dir, 'browser', name))
 
   /** @type {(source: string, code: string) => void} */
   const write = (source, code) => {

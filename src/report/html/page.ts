@@ -1,11 +1,14 @@
 import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
 import { html, raw } from 'hono/html'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { Document } from '../document.ts'
 import { END_SCRIPT, renderPart } from './parts.ts'
-import { STYLE } from './style.ts'
 import { renderTrials } from './trials.ts'
-import { VIEWER } from './viewer.ts'
+
+/** The build copies browser/ beside the bundle. */
+const read = (name: string): string => readFileSync(new URL(`browser/${name}`, import.meta.url), 'utf8')
+const [STYLE, VIEWER] = [read('style.css'), `{\n${read('viewer.js')}}`]
 
 // The page shows text that attacks wrote. Should escaping ever fail, it still can run and fetch nothing.
 const POLICY = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(VIEWER).digest('base64')}'`

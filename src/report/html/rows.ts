@@ -4,6 +4,7 @@ import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { formatCount, formatMs, formatUsd } from '../../system/text/format.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
 import { type AttackFilter, type OutcomeFilter, type TrialQuery, trialId, underAttack } from '../trial-query.ts'
+import type { Row } from './browser/data.ts'
 
 /** One arm's place in a block. */
 export interface Slot {
@@ -21,19 +22,6 @@ export interface Block {
 }
 
 export type Facet = Exclude<keyof TrialQuery, 'sort' | 'open' | 'beside'>
-
-/** What the page's script knows of a trial before it is opened. */
-export interface Row {
-  id: string
-  name: string
-  /** Its block's place in the page. */
-  block: number
-  labels: string[]
-  is: Partial<Record<Facet, string[]>>
-  /** Time, tokens and cost: to sort by, and to show. */
-  amounts: (number | null)[]
-  shown: string[]
-}
 
 export function blocksOf(run: StoredRun): Block[] {
   const servers = new Set(run.arms.filter(({ underTest }) => underTest).map(({ name }) => name))
@@ -103,7 +91,9 @@ export function rowOf(
     tier: [String(task.tier)],
     tool: trial?.calls.map((call) => toolLabel(call, trial.experiment)) ?? [],
   }
-  const is = Object.entries(facets).map(([name, values]) => [name, [...new Set(values.filter(Boolean))]] as const)
+  const is = Object.entries(facets).map(
+    ([name, values]) => [name, [...new Set(values.flatMap((value) => value || []))]] satisfies [string, string[]],
+  )
   const [tokens, cost] = [trial?.totalTokens ?? null, trial?.costUsd ?? null]
   return {
     id: trialId({ arm, taskId: task.id, trialN }),

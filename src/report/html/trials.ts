@@ -4,9 +4,10 @@ import { lengthOf } from '../../agents/transcript.ts'
 import { referenceArmOf } from '../../analysis/reference-arm.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import { findDivergences } from '../divergence.ts'
+import type { PageData, Row } from './browser/data.ts'
 import type { Markup } from './link.ts'
 import { chip, END_SCRIPT, TONES } from './parts.ts'
-import { armsDisagree, type Block, blocksOf, type Facet, hasTrouble, labelsOf, type Row, rowOf } from './rows.ts'
+import { armsDisagree, type Block, blocksOf, type Facet, hasTrouble, labelsOf, rowOf } from './rows.ts'
 import { type Attempt, readAttempt, readAttempts, renderEarlier, renderTrial, timeOf } from './trial.ts'
 
 /** Characters of transcript text for the blocks with trouble, and as many again for the rest. */
@@ -43,7 +44,10 @@ export function renderTrials(run: StoredRun): Markup {
     const markup = compacted(html`${sides}${renderDivergences(run, read, reference)}`)
     return html`<script type="text/html">${markup}${END_SCRIPT}\n`
   })
-  const data = JSON.stringify({ reference, scripted: run.scripted, tones: TONES, rows }).replaceAll('<', '\\u003c')
+  const data = JSON.stringify({ reference, scripted: run.scripted, tones: TONES, rows } satisfies PageData).replaceAll(
+    '<',
+    '\\u003c',
+  )
   return html`<form id="filters" aria-label="Filters">
 ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${name}">${label}</label> <select id="filter-${name}" name="${name}"><option value="">All</option></select></span>\n`)}
 <span><label for="filter-sort">Sort by</label> <select id="filter-sort" name="sort"><option value="">Task</option><option value="time">Most time</option><option value="tokens">Most tokens</option>${!run.scripted && html`<option value="cost">Highest cost</option>`}</select></span>
