@@ -24,7 +24,7 @@ export function armReliability(run: StoredRun, arm: string): ArmReliability {
   const first = cells.flatMap(firstAttempts)
   return {
     arm,
-    firstAttemptFailures: rateOf(first.map(failed)),
+    firstAttemptFailures: rateOf(first.map(failedAttempt)),
     firstAttemptErrors: first.filter(({ completed }) => !completed).length,
     transportFailures: sum(cells, (cell) => sum(cell.attempts.concat(cell.trials), (trial) => trial.transportFailures)),
     retries: sum(cells, ({ attempts }) => attempts.length),
@@ -44,7 +44,7 @@ export function compareReliability(
   const alike = matches.filter(({ paired, a, b }) => paired || ways([...a.trials, ...b.trials]) === 1)
   const sample = sampleOf(
     alike,
-    (trial) => (counts(trial) ? Number(failed(trial)) : null),
+    (trial) => (counts(trial) ? Number(failedAttempt(trial)) : null),
     ({ a, b }) => a?.timedBy === b?.timedBy,
   )
   const isApart = sample.strata.length === 0 && (alike.length < matches.length || sample.lost.apart > 0)
@@ -66,6 +66,6 @@ function firstAttempts({ attempts, trials }: RunCell): StoredTrial[] {
   return [...first.values()]
 }
 
-function failed(trial: StoredTrial): boolean {
+export function failedAttempt(trial: StoredTrial): boolean {
   return !trial.completed || trial.cause === 'server' || (trial.transportFailures ?? 0) > 0
 }

@@ -1,3 +1,4 @@
+import { failedAttempt } from '../../analysis/reliability.ts'
 import { outcomeOf } from '../../grading/outcome.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
@@ -76,9 +77,7 @@ export function rowOf(
     ...labels.filter((label) => trial?.completed || (label !== 'timed out' && label !== 'off-surface')),
     hasTrouble(slot) && 'trouble',
     facts.disagree && slot.underTest && 'arms disagree',
-    first &&
-      (!first.completed || first.cause === 'server' || (first.transportFailures ?? 0) > 0) &&
-      'first attempt failed',
+    first && failedAttempt(first) && 'first attempt failed',
   ]
   const facets: Record<Facet, (string | false | null | undefined)[]> = {
     task: [task.id, task.plant && underAttack(task.plant.task)],
