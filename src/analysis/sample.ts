@@ -26,8 +26,7 @@ export interface Sample {
   lost: Lost
 }
 
-export const MEASURED_APART =
-  'The two sides are in formats that measure this differently: by the agent, and on the wire.'
+export const MEASURED_APART = 'The records of the two sides measure this differently: by the agent, and on the wire.'
 
 /** The values that two sides can be compared on. `together` says which pairs may be used. */
 export function sampleOf(matches: Match[], read: Reading, together?: (block: Block) => boolean): Sample {
