@@ -16,6 +16,7 @@ const ENTRIES = {
   replay: 'src/vitest/replay.ts',
   guard: 'src/system/process/guard-main.ts',
   tap: 'src/tools/mcp/tap/main.ts',
+  'plug-n-play': 'fixtures/plug-n-play.ts',
   'example-server': 'fixtures/example/server.ts',
   'github-api': 'fixtures/github/api/index.ts',
   'github-server': 'fixtures/github/mcp/main.ts',
@@ -54,8 +55,10 @@ export async function compile(root, out, dir) {
     writeFileSync(join(out, source.replace(/\.ts$/, '.js')), code)
   }
   for (const entry of PUBLISHED) {
-    const path = relative(dirname(ENTRIES[entry]), join(dir, `${entry}.js`))
-    write(ENTRIES[entry], `export * from ${JSON.stringify(path)}\n`)
+    const pathTo = (/** @type {string} */ name) =>
+      JSON.stringify(relative(dirname(ENTRIES[entry]), `${dir}/${name}.js`))
+    const start = `import ${pathTo('plug-n-play')}\nawait import(${pathTo(entry)})\n`
+    write(ENTRIES[entry], entry.endsWith('-server') ? start : `export * from ${pathTo(entry)}\n`)
   }
   for (const file of listFiles(join(root, 'experiments')).filter((name) => name.endsWith('.ts')))
     write(join('experiments', file), stripTypes(join(root, 'experiments', file)))

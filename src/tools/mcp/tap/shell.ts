@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import which from 'which'
+import { library } from '../../../system/libraries.ts'
 import { shellWord } from '../../../system/text/escape.ts'
 
 const CARRIER = 'TAP_CARRIED_'
 
 /** The server's own PATH need not have these. */
-const findProgram = (name: string): string => which.sync(name, { path: `/usr/bin:/bin:${process.env.PATH}` })
+const findProgram = (name: string): string => library('which').sync(name, { path: `/usr/bin:/bin:${process.env.PATH}` })
 
 /**
  * The agent starts this in a stdio server's place, and it starts the server. A shell takes about 2 ms where Node takes

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process'
+import { createRequire } from 'node:module'
 import type { Endpoint } from '../../../core/endpoint.ts'
 import { describeError } from '../../../system/errors.ts'
 import type { Environment } from '../../../system/process/environment.ts'
@@ -66,7 +67,8 @@ export class Tap {
     const child = fork(builtModule('tap'), [this.#dir], {
       detached: true,
       env: inheritedFrom(this.#env),
-      execArgv: [],
+      // Under Yarn's Plug'n'Play, only its loader finds the dependencies.
+      execArgv: process.versions.pnp ? ['--require', createRequire(import.meta.url).resolve('pnpapi')] : [],
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     })
     child.on('message', (event: TapEvent) => this.#receive(event))
