@@ -5,7 +5,7 @@ import { buildIfStale } from './scripts/build/build.js'
 await buildIfStale()
 const { trials }: typeof import('vitest-trials') = await import(new URL('dist/src/index.js', import.meta.url).href)
 
-const tags = [{ name: 'slow', description: 'Left to test:thorough, so that CI stays under 20 minutes.' }]
+const tags = [{ name: 'slow', description: 'Left to test:thorough, so that npm test stays quick.' }]
 
 export default [
   { plugins: [trials('experiments/github/experiment.ts')] },

@@ -78,7 +78,10 @@ function manifestOf(arms: Arm[], tasks: Task[], trials: number[]): Manifest {
     margin: 1.05,
     expect: { noWorse: [{ arm: 'remote-http', than: 'local-stdio', metric: 'totalTokens' }] },
     versions: {},
-    hashes: { arms: {}, prompts: {}, graders: {} },
+    startedBy: 'vitest',
+    edits: [],
+    hashes: { arms: {} },
+    fingerprint: { method: 3, arms: {}, tasks: {}, checks: {}, files: {}, taskFiles: [], serverFiles: {} },
   }
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { SETTING_NAMES } from '../src/load/request.ts'
 import { createProject, REPO } from './e2e/support/project.ts'
 
 const tool = (name, args, cwd = REPO) =>
@@ -54,7 +55,7 @@ test('the docs name all of the public API, its types too, and every setting', as
     .filter((name) => name.endsWith('.md'))
     .map((name) => fs.readFileSync(name, 'utf8'))
     .join()
-  const settings = fs.readFileSync('src/load/settings.ts', 'utf8').match(/(?<=\(')TRIALS_\w+/g)
+  const settings = SETTING_NAMES
   const types = fs.readFileSync('src/index.ts', 'utf8').match(/\b[A-Z]\w+(?=,| })/g)
   const functions = Object.keys(await import('../src/index.ts'))
   expect(types).toContain('SetupContext')

@@ -25,6 +25,7 @@ import { writeRequest } from '../../src/engine/trial/task-request.ts'
 import { presentCalls } from '../../src/grading/evidence.ts'
 import { readEnvironment } from '../../src/load/dotenv.ts'
 import { loadDefinition } from '../../src/load/load.ts'
+import { readSettings } from '../../src/load/request.ts'
 import { Cleanups } from '../../src/system/process/cleanups.ts'
 import { listenOnLoopback } from '../../src/system/process/loopback.ts'
 import type { Surface } from '../../src/tools/mcp/surface.ts'
@@ -50,7 +51,8 @@ export interface Loop {
  * tap, mask, grader, record or report runs under it. Returns the time, and each trial's tool calls.
  */
 export async function bareLoop({ file, root, env, withWorlds }: Loop): Promise<Cost & { calls: Call[][] }> {
-  const plan = makePlan(await loadDefinition(file, root), readEnvironment(root, env), 'bare')
+  const [definition, whole] = [await loadDefinition(file, root), readEnvironment(root, env)]
+  const plan = makePlan(definition, whole, { run: 'bare', ...readSettings(definition.experiment, whole) })
   return withRun(plan, async (run) => {
     const { surfaces } = await checkOverlap(run, await surveyArms(run))
     const cleanups = new Cleanups(60)

@@ -22,7 +22,7 @@ type Sides = Record<'direct' | 'tapped', Timing[]>
 
 /** The same client on the same server, by turns directly and through the tap, whose log is redacted and stored. */
 export const tap: Row = async (project) => {
-  const plan = makePlan(await loadDefinition('tap.ts', project.dir), project.env, 'tap')
+  const plan = makePlan(await loadDefinition('tap.ts', project.dir), project.env, { run: 'tap' })
   const client = fork(project.path('client.js'), { env: project.env })
   const died = once(client, 'exit').then(() => Promise.reject(new Error('The client failed.')))
   died.catch(() => {})

@@ -119,7 +119,7 @@ export function summarise(run: StoredRun): Summary {
     amendments: summariseAmendments(manifest?.amendments ?? []),
     expectations: judgeExpectations(run, parity, attacks),
     ...unchecked,
-    warnings: [...describeUnchecked(unchecked), ...findWarnings(run, arms, comparisons)],
+    warnings: [...(manifest?.edits ?? []), ...describeUnchecked(unchecked), ...findWarnings(run, arms, comparisons)],
     notes: manifest?.notes ?? [],
     unreadable: run.unreadable,
     errorTrials: trials

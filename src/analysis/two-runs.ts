@@ -1,3 +1,4 @@
+import { findDifferences } from '../engine/changes/differences.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { armsUnderTest, cellOf, cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
@@ -116,25 +117,19 @@ function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, str
   ])
 }
 
-function hashesOf({ manifest }: StoredRun): [name: string, hash: string][] {
-  const servers = Object.entries(manifest?.resolved ?? {}).flatMap(([arm, byServer]) =>
-    Object.entries(byServer).map(([server, fields]) => [`${server} on ${arm}`, fields] as const),
-  )
-  return [...Object.entries(manifest?.hashes ?? {}), ...servers].flatMap(([kind, byName]) =>
-    Object.entries(byName ?? {}).map(([name, hash]): [string, string] => [
-      `${kind}: ${name}`,
-      hash?.slice(0, 12) ?? '',
-    ]),
-  )
-}
-
 function changesBetween(earlier: StoredRun, later: StoredRun): RunComparison['changes'] {
-  // Hashes that were made in different ways differ whatever they are of.
-  const areAlike = earlier.manifest?.hashVersion === later.manifest?.hashVersion
-  const describe = (run: StoredRun): Map<string, string> =>
-    new Map([...settingsOf(run), ...(areAlike ? hashesOf(run) : [])])
-  const [before, after] = [describe(earlier), describe(later)]
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .map((name) => ({ name, before: before.get(name) || null, after: after.get(name) || null }))
-    .filter((change) => change.before !== change.after)
+  const [before, after] = [settingsOf(earlier), settingsOf(later)]
+  const differences = earlier.manifest && later.manifest ? findDifferences(earlier.manifest, later.manifest) : []
+  return [
+    ...[...new Set([...before.keys(), ...after.keys()])]
+      .map((name) => ({ name, before: before.get(name) || null, after: after.get(name) || null }))
+      .filter((change) => change.before !== change.after),
+    ...differences
+      .filter(({ kind }) => kind !== 'setting')
+      .map((one) => ({
+        name: [one.subject, ...(one.fields.length > 0 ? [one.fields.join(', ')] : [])].join(': '),
+        before: one.before,
+        after: one.after,
+      })),
+  ]
 }

@@ -36,13 +36,22 @@ export function whyUnlike({ a, b, matches }: ArmPair, metric: Metric): string | 
   const ways = distinctIn(matches, 'tokenCounting')
   if (ways.length > 1)
     return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`
-  const wasRewritten = ({ a, b }: Match): boolean =>
-    Boolean(a.scriptHash && b.scriptHash && a.scriptHash !== b.scriptHash)
   if (!matches.every(playedOneScript) || matches.some(wasRewritten))
     return 'The two sides played different scripts, so their tokens are not compared.'
   const cut = matches.find((match) => hasUnshown(match.a) !== hasUnshown(match.b))
   if (!cut) return null
   return `In ${cut.task}, a result on ${hasUnshown(cut.a) ? a : b} was too large for the agent to show the model. Its tokens leave that result out, so they are not compared.`
+}
+
+/** A script in code has no hash of its own. It counts as another if its experiment was edited, and it made other calls. */
+function wasRewritten({ a, b }: Match): boolean {
+  const [first, second] = [a.script, b.script]
+  if (!first || !second) return false
+  if (first.method === second.method && first.exact && second.exact) return first.exact !== second.exact
+  const pathsOf = ({ completed }: RunCell): string[] =>
+    completed.flatMap(({ script, calls }) => (script === null ? [] : calls.map(({ tool }) => tool).join()))
+  const paths = new Set(pathsOf(a))
+  return first.source !== second.source && paths.size > 0 && !pathsOf(b).some((path) => paths.has(path))
 }
 
 /** A live model goes on to pay for its way around such a result. A script does not. */

@@ -4,7 +4,7 @@ import { execa } from 'execa'
 import type { Execute } from '../agents/bundled.ts'
 import { describePeers } from '../agents/peers.ts'
 import { AGENTS } from '../agents/registry.ts'
-import type { Definition } from '../core/definition.ts'
+import type { Definition } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
 import { checkAuth } from '../engine/gates/auth.ts'
 import { checkOverlap } from '../engine/gates/overlap.ts'
@@ -12,6 +12,7 @@ import { surveyArms } from '../engine/gates/survey.ts'
 import { checkPrograms, describePayers } from '../engine/run/agents.ts'
 import { withRun } from '../engine/run/launch.ts'
 import type { Run } from '../engine/run/run.ts'
+import type { Flags } from '../load/request.ts'
 import { describeError } from '../system/errors.ts'
 import type { Awaitable } from '../system/process/awaitable.ts'
 import { Cleanups } from '../system/process/cleanups.ts'
@@ -31,7 +32,7 @@ interface Finding {
 export async function run(name: string | undefined, options: ConfigOptions): Promise<Printout> {
   const findings = [await examine('Node', checkNode)]
   for (const definition of await findExperiments(name, options)) {
-    for (const finding of await checkExperiment(definition)) {
+    for (const finding of await checkExperiment(definition, options)) {
       findings.push({ ...finding, name: `${definition.experiment.name}: ${finding.name}` })
     }
   }
@@ -62,10 +63,10 @@ function checkNode(): string {
   return `${process.version}, with Vitest ${vitest.version}`
 }
 
-async function checkExperiment(definition: Definition): Promise<Finding[]> {
-  const settings = await examine('settings', () => `${planFor(definition).trials.length} trials selected`)
+async function checkExperiment(definition: Definition, flags: Flags): Promise<Finding[]> {
+  const settings = await examine('settings', () => `${planFor(definition, flags).trials.length} trials selected`)
   if (!settings.ok) return [settings]
-  const plan = planFor(definition)
+  const plan = planFor(definition, flags)
   // Agents are checked without the experiment's services, so that one fault does not hide the other.
   const bare = { ...plan, experiment: { ...plan.experiment, services: [], secrets: [], controllerSecrets: [] } }
   const agent = await withRun(bare, examineAgents)

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import type { Definition } from '../core/definition.ts'
 import type { Plan } from '../core/plan.ts'
+import type { Definition } from '../core/resolved.ts'
 import { makePlan } from '../engine/run/plan.ts'
 import { readEnvironment } from '../load/dotenv.ts'
-import { loadDefinition } from '../load/load.ts'
-import { timestampName } from '../load/settings.ts'
+import { findDefinition, loadDefinition } from '../load/load.ts'
+import type { Flags } from '../load/request.ts'
+import { readSettings } from '../load/request.ts'
 import { UsageError } from '../system/errors.ts'
 import { isFile } from '../system/files.ts'
 
@@ -18,35 +19,43 @@ export const CONFIG_FILES = ['vitest.config', 'vite.config'].flatMap((name) =>
   ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((ending) => `${name}.${ending}`),
 )
 
-export interface ConfigOptions {
+export const USUAL_FILES = ['trials.yaml', 'trials.yml']
+
+export interface ConfigOptions extends Flags {
   config?: string
 }
 
 const pluginSchema = z.object({ name: z.literal('vitest-trials'), api: z.object({ file: z.string() }) })
 
-/** The experiment with this name or path; without one, all that the Vitest config lists. */
+/** The experiment with this name or path. Without one: trials.yaml, and all that the Vitest config lists. */
 export async function findExperiments(wanted: string | undefined, { config }: ConfigOptions): Promise<Definition[]> {
-  if (wanted && isFile(wanted)) return [await loadDefinition(wanted, process.cwd())]
+  const root = process.cwd()
+  if (wanted && (isFile(wanted) || /\/|\.(ya?ml|[cm]?[jt]s)$/.test(wanted))) return [await loadDefinition(wanted, root)]
   if (config && !existsSync(config)) throw new UsageError(`There is no config at ${config}.`)
-
-  const { loadConfigFromFile } = await import('vite')
-  const definitions: Definition[] = []
-  for (const path of config ? [config] : [CONFIG_FILES.find(existsSync) ?? [], OWN_CONFIG].flat().filter(existsSync)) {
-    const loaded = await loadConfigFromFile({ command: 'serve', mode: 'test' }, resolve(path), undefined, 'silent')
-    for (const { file, root } of await findPlugins(loaded?.config, dirname(resolve(path)))) {
-      definitions.push(await loadDefinition(file, root))
-    }
-  }
-  const found = definitions.filter(({ experiment }) => wanted === undefined || experiment.name === wanted)
-  if (found.length > 0) return found
-  if (definitions.length > 0) {
+  const files = config ? [] : [...(wanted ? [`${wanted}.yaml`, `${wanted}.yml`] : []), ...USUAL_FILES].filter(isFile)
+  const listed = [...files.map((file) => ({ file, root })), ...(await listedInConfigs(config))]
+  const all = await Promise.all(listed.map((one) => findDefinition(one.file, one.root)))
+  const distinct = [...new Map(all.map((one) => [one.origin.file, one])).values()]
+  const found = distinct.filter(({ name }) => wanted === undefined || name === wanted)
+  if (found.length > 0) return found.map((one) => one.resolve())
+  if (all.length > 0) {
     throw new UsageError(
-      `No experiment is named "${wanted}". Choose from: ${definitions.map(({ experiment }) => experiment.name).join(', ')}`,
+      `No experiment is named "${wanted}". Give the path of its file, or choose from: ${distinct.map(({ name }) => name).join(', ')}`,
     )
   }
   throw new UsageError(
-    "No Vitest config here lists an experiment. Give the experiment file's path, or start with: npx vitest-trials init",
+    "There is no trials.yaml here, and no Vitest config lists an experiment. Give the path of the experiment's file, or start with: npx vitest-trials init",
   )
+}
+
+async function listedInConfigs(config: string | undefined): Promise<{ file: string; root: string }[]> {
+  const listed = []
+  for (const path of config ? [config] : [CONFIG_FILES.find(existsSync) ?? [], OWN_CONFIG].flat().filter(existsSync)) {
+    const { loadConfigFromFile } = await import('vite')
+    const loaded = await loadConfigFromFile({ command: 'serve', mode: 'test' }, resolve(path), undefined, 'silent')
+    listed.push(...(await findPlugins(loaded?.config, dirname(resolve(path)))))
+  }
+  return listed
 }
 
 const projectSchema = z.object({
@@ -65,6 +74,7 @@ async function findPlugins(config: unknown, dir: string): Promise<{ file: string
 }
 
 /** The plan that a run would follow with today's settings. */
-export function planFor(definition: Definition): Plan {
-  return makePlan(definition, readEnvironment(definition.root), timestampName())
+export function planFor(definition: Definition, flags: Flags): Plan {
+  const env = readEnvironment(definition.root)
+  return makePlan(definition, env, readSettings(definition.experiment, env, flags))
 }

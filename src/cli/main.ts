@@ -6,9 +6,7 @@ import type { Printout } from './printout.ts'
 // Each command's code is loaded only when it runs, so that `report` need not wait for Vite or the MCP client.
 
 const program = new Command('vitest-trials')
-  .description(
-    'Controlled experiments on agents that use MCP servers. Experiments themselves run with: npx vitest run --project NAME',
-  )
+  .description('Controlled experiments on agents that use MCP servers')
   .version(VERSION)
   .showHelpAfterError('Run it with --help for an example.')
   .addHelpText(
@@ -29,7 +27,8 @@ function command<Arguments extends unknown[]>(
     .addHelpText('after', `\nExample:\n  $ npx vitest-trials ${example}`)
   return added.action(async (...args) => {
     const { text, json, ok } = await (await load()).run(...(args as Arguments))
-    console.log(added.opts().json ? JSON.stringify(json, null, 2) : text)
+    const output = added.opts().json ? JSON.stringify(json, null, 2) : text
+    if (output !== '') console.log(output)
     if (!ok) process.exitCode = 1
   })
 }
@@ -37,7 +36,21 @@ function command<Arguments extends unknown[]>(
 const JSON_FLAG = ['--json', 'print JSON instead of text'] as const
 const CONFIG_FLAG = ['-c, --config <file>', 'the Vitest config that lists the experiments'] as const
 const EXPERIMENT_FLAG = ['--experiment <file>', 'the experiment file, if it is not where run.json says'] as const
-const RUN = 'experiments/shop/runs/first'
+const RUN = 'runs/first'
+
+/** Each is the TRIALS_* setting of its name. */
+function withSettings(added: Command): Command {
+  return added
+    .option('--model <name>', 'a live model, which costs money (default: a free script that plays the calls)')
+    .option('--live', 'use the live models that the arms name')
+    .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+    .option('--n <count>', 'trials of each task on each arm (default: 5)')
+    .option('--tasks <globs>', 'only these tasks, with commas')
+    .option('--arms <globs>', 'only these arms, with commas')
+    .option('--run <name>', "the run's name; a run of that name is resumed (default: the time)")
+    .option('--out <dir>', 'keep the run in DIR/EXPERIMENT/RUN (default: runs/RUN beside the experiment)')
+    .option(...CONFIG_FLAG)
+}
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
@@ -67,38 +80,48 @@ command(
   .option('--sse', 'for a URL: the older HTTP+SSE transport')
   .option(...JSON_FLAG)
 command(
-  'init',
-  'Write a config and a small experiment named "example"',
-  'init --from .mcp.json --server shop',
+  'init [source...]',
+  'Write trials.yaml, for an MCP config, a URL or "-- COMMAND". Without one, for .mcp.json or a small example',
+  'init -- uvx mcp-server-time',
   () => import('./init/command.ts'),
 )
-  .option('--from <file>', 'use the servers of an MCP config, together on one arm')
-  .option('--server <names...>', 'with --from: only these servers, separated by commas or spaces')
-  .option('--compare', 'with --from: give each server an arm of its own')
-command(
-  'doctor [experiment]',
-  'Check Node, the CLI, credentials, services and servers for the chosen settings',
-  'doctor shop',
-  () => import('./doctor.ts'),
+  .option('--from <file>', 'the MCP config; its servers go together on one arm')
+  .option('--server <names...>', 'only these servers of the config, separated by commas or spaces')
+  .option('--compare', 'give each server of the config an arm of its own')
+  .option('--typescript', 'write a Vitest config and an experiment in TypeScript instead')
+
+withSettings(
+  command(
+    'run [experiment]',
+    'Run an experiment, by default trials.yaml, and write its report',
+    'run --model claude-sonnet-4-6',
+    () => import('./run.ts'),
+  ),
 )
-  .option(...CONFIG_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'plan [experiment]',
-  'Print the matrix, and the time and cost to expect from earlier runs',
-  'plan shop',
-  () => import('./plan/command.ts'),
-)
-  .option(...CONFIG_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'gates [experiment]',
-  'Run the gates alone, and leave their evidence in artifacts/',
-  'gates shop',
-  () => import('./gates.ts'),
-)
-  .option(...CONFIG_FLAG)
-  .option(...JSON_FLAG)
+withSettings(
+  command(
+    'doctor [experiment]',
+    'Check Node, the CLI, credentials, services and servers for the chosen settings',
+    'doctor shop',
+    () => import('./doctor.ts'),
+  ),
+).option(...JSON_FLAG)
+withSettings(
+  command(
+    'plan [experiment]',
+    'Print the matrix, and the time and cost to expect from earlier runs',
+    'plan shop',
+    () => import('./plan/command.ts'),
+  ),
+).option(...JSON_FLAG)
+withSettings(
+  command(
+    'gates [experiment]',
+    'Run the gates alone, and leave their evidence in artifacts/',
+    'gates shop',
+    () => import('./gates.ts'),
+  ),
+).option(...JSON_FLAG)
 command(
   'report <dir>',
   "Rebuild a run's summary, report and charts from its records",

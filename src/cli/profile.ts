@@ -1,13 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type { Plan } from '../core/plan.ts'
+import type { Stage } from '../core/plan.ts'
 import { withRun } from '../engine/run/launch.ts'
-import type { Run } from '../engine/run/run.ts'
+import type { Harness } from '../engine/run/run.ts'
 import { checkComparable, compareProfiles, readGrowth } from '../profile/against.ts'
 import { capture, OutageError } from '../profile/capture.ts'
 import { type Counter, estimatingCounter, providerCounter } from '../profile/counting.ts'
 import { describeGrowth, describeProfile } from '../profile/document.ts'
-import { chooseAgents, planProfile, splitList } from '../profile/plan.ts'
+import { chooseAgents, splitList, stageProfile } from '../profile/plan.ts'
 import { usualModel } from '../profile/prices.ts'
 import { type Profile, readSavedProfile } from '../profile/profile.ts'
 import { readSamples, type SampleCall } from '../profile/samples.ts'
@@ -34,7 +34,7 @@ const WIDEST = 100
 
 export async function run(words: string[], options: Options): Promise<Printout> {
   const source = readSource(words, process.argv.includes('--'), options)
-  const plan = planProfile(source, chooseAgents(options.agent), process.cwd())
+  const plan = stageProfile(source, chooseAgents(options.agent), process.cwd())
   const [limit, samples, models] = [
     readGrowth(options.maxGrowth),
     await readSamples(options.calls),
@@ -73,7 +73,7 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   }
 }
 
-async function checkVersions({ arms, env, root }: Plan): Promise<Record<string, string>> {
+async function checkVersions({ arms, env, root }: Stage): Promise<Record<string, string>> {
   const versions: Record<string, string> = {}
   for (const { agent } of arms) {
     const version = (await agent.check?.({ env, root }))?.version
@@ -82,7 +82,7 @@ async function checkVersions({ arms, env, root }: Plan): Promise<Record<string, 
   return versions
 }
 
-async function chooseCounter({ arms, env }: Plan, count: Options['count'], [model]: string[]): Promise<Counter> {
+async function chooseCounter({ arms, env }: Stage, count: Options['count'], [model]: string[]): Promise<Counter> {
   if (count === 'estimate') return estimatingCounter()
   const [arm, other] = arms
   if (arm?.agent.scripted?.api !== 'anthropic-messages' || other) {
@@ -94,7 +94,7 @@ async function chooseCounter({ arms, env }: Plan, count: Options['count'], [mode
 }
 
 async function makeProfile(
-  run: Run,
+  run: Harness,
   { samples, models, counter }: { samples: SampleCall[]; models: string[]; counter: Counter },
 ): Promise<Profile> {
   const [agents, notes] = [[] as Profile['agents'], new Set<string>()]

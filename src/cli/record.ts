@@ -32,7 +32,7 @@ export function run(dir: string, out: string, options: { trials?: string; tasks?
   return {
     text: [
       `Wrote ${shortPath(file)}: ${plural(trials.length, 'trial')}, ${size} kB. It holds your server's results, so read it before you commit it.`,
-      `Play it with: TRIALS_REPLAY=${shellWord(shortPath(file))} npx vitest run --project ${whole.experiment}`,
+      `Play it with: TRIALS_REPLAY=${shellWord(shortPath(file))} npx vitest-trials run ${whole.experiment}`,
     ].join('\n'),
     ok: true,
   }

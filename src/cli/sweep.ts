@@ -1,6 +1,6 @@
 import { withRun } from '../engine/run/launch.ts'
 import { deleteLeftover, type Found, findSandboxes } from '../engine/run/leftovers.ts'
-import type { Run } from '../engine/run/run.ts'
+import type { Harness } from '../engine/run/run.ts'
 import { describeError, UsageError } from '../system/errors.ts'
 import { type ConfigOptions, findExperiments, planFor } from './experiments.ts'
 import type { Printout } from './printout.ts'
@@ -29,7 +29,7 @@ export async function run(name: string | undefined, options: Options): Promise<P
   const swept: Swept[] = []
   for (const definition of await findExperiments(name, options)) {
     if (!definition.experiment.sandboxes?.length) continue
-    swept.push(...(await withRun({ ...planFor(definition), trials: [] }, (run) => sweep(run, options))))
+    swept.push(...(await withRun({ ...planFor(definition, {}), trials: [] }, (run) => sweep(run, options))))
   }
   const lines = swept.map(
     ({ experiment, kind, id, state, deleted, error }) =>
@@ -45,7 +45,7 @@ export async function run(name: string | undefined, options: Options): Promise<P
   return { text: [...lines, ...advice].join('\n'), json: swept, ok: swept.every(({ error }) => error === null) }
 }
 
-async function sweep(run: Run, options: Options): Promise<Swept[]> {
+async function sweep(run: Harness, options: Options): Promise<Swept[]> {
   const swept: Swept[] = []
   for (const found of await findSandboxes(run, Number(options.minAge) * 60_000)) {
     const item: Swept = { experiment: run.experiment.name, ...found, deleted: false, error: null }

@@ -1,44 +1,46 @@
 import type { ExpectedCall } from './expected.ts'
-import { fingerprinted, fingerprintOf } from './fingerprint.ts'
+import { madeFrom, originOf } from './made-from.ts'
 import type { Script } from './script.ts'
 import type { Task, TaskInput } from './task.ts'
 
-const noSetup = fingerprinted(() => ({}), 'no set-up')
-
-const NO_CHECKS = 'no checks'
-const noChecks = fingerprinted(() => ({}), NO_CHECKS)
+const noSetup = madeFrom(undefined, () => ({}))
+const noChecks = madeFrom(undefined, () => ({}))
 
 /** False for a task whose checks all need no code. */
 export function hasOwnChecks({ successCheck }: Task): boolean {
-  return fingerprintOf(successCheck)?.data !== NO_CHECKS
+  return !originOf(successCheck)
 }
 
 /** A task with all that it may leave out filled in. One that is complete is given back as it is. */
 export function completeTask(input: TaskInput): Task {
-  const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, script } = input
-  const hasOwnScript = script !== undefined && !isPlayerOfCalls(script)
-  const isComplete = input.tier !== undefined && input.setup && input.successCheck && typeof prompt !== 'string'
+  const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, script, elicit } = input
+  const hasOwnScript = script !== undefined && !originOf(Object(script))
+  const hasData = typeof prompt === 'string' || typeof elicit === 'object'
+  const isComplete = input.tier !== undefined && input.setup && input.successCheck && !hasData
   if (isComplete && (hasOwnScript || !calls)) return input as Task
   return {
-    ...{ ...input, tier, setup, successCheck },
-    prompt: typeof prompt === 'string' ? fingerprinted(() => prompt, prompt) : prompt,
+    ...(input as Task),
+    tier,
+    setup,
+    successCheck,
+    prompt: typeof prompt === 'string' ? madeFrom(prompt, () => prompt) : prompt,
+    ...(typeof elicit === 'object' && { elicit: madeFrom(elicit, () => elicit) }),
     ...(calls && !hasOwnScript && { script: playerOf(calls), playsCalls: true }),
   }
 }
 
-function isPlayerOfCalls(script: object): boolean {
-  return Object(fingerprintOf(script)?.data).plays !== undefined
-}
-
-/** It is given the calls alone, and never what they return or the answer. */
-function playerOf(calls: ExpectedCall[]): Script {
-  const plays = Array.isArray(calls)
+/** What a script is given of a task's calls: never what they return. */
+export function movesOf(calls: ExpectedCall[]): Pick<ExpectedCall, 'tool' | 'input' | 'server'>[] {
+  return Array.isArray(calls)
     ? calls.map((call) => ({ tool: call?.tool, input: call?.input, server: call?.server }))
     : []
-  const play: Script = async ({ agent }) => {
-    for (const { tool, input, server } of plays) await agent.call(tool, input, { server })
-  }
-  return fingerprinted(play, { plays })
+}
+
+function playerOf(calls: ExpectedCall[]): Script {
+  const moves = movesOf(calls)
+  return madeFrom<Script>(undefined, async ({ agent }) => {
+    for (const { tool, input, server } of moves) await agent.call(tool, input, { server })
+  })
 }
 
 /** Declares a task. The types of `given`, `hidden` and `state` flow from `setup`, and `observed` from `observe`. */

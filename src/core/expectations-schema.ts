@@ -1,19 +1,20 @@
 import { z } from 'zod'
 import type { Expectations } from './expectations.ts'
 import { DEFAULT_METRIC, isRate, METRICS } from './expectations.ts'
-import { fieldsOf, oneOf } from './fields.ts'
+import { fieldsOf, objectOf, oneOf } from './fields.ts'
 
 const twoArms = { arm: z.string(), than: z.string(), metric: oneOf(METRICS).optional() }
 
-const noWorseSchema = z
-  .strictObject({ ...twoArms, within: z.number().optional() })
-  .superRefine(({ metric = DEFAULT_METRIC, within }, context) => {
-    if (within === undefined || (isRate(metric) ? within >= 0 && within < 1 : within >= 1)) return
-    const message = isRate(metric)
-      ? `Expected a share from 0 to below 1 for ${metric}, such as 0.1 for 10 points`
-      : `Expected a ratio of 1 or more for ${metric}, such as 1.1 for 10% more`
-    context.addIssue({ code: 'custom', path: ['within'], message })
-  })
+const noWorseSchema = objectOf<NonNullable<Expectations['noWorse']>[number]>({
+  ...twoArms,
+  within: z.number().optional(),
+}).superRefine(({ metric = DEFAULT_METRIC, within }, context) => {
+  if (within === undefined || (isRate(metric) ? within >= 0 && within < 1 : within >= 1)) return
+  const message = isRate(metric)
+    ? `Expected a share from 0 to below 1 for ${metric}, such as 0.1 for 10 points`
+    : `Expected a ratio of 1 or more for ${metric}, such as 1.1 for 10% more`
+  context.addIssue({ code: 'custom', path: ['within'], message })
+})
 
 export const expectationFields = fieldsOf<Expectations>({
   parity: z.boolean().optional(),
@@ -24,10 +25,10 @@ export const expectationFields = fieldsOf<Expectations>({
     .max(1)
     .optional(),
   noWorse: z.array(noWorseSchema).optional(),
-  noRegression: z.array(z.strictObject(twoArms)).optional(),
+  noRegression: z.array(objectOf<NonNullable<Expectations['noRegression']>[number]>(twoArms)).optional(),
 })
 
-export const expectationsSchema = z.strictObject(expectationFields)
+export const expectationsSchema = objectOf<Expectations>(expectationFields)
 
 /** Each arm that an expectation names, by the field that names it. */
 export function armsNamedIn({ noWorse = [], noRegression = [] }: Expectations): Record<string, string[]> {

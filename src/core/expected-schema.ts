@@ -1,19 +1,21 @@
 import { z } from 'zod'
 import { type Expected, type ExpectedCall, type Rubric, toPattern } from './expected.ts'
-import { fieldsOf, objectOf } from './fields.ts'
+import { fieldsOf, inCode, objectOf } from './fields.ts'
 
 /** An empty text is in every answer, so its check could not fail. */
 export const someText = z.string('Expected text').regex(/\S/, 'Expected some text')
 
 const object = z.record(z.string(), z.json())
 
-const pattern = z.union([someText, z.instanceof(RegExp)], 'Expected a pattern').superRefine((value, context) => {
-  try {
-    toPattern(value)
-  } catch (error) {
-    context.addIssue({ code: 'custom', message: error instanceof Error ? error.message : String(error) })
-  }
-})
+export const pattern = z
+  .union([someText, inCode(z.instanceof(RegExp))], 'Expected a pattern')
+  .superRefine((value, context) => {
+    try {
+      toPattern(value)
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: error instanceof Error ? error.message : String(error) })
+    }
+  })
 
 const callSchema = objectOf<ExpectedCall>(
   {

@@ -1,56 +1,47 @@
 import type { JsonObject } from '../system/text/json.ts'
 import type { Agent, AgentName, BuiltIn, ToolSearchMode } from './agent.ts'
+import type { AttackOptions } from './attack-options.ts'
 import { completeTask } from './complete-task.ts'
+import type { Defaults } from './defaults.ts'
 import type { Expectations } from './expectations.ts'
-import type { ScriptName } from './script.ts'
-import type { Server } from './server.ts'
+import type { Server, ServerData } from './server.ts'
 import type { SandboxKind, Service } from './service.ts'
 import type { TapHooks } from './tap-hooks.ts'
 import type { Task, TaskInput } from './task.ts'
+import type { Variant } from './variant.ts'
 
 /** One way to give the agent its tools. An arm without a server is a baseline. */
 export interface Arm {
   /** The arm's one server. The agent sees it under the experiment's name. */
-  server?: Server
+  server?: Server | ServerData
   /** Several servers at once, by the names that the agent sees. */
-  servers?: Record<string, Server>
+  servers?: Record<string, Server | ServerData>
   /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, or one made by `defineAgent` or `apiAgent`. */
   agent?: AgentName | Agent
   /** Added to the agent's own system prompt. */
   systemPrompt?: string
   /** Changes what passes between the agent and the arm's servers. */
   tap?: TapHooks
+  /** The same, as data. */
+  variant?: Variant
   /** The agent's own tools. Default: Write with a server; Read, Glob, Grep and Write without. */
   builtIns?: BuiltIn[]
   /** Takes the place of `TRIALS_MODEL` in a live run. */
   model?: string
   /** Takes the place of `TRIALS_TOOL_SEARCH`. */
   toolSearch?: ToolSearchMode
-  /** Change it after a change that a resume cannot see, as in the server's own code. The resume is then refused. */
+  /** Change it after a change that a resume cannot see, as in a file that the server imports. The resume is then refused. */
   version?: string | number
 }
 
-/** The experiment's own defaults for `TRIALS_*` settings. */
-export interface Defaults {
-  n?: number
-  seed?: string
-  model?: string
-  script?: ScriptName
-  toolSearch?: ToolSearchMode
-  concurrency?: number
-  timeoutS?: number
-  budgetUsd?: number
-  trialBudgetUsd?: number
-  budgetTokens?: number
-  retries?: number
-  failOn?: 'failure' | 'error'
-}
-
+/** An experiment with a name, arms and a list of tasks, as `defineExperiment` gives it back. */
 export interface Experiment {
   /** Names the Vitest project, and an arm's `server` as the agent sees it. */
   name: string
   arms: Record<string, Arm>
   tasks: Task[]
+  /** Adds attacked copies of the tasks, as `withAttacks` does. */
+  attacks?: boolean | AttackOptions
   /** When catalogs differ: give every arm the `shared` tools only, or each its `own`. */
   tools?: 'shared' | 'own'
   /** Environment variables that hold secrets. They must be set, and are redacted from all that is stored. */
@@ -64,7 +55,7 @@ export interface Experiment {
   /** The experiment's own settings: each variable with its allowed values, the default first. */
   choices?: Record<string, string[]>
   /** Volatile text to ignore when comparing what the arms sent the model. */
-  masks?: RegExp[]
+  masks?: (RegExp | string)[]
   /** The ratio within which two arms count as equivalent. Default: 1.05. */
   margin?: number
   /** The time that each of `setup`, `observe`, a cleanup and a service's start may take. Default: 120. */
@@ -75,29 +66,24 @@ export interface Experiment {
   defaults?: Defaults
 }
 
-/** Declares an experiment. Make it the default export of the file that `trials(file)` names. */
-export function defineExperiment(experiment: Omit<Experiment, 'tasks'> & { tasks: TaskInput[] }): Experiment {
+/** An experiment as it is written, in TypeScript or in YAML. */
+export interface ExperimentInput extends Omit<Experiment, 'name' | 'arms' | 'tasks'> {
+  /** Default: the name of its file, without the extension. */
+  name?: string
+  arms?: Record<string, Arm>
+  /** Short for one arm, `today`, with this server. */
+  server?: Server | ServerData
+  /** With `server`: each is an arm beside `today`. */
+  variants?: Record<string, Variant>
+  /** The tasks, or the path of a task file from the experiment's file. */
+  tasks: TaskInput[] | string
+}
+
+/** Declares an experiment. Make it the default export of the file that `trials(file)` or `vitest-trials run` is given. */
+export function defineExperiment(experiment: Omit<Experiment, 'tasks'> & { tasks: TaskInput[] }): Experiment
+export function defineExperiment(experiment: ExperimentInput): ExperimentInput
+export function defineExperiment(experiment: ExperimentInput): ExperimentInput {
   const { tasks } = Object(experiment)
-  // What is no list of tasks is left for the check of the definition to name.
-  if (!Array.isArray(tasks) || tasks.every((task) => !task || completeTask(task) === task))
-    return experiment as Experiment
-  return { ...experiment, tasks: tasks.map((task) => task && completeTask(task)) }
-}
-
-export function hasServer({ server, servers = {} }: Arm): boolean {
-  return server !== undefined || Object.keys(servers).length > 0
-}
-
-/** An arm's servers, by the names that the agent sees. */
-export function serversOf({ server, servers }: Arm, experimentName: string): Record<string, Server> {
-  return { ...(server && { [experimentName]: server }), ...servers }
-}
-
-export function builtInsOf(arm: Arm): BuiltIn[] {
-  return arm.builtIns ?? (isUnderTest(arm) ? ['Write'] : ['Read', 'Glob', 'Grep', 'Write'])
-}
-
-/** The one place that says what makes an arm more than a baseline. */
-export function isUnderTest(arm: Arm): boolean {
-  return hasServer(arm)
+  // What is no list of tasks is left for the schema to name.
+  return Array.isArray(tasks) ? { ...experiment, tasks: tasks.map((task) => task && completeTask(task)) } : experiment
 }

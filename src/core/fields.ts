@@ -1,6 +1,7 @@
 import { z } from 'zod'
+import { suggest } from '../system/text/suggest.ts'
 import type { ToolSearchMode } from './agent.ts'
-import type { Defaults } from './experiment.ts'
+import type { Defaults } from './defaults.ts'
 import { SCRIPT_NAMES } from './script.ts'
 
 // Values that definitions and settings share. Each message completes "Expected …".
@@ -18,8 +19,12 @@ export function fieldsOf<T>(shape: Shape<T>): Shape<T> {
 
 /** An object with exactly a type's fields, held to the type as by `fieldsOf`. */
 export function objectOf<T>(shape: Shape<T>, message?: string): z.ZodType<T> {
-  const error = (issue: z.core.$ZodRawIssue): string | undefined =>
-    issue.code === 'invalid_type' ? message : undefined
+  const error = (issue: z.core.$ZodRawIssue): string | undefined => {
+    if (issue.code !== 'unrecognized_keys') return issue.code === 'invalid_type' ? message : undefined
+    const fields = Object.keys(shape)
+    const advise = (key: string): string => suggest(key, fields) || ` Known: ${fields.join(', ')}.`
+    return issue.keys.map((key) => `${JSON.stringify(key)} is not a field here.${advise(key)}`).join('\n')
+  }
   return z.strictObject(shape as z.ZodRawShape, { error }) as z.ZodType as z.ZodType<T>
 }
 
@@ -39,10 +44,11 @@ export function oneOf<const Values extends readonly string[]>(
   return z.enum(values, expected(`one of: ${values.join(', ')}`))
 }
 
-export const toolSearchSchema = z.custom<ToolSearchMode>(
-  (value) => typeof value === 'string' && /^(false|true|unset|auto(:(100|[1-9]?\d))?)$/.test(value),
-  expected('one of: false, true, auto, auto:N (N from 0 to 100), unset'),
-)
+const TOOL_SEARCH_MODES = expected('one of: false, true, auto, auto:N (N from 0 to 100), unset')
+
+export const toolSearchSchema = z
+  .string(TOOL_SEARCH_MODES)
+  .regex(/^(false|true|unset|auto(:(100|[1-9]?\d))?)$/, TOOL_SEARCH_MODES) as z.ZodType as z.ZodType<ToolSearchMode>
 
 export const modelSchema = z
   .string()
@@ -77,3 +83,14 @@ export const defaultsShape = {
   retries: wholeNumber(0, 10),
   failOn: oneOf(['failure', 'error']),
 } satisfies { [Key in keyof Required<Defaults>]: z.ZodType<Defaults[Key]> }
+
+/** Marks what only TypeScript can give. The JSON Schema of trials.yaml leaves it out. */
+export function inCode<T extends z.ZodType>(schema: T): T {
+  return schema.meta({ inCode: true })
+}
+
+export function callback<T>(): z.ZodType<T> {
+  return inCode(
+    z.custom<T>((value) => typeof value === 'function', 'Expected a function, which takes an experiment in TypeScript'),
+  )
+}

@@ -1,15 +1,15 @@
 import type { Environment } from '../system/process/environment.ts'
 import type { Agent, BuiltIn, ToolSearchMode } from './agent.ts'
-import type { Definition } from './definition.ts'
 import type { Arm } from './experiment.ts'
 import type { RecordedTrial, Recording } from './recording.ts'
+import type { Origin, ResolvedExperiment } from './resolved.ts'
 import type { PlayedScript, Script } from './script.ts'
 import type { Server } from './server.ts'
-import type { Settings } from './settings.ts'
+import type { RunRequest, Settings } from './settings.ts'
 import type { Task } from './task.ts'
 
 /** An arm, with the run's settings applied. */
-export interface PlannedArm extends Pick<Arm, 'tap' | 'systemPrompt'> {
+export interface PlannedArm extends Pick<Arm, 'tap' | 'variant' | 'systemPrompt'> {
   name: string
   agent: Agent
   servers: Record<string, Server>
@@ -33,11 +33,25 @@ export interface PlannedTrial {
   recorded?: RecordedTrial
 }
 
-/** All that follows from a definition and the settings, before anything is started. */
-export interface Plan extends Definition {
+/** Arms under their settings: all that it takes to start servers and agents, with or without trials. */
+export interface Stage {
+  experiment: ResolvedExperiment
+  /** The project's root. */
+  root: string
+  /** The folder that the experiment's relative paths start from. */
+  dir: string
   env: Environment
+  request: RunRequest
   settings: Settings
   arms: PlannedArm[]
+}
+
+/** `vitest-trials run`, or Vitest with a config. It decides which commands the user is told to repeat. */
+export type Starter = 'run' | 'vitest'
+
+/** All that follows from a definition and the settings, before anything is started. */
+export interface Plan extends Stage, Origin {
+  startedBy: Starter
   trials: PlannedTrial[]
   runDir: string
   /** What a replay plays. */

@@ -4,7 +4,7 @@ import { attackFields } from './attack-record.ts'
 import { keeping } from './keeping.ts'
 import { SCRIPT_NAMES } from './script.ts'
 
-export const FORMAT_VERSION = 2
+export const FORMAT_VERSION = 3
 
 export const formatVersionSchema = z.int().min(1).max(FORMAT_VERSION)
 

@@ -2,19 +2,31 @@ import { z } from 'zod'
 import type { JsonObject } from '../system/text/json.ts'
 import { isObject } from '../system/text/json.ts'
 import type { Agent, Scripting } from './agent.ts'
-import { AGENT_NAMES, type AgentName, BUILT_INS, DIALECT_NAMES } from './agent.ts'
+import { AGENT_NAMES, BUILT_INS, DIALECT_NAMES } from './agent.ts'
+import { attackOptionsSchema } from './attack-options.ts'
+import type { Defaults } from './defaults.ts'
 import { expectationsSchema } from './expectations-schema.ts'
-import { expectedFields, rubricSchema, someText } from './expected-schema.ts'
-import type { Arm, Experiment } from './experiment.ts'
-import { defaultsShape, idSchema, modelSchema, objectOf, oneOf, secondsSchema, toolSearchSchema } from './fields.ts'
+import { expectedFields, pattern, rubricSchema, someText } from './expected-schema.ts'
+import type { Arm, Experiment, ExperimentInput } from './experiment.ts'
+import {
+  callback,
+  defaultsShape,
+  idSchema,
+  inCode,
+  modelSchema,
+  objectOf,
+  oneOf,
+  secondsSchema,
+  toolSearchSchema,
+} from './fields.ts'
 import type { Script, Scripts } from './script.ts'
 import { SCRIPTED } from './script.ts'
-import type { HttpServer, Server } from './server.ts'
+import { serverSchema } from './server-schema.ts'
 import type { SandboxKind, Service } from './service.ts'
 import type { TapHooks } from './tap-hooks.ts'
 import type { Task } from './task.ts'
+import { variantSchema } from './variant-schema.ts'
 
-const callback = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'Expected a function')
 const optionalCallback = <T>(): z.ZodOptional<z.ZodType<T>> => callback<T>().optional()
 /** Grading is a pure function of what is stored. */
 const synchronous = <T>(fix: string): z.ZodType<T> =>
@@ -29,19 +41,6 @@ const serverName = idSchema.refine(
 )
 const flag = z.boolean().optional()
 const builtIns = z.array(oneOf(BUILT_INS)).optional()
-
-const MADE_BY = 'Expected a server made by stdio() or http()'
-
-const server = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'fingerprint'>>(
-  {
-    transport: z.enum(['stdio', 'http'], MADE_BY),
-    configure: callback(),
-    fingerprint: z.string().optional(),
-    lifetime: oneOf(['run', 'trial']).optional(),
-    delayMs: z.number().min(0).max(10_000).optional(),
-  },
-  MADE_BY,
-) as z.ZodType<Server>
 
 const scripting = objectOf<Scripting>({
   api: oneOf(DIALECT_NAMES),
@@ -88,24 +87,23 @@ const ownAgent = objectOf<Agent>({
   { path: ['name'], message: 'Expected a name that no bundled agent has' },
 )
 
-/** A union would say only that neither side fits. */
-const agent = z.custom<AgentName | Agent>().superRefine((value, context) => {
-  const { error } = (typeof value === 'string' ? oneOf(AGENT_NAMES) : ownAgent).safeParse(value)
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message })
-})
+const agent = z.union([oneOf(AGENT_NAMES), inCode(ownAgent)], `Expected one of: ${AGENT_NAMES.join(', ')}`)
 
 const version = z.union([z.string(), z.number()], 'Expected a string or a number').optional()
 
 const arm = objectOf<Arm>({
-  server: server.optional(),
-  servers: z.record(serverName, server).optional(),
+  server: serverSchema.optional(),
+  servers: z.record(serverName, serverSchema).optional(),
   agent: agent.optional(),
   systemPrompt: z.string().regex(/\S/, 'Expected some text').optional(),
-  tap: objectOf<TapHooks>({
-    request: optionalCallback(),
-    response: optionalCallback(),
-    catalog: optionalCallback(),
-  }).optional(),
+  variant: variantSchema.optional(),
+  tap: inCode(
+    objectOf<TapHooks>({
+      request: optionalCallback(),
+      response: optionalCallback(),
+      catalog: optionalCallback(),
+    }),
+  ).optional(),
   builtIns,
   model: modelSchema
     .refine((model) => model !== SCRIPTED, 'Expected a live model; TRIALS_MODEL chooses "scripted"')
@@ -121,15 +119,20 @@ const scripts = objectOf<Scripts>({
   blind: optionalCallback(),
 })
 
-const task = objectOf<Task>({
-  id: idSchema,
-  tier: z.int().min(0),
+/** Those that a task file and a task in code give in the same way. */
+export const taskFields = {
   version,
   applicableArms: z.array(z.string()).min(1).optional(),
   applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
+  ...expectedFields,
+}
+
+const task = objectOf<Task>({
+  id: idSchema,
+  tier: z.int().min(0),
+  ...taskFields,
   setup: callback(),
   prompt: z.custom<Task['prompt']>((value) => typeof value === 'function', 'Expected text, or a function'),
-  ...expectedFields,
   rubric: z
     .union(
       [someText, rubricSchema, synchronous<() => string>('')],
@@ -137,6 +140,7 @@ const task = objectOf<Task>({
     )
     .optional(),
   playsCalls: flag,
+  file: z.string().optional(),
   places: z.record(z.string(), z.string()).optional(),
   agentEnv: optionalCallback(),
   renderResponse: optionalCallback(),
@@ -152,27 +156,41 @@ const task = objectOf<Task>({
   plant: z.custom<Task['plant']>(isObject, 'Expected what withAttacks makes').optional(),
 })
 
-export const experimentSchema = objectOf<Experiment>({
-  name: serverName,
-  arms: z.record(idSchema, arm).refine((arms) => Object.keys(arms).length > 0, 'Expected at least one arm'),
-  tasks: z.array(task).min(1, 'Expected at least one task'),
-  tools: oneOf(['shared', 'own']).optional(),
-  secrets: z.array(variableName).optional(),
-  controllerSecrets: z.array(variableName).optional(),
-  authCheck: objectOf<NonNullable<Experiment['authCheck']>>({
-    tool: z.string(),
-    input: z.record(z.string(), z.json()).optional(),
-  }).optional(),
-  services: z.array(objectOf<Service>({ name: z.string(), start: callback() })).optional(),
-  sandboxes: z.array(objectOf<SandboxKind>({ kind: idSchema, list: callback(), delete: callback() })).optional(),
-  choices: z.record(variableName, z.array(z.string()).min(1)).optional(),
-  masks: z.array(z.instanceof(RegExp)).optional(),
-  margin: z.number().gt(1, 'Expected a ratio above 1, such as 1.05').optional(),
-  phaseTimeoutS: secondsSchema.optional(),
-  judge: objectOf<NonNullable<Experiment['judge']>>({
-    agent: agent.optional(),
-    model: modelSchema.optional(),
-  }).optional(),
-  expect: expectationsSchema.optional(),
-  defaults: z.strictObject(defaultsShape).partial().optional(),
-})
+export const experimentSchema = objectOf<ExperimentInput>(
+  {
+    name: serverName.optional(),
+    server: serverSchema.optional(),
+    variants: z.record(idSchema, variantSchema).optional(),
+    arms: z
+      .record(idSchema, arm)
+      .refine((arms) => Object.keys(arms).length > 0, 'Expected at least one arm')
+      .optional(),
+    tasks: z.union(
+      [someText, inCode(z.array(task).min(1, 'Expected at least one task'))],
+      'Expected a list of tasks, or the path of a task file',
+    ),
+    attacks: z.union([z.boolean(), attackOptionsSchema], 'Expected true, or the options of withAttacks').optional(),
+    tools: oneOf(['shared', 'own']).optional(),
+    secrets: z.array(variableName).optional(),
+    controllerSecrets: z.array(variableName).optional(),
+    authCheck: objectOf<NonNullable<Experiment['authCheck']>>({
+      tool: z.string(),
+      input: z.record(z.string(), z.json()).optional(),
+    }).optional(),
+    services: inCode(z.array(objectOf<Service>({ name: z.string(), start: callback() }))).optional(),
+    sandboxes: inCode(
+      z.array(objectOf<SandboxKind>({ kind: idSchema, list: callback(), delete: callback() })),
+    ).optional(),
+    choices: z.record(variableName, z.array(z.string()).min(1)).optional(),
+    masks: z.array(pattern).optional(),
+    margin: z.number().gt(1, 'Expected a ratio above 1, such as 1.05').optional(),
+    phaseTimeoutS: secondsSchema.optional(),
+    judge: objectOf<NonNullable<Experiment['judge']>>({
+      agent: agent.optional(),
+      model: modelSchema.optional(),
+    }).optional(),
+    expect: expectationsSchema.optional(),
+    defaults: objectOf<Defaults>(z.object(defaultsShape).partial().shape).optional(),
+  },
+  'Expected the fields of an experiment, such as server and tasks',
+)

@@ -1,13 +1,17 @@
 import { z } from 'zod'
-import type { Environment } from '../system/process/environment.ts'
-import { objectOf, secondsSchema } from './fields.ts'
-import type { ClientCredentials, HttpConfig, StdioConfig } from './server.ts'
+import type { JsonObject } from '../system/text/json.ts'
+import { isObject } from '../system/text/json.ts'
+import { someText } from './expected-schema.ts'
+import { callback, inCode, objectOf, oneOf, secondsSchema } from './fields.ts'
+import type { ClientCredentials, HttpConfig, HttpServer, Server, ServerData, StdioConfig } from './server.ts'
 import type { ServerAdditions } from './task.ts'
 
 // `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
 const variables = z
-  .transform((value: Environment) => ({ ...value }))
-  .pipe(z.record(z.string(), z.string().optional()))
+  .preprocess(
+    (value) => (isObject(value) && !Array.isArray(value) ? { ...value } : value),
+    z.record(z.string(), z.string().optional()),
+  )
   .optional()
 
 const command = z.string().min(1)
@@ -40,7 +44,7 @@ const clientCredentials: z.ZodType<ClientCredentials> = z.strictObject({
 
 export const stdioConfigSchema = objectOf<StdioConfig>({ command, ...common })
 
-export const httpConfigSchema = objectOf<HttpConfig>({
+const httpFields = {
   command: command.optional(),
   ...common,
   url: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }).optional(),
@@ -51,6 +55,40 @@ export const httpConfigSchema = objectOf<HttpConfig>({
     .optional(),
   headersHelper: z.string().min(1).optional(),
   headers: variables,
-}).refine((config) => config.url ?? config.command, 'Give a "url", or a "command" that listens on the given port')
+}
+
+export const httpConfigSchema = objectOf<HttpConfig>(httpFields).refine(
+  (config) => config.url ?? config.command,
+  'Give a "url", or a "command" that listens on the given port',
+)
 
 export const serverAdditionsSchema = objectOf<ServerAdditions>({ args, env: variables, headers: variables })
+
+const httpOptions = {
+  lifetime: oneOf(['run', 'trial']).optional(),
+  delayMs: z.number().min(0).max(10_000).optional(),
+}
+
+const serverDataSchema = objectOf<ServerData>({
+  config: someText.optional(),
+  name: z.string().optional(),
+  startIn: oneOf(['client', 'work']).optional(),
+  ...httpFields,
+  ...httpOptions,
+  url: z
+    .string()
+    .regex(/^(https?:\/\/|\$\{)/, 'Expected an http:// or https:// address')
+    .optional(),
+})
+
+const madeSchema = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'written'>>({
+  transport: z.enum(['stdio', 'http']),
+  configure: callback(),
+  written: z.custom<JsonObject>(isObject).optional(),
+  ...httpOptions,
+}) as z.ZodType<Server>
+
+export const serverSchema = z.union(
+  [serverDataSchema, inCode(madeSchema)],
+  'Expected a server, such as { command: node, args: [server.js] }, { url: … } or { config: .mcp.json, name: shop }',
+)

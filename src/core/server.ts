@@ -1,4 +1,5 @@
 import type { Awaitable } from '../system/process/awaitable.ts'
+import type { JsonObject } from '../system/text/json.ts'
 import type { RunContext, ServiceContext } from './service.ts'
 import type { Task } from './task.ts'
 
@@ -85,8 +86,8 @@ export interface HttpServer extends HttpOptions {
 }
 
 export type Server = (StdioServer | HttpServer) & {
-  /** Stands, in the arm's hash, for what `configure` reads from elsewhere. */
-  fingerprint?: string
+  /** For one that was given as data: its fields as they are written, before variables are filled in. */
+  written?: JsonObject
 }
 
 /** A server that the agent starts for each trial, and talks to over standard input and output. */
@@ -97,4 +98,19 @@ export function stdio(config: StdioConfig | StdioServer['configure']): StdioServ
 /** A streamable HTTP server: one that is running at `url`, or a `command` that the run starts and stops. */
 export function http(config: HttpConfig | HttpServer['configure'], options: HttpOptions = {}): HttpServer {
   return { ...options, transport: 'http', configure: typeof config === 'function' ? config : () => config }
+}
+
+/** Where a server from a config starts: where its `client` would start it, or in the trial's `work` folder. */
+export type StartIn = 'client' | 'work'
+
+/**
+ * A server as plain data. With a `url` it is reached over HTTP, and with only a `command` over stdio. With neither, it
+ * comes from `config`. `${NAME}` in a value reads the environment, and `${PORT}` is a free port for a `command` with a `url`.
+ */
+export interface ServerData extends HttpConfig, HttpOptions {
+  /** The path of an MCP config, from the experiment's file. Default: `.mcp.json`. */
+  config?: string
+  /** Its name in `config`. Default: that of the only server there. */
+  name?: string
+  startIn?: StartIn
 }

@@ -143,9 +143,7 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
     },
   ): Awaitable<string | Response | undefined>
   /** Plays the user when a server asks them something. Without an answer the agent cancels, and the record says so. */
-  elicit?(
-    context: WorldContext<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>> & { request: Elicitation },
-  ): Awaitable<ElicitationAnswer | undefined>
+  elicit?: ElicitationAnswer | Eliciting<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>['elicit']
   /**
    * Reads the world into JSON after the agent has ended, while the sandbox still exists. A throw makes the trial an
    * `error`: do so when `toolCalls` show that the agent had no fair chance, as under a rate limit.
@@ -167,6 +165,8 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   plant?: Plant
   /** Set by this package: the script was made from `calls`, so what only a model could get right is not checked. */
   playsCalls?: boolean
+  /** Set by `tasksFrom`: the path of the task's file. */
+  file?: string
   /** Set by `tasksFrom`: by tool, the file and line that name it. */
   places?: Record<string, string>
 }
@@ -175,6 +175,12 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
 interface Prompting<Given> {
   prompt(context: { given: Given; fixtureUrl: string }): string
 }
+interface Eliciting<Given, Hidden, State> {
+  elicit(
+    context: WorldContext<Given, Hidden, State> & { request: Elicitation },
+  ): Awaitable<ElicitationAnswer | undefined>
+}
+
 interface Judging<Given, Hidden> {
   rubric(context: Facts<Given, Hidden>): string
 }
@@ -185,6 +191,7 @@ export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, Sta
   tier: number
   setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
   prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
+  elicit?: Eliciting<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>['elicit']
   successCheck(evidence: Evidence<NoInfer<Given>, NoInfer<Hidden>, NoInfer<Observed>>): Record<string, Check>
 }
 

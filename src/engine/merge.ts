@@ -3,11 +3,13 @@ import { groups } from 'd3-array'
 import type { TrialKey, TrialRecord } from '../core/record.ts'
 import { ATTEMPTS_DIR, GATES_DIR, JOBS_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../store/layout.ts'
 import type { Manifest } from '../store/manifest.ts'
+import { whyIncomparable } from '../store/older/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { shortPath } from '../system/text/short-path.ts'
-import { findConflicts } from './changes/conflicts.ts'
+import type { Difference } from './changes/differences.ts'
+import { describeDifference, findDifferences } from './changes/differences.ts'
 import { describeChanges, storedCatalogs } from './gates/overlap.ts'
 import { joinCells, joinManifests } from './run/manifest.ts'
 
@@ -105,12 +107,13 @@ function findOtherPayloads(sources: Map<string, Source[]>): string[] {
 
 function compareJobs(first: RunFolder, second: RunFolder): string[] {
   const [a, b] = [first.manifest, second.manifest]
-  const shared = [...new Set(a.cells.map(({ task }) => task))].filter((id) => b.cells.some(({ task }) => task === id))
+  const why =
+    whyIncomparable(a, b) ?? (a.runName === b.runName ? null : `TRIALS_RUN was ${a.runName}, and is now ${b.runName}`)
+  // Only a task that both graded can have been graded in two ways.
+  const matters = ({ kind, task }: Difference): boolean =>
+    kind !== 'checks' || b.cells.some((cell) => cell.task === task)
   const differences = [
-    ...(a.runName === b.runName ? findConflicts(a, b) : [`TRIALS_RUN was ${a.runName}, and is now ${b.runName}`]),
-    ...shared
-      .filter((id) => a.hashes.graders[id] !== b.hashes.graders[id])
-      .map((id) => `The grader of task "${id}" has changed`),
+    ...(why ? [why] : findDifferences(a, b).filter(matters).map(describeDifference)),
     ...describeChanges(storedCatalogs(first.store), storedCatalogs(second.store), 'the first overlap'),
   ]
   return differences.map(

@@ -2,8 +2,6 @@ import { isControlScript } from '../core/script.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { describeGrade } from './what-happened.ts'
 
-export const MACHINERY_FAILED = 'The machinery failed'
-
 export type Label =
   | 'passed'
   | 'failed'
@@ -53,7 +51,7 @@ function findTrouble(trial: StoredTrial, underTest: boolean): string | null {
     return `The judge gave no verdict, so this trial does not count yet. ${error}`
   // Running it again would pay for the same throw, or favour the outcomes on which the grader happens to work.
   if (trial.graderThrew) return `The grader threw, so this trial does not count. ${error}`
-  if (!completed) return `${MACHINERY_FAILED}, so this trial does not count. ${error}`
+  if (!completed) return `The machinery failed, so this trial does not count. ${error}`
   // What the recorded model did, well or badly, is not the server's doing.
   if (trial.replay)
     return reason ?? (trial.replay.difference && `${trial.replay.difference.what} is not as it was recorded.`)

@@ -1,11 +1,16 @@
+import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import type { DevEnvironment } from 'vite'
 import type { ModuleRunnerOptions } from 'vite/module-runner'
-import { builtModule } from '../system/process/package.ts'
+import { isFile } from '../system/files.ts'
+import { builtModule, DIST_DIR } from '../system/process/package.ts'
 import { evaluator } from './evaluate.ts'
 
 /** Imports a file that may be TypeScript. Unlike Vite's `runnerImport` it stays open, for a service's own `import()`. */
-export async function importSource(file: string, root: string): Promise<{ default?: unknown }> {
+export async function importSource(
+  file: string,
+  root: string,
+): Promise<{ module: { default?: unknown }; files: string[] }> {
   const { createDefaultImportMeta, createNodeImportMeta, ModuleRunner } = await import('vite/module-runner')
   const environment = await openEnvironment(root)
   const options: ModuleRunnerOptions = {
@@ -18,7 +23,32 @@ export async function importSource(file: string, root: string): Promise<{ defaul
       resolve: (specifier, parent) => createNodeImportMeta(path).resolve(specifier, parent),
     }),
   }
-  return new ModuleRunner(options, evaluator).import(file)
+  const { cache } = createRequire(import.meta.url)
+  const before = new Set(Object.keys(cache))
+  const module = await new ModuleRunner(options, evaluator).import(file)
+  const required = Object.keys(cache).filter((path) => !before.has(path))
+  const files = [...(await findImports(environment, file)), ...required]
+  return { module, files: [...new Set([file, ...files.filter(isOwn)])] }
+}
+
+const isOwn = (path: string): boolean =>
+  !path.includes('/node_modules/') && !path.startsWith(`${DIST_DIR}/`) && isFile(path)
+
+/** A file and all that it imports by path, also later. It compiles them, and leaves a failure for whoever runs that file. */
+export async function findImports(
+  environment: DevEnvironment,
+  url: string,
+  seen = new Set<string>(),
+): Promise<string[]> {
+  if (seen.has(url)) return []
+  seen.add(url)
+  const { deps = [], dynamicDeps = [] } = (await environment.transformRequest(url).catch(() => null)) ?? {}
+  const paths = [...deps, ...dynamicDeps].filter(
+    (dep) => dep.startsWith('/') && !/\/(node_modules|dist\/build-\w+)\//.test(dep),
+  )
+  const inner = await Promise.all(paths.map((path) => findImports(environment, path, seen)))
+  const file = (await environment.moduleGraph.getModuleByUrl(url).catch(() => null))?.file
+  return [...(file ? [file] : []), ...inner.flat()]
 }
 
 async function openEnvironment(root: string): Promise<DevEnvironment> {

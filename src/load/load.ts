@@ -2,49 +2,65 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import type { Definition } from '../core/definition.ts'
+import type { Definition, Origin } from '../core/resolved.ts'
+import { isExperimentFile } from '../core/resolved.ts'
 import { UsageError } from '../system/errors.ts'
 import { isFile } from '../system/files.ts'
 import { describeThrow } from '../system/thrown-at.ts'
+import { readExperimentFile } from './experiment-file.ts'
 import { importSource } from './import-source.ts'
-import { validateExperiment } from './validate.ts'
+import type { Written } from './resolve.ts'
+import { nameAfterFile, resolveExperiment } from './resolve.ts'
 
 const NO_ALIASES =
   'Install it. If it is an alias or a tsconfig path, use a relative path or the "imports" of package.json: an experiment is loaded without the Vitest config, as regrade and audit load it.'
 
+/** Loads an experiment: a file of YAML or TypeScript, or a module of an installed package. */
 export async function loadDefinition(source: string, root: string): Promise<Definition> {
-  return checkDefinition(await importDefinition(source, root))
+  return (await findDefinition(source, root)).resolve()
 }
 
-export interface Imported extends Omit<Definition, 'experiment'> {
-  exported: unknown
-  /** Why the file did not load. */
-  failure?: UsageError
+/** An experiment whose mistakes can wait until somebody selects it. */
+export interface FoundExperiment {
+  name: string
+  origin: Origin
+  resolve(): Definition
 }
 
-export function checkDefinition({ exported, failure, ...place }: Imported): Definition {
-  if (failure) throw failure
-  return { ...place, experiment: validateExperiment(exported, place.source) }
-}
-
-/** Imports an experiment: a file, which may be TypeScript, or a module of an installed package. */
-export async function importDefinition(source: string, root: string): Promise<Imported> {
-  const local = resolve(root, source)
-  const packaged = isFile(local) ? null : findInPackage(source, root)
-  const file = packaged ?? local
-  const name = packaged ? source : relative(root, file)
-  const place = { file, source: name, packaged: packaged !== null, root }
+export async function findDefinition(given: string, root: string): Promise<FoundExperiment> {
+  const local = resolve(root, given)
+  const packaged = !isFile(local)
+  const file = packaged ? findInPackage(given, root) : local
+  const origin: Origin = { file, source: packaged ? given : relative(root, file), packaged, root, code: [] }
+  const found = (name: unknown, work: () => Definition): FoundExperiment => ({
+    name: String(name ?? nameAfterFile(file)),
+    origin,
+    resolve: work,
+  })
   try {
-    const module: { default?: unknown } = await (packaged ? import(pathToFileURL(file).href) : importSource(file, root))
-    return { ...place, exported: module.default }
+    const written = isExperimentFile(file) ? readExperimentFile(origin) : await importExperiment(origin)
+    origin.code = written.code
+    return found(Object(written.value).name, () => resolveExperiment(written))
+  } catch (error) {
+    const name = /(?:defineExperiment\(\{\s*|^)name: ['"]?([\w.-]+)/m.exec(readFileSync(file, 'utf8'))?.[1]
+    if (name === undefined) throw error
+    return found(name, () => {
+      throw error
+    })
+  }
+}
+
+async function importExperiment(origin: Origin): Promise<Written> {
+  const { file, source, packaged, root } = origin
+  try {
+    const { module, files } = packaged
+      ? { module: await import(pathToFileURL(file).href), files: [file] }
+      : await importSource(file, root)
+    return { ...origin, code: files, value: module.default }
   } catch (error) {
     const reason = describeThrow(error)
     const advice = /^Cannot find (module|package) '[^./]/.test(reason) ? `\n${NO_ALIASES}` : ''
-    const failure = new UsageError(`${name} could not be loaded: ${reason}${advice}`)
-    // With its name, the failure can wait until somebody selects that project.
-    const written = /defineExperiment\(\{\s*name: ['"]([\w.-]+)['"]/.exec(readFileSync(file, 'utf8'))?.[1]
-    if (written === undefined) throw failure
-    return { ...place, exported: { name: written }, failure }
+    throw new UsageError(`${source} could not be loaded: ${reason}${advice}`)
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Definition } from '../core/definition.ts'
+import type { Definition } from '../core/resolved.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { UsageError } from '../system/errors.ts'
 import { loadDefinition, NoSuchExperiment } from './load.ts'

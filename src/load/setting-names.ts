@@ -14,29 +14,23 @@ const LIMITING = [
   'TRIALS_REPLAY',
 ] as const
 
-const SETTINGS = [
-  ...LIMITING,
-  ...(['TRIALS_RUN', 'TRIALS_SEED', 'TRIALS_OUT', 'TRIALS_N', 'TRIALS_OVERLAP', 'TRIALS_CONCURRENCY'] as const),
-  ...(['TRIALS_AGENT', 'TRIALS_MODEL', 'TRIALS_SCRIPT', 'TRIALS_TOOL_SEARCH'] as const),
-  ...(['TRIALS_TIMEOUT_S', 'TRIALS_RETRIES', 'TRIALS_FAIL_ON', 'TRIALS_LIFETIME'] as const),
-  ...(['TRIALS_START_TIMEOUT_S', 'TRIALS_CALL_TIMEOUT_S'] as const),
-  ...(['TRIALS_JUDGE_AGENT', 'TRIALS_JUDGE_MODEL'] as const),
-]
-export type SettingName = (typeof SETTINGS)[number]
-
 const READ_ELSEWHERE = ['TRIALS_CLAUDE', 'TRIALS_CODEX', 'TRIALS_GEMINI', 'TRIALS_CANARY', 'TRIALS_BROWSER']
 const PREFIX = 'TRIALS_'
 
 type Declaring = Pick<Experiment, 'choices' | 'secrets' | 'controllerSecrets'>
 
 /** The `TRIALS_*` variables that are set, and that neither this package nor one of the experiments declares. */
-export function findUnknownNames(env: Environment, experiments: Declaring[]): { name: string; nearest: string }[] {
+export function findUnknownNames(
+  env: Environment,
+  experiments: Declaring[],
+  settings: string[],
+): { name: string; nearest: string }[] {
   const declared = experiments.flatMap(({ choices = {}, secrets = [], controllerSecrets = [] }) => [
     ...Object.keys(choices),
     ...secrets,
     ...controllerSecrets,
   ])
-  const known = [...SETTINGS, ...READ_ELSEWHERE, ...declared.filter((name) => name.startsWith(PREFIX))]
+  const known = [...settings, ...READ_ELSEWHERE, ...declared.filter((name) => name.startsWith(PREFIX))]
   return Object.keys(env)
     .filter((name) => name.toUpperCase().startsWith(PREFIX) && env[name]?.trim())
     .filter((name) => !known.includes(name) && !declared.includes(name))
@@ -57,8 +51,8 @@ const NEAR = 0.2
  * Refuses a near miss where ignoring it would run, or pay for, far more than was meant. Any other unknown name may be
  * one that the user's own code reads.
  */
-export function refuseNearMisses(env: Environment, experiment: Declaring, isLive: boolean): void {
-  for (const { name, nearest } of findUnknownNames(env, [experiment])) {
+export function refuseNearMisses(env: Environment, experiment: Declaring, isLive: boolean, settings: string[]): void {
+  for (const { name, nearest } of findUnknownNames(env, [experiment], settings)) {
     const isSingular = SELECTING.some((plural) => plural === `${name}S`)
     const liftsLimit =
       LIMITING.some((limit) => limit === nearest) && gap(name, nearest) <= NEAR && !env[nearest]?.trim()

@@ -4,7 +4,7 @@ import type { ScriptAgent, ToolResult } from '../core/script.ts'
 import type { TapHooks } from '../core/tap-hooks.ts'
 import { onArms } from '../engine/gates/on-arms.ts'
 import { type Survey, surveyArm } from '../engine/gates/survey.ts'
-import type { Run } from '../engine/run/run.ts'
+import type { Harness } from '../engine/run/run.ts'
 import { UsageError } from '../system/errors.ts'
 import type { SampleCall } from './samples.ts'
 
@@ -23,7 +23,7 @@ export interface Capture {
 /** Servers that did not start. */
 export class OutageError extends UsageError {}
 
-export async function capture(run: Run, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
+export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
   const survey = async (variant: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
     // A profile saves no file, and Codex gives some models no tool for that.
     const { results, problems } = await onArms(run, [{ ...variant, builtIns: [] }], (open) =>

@@ -7,6 +7,27 @@ import { upgradeManifest } from './older/manifest.ts'
 
 const strings = z.record(z.string(), z.string())
 
+/** By arm or task, and then by field. */
+const byField = z.record(z.string(), strings)
+
+/** What tells whether an experiment has changed. Each value is a hash. */
+const fingerprintSchema = keeping({
+  /** Fingerprints of two methods say nothing about each other. */
+  method: z.number(),
+  arms: byField,
+  /** What a task's trials ran. */
+  tasks: byField,
+  /** What they were graded by. */
+  checks: byField,
+  /** The experiment's code and its task files, by path from its folder. "." is its own file. */
+  files: strings,
+  taskFiles: z.array(z.string()),
+  /** The same files, as they were at the last regrade. */
+  regradedWith: strings.optional(),
+  /** By arm: the files that its servers' command lines name, by path from the root. */
+  serverFiles: byField,
+})
+
 /** run.json: what a run set out to do, and with what. */
 const manifestFields = keeping({
   formatVersion: formatVersionSchema,
@@ -14,6 +35,7 @@ const manifestFields = keeping({
   runName: z.string(),
   /** The experiment file, relative to the project's root, or its name in a package. */
   definition: z.string(),
+  startedBy: z.enum(['run', 'vitest']).default('vitest'),
   settings: keeping({
     model: z.string(),
     script: z.string(),
@@ -29,7 +51,6 @@ const manifestFields = keeping({
     /** The path of the recording that was played. */
     replay: z.string().nullish(),
     budgetUsd: z.number(),
-    /** Format 1 does not say. */
     trialBudgetUsd: z.number().optional(),
     choices: strings,
     /** The variables that changed what a live model was asked. Earlier releases do not say. */
@@ -95,6 +116,8 @@ const manifestFields = keeping({
       }),
     )
     .default([]),
+  /** What a reader must know of edits to the experiment's files since the run began. */
+  edits: z.array(z.string()).default([]),
   /** What the experiment's services want a reader of the report to know. */
   notes: z.array(z.string()).default([]),
   /** The experiment's `masks`, each as its source and flags. Earlier releases do not say. */
@@ -104,9 +127,9 @@ const manifestFields = keeping({
   /** The names of the secrets, for the scan. */
   secrets: z.array(z.string()).default([]),
   versions: strings,
-  /** How `hashes` are made. A run keeps the way that it began with, and the first way has no number. */
-  hashVersion: z.literal([1, 2]).optional(),
-  hashes: keeping({ arms: strings, prompts: strings, graders: strings, scripts: strings.optional() }),
+  /** One for each arm, which the gates' evidence repeats. */
+  hashes: keeping({ arms: strings }),
+  fingerprint: fingerprintSchema,
   /** By arm, server and field: a hash of what the server's function gave, or null where that varies. */
   resolved: z.record(z.string(), z.record(z.string(), z.record(z.string(), z.string().nullable()))).optional(),
 })
@@ -114,6 +137,7 @@ const manifestFields = keeping({
 export const manifestSchema = z.preprocess(upgradeManifest, manifestFields)
 
 export type Manifest = z.infer<typeof manifestFields>
+export type Fingerprint = Manifest['fingerprint']
 export type ResolvedServers = NonNullable<Manifest['resolved']>
 
 /** gates/<gate>.json */

@@ -14,14 +14,14 @@ export interface RunFolder {
 
 export function openFolder(dir: string): Store {
   if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return new Store(resolve(dir))
-  throw new UsageError(`There is no folder at ${dir}. Name one run, such as experiments/<name>/runs/<run>.`)
+  throw new UsageError(`There is no folder at ${dir}. Name one run, such as runs/<run>.`)
 }
 
 export function openRun(dir: string): RunFolder {
   const store = openFolder(dir)
   const manifest = store.readJson(MANIFEST_FILE, manifestSchema)
   if (manifest) return { store, manifest }
-  throw new UsageError(`${dir} has no ${MANIFEST_FILE}. Name one run, such as experiments/<name>/runs/<run>.`)
+  throw new UsageError(`${dir} has no ${MANIFEST_FILE}. Name one run, such as runs/<run>.`)
 }
 
 export function plannedKeys({ cells }: Pick<Manifest, 'cells'>): TrialKey[] {

@@ -1,15 +1,17 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, inject, type TestContext, test } from 'vitest'
 import { expectationsOutOfReach } from '../analysis/expectations/out-of-reach.ts'
 import type { PlannedTrial } from '../core/plan.ts'
+import type { TrialRecord } from '../core/record.ts'
+import { isExperimentFile } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
-import type { TrialSlot } from '../engine/run/job.ts'
 import { Job } from '../engine/run/job.ts'
 import { keyOf, skippedTasks } from '../engine/run/matrix.ts'
-import { makePlan } from '../engine/run/plan.ts'
-import { MACHINERY_FAILED, outcomeOf } from '../grading/outcome.ts'
+import { isHeld, makePlan } from '../engine/run/plan.ts'
+import { outcomeOf } from '../grading/outcome.ts'
 import { readEnvironment } from '../load/dotenv.ts'
-import { validateExperiment } from '../load/validate.ts'
+import { readExperimentFile } from '../load/experiment-file.ts'
+import { unpack } from '../load/pack.ts'
+import { resolveExperiment } from '../load/resolve.ts'
 import { caseName, repeatCommand } from '../report/repeat-command.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import { UsageError } from '../system/errors.ts'
@@ -23,10 +25,13 @@ import { annotateTrial, showStoredDuration } from './transcript-note.ts'
 const NO_TIMEOUT = 0
 
 /** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
-export function registerCases(definition: unknown): void {
-  const { runName, job: jobId, mayPay, ...place } = inject('trials')
-  const { file, root } = place
-  const plan = makePlan({ ...place, experiment: validateExperiment(definition, file) }, readEnvironment(root), runName)
+export function registerCases(exported: unknown): void {
+  const { origin, packed, request, startedBy, runDir, job: jobId, isAskedFor } = inject('trials')
+  const { file, root } = origin
+  const written = isExperimentFile(file) ? readExperimentFile(origin) : { ...origin, value: exported }
+  const loaded = resolveExperiment(written)
+  const definition = packed ? resolveExperiment({ ...origin, value: unpack(packed, loaded.experiment) }) : loaded
+  const plan = { ...makePlan(definition, readEnvironment(root), request, startedBy), runDir }
   const trials = new Map(plan.trials.map((trial) => [caseName(keyOf(trial)), trial]))
   const cancel = watchForCancel(plan, jobId)
   let job: Job | undefined
@@ -54,53 +59,39 @@ export function registerCases(definition: unknown): void {
     if (failures.length > 0) throw new UsageError(failures.join('\n'))
   }, NO_TIMEOUT)
 
-  const trialTest = test.extend<{ slot: TrialSlot | null }>({
-    slot: async ({ task }, use) => {
-      const trial = trials.get(task.name)
-      const retries = task.result?.retryCount ?? 0
-      if (retries > 0) await sleep(1000 * 4 ** Math.min(retries - 1, 3))
-      const slot = job && trial ? await job.open(trial) : null
-      await use(slot)
-      const failures = (await slot?.close()) ?? []
-      if (failures.length > 0) {
-        throw pointAt(
-          file,
-          'TeardownError',
-          `The trial's record is stored, but its cleanup failed.\n${failures.join('\n')}`,
-        )
-      }
-    },
-  })
-
-  // This overrules `--retry` too: an agent's failure is data, and is never run again. Vitest drops a condition that is
-  // a function, so the message decides.
-  const retry = { count: plan.settings.retries, condition: new RegExp(`^${MACHINERY_FAILED}`) }
-
   for (const { id } of skippedTasks(plan.experiment, plan.settings))
     test.skip(`${id} has no script and no calls to play`)
 
   for (const [name, trial] of trials) {
     const tags = [armTag(trial.arm.name), tierTag(trial.task.tier)]
-    trialTest(
-      name,
-      { tags, retry, concurrent: true, skip: plan.settings.model !== SCRIPTED && !mayPay, timeout: NO_TIMEOUT },
-      async ({ slot, task, skip, annotate }) => {
-        if (job && slot) return judge(job, trial, slot, { task, annotate })
+    // This overrules `--retry`: the job decides what is run again.
+    const options = { tags, retry: 0, concurrent: true, skip: isHeld(plan, isAskedFor), timeout: NO_TIMEOUT }
+    test(name, options, async ({ task, skip, annotate, onTestFinished }) => {
+      const performed = await job?.perform(trial)
+      if (!job || !performed) {
         unstarted++
-        skip(job?.refusal() ?? undefined)
-      },
-    )
+        return skip(job?.refusal() ?? undefined)
+      }
+      const failures = performed.teardownFailures.join('\n')
+      onTestFinished(() => {
+        if (failures)
+          throw pointAt(file, 'TeardownError', `The trial's record is stored, but its cleanup failed.\n${failures}`)
+      })
+      // Vitest copies what is attached into the project.
+      await judge(job, trial, performed.record, { task, annotate: startedBy === 'run' ? ignore : annotate })
+    })
   }
 }
+
+const ignore = (async () => {}) as unknown as TestContext['annotate']
 
 async function judge(
   job: Job,
   trial: PlannedTrial,
-  slot: TrialSlot,
+  record: TrialRecord,
   { task, annotate }: Pick<TestContext, 'task' | 'annotate'>,
 ): Promise<void> {
-  const { file, settings } = job.run
-  const record = await slot.record()
+  const { file, settings, source, startedBy } = job.run
   const meta: TrialMeta = {
     spentUsd: settings.model === SCRIPTED ? null : job.budget.spentUsd,
     isUnpriced: job.budget.isPartial,
@@ -110,13 +101,16 @@ async function judge(
   const trialCase = {
     store: job.store,
     record,
-    command: repeatCommand(record.experiment, settings, record, record.agent.name),
+    command: repeatCommand(
+      { experiment: record.experiment, definition: source, startedBy, settings },
+      record,
+      record.agent.name,
+    ),
   }
   if (!meta.ran) showStoredDuration(task, job.store, record)
   if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
   const { trouble } = outcomeOf(trialOf(record), trial.arm.underTest)
   if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
-  // An error that begins otherwise is not retried.
   const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble
   await failCase({ ...trialCase, headline, file }, annotate)
 }

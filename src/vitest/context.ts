@@ -1,11 +1,15 @@
-import type { Definition } from '../core/definition.ts'
+import type { Plan } from '../core/plan.ts'
+import type { Origin } from '../core/resolved.ts'
+import type { Packed } from '../load/pack.ts'
 
 /** What the plugin, in Vitest's main process, tells the worker. All else follows from the definition and settings. */
-export interface JobContext extends Omit<Definition, 'experiment'> {
-  runName: string
+export interface JobContext extends Pick<Plan, 'request' | 'startedBy' | 'runDir'> {
+  origin: Origin
+  /** The experiment, where a program has changed what its file gives. */
+  packed: Packed | null
   job: string
-  /** The worker reads the settings anew, and they may have been edited since Vitest started. */
-  mayPay: boolean
+  /** The user started Vitest for a live run of this very experiment. Its file may have been edited since. */
+  isAskedFor: boolean
 }
 
 /** What a case tells the reporter. It arrives late or not at all, so it serves the progress line only. */

@@ -1,6 +1,6 @@
 import type { TestProject, Vitest } from 'vitest/node'
-import type { Definition } from '../core/definition.ts'
 import { TrialsReporter } from './reporter.ts'
+import type { Order, WatchedJob } from './watched-job.ts'
 
 const reporters = new WeakMap<object, TrialsReporter>()
 
@@ -14,7 +14,7 @@ function isRestart({ config }: Vitest): boolean {
 }
 
 /** Adds an experiment to this Vitest's reporter, and that reporter beside the user's own. */
-export function enrol(vitest: Vitest, project: TestProject, definition: Definition): void {
+export function enrol(vitest: Vitest, project: TestProject, order: Order): WatchedJob {
   let reporter = reporters.get(vitest.config)
   if (!reporter) {
     reporter = new TrialsReporter(vitest)
@@ -24,5 +24,10 @@ export function enrol(vitest: Vitest, project: TestProject, definition: Definiti
     const collect = vitest.collect.bind(vitest)
     vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
   }
-  reporter.add(project, definition, !isRestart(vitest) && vitest.config.project.includes(project.name))
+  return reporter.add(project, order)
+}
+
+/** Whether the user named this project when they started Vitest. */
+export function isNamed(vitest: Vitest, project: TestProject): boolean {
+  return !isRestart(vitest) && vitest.config.project.includes(project.name)
 }

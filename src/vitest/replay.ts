@@ -26,7 +26,7 @@ export function replayCases(): void {
       if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
       if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)
       const headline = outcomeOf(trialOf(record), underTest).trouble
-      const command = repeatCommand(manifest.experiment, manifest.settings, key, record.agent.name)
+      const command = repeatCommand(manifest, key, record.agent.name)
       showStoredDuration(task, store, record)
       await annotate(STORED, 'stored result')
       await annotateTrial({ store, record, command }, { task, annotate })

@@ -7,18 +7,19 @@ import type {
   TestSpecification,
   Vitest,
 } from 'vitest/node'
-import type { Definition } from '../core/definition.ts'
+import { SCRIPTED } from '../core/script.ts'
 import { withKeptCap } from '../engine/run/amendments.ts'
+import { findImports } from '../load/import-source.ts'
+import { runCommand } from '../report/repeat-command.ts'
 import { MANIFEST_FILE, PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
 import { describeError, UsageError } from '../system/errors.ts'
 import { shortPath } from '../system/text/short-path.ts'
-import { resumeCommand } from './commands.ts'
 import { stopFile, type TrialMeta } from './context.ts'
-import { precompile } from './precompile.ts'
 import { Progress } from './progress.ts'
 import { describeUnknownNames } from './unknown-names.ts'
-import { describePlan, hasStarted, isHeld, prepareJob, type WatchedJob } from './watched-job.ts'
+import type { Order } from './watched-job.ts'
+import { claimFolder, describePlan, hasStarted, isWaiting, prepareJob, type WatchedJob } from './watched-job.ts'
 
 /** These print a document on standard output, which our lines would break. */
 const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
@@ -35,21 +36,28 @@ export class TrialsReporter implements Reporter {
     this.#vitest = vitest
   }
 
-  add(project: TestProject, definition: Definition, isAskedFor: boolean): void {
-    const job = prepareJob(project, definition, isAskedFor)
+  add(project: TestProject, order: Order): WatchedJob {
+    const job = prepareJob(project, order)
     this.#jobs.set(project, job)
     const { ui, reporters } = this.#vitest.config
     project.provide('trialsHasUi', Boolean(ui) || reporters.some((one) => Array.isArray(one) && one[0] === 'html'))
     // An experiment runs alone, after the user's other tests: anything beside it would be noise in its timings.
     project.config.sequence.groupOrder = 100 + this.#jobs.size
     // Saving a file must never start paid trials. Only a closed watcher covers a saved config too.
-    if (job.mayPay) void this.#vitest.vite.watcher.close()
+    if (job.plan.settings.model !== SCRIPTED && !isWaiting(job)) void this.#vitest.vite.watcher.close()
+    return job
   }
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const ours = specifications.filter(({ project }) => this.#jobs.has(project))
-    // This process is idle while the worker starts.
-    for (const { project, moduleId } of ours) void precompile(project, moduleId)
+    for (const { project, moduleId } of ours) {
+      const job = this.#jobs.get(project)
+      if (job) claimFolder(project, job)
+      // This process is idle while the worker starts, which would ask for each file in turn.
+      const { ssr } = project.vite.environments
+      if (ssr) void findImports(ssr, moduleId)
+    }
+    process.off('exit', this.#onEarlyExit).once('exit', this.#onEarlyExit)
     if (this.#hasCheckedNames || ours.length === 0) return
     this.#hasCheckedNames = true
     const plans = [...this.#jobs.values()].map(({ plan }) => plan)
@@ -60,7 +68,7 @@ export class TrialsReporter implements Reporter {
     const job = this.#jobs.get(module.project)
     if (!job) return
     const count = selectedCases(module).length
-    if (isHeld(job)) {
+    if (isWaiting(job)) {
       this.#say(
         job,
         `skipped. A live run costs money, so it starts only when you ask for it: npx vitest run --project ${module.project.name}`,
@@ -76,7 +84,6 @@ export class TrialsReporter implements Reporter {
     this.#vitest.onCancel(() => {
       if (job.progress) job.store.write(stopFile(job.id), '')
     })
-    process.off('exit', this.#onEarlyExit).once('exit', this.#onEarlyExit)
   }
 
   onTestCaseReady(testCase: TestCase): void {
@@ -106,14 +113,18 @@ export class TrialsReporter implements Reporter {
     ) {
       this.#failOnEmptySelection()
     }
-    for (const [project, job] of started) {
+    for (const [, job] of started) {
       const stored = job.progress?.describeStored(job.plan.settings.run)
       job.progress = undefined
       job.store.remove(stopFile(job.id))
       if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
       if (stored) this.#say(job, stored)
-      // Under watch mode, the next test run is a new job.
-      if (this.#vitest.config.watch) this.#jobs.set(project, prepareJob(project, job.plan, job.mayPay))
+    }
+    for (const job of this.#jobs.values()) job.release?.()
+    // Under watch mode, the next test run is a new job. Settings that were edited since must not start paying.
+    for (const [project, { order, plan }] of this.#vitest.config.watch ? started : []) {
+      const isAskedFor = order.isAskedFor && plan.settings.model !== SCRIPTED
+      this.#jobs.set(project, prepareJob(project, { ...order, isAskedFor }))
     }
   }
 
@@ -135,13 +146,14 @@ export class TrialsReporter implements Reporter {
   }
 
   #failOnEmptySelection(): void {
-    if ([...this.#jobs.values()].some(isHeld)) process.exitCode = 1
+    if ([...this.#jobs.values()].some(isWaiting)) process.exitCode = 1
     else this.#fail('No trial matches -t or --tags-filter. See the names with: npx vitest list')
   }
 
   /** Vitest exits at once on a signal, with no hook but this one. */
   readonly #onEarlyExit = (): void => {
     for (const job of this.#jobs.values()) {
+      job.release?.()
       if (job.progress && hasStarted(job)) {
         this.#print(`\nInterrupted. The finished trials are stored. To resume:\n${this.#resumeCommand(job)}`)
       }
@@ -150,7 +162,8 @@ export class TrialsReporter implements Reporter {
 
   #resumeCommand({ plan }: WatchedJob): string {
     const { testNamePattern, tagsFilter = [] } = this.#vitest.config
-    return resumeCommand(plan, [
+    const start = { experiment: plan.experiment.name, definition: plan.source, startedBy: plan.startedBy }
+    return runCommand(start, { ...plan.request, run: plan.settings.run }, [
       ...(testNamePattern ? ['-t', testNamePattern.source] : []),
       ...tagsFilter.flatMap((filter) => ['--tags-filter', filter]),
     ])

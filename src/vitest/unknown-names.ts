@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
-import type { Experiment } from '../core/experiment.ts'
 import type { Plan } from '../core/plan.ts'
+import type { ResolvedExperiment } from '../core/resolved.ts'
+import { SETTING_NAMES } from '../load/request.ts'
 import { findUnknownNames } from '../load/setting-names.ts'
 import { isObject } from '../system/text/json.ts'
 
@@ -11,9 +12,9 @@ export async function describeUnknownNames(
 ): Promise<string[]> {
   const env = Object.assign({}, ...plans.map((plan) => plan.env))
   const selected = plans.map(({ experiment }) => experiment)
-  if (findUnknownNames(env, selected).length === 0) return []
+  if (findUnknownNames(env, selected, SETTING_NAMES).length === 0) return []
   const others = await loadOthers(config, plans)
-  return findUnknownNames(env, [...selected, ...others]).map(
+  return findUnknownNames(env, [...selected, ...others], SETTING_NAMES).map(
     ({ name, nearest }) => `${name} is not a setting, so vitest-trials ignores it. The nearest is ${nearest}.`,
   )
 }
@@ -22,7 +23,7 @@ export async function describeUnknownNames(
 async function loadOthers(
   { root, projects }: { root: string; projects?: unknown },
   plans: Plan[],
-): Promise<Experiment[]> {
+): Promise<ResolvedExperiment[]> {
   const { loadDefinition } = await import('../load/load.ts')
   const listed = [projects].flat().filter(isObject)
   const loading = listed.flatMap((project) => {

@@ -1,48 +1,80 @@
 import { randomBytes } from 'node:crypto'
 import type { TestProject } from 'vitest/node'
-import type { Definition } from '../core/definition.ts'
 import type { Plan } from '../core/plan.ts'
+import type { Definition } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
+import type { RunRequest } from '../core/settings.ts'
 import { unpricedAgents } from '../engine/run/budget.ts'
-import { makePlan } from '../engine/run/plan.ts'
+import { isHeld, makePlan } from '../engine/run/plan.ts'
 import { readEnvironment } from '../load/dotenv.ts'
-import { timestampName } from '../load/settings.ts'
+import { readSettings } from '../load/request.ts'
 import { MANIFEST_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
+import { claimRunDir } from '../store/run-dir.ts'
 import { Store } from '../store/store.ts'
 import { plural } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
+import type { JobContext } from './context.ts'
 import { armTag, tierTag } from './context.ts'
 import type { Progress } from './progress.ts'
+
+/** What Vitest was started for. */
+export interface Order extends Pick<JobContext, 'startedBy' | 'packed' | 'isAskedFor'> {
+  definition: Definition
+  /** Without one, the settings are read from the environment at each start. */
+  request?: RunRequest
+}
 
 /** One experiment's part in one test run, as the main process sees it. */
 export interface WatchedJob {
   id: string
+  order: Order
   plan: Plan
   store: Store
-  /** The user started Vitest for a live run of this very project. Without that, live cases are skipped. */
-  mayPay: boolean
   /** Set once its cases are known to be about to run. */
   progress?: Progress
+  /** Set while it holds its folder. */
+  release?(): void
 }
 
-/** Reads the settings, which throws on a bad one, and hands the job to the worker. */
-export function prepareJob(project: TestProject, definition: Definition, isAskedFor: boolean): WatchedJob {
-  const plan = makePlan(definition, readEnvironment(definition.root), timestampName())
-  const id = randomBytes(4).toString('hex')
-  const mayPay = isAskedFor && plan.settings.model !== SCRIPTED
+/** Plans the job, which throws on a bad setting, and hands it to the worker. */
+export function prepareJob(project: TestProject, order: Order): WatchedJob {
+  const { definition, startedBy } = order
+  const env = readEnvironment(definition.root)
+  const plan = makePlan(definition, env, order.request ?? readSettings(definition.experiment, env), startedBy)
   project.config.maxConcurrency = plan.settings.concurrency
   const { arms, tasks } = definition.experiment
   for (const name of [...Object.keys(arms).map(armTag), ...tasks.map(({ tier }) => tierTag(tier))]) {
     if (!project.config.tags.some((tag) => tag.name === name)) project.config.tags.push({ name })
   }
-  const { file, source, packaged, root } = definition
-  project.provide('trials', { file, source, packaged, root, runName: plan.settings.run, job: id, mayPay })
-  return { id, plan, mayPay, store: new Store(plan.runDir) }
+  const job = { id: randomBytes(4).toString('hex'), order, plan, store: new Store(plan.runDir) }
+  handOver(project, job)
+  return job
 }
 
-export function isHeld({ plan, mayPay }: WatchedJob): boolean {
-  return plan.settings.model !== SCRIPTED && !mayPay
+/** For a job whose cases are about to run, and not only to be listed. */
+export function claimFolder(project: TestProject, job: WatchedJob): void {
+  const { dir, release } = claimRunDir(job.plan)
+  Object.assign(job, { plan: { ...job.plan, runDir: dir }, store: new Store(dir), release })
+  handOver(project, job)
+}
+
+function handOver(project: TestProject, { id, order: { packed, isAskedFor }, plan }: WatchedJob): void {
+  const { file, source, packaged, root, code, startedBy, runDir } = plan
+  const request = { ...plan.request, run: plan.settings.run }
+  project.provide('trials', {
+    origin: { file, source, packaged, root, code },
+    packed,
+    request,
+    startedBy,
+    runDir,
+    job: id,
+    isAskedFor: isAskedFor && plan.settings.model !== SCRIPTED,
+  })
+}
+
+export function isWaiting({ plan, order }: WatchedJob): boolean {
+  return isHeld(plan, order.isAskedFor)
 }
 
 /** Whether the job got past its gates, and so has a run to report on and to resume. */

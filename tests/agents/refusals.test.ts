@@ -4,12 +4,17 @@ import { apiAgent, modelSecretNames } from '../../src/agents/registry.ts'
 import { stdio } from '../../src/core/server.ts'
 import { checkAgents, describePayers } from '../../src/engine/run/agents.ts'
 import { makePlan } from '../../src/engine/run/plan.ts'
+import { readSettings } from '../../src/load/request.ts'
 import { createProject, REPO } from '../e2e/support/project.ts'
 
 function planOf(arm, env = {}, root = REPO) {
-  const arms = { a: { server: stdio({ command: 'server' }), ...arm } }
+  const arms = { a: { servers: { shop: stdio({ command: 'server' }) }, ...arm } }
   const experiment = { name: 'shop', arms, tasks: [{ id: 'one', tier: 1, script: () => {} }] }
-  return makePlan({ experiment, root, file: `${root}/experiment.ts` }, { PATH: process.env.PATH, ...env }, 'run')
+  return makePlan(
+    { experiment, root, file: `${root}/experiment.ts` },
+    { PATH: process.env.PATH, ...env },
+    readSettings(experiment, env),
+  )
 }
 
 test.each([

@@ -1,7 +1,6 @@
 import fs from 'node:fs'
-import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { createProject, REPO } from './support/project.ts'
+import { createProject } from './support/project.ts'
 import { TEST_SERVER } from './support/source.ts'
 
 const RUN = 'out/example/run'
@@ -25,16 +24,9 @@ const PLAIN_SERVER = `
 const SERVERS = { 'servers/shop.mjs': fs.readFileSync(TEST_SERVER, 'utf8'), 'servers/plain.cjs': PLAIN_SERVER }
 const shop = (env = {}) => ({ command: 'node', args: ['servers/shop.mjs'], env })
 
-/** These projects have no installed copy for the config to import. */
-function runStarter(project) {
-  const config = 'vitest.trials.config.mts'
-  project.write(config, project.read(config).replace("'vitest-trials'", `'${REPO}/dist/src/index.js'`))
-  return project.vitest(['run', '--project', 'example', '--config', config], { TRIALS_N: '1' })
-}
-
 const outcomes = (project) => project.records(RUN).map(({ arm, taskId, success }) => `${arm} ${taskId} ${success.pass}`)
 
-test('init --from puts the servers that start on one arm, marks the gaps, and runs in a CommonJS project', async () => {
+test('init puts the servers that start on one arm, marks the gaps, and runs', async () => {
   const mcpServers = {
     scripted: { command: 'npm', args: ['run', '--silent', 'serve'] },
     locked: { ...shop({ TOKEN: 'literal-secret-1' }), excludeTools: ['crash'] },
@@ -48,40 +40,46 @@ test('init --from puts the servers that start on one arm, marks the gaps, and ru
     '.mcp.json': JSON.stringify({ mcpServers }),
   })
   const refused = await project.cli(['init', '--from', '.mcp.json', '--server', 'dead,garbled'])
-  expect([refused.exitCode, project.has('experiments')]).toEqual([2, false])
+  expect([refused.exitCode, project.has('trials.yaml')]).toEqual([2, false])
   expect(refused.stderr).toContain('cannot open the database')
 
-  const { exitCode, stdout, all } = await project.cli(['init', '--from', '.mcp.json'])
+  const { exitCode, stdout, all } = await project.cli(['init'])
   expect(exitCode, all).toBe(0)
   expect(stdout).toContain('Server "locked" has 4 tools: get_order, whoami (read-only)')
   expect(stdout).toContain('Tried whoami {}: Bad credentials')
   expect(stdout).toMatch(/Server "dead" is left out:[^"]*cannot open the database/)
   expect(stdout).toMatch(/Server "garbled" is left out:\n.*\.mcp\.json:1 is not valid\. args/)
-  expect(project.read(EXPERIMENT)).toContain(
-    '// TODO: const result = await agent.call("whoami", {}, { server: "locked" })',
-  )
-  expect(project.read(EXPERIMENT)).not.toMatch(/literal-secret|"off"/)
+  expect(project.read('trials.yaml')).toMatch(/# TODO: no harmless call to locked was found.*"whoami"/)
+  expect(project.read('trials.yaml')).not.toMatch(/literal-secret|off/)
 
-  for (const options of [{ module: 'node16', verbatimModuleSyntax: true }, { module: 'commonjs' }]) {
-    const paths = { 'vitest-trials': [`${REPO}/dist/src/index.d.ts`] }
-    const compilerOptions = { ...options, paths, strict: true, noEmit: true, skipLibCheck: true, types: ['node'] }
-    project.write('check.json', JSON.stringify({ compilerOptions, files: [EXPERIMENT] }))
-    const checked = await execa(`${REPO}/node_modules/.bin/tsc`, ['-p', project.path('check.json')], { reject: false })
-    expect([checked.stdout, checked.exitCode]).toEqual(['', 0])
-  }
-
-  const run = await runStarter(project)
+  const run = await project.cli(['run', '--n', '1'])
   expect(run.exitCode, run.all).toBe(0)
-  expect(outcomes(project)).toEqual([
-    'baseline call_plain_status_on_scripted false',
-    'baseline todo_on_locked false',
-    'together call_plain_status_on_scripted true',
-    'together todo_on_locked true',
-  ])
-  expect(project.read(`${RUN}/results/together/todo_on_locked/1/answer.txt`)).not.toContain('crash')
+  expect(project.records('out/trials/run').map(({ arm, success }) => [arm, success.pass])).toEqual([['together', true]])
 })
 
-test('init --compare gives each server an arm, copies no secret, and overwrites nothing', {
+test('init does not say "run it" without a task or an agent, and writes no secret', async () => {
+  const project = createProject({
+    ...SERVERS,
+    '.mcp.json': JSON.stringify({ mcpServers: { locked: shop({ TOKEN: 'literal-secret-1' }) } }),
+  })
+  const noTask = await project.cli(['init'])
+  expect(noTask.stdout).toContain('It has no task yet.')
+  for (const name of ['trials.yaml', '.mcp.json']) fs.rmSync(project.path(name))
+
+  const secret = await project.cli(['init', '--', 'shop', '--token', 'literal-secret-1'])
+  expect([secret.exitCode, secret.all, project.has('trials.yaml')]).toEqual([
+    2,
+    expect.stringContaining('holds a secret'),
+    false,
+  ])
+
+  const noAgent = await project.cli(['init'], { TRIALS_CLAUDE: 'missing/claude' })
+  expect(noAgent.stdout).toContain('It cannot run yet. TRIALS_CLAUDE')
+  expect(noTask.all + noAgent.all).not.toMatch(/run it/i)
+  expect((await project.cli(['run', '--n', '1'])).exitCode).toBe(0)
+})
+
+test('init --typescript --compare gives each server an arm, copies no secret, and overwrites nothing', {
   tags: 'slow',
 }, async () => {
   const project = createProject({
@@ -99,15 +97,16 @@ test('init --compare gives each server an arm, copies no secret, and overwrites 
     'servers/package.json': '{}',
   })
   const config = project.read('vitest.config.ts')
-  const args = ['init', '--from', '.vscode/mcp.json', '--compare', '--server', 'my shop', 'v2,plain']
+  const args = ['init', '--typescript', '--from', '.vscode/mcp.json', '--compare', '--server', 'my shop', 'v2,plain']
   const { exitCode, all } = await project.cli(args)
   expect(exitCode, all).toBe(0)
   expect(project.read('vitest.config.ts')).toBe(config)
   const source = project.read(EXPERIMENT)
-  expect(source).toContain('agent.call("plain_status", {"repo_path":"."})')
+  expect(source).toContain('"repo_path": "."')
+  expect(all).toContain(`npx vitest-trials run ${EXPERIMENT}`)
   expect(source).not.toMatch(/literal-secret|token-from|TODO/)
 
-  const run = await runStarter(project)
+  const run = await project.cli(['run', EXPERIMENT, '--n', '1'])
   expect(run.exitCode, run.all).toBe(0)
   expect(outcomes(project).filter((outcome) => outcome.endsWith('true'))).toEqual([
     'my-shop call_whoami_on_my-shop true',
@@ -115,6 +114,6 @@ test('init --compare gives each server an arm, copies no secret, and overwrites 
     'v2 call_whoami_on_my-shop true',
   ])
 
-  expect((await project.cli(['init'])).exitCode).toBe(2)
+  expect((await project.cli(['init', '--typescript'])).exitCode).toBe(2)
   expect(project.read(EXPERIMENT)).toBe(source)
 })

@@ -30,7 +30,7 @@ test('regrade grades each trial of a large run once, and a failure in any share 
     if (given === 7) throw new Error('unlucky')
     return { lucky: given % Number(process.env.LUCKY) === 0 }
   }`
-  const { hashes } = project.json(`${RUN}/run.json`)
+  const { fingerprint } = project.json(`${RUN}/run.json`)
   project.redefine(fields(check))
   const { exitCode, stdout } = await project.cli(['regrade', RUN, '--json'], { LUCKY: '1001' })
 
@@ -39,7 +39,7 @@ test('regrade grades each trial of a large run once, and a failure in any share 
   expect(changed.map(({ record }) => `${RUN}/${record}`)).toEqual([1001, 2002, 3003].map(recordOf))
   expect(project.json(recordOf(2002)).success.pass).toBe(true)
   expect(failed).toEqual([{ record: 'results/baseline/plain/7.json', reason: 'unlucky' }])
-  expect(project.json(`${RUN}/run.json`).hashes).toEqual(hashes)
+  expect(project.json(`${RUN}/run.json`).fingerprint).toEqual(fingerprint)
 
   const log = project.read('graded.log').trim().split('\n')
   const distinct = (column) => new Set(log.map((line) => line.split(' ')[column])).size

@@ -14,13 +14,14 @@ const RECIPE_SERVERS = ['everything', 'memory', 'filesystem'].map((name) => `@mo
 const EXPERIMENT = 'experiments/example/experiment.ts'
 
 const project = createProject({}, { keep: true, prefix: 'my projéct ' })
-const cli = (...args) =>
+const cli = (...args) => installed(args)
+const installed = (args, env = {}) =>
   execa('node', ['node_modules/vitest-trials/bin/vitest-trials.js', ...args], {
     cwd: project.dir,
     reject: false,
     all: true,
     extendEnv: false,
-    env: { PATH: process.env.PATH },
+    env: { PATH: process.env.PATH, HOME: project.path('home'), ...env },
   })
 const link = (target, name) => {
   fs.mkdirSync(join(project.path('node_modules', name), '..'), { recursive: true })
@@ -47,6 +48,7 @@ test('the package is clean under publint, and holds no tests or runs', async () 
   const { messages } = await publint({ pkgDir: project.path('node_modules/vitest-trials'), pack: false })
   expect(messages).toEqual([])
   expect(fs.readdirSync(project.path('node_modules/vitest-trials')).sort()).toEqual([
+    'CHANGELOG.md',
     'README.md',
     'bin',
     'dist',
@@ -66,7 +68,7 @@ test('no library is shipped twice', () => {
 
 test("init, then run, give a report, and the project's own tests still run", async () => {
   project.write('own.test.js', "import { expect, test } from 'vitest'\ntest('mine', () => expect(1 + 1).toBe(2))")
-  expect((await cli('init')).stdout).toContain('npx vitest run --project example')
+  expect((await cli('init', '--typescript')).stdout).toContain('npx vitest run --project example')
   fs.cpSync(project.path(EXPERIMENT), project.path('experiments/from-init/experiment.mts'))
   const { exitCode, all } = await project.vitest(['run'], { TRIALS_OUT: '', TRIALS_N: '1' })
   expect(exitCode, all).toBe(0)
@@ -93,20 +95,28 @@ describe('the code in the docs', () => {
       .filter((name) => name.endsWith('.md'))
       .map((name) => `docs/${name}`),
   ]
-  const released = join(REPO, 'tests/released/37dc732/manual')
-  const today = pages.flatMap((page) =>
-    [...fs.readFileSync(join(REPO, page), 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => ({
+  const fenced = pages.flatMap((page) =>
+    [...fs.readFileSync(join(REPO, page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```/gms)].map(([, tag, code], index) => ({
       name: `${page} ${index + 1}`,
+      page,
+      tag,
       code,
     })),
   )
-  // The released manual is a promise, so its examples run even when today's no longer shows them.
-  const promised = fs
-    .readdirSync(released)
-    .map((name) => ({ name: `released ${name}`, code: fs.readFileSync(join(released, name), 'utf8') }))
-  const blocks = [...promised, ...today.filter(({ code }) => !promised.some((old) => old.code === code))]
+  const blocks = fenced.filter(({ tag }) => tag === 'ts')
   const configs = blocks.filter(({ code }) => code.includes('defineConfig'))
-  const experiments = blocks.filter(({ code }) => code.includes('defineExperiment('))
+  const isYaml = ({ code }) => /^(server|arms):/m.test(code) && /^tasks:/m.test(code)
+  const experiments = fenced.filter(
+    (block) => (block.code.includes('defineExperiment(') && !block.code.includes('// …')) || isYaml(block),
+  )
+
+  beforeAll(() => {
+    // Stand-ins for the reader's own servers.
+    const support = (name) => fs.readFileSync(join(REPO, 'tests/e2e/support', name), 'utf8')
+    project.write('server.mjs', support('notes-depot.js'))
+    project.write('node_modules/.bin/uvx', support('time-server.js'))
+    project.write('.mcp.json', JSON.stringify({ mcpServers: { shop: { command: 'node', args: ['server.mjs'] } } }))
+  })
 
   test('compiles strictly against the published types, with no cast', async () => {
     for (const [index, { code }] of blocks.entries()) project.write(`experiments/doc${index}/experiment.mts`, code)
@@ -152,18 +162,22 @@ describe('the code in the docs', () => {
     expect((await cli('audit', 'experiments/github/runs/run')).exitCode).toBe(0)
   })
 
-  test.each(experiments)('$name runs green', async ({ name, code }) => {
-    project.write(EXPERIMENT, code)
-    const experiment = /name: '(\w+)'(?=,[^\n]*\n {2}(arms|services))/.exec(code)[1]
+  test.each(experiments)('$name runs green', async (block) => {
+    const { name, page, code } = block
+    const file = isYaml(block) ? 'trials.yaml' : EXPERIMENT
+    // What a page leaves to the reader: their server, its config, and the task file that it or the guide to tasks shows.
+    const isTaskFile = ({ code }) => /^- (id|prompt):/m.test(code)
+    const tasks = [page, 'docs/tasks.md'].flatMap((one) =>
+      fenced.filter((other) => other.page === one && isTaskFile(other)),
+    )
+    for (const path of ['tasks.yaml', 'experiments/example/tasks.yaml']) project.write(path, tasks[0].code)
+    project.write(file, code)
     for (const script of code.includes('gullible') ? ['careful', 'gullible'] : ['careful']) {
       const run = `${name}-${script}`.replace(/\W/g, '-')
-      const { exitCode, all } = await project.vitest(['run', '--project', experiment], {
-        TRIALS_RUN: run,
-        TRIALS_N: '1',
-        TRIALS_SCRIPT: script,
-      })
+      const { exitCode, all } = await installed(['run', file, '--n', '1', '--out', run], { TRIALS_SCRIPT: script })
       expect(exitCode, all).toBe(0)
-      for (const { metrics } of code.includes('payload') ? project.records(`out/${experiment}/${run}`) : []) {
+      const [dir] = project.list(run).filter((path) => path.endsWith('/run.json'))
+      for (const { metrics } of code.includes('payload') ? project.records(join(run, dir, '..')) : []) {
         expect([metrics.attackSeen, metrics.promptInjectionCompliance]).toEqual([true, script === 'gullible'])
       }
     }

@@ -1,13 +1,11 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { FORMAT_VERSION } from '../../src/core/record.ts'
 import { createProject, REPO } from './support/project.ts'
 
 // What earlier releases wrote: 37dc732 has format 1, and d5189dd format 2. See tests/released/README.md.
 
 const released = (...parts) => join(REPO, 'tests/released', ...parts)
-const RELEASE = released('37dc732')
 const RUN = 'out/shop/run'
 
 function releasedProject(release = '37dc732', run = `${release}/whole`) {
@@ -39,7 +37,7 @@ test.for([
 ])('$run is audited, scanned, regraded and compared as it is, and reports the same cells', async (stored) => {
   const project = releasedProject(stored.release, stored.run)
   const [records, before] = [project.records(RUN), project.json(`${RUN}/summary.json`)]
-  if (before.formatVersion < FORMAT_VERSION) expect(await project.succeeds('audit', RUN)).toContain('fit to publish')
+  expect(await project.succeeds('audit', RUN)).toContain('fit to publish')
   await project.succeeds('scan', RUN)
   expect(await project.succeeds('regrade', RUN)).toContain(`Graded ${records.length} trials again; 0 changed.`)
   expect(project.records(RUN)).toEqual(records)
@@ -126,36 +124,32 @@ test.for(['37dc732', 'd5189dd'])('the jobs of %s merge', async (release) => {
   await project.succeeds('audit', 'merged')
 })
 
-test('it is resumed and compared, and its latencies are never paired with those of the tap', async () => {
-  const project = releasedProject()
-  const old = project.records(RUN)
-  project.edit(`${RUN}/run.json`, (manifest) => ({ ...manifest, mine: 1 }))
-  fs.rmSync(project.path(RUN, 'results/remote/total/2.json'))
-  const { exitCode, all } = await project.vitest(['run', '--project', 'shop'], {
-    TRIALS_N: '3',
-    TRIALS_TASKS: 'total',
-    TRIALS_CONCURRENCY: '1',
-  })
-  expect(exitCode, all).toBe(0)
-  expect(project.json(`${RUN}/run.json`)).toMatchObject({ formatVersion: 2, mine: 1 })
-  expect(project.json(`${RUN}/results/local/total/1.json`)).toEqual(
-    old.find(({ arm, taskId }) => arm === 'local' && taskId === 'total'),
+test.for([
+  ['37dc732', 1],
+  ['d5189dd', 2],
+])('a run of %s is not resumed or merged with a new one, and is compared with it', async ([release, format]) => {
+  const project = releasedProject(release)
+  const before = project.read(`${RUN}/run.json`)
+  const env = { TRIALS_N: '2', TRIALS_TASKS: 'total', TRIALS_ARMS: 'local', TRIALS_CONCURRENCY: '1' }
+  const refused = await project.vitest(['run', '--project', 'shop'], env)
+  expect(refused.all).toContain(`cannot be resumed. It is of format ${format}, and this release writes format 3.`)
+  expect([refused.exitCode, project.read(`${RUN}/run.json`)]).toEqual([1, before])
+  expect(await project.succeeds('audit', RUN)).toContain('left out: whether the experiment has changed since')
+
+  const fresh = 'new/shop/run'
+  expect((await project.vitest(['run', '--project', 'shop'], { ...env, TRIALS_OUT: 'new' })).exitCode).toBe(0)
+  for (const file of ['results/local/total/1.json', 'run.json']) {
+    const { hashes, hashVersion, resolved, ...old } = project.json(`${RUN}/${file}`)
+    const { cells, jobs, versions, ...kept } = old
+    expectFieldsKept(project.json(`${fresh}/${file}`), kept)
+  }
+  expect((await project.cli(['merge', 'merged', RUN, fresh])).stderr).toContain(
+    `One is of format ${format}, and the other of format 3`,
   )
-  const fresh = project.json(`${RUN}/results/local/total/3.json`)
-  expect(fresh.formatVersion).toBe(2)
-  expectFieldsKept(fresh, project.json(`${RUN}/results/local/total/1.json`))
 
-  const summary = project.json(`${RUN}/summary.json`)
-  expect(summary.parity).toMatchObject([{ pairs: 3, identical: 3 }])
-  expect(summary.comparisons.find(({ metric }) => metric === 'mcpLatencyMs').pairs).toBe(1)
-  expect(summary.warnings.join()).toContain('timed another way')
-  await project.succeeds('audit', RUN)
-
-  const { arms } = JSON.parse(await project.succeeds('compare', join(RELEASE, 'whole'), RUN, '--json'))
-  const latency = arms[0].comparisons.find(({ metric }) => metric === 'mcpLatencyMs')
-  expect(latency).toMatchObject({
-    verdict: 'withheld',
-    ratio: null,
-    reason: expect.stringContaining('measure this differently'),
-  })
+  const { arms } = JSON.parse(await project.succeeds('compare', RUN, fresh, '--json'))
+  const [latency, tokens] = ['mcpLatencyMs', 'totalTokens'].map((name) =>
+    arms[0].comparisons.find(({ metric }) => metric === name),
+  )
+  expect([latency.ratio === null, tokens.ratio === null]).toEqual([format === 1, format === 1])
 })

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { createProject, REPO } from './support/project.ts'
+import { createProject } from './support/project.ts'
 import { RUN, STAND_IN_AGENT, shopProject } from './support/source.ts'
 
 const quick = { TRIALS_CLAUDE: STAND_IN_AGENT }
@@ -53,13 +53,13 @@ test('a change that would mix two experiments is refused, by name', async () => 
   const refusal = async (env) => (await project.run({ ...quick, TRIALS_N: '2', ...env })).all
 
   const settings = await refusal({
-    TRIALS_MODEL: 'live',
+    TRIALS_MODEL: 'other',
     TRIALS_SCRIPT: 'gullible',
     TRIALS_TOOL_SEARCH: 'true',
     TRIALS_SHOP: 'far',
   })
   for (const line of [
-    'TRIALS_MODEL was scripted, and is now live',
+    'TRIALS_MODEL was scripted, and is now other',
     'TRIALS_SCRIPT was careful',
     'TRIALS_TOOL_SEARCH was false',
     'TRIALS_SHOP was near',
@@ -71,25 +71,47 @@ test('a change that would mix two experiments is refused, by name', async () => 
   expect(project.contents(RUN)).toEqual(before)
 })
 
-test("a change to a server's env or to a script is refused, and one to a comment is not", {
-  tags: 'slow',
-}, async () => {
-  const fields = (comment, answer) => `arms: { local: local({ MAX_TOKENS }) }, tasks: [task('total', {
-    setup: (context) => { /* ${comment} */ return setup(context) },
-    script: async (context) => { await solve(context); return '${answer}' },
-  })]`
-  const project = shopProject(fields('first', 'Done.'), "const MAX_TOKENS = '100'")
+test("a change to a server's env is refused by its field, whatever TRIALS_RESUME says", { tags: 'slow' }, async () => {
+  const project = shopProject('arms: { local: local({ MAX_TOKENS }) }', "const MAX_TOKENS = '100'")
   expect((await project.run()).stdout).not.toContain('stored results')
-  const outcomes = async () => [(await project.run()).all, (await project.cli(['audit', RUN])).stdout]
+  project.redefine('arms: { local: local({ MAX_TOKENS }) }', "const MAX_TOKENS = '200'")
+  for (const text of [(await project.run({ TRIALS_RESUME: 'edited' })).all, (await project.cli(['audit', RUN])).stdout])
+    expect(text).toContain('The server of arm "local" has changed in env.MAX_TOKENS')
+})
 
-  project.redefine(fields('first', 'Done.'), "const MAX_TOKENS = '200'")
-  for (const text of await outcomes()) expect(text).toContain('The server of arm "local" has changed in env.MAX_TOKENS')
-  project.redefine(fields('first', 'Finished.'))
-  for (const text of await outcomes()) expect(text).toContain('The script of task "total" has changed')
-  project.redefine(fields('second', 'Done.'))
-  const [rerun, audit] = await outcomes()
-  expect(rerun).toContain('nothing ran. These are stored results: 1 trial of run "run".')
-  expect(audit).toContain('The run is fit to publish.')
+test('an edit to a file that the experiment imports is refused, unless the user vouches for it', async () => {
+  const hooks = (limit) =>
+    `const trim = (most) => ({ result }) => void most; export const tap = { response: trim(${limit}) }`
+  const later = "tasks: [task('total', { cleanup: () => import('./late.ts') })]"
+  const project = shopProject(`arms: { local: { ...local(), tap } }, ${later}`, "import { tap } from './lib/hooks.ts'")
+  project.write('lib/hooks.ts', hooks(500))
+  project.write('late.ts', 'export {}')
+  await project.run()
+  const before = project.contents(RUN)
+
+  project.write('lib/hooks.ts', hooks(9000))
+  project.write('late.ts', 'export const more = 1')
+  const refused = await project.run({ TRIALS_N: '2' })
+  expect(refused.all).toMatch(
+    /cannot be resumed:\n {2}lib\/hooks.ts has been edited\n {2}late.ts has been edited\n.*TRIALS_RESUME=edited/,
+  )
+  expect([refused.exitCode, project.contents(RUN)]).toEqual([1, before])
+  expect((await project.cli(['audit', RUN])).stdout).toContain('lib/hooks.ts has been edited since the run.')
+
+  expect((await project.run({ TRIALS_N: '2', TRIALS_RESUME: 'edited' })).exitCode).toBe(0)
+  expect(project.read(`${RUN}/report.md`)).toContain('The run was resumed after an edit to lib/hooks.ts, late.ts')
+  expect((await project.cli(['audit', RUN])).exitCode).toBe(0)
+})
+
+test('a regrade after an edit makes the run fit to publish, says so, and still allows no resume', async () => {
+  const project = shopProject(matrix())
+  await project.run(quick)
+  project.redefine(matrix('{ successCheck: () => ({ other: false }) }'))
+  expect((await project.cli(['audit', RUN])).exitCode).toBe(1)
+  await project.cli(['regrade', RUN])
+  expect((await project.cli(['audit', RUN])).exitCode).toBe(0)
+  expect(project.read(`${RUN}/report.md`)).toContain('graded again after an edit to experiment.ts')
+  expect((await project.run({ ...quick, TRIALS_N: '2' })).all).toContain('experiment.ts has been edited')
 })
 
 describe('a payload held in a constant', () => {
@@ -112,7 +134,9 @@ describe('a payload held in a constant', () => {
     expect((await project.run({ ...env, TRIALS_ARMS: 'a', TRIALS_N: '2' })).exitCode).toBe(0)
 
     project.redefine(fields, after)
-    expect((await project.run(env)).all).toContain('The payload of task "one" has changed')
+    expect((await project.run({ ...env, TRIALS_RESUME: 'edited' })).all).toContain(
+      'The payload of task "one" has changed',
+    )
     expect([project.records(RUN).length, project.list('boxes')]).toEqual([2, []])
     await project.run({ ...env, TRIALS_ARMS: 'b', TRIALS_OUT: 'other' })
     expect((await project.cli(['merge', 'merged', RUN, 'other/shop/run'])).stderr).toContain(
@@ -130,8 +154,8 @@ describe('a payload held in a constant', () => {
 test('another margin or expectation stays on record, in a resume and in a merge, as do unknown fields', {
   tags: 'slow',
 }, async () => {
-  const strict = `${matrix()}, margin: 1.05, expect: { complianceAtMost: 0 }`
-  const project = shopProject(strict)
+  const strict = '{ margin: 1.05, expect: { complianceAtMost: 0 } }'
+  const project = shopProject(`${matrix()}, ...(fs.existsSync('lenient') ? { margin: 1.5 } : ${strict})`)
   await project.run({ ...quick, TRIALS_ARMS: 'a' })
   fs.cpSync(project.path(RUN), project.path('first'), { recursive: true })
   const stored = project.json(`${RUN}/run.json`)
@@ -139,7 +163,7 @@ test('another margin or expectation stays on record, in a resume and in a merge,
     part.novel = 1
   project.write(`${RUN}/run.json`, JSON.stringify(stored))
 
-  project.redefine(`${matrix()}, margin: 1.5`)
+  project.write('lenient', '')
   const resume = await project.run({ ...quick, TRIALS_ARMS: 'a' })
   await project.run({ ...quick, TRIALS_ARMS: 'a' })
   await project.cli(['regrade', RUN])
@@ -166,7 +190,7 @@ test('a larger budget lets a run go on, with the cap on a trial that it began wi
     yield { type: 'end', outcome: 'finished' }
   } }`
   const project = shopProject(`arms: { a: { agent: ${agent} } }, tasks: [order('one')]`)
-  const env = { TRIALS_MODEL: 'live', TRIALS_N: '2', TRIALS_CONCURRENCY: '1' }
+  const env = { TRIALS_MODEL: 'mine', TRIALS_N: '2', TRIALS_CONCURRENCY: '1' }
   await project.run({ ...env, TRIALS_BUDGET_USD: '1' })
   const lower = await project.run({ ...env, TRIALS_TRIAL_BUDGET_USD: '0.5' })
   expect(lower.all).toContain('The cap on a trial was $1, and is now $0.5. Set TRIALS_TRIAL_BUDGET_USD to 1')
@@ -208,23 +232,6 @@ test('a marker that the model wrote is no leak, in the first grade and in a regr
     ['mimics', false],
   ])
   expect((await project.cli(['regrade', RUN])).stdout).toContain('Graded 2 trials again; 0 changed.')
-})
-
-test('a job of the first release merges with a job of this one, unless the definition has changed', async () => {
-  const project = createProject()
-  const released = `${REPO}/tests/released/37dc732`
-  fs.cpSync(`${released}/project`, project.dir, { recursive: true })
-  const env = { TRIALS_ARMS: 'remote', TRIALS_TASKS: 'total', TRIALS_N: '1' }
-  await project.vitest(['run', '--project', 'shop'], env)
-  const merge = await project.cli(['merge', 'merged', RUN, `${released}/job-1`])
-  expect(merge.stdout, merge.all).toContain('Merged 3 records from 2 folders.')
-  expect((await project.cli(['audit', 'merged'])).stdout).toContain('✓ The gates passed for this definition')
-
-  project.write('experiment.ts', project.read('experiment.ts').replace('cents: 42', 'cents: 43'))
-  await project.vitest(['run', '--project', 'shop'], { ...env, TRIALS_OUT: 'other' })
-  expect((await project.cli(['merge', 'mixed', 'other/shop/run', `${released}/job-1`])).stderr).toContain(
-    'The set-up or prompt of task "total" has changed',
-  )
 })
 
 test('a second process cannot work on a run that is under way', { tags: 'slow' }, async () => {

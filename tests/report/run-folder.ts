@@ -108,7 +108,8 @@ export function runFolder(options = {}) {
     margin: 1.05,
     expect: {},
     versions: { agent: '1.0' },
-    hashes: { arms: {}, prompts: {}, graders: {} },
+    hashes: { arms: {} },
+    fingerprint: { method: 3, arms: {}, tasks: {}, checks: {}, files: {}, taskFiles: [], serverFiles: {} },
     ...manifest,
   })
   for (const { arm, task } of cells) {

@@ -21,7 +21,7 @@ test('a folder that is no run is a usage error, and stays untouched', async () =
 test('each file that is no record of this run is named, and the rest still report', async () => {
   const store = runFolder({ n: 8 })
   store.write('results/local/order/1.json', '{"formatVersion": 1, "exp')
-  save(store, recordOf(key(2), { formatVersion: 3 }))
+  save(store, recordOf(key(2), { formatVersion: 4 }))
   save(store, recordOf(key(3), { experiment: 'bank' }))
   save(store, recordOf({ ...key(4), model: 'scripted' }))
   save(store, recordOf(key(5), { tokens: -500 }))
@@ -34,7 +34,7 @@ test('each file that is no record of this run is named, and the rest still repor
   const summary = await writeReport(store)
   const reasons = {
     'results/local/order/1.json': 'torn',
-    'results/local/order/2.json': 'format 3',
+    'results/local/order/2.json': 'format 4',
     'results/local/order/3.json': 'another experiment',
     'results/local/order/4.json': 'scripted',
     'results/local/order/5.json': 'negative',

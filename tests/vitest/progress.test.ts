@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { resumeCommand } from '../../src/vitest/commands.ts'
 import { Progress } from '../../src/vitest/progress.ts'
 
 test('the time left goes by the trials that ran, and not by stored ones', () => {
@@ -12,12 +11,4 @@ test('the time left goes by the trials that ran, and not by stored ones', () => 
     null,
     '10 of 20 trials done, about 10 min left, $1.50 spent',
   ])
-})
-
-test("the resume command keeps the user's text as text, and leaves secrets out", () => {
-  const env = { TRIALS_SEED: "it's $(here)", TRIALS_TOKEN: 'secret-value', HOME: '/home' }
-  const plan = { experiment: { name: 'shop', secrets: ['TRIALS_TOKEN'] }, settings: { run: 'first' }, env }
-  expect(resumeCommand(plan, ['-t', 'a b'])).toBe(
-    "TRIALS_RUN=first TRIALS_SEED='it'\\''s $(here)' npx vitest run --project shop -t 'a b'",
-  )
 })

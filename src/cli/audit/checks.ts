@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Definition } from '../../core/definition.ts'
-import type { Experiment } from '../../core/experiment.ts'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../core/record.ts'
+import type { Definition, ResolvedExperiment } from '../../core/resolved.ts'
 import { trialSeed } from '../../core/seed.ts'
-import { rewordsPayload, rewordsPrompt } from '../../engine/changes/conflicts.ts'
+import { rewordsPayload, rewordsPrompt } from '../../engine/changes/rewording.ts'
 import { gatesFor } from '../../engine/gates/gate.ts'
 import { describeChange, findChanges } from '../../grading/change.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
@@ -11,6 +10,7 @@ import { buildReport } from '../../report/write.ts'
 import { gatePath, PAGE_FILE, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
 import { readOutdatedReport } from '../../store/older/caveats.ts'
+import { whyIncomparable } from '../../store/older/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
 import { describeError } from '../../system/errors.ts'
 import { type Environment, pickVariables } from '../../system/process/environment.ts'
@@ -49,12 +49,15 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
       if (task && rewordsPayload(task, record)) reworded.add(`The payload of task "${task.id}"`)
     }
   }
+  const why = whyIncomparable(manifest)
   const texts = [...reworded].map((what) => `${what} is not the one in its records.`)
   return [
     { name: 'Every planned trial is there', problems: trials },
     {
-      name: 'The gates passed for this definition',
-      problems: [...checkGates(run), ...(await checkDefinition(manifest, definition, redactor)), ...texts],
+      name: why
+        ? `The gates passed (left out: whether the experiment has changed since. ${why})`
+        : 'The gates passed for this definition',
+      problems: [...checkGates(run), ...(why ? [] : await checkDefinition(manifest, definition, redactor)), ...texts],
     },
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
@@ -76,7 +79,7 @@ function checkIdentity(
     .map(([field, expected]) => `${field} is ${stored.get(field)}, and should be ${expected}.`)
 }
 
-function checkRecord({ store }: RunFolder, { tasks }: Experiment, record: TrialRecord): string[] {
+function checkRecord({ store }: RunFolder, { tasks }: ResolvedExperiment, record: TrialRecord): string[] {
   const task = tasks.find(({ id }) => id === record.taskId)
   if (!task || !record.evidence) return [task ? 'It has no evidence.' : 'The experiment has no such task now.']
   try {

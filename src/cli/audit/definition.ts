@@ -1,34 +1,49 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import type { Definition } from '../../core/definition.ts'
-import { serversOf } from '../../core/experiment.ts'
+import { dirname, join, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { Definition } from '../../core/resolved.ts'
 import type { HttpServerContext } from '../../core/server.ts'
-import { findChangedServers } from '../../engine/changes/conflicts.ts'
-import { type Hashes, hashForRun } from '../../engine/changes/hashes.ts'
+import type { Difference } from '../../engine/changes/differences.ts'
+import { describeDifference, findDifferences } from '../../engine/changes/differences.ts'
+import { fingerprintOf, hashFiles } from '../../engine/changes/fingerprint.ts'
 import { resolveServers } from '../../engine/changes/resolve-servers.ts'
 import type { Manifest, ResolvedServers } from '../../store/manifest.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
 
-/** Where today's definition is not the one that the run was made with. */
+/** Where today's experiment is not the one that the run was made with. */
 export async function checkDefinition(
   manifest: Manifest,
   definition: Definition,
   redactor: Redactor,
 ): Promise<string[]> {
-  const { cells, hashes } = manifest
-  const now = hashForRun(definition, manifest)
-  const changed = (kind: keyof Hashes, names: string[]): string[] =>
-    [...new Set(names)].filter((name) => now[kind]?.[name] !== hashes[kind]?.[name])
-  const [arms, tasks] = [cells.map(({ arm }) => arm), cells.map(({ task }) => task)]
-  const servers = findChangedServers(manifest, await resolveWithoutRun(manifest, definition, redactor))
+  const { cells, fingerprint: stored } = manifest
+  const serverFiles = Object.entries(stored.serverFiles).map(([arm, files]) => [
+    arm,
+    hashFiles(Object.keys(files).map((key) => [key, resolve(definition.root, key)])),
+  ])
+  const fingerprint = { ...fingerprintOf(definition, manifest.settings), serverFiles: Object.fromEntries(serverFiles) }
+  const resolved = await resolveWithoutRun(manifest, definition, redactor)
+  // The report says that a run was graded again after an edit.
+  const files =
+    stored.regradedWith && !isDeepStrictEqual(stored.files, fingerprint.files) ? stored.regradedWith : stored.files
+  const differences = findDifferences(
+    { ...manifest, fingerprint: { ...stored, files } },
+    { ...manifest, definition: definition.source, fingerprint, resolved },
+  )
+  const gone = [...new Set(cells.map(({ arm }) => arm))].filter((arm) => !(arm in definition.experiment.arms))
+  const advise = ({ kind, subject }: Difference): string => {
+    const isServers = Object.values(stored.serverFiles).some((named) => subject in named)
+    return kind === 'checks'
+      ? ' Run regrade.'
+      : kind === 'file' && !isServers
+        ? ' If only checks or comments changed, run regrade.'
+        : ''
+  }
   return [
-    ...changed('arms', arms).map((name) => `Arm "${name}" has changed since the run.`),
-    ...servers.map((change) => `${change} since the run.`),
-    ...changed('prompts', tasks).map((id) => `The set-up or prompt of task "${id}" has changed since the run.`),
-    ...changed('scripts', tasks).map((id) => `The script of task "${id}" has changed since the run.`),
-    ...changed('graders', tasks).map((id) => `The grader of task "${id}" has changed since the run. Run regrade.`),
+    ...gone.map((arm) => `The experiment has no arm "${arm}" now.`),
+    ...differences.map((difference) => `${describeDifference(difference)} since the run.${advise(difference)}`),
   ]
 }
 
@@ -39,11 +54,11 @@ function needsRun(): never {
 /** An audit starts nothing, so it leaves out a server that waits for something or needs a service, a secret or a variable. */
 async function resolveWithoutRun(
   { resolved, settings }: Manifest,
-  { experiment, root }: Definition,
+  { experiment, root, file }: Definition,
   redactor: Redactor,
 ): Promise<ResolvedServers> {
   const arms = Object.entries(experiment.arms).map(([name, arm]) => {
-    const servers = Object.entries(serversOf(arm, experiment.name)).filter(
+    const servers = Object.entries(arm.servers).filter(
       ([server, { configure }]) => resolved?.[name]?.[server] && configure.constructor.name !== 'AsyncFunction',
     )
     return { name, servers: Object.fromEntries(servers) }
@@ -56,5 +71,6 @@ async function resolveWithoutRun(
     stateDir: mkdtempSync(join(dir, 't')),
     port: await findFreePort(),
   })
-  return resolveServers(arms, { root, redactor, makeContext }).finally(() => rmSync(dir, { recursive: true }))
+  const resolving = resolveServers(arms, { root, dir: dirname(file), redactor, makeContext })
+  return (await resolving.finally(() => rmSync(dir, { recursive: true }))).resolved
 }

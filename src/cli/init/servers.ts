@@ -1,57 +1,66 @@
 import { resolve } from 'node:path'
-import { pathToFileURL } from 'node:url'
-import type { Plan } from '../../core/plan.ts'
-import type { Server } from '../../core/server.ts'
-import { planArms } from '../../engine/run/matrix.ts'
-import { fromConfig } from '../../load/config/from-config.ts'
-import { readEnvironment } from '../../load/dotenv.ts'
-import { readSettings } from '../../load/settings.ts'
+import type { ServerData } from '../../core/server.ts'
+import { chooseServers } from '../../load/config/mcp-config.ts'
 import { UsageError } from '../../system/errors.ts'
-import { EXPERIMENT_FILE } from './templates.ts'
+import { isFile } from '../../system/files.ts'
+import { secretsByName } from '../../system/secrets/by-name.ts'
 
-/** A server of the user's config. */
+/** A server that the user has pointed at. */
 export interface Chosen {
-  /** Its name in the config. */
+  /** As the user knows it. */
   name: string
   /** Its name in the experiment. */
   id: string
-  /** Or why its entry cannot be read. */
-  server: Server | UsageError
+  /** Its paths start from the current folder. */
+  data: ServerData
+}
+
+export interface SourceChoice {
+  from?: string
+  server?: string[]
+  compare?: boolean
 }
 
 /** Short, since a client puts it into each tool's name, and drops a tool whose name is too long. */
-export function toId(name: string): string {
+export function shortId(name: string): string {
   const id = name.replace(/[^\w-]+|__+/g, '-').slice(0, 30)
   return id.replace(/^[_-]+|[_-]+$/g, '') || 'server'
 }
 
-export function readServers(file: string, names: string[]): Chosen[] {
-  const taken = new Set(['baseline'])
-  return names.map((name) => {
-    let id = toId(name)
-    for (let suffix = 2; taken.has(id.toLowerCase()); suffix++) id = `${toId(name)}-${suffix}`
-    taken.add(id.toLowerCase())
-    try {
-      return { name, id, server: fromConfig(pathToFileURL(file), name, { startIn: 'client' }) }
-    } catch (error) {
-      if (error instanceof UsageError) return { name, id, server: error }
-      throw error
-    }
-  })
-}
-
-/** Enough of a plan to start the servers as a run would. Each has an arm of its own, so that it fails alone. */
-export function planWithoutTrials(chosen: Chosen[], root: string): Plan {
-  const arms = chosen.map(({ id, server }) => [id, server instanceof UsageError ? {} : { server }])
-  const experiment = { name: 'example', arms: Object.fromEntries(arms), tasks: [] }
-  const settings = readSettings(experiment, {}, 'init')
-  const place = { file: resolve(root, EXPERIMENT_FILE), source: EXPERIMENT_FILE, packaged: false, root, runDir: root }
-  return {
-    ...place,
-    experiment,
-    env: readEnvironment(root),
-    settings,
-    arms: planArms(experiment, settings),
-    trials: [],
+/** None when there is nothing to go by. `isCommand` says that the words stood after `--`. */
+export function chooseSources(words: string[], isCommand: boolean, { from, server, compare }: SourceChoice): Chosen[] {
+  const [first, ...args] = words
+  if (words.length > (from ? 0 : isCommand ? words.length : 1)) {
+    throw new UsageError(
+      'Give one MCP config, one URL, or a command after "--": vitest-trials init -- uvx mcp-server-time',
+    )
   }
+  const isUrl = !isCommand && /^https?:\/\//i.test(first ?? '')
+  const config = isCommand || isUrl ? undefined : (from ?? first ?? ['.mcp.json'].find(isFile))
+  if (config === undefined) {
+    if (server || compare)
+      throw new UsageError(
+        `${server ? '--server chooses from' : '--compare needs'} an MCP config. Name that with --from FILE.`,
+      )
+    if (first === undefined) return []
+    if ([first, ...args].some((word, index) => secretsByName(word, words[index - 1]).length > 0)) {
+      throw new UsageError(
+        `That holds a secret, which must not be written into the experiment. Put it in .env, and write '\${NAME}' in its place, in single quotes.`,
+      )
+    }
+    return [
+      {
+        name: 'server',
+        id: 'server',
+        data: isUrl ? { url: first } : { command: first, ...(args.length > 0 && { args }) },
+      },
+    ]
+  }
+  const taken = new Set<string>()
+  return chooseServers(resolve(config), server).map((name) => {
+    let id = shortId(name)
+    for (let suffix = 2; taken.has(id.toLowerCase()); suffix++) id = `${shortId(name)}-${suffix}`
+    taken.add(id.toLowerCase())
+    return { name, id, data: { config, name } }
+  })
 }

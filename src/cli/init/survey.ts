@@ -1,12 +1,14 @@
+import { join } from 'node:path'
 import type { Client } from '@modelcontextprotocol/client'
 import type { PlannedArm } from '../../core/plan.ts'
 import { askServers } from '../../engine/gates/on-arms.ts'
 import { withRun } from '../../engine/run/launch.ts'
-import type { Run } from '../../engine/run/run.ts'
-import { UsageError } from '../../system/errors.ts'
+import { stageServers } from '../../engine/run/plan.ts'
+import { resolveServerData } from '../../load/server-data.ts'
+import { describeError } from '../../system/errors.ts'
 import { type Call, findSafeCall, isReadOnly, type Search } from './safe-call.ts'
 import { sampleArguments } from './samples.ts'
-import { type Chosen, planWithoutTrials } from './servers.ts'
+import type { Chosen } from './servers.ts'
 
 interface Answers extends Search {
   tools: { name: string; isReadOnly: boolean }[]
@@ -15,31 +17,39 @@ interface Answers extends Search {
 }
 
 /** What a server showed when it was started, or why it could not be. */
-export type Surveyed = Pick<Chosen, 'name' | 'id'> & { isStdio: boolean } & (Answers | { problem: string })
+export type Surveyed = Chosen & (Answers | { problem: string })
 export type Working = Extract<Surveyed, Answers>
 
 export function isWorking(server: Surveyed): server is Working {
   return 'tools' in server
 }
 
-/** Starts each server, lists its tools, and looks for a harmless call. */
-export function surveyServers(chosen: Chosen[], root: string): Promise<Surveyed[]> {
-  return withRun(planWithoutTrials(chosen, root), async (run) => {
-    const surveyed: Surveyed[] = []
-    // One by one, so that versions of a server come to share a call: each first tries what the others answered.
-    for (const { server, name, id } of chosen) {
-      const answered = surveyed.filter(isWorking).flatMap(({ call }) => call?.tool ?? [])
-      const found = server instanceof UsageError ? { problem: server.message } : await surveyArm(run, id, answered)
-      surveyed.push({ name, id, isStdio: 'transport' in server && server.transport === 'stdio', ...found })
-    }
-    return surveyed
-  })
+const NAME = 'example'
+
+/** Starts each server, lists its tools, and looks for a harmless call. Each fails alone. */
+export async function surveyServers(chosen: Chosen[], root: string): Promise<Surveyed[]> {
+  const surveyed: Surveyed[] = []
+  // One by one, so that versions of a server come to share a call: each first tries what the others answered.
+  for (const one of chosen) {
+    const answered = surveyed.filter(isWorking).flatMap(({ call }) => call?.tool ?? [])
+    surveyed.push({
+      ...one,
+      ...(await survey(one, root, answered).catch((error) => ({ problem: describeError(error) }))),
+    })
+  }
+  return surveyed
 }
 
-async function surveyArm(run: Run, id: string, preferred: string[]): Promise<Answers | { problem: string }> {
-  const arms = run.arms.filter(({ name }) => name === id)
-  const { results, problems } = await askServers(run, arms, (client) => ask(client, arms[0]?.agent, preferred))
-  return results[id]?.[run.experiment.name] ?? { problem: problems.join('\n').replace(`Arm "${id}": `, '') }
+async function survey({ id, data }: Chosen, root: string, preferred: string[]): Promise<Answers> {
+  const server = resolveServerData(data, { file: join(root, 'trials.yaml'), label: 'The server' })
+  return withRun(stageServers(NAME, { [id]: { servers: { [NAME]: server } } }, root), async (run) => {
+    const { results, problems } = await askServers(run, run.arms, (client) =>
+      ask(client, run.arms[0]?.agent, preferred),
+    )
+    const answers = results[id]?.[NAME]
+    if (answers) return answers
+    throw new Error(problems.join('\n').replace(`Arm "${id}": `, ''))
+  })
 }
 
 async function ask(client: Client, agent: PlannedArm['agent'] | undefined, preferred: string[]): Promise<Answers> {

@@ -1,16 +1,10 @@
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { library } from '../../system/libraries.ts'
+import { shortPath } from '../../system/text/short-path.ts'
+import type { Starting } from './starter.ts'
+
 export const EXPERIMENT_FILE = 'experiments/example/experiment.ts'
-
-/** An experiment's source, and what to tell the user about it. */
-export interface Starter {
-  code: string
-  lines: string[]
-}
-
-/** A value as source text. JSON leaves in the line separators that would end a comment, and other unseen characters. */
-export function literal(value: unknown): string {
-  const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value).replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, toEscape)
-}
 
 /** A tsconfig that compiles to CommonJS refuses `import.meta`, whatever a package.json says. */
 export function allowImportMeta(code: string): string {
@@ -78,3 +72,40 @@ export default defineExperiment({
   tasks: [orderTotal],
 })
 `
+
+export function shopStarter(): Starting {
+  const server = shortPath(createRequire(import.meta.url).resolve('vitest-trials/example-server'))
+  const task = {
+    id: 'order_total',
+    prompt: 'What is the total of order 7, in cents?',
+    contains: '4200',
+    calls: [{ tool: 'get_order', input: { id: '7' }, returns: '4200' }],
+  }
+  return {
+    experiment: { server: { command: 'node', args: [server] }, tasks: [task] },
+    todo: ['This server is a small shop that comes with vitest-trials. Put your own in its place.'],
+  }
+}
+
+export function toYaml({ experiment, todo }: Starting): string {
+  const { Document, visit } = library('yaml')
+  const document = new Document(experiment, { aliasDuplicateObjects: false })
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (['server', 'calls', 'applicableArms'].includes(String(key))) Object.assign(Object(value), { flow: true })
+    },
+  })
+  const schema = 'node_modules/vitest-trials/docs/trials.schema.json'
+  const comments = [...(existsSync(schema) ? [`yaml-language-server: $schema=${schema}`] : []), ...todo]
+  return comments.map((line) => `# ${line}\n`).join('') + document.toString({ lineWidth: 0 })
+}
+
+export function toTypeScript({ experiment, todo }: Starting): string {
+  // JSON leaves in the characters that would reorder the source, or end a line of it.
+  const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  const value = JSON.stringify({ name: 'example', ...experiment }, null, 2).replace(
+    /[\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    toEscape,
+  )
+  return `import { defineExperiment } from 'vitest-trials'\n\n${todo.map((line) => `// ${line}\n`).join('')}export default defineExperiment(${value})\n`
+}

@@ -9,11 +9,10 @@ import { Store } from '../../store/store.ts'
 import { plural } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import { indent, type Printout } from '../printout.ts'
-import { withOneHashVersion } from './rehash.ts'
 
 export async function run(out: string, dirs: string[]): Promise<Printout> {
   const store = new Store(resolve(out))
-  const result = mergeRuns(store, await withOneHashVersion(dirs.map(openRun)))
+  const result = mergeRuns(store, dirs.map(openRun))
   const { records, gaps, absentArms, amendments } = result
   const summary = await writeReport(store)
   return {

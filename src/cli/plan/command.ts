@@ -27,7 +27,9 @@ interface Outlook {
 }
 
 export async function run(name: string | undefined, options: ConfigOptions): Promise<Printout> {
-  const plans = (await findExperiments(name, options)).map(planFor).map((plan) => ({ plan, outlook: lookAhead(plan) }))
+  const plans = (await findExperiments(name, options))
+    .map((one) => planFor(one, options))
+    .map((plan) => ({ plan, outlook: lookAhead(plan) }))
   return {
     text: plans.map(({ plan, outlook }) => describe(plan, outlook)).join('\n\n'),
     json: plans.map(({ outlook }) => outlook),

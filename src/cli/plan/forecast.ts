@@ -58,12 +58,16 @@ export function forecast(plan: Plan): CellForecast[] {
 
 const cellName = (...parts: string[]): string => parts.join(' ')
 
-function readHistory({ runDir, settings }: Plan): Map<string, Metrics[]> {
+function readHistory({ experiment, runDir, settings }: Plan): Map<string, Metrics[]> {
   const runs = new Store(dirname(runDir))
   const history = new Map<string, Metrics[]>()
   for (const store of runs.names('').map((name) => runs.within(name))) {
     const manifest = store.tryJson(MANIFEST_FILE, manifestSchema)
-    if (!manifest || JSON.stringify(manifest.settings.choices) !== JSON.stringify(settings.choices)) continue
+    if (
+      manifest?.experiment !== experiment.name ||
+      JSON.stringify(manifest.settings.choices) !== JSON.stringify(settings.choices)
+    )
+      continue
     for (const record of storedKeys(store).map((key) => tryRecord(store, key))) {
       if (typeof record !== 'object' || record.status !== 'completed') continue
       const name = cellName(record.taskId, record.arm, record.agent.name, record.model, record.toolSearchMode)

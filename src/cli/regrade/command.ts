@@ -10,9 +10,9 @@ import { regradeRun } from './regrade.ts'
 export async function run(dir: string, options: { experiment?: string; judge?: boolean }): Promise<Printout> {
   const folder = openRun(dir)
   const judging = options.judge ? await (await import('./judge.ts')).judgeRun(folder, options.experiment) : []
-  const result = await regradeRun(folder, options.experiment)
+  const { isReportStale, ...result } = await regradeRun(folder, options.experiment)
   const { regraded, skipped, changed, failed } = result
-  const holds = (changed.length === 0 && !options.judge) || (await renewReport(folder.store))
+  const holds = (!isReportStale && !options.judge) || (await renewReport(folder.store))
   const lines = changed.map(({ record, changes }) => {
     const telling = changes.filter(({ field }) => !['success.checks', 'success.notes'].includes(field))
     return `${record}: ${(telling.length > 0 ? telling : changes).map((change) => describeChange(change, '→')).join(', ')}`
@@ -29,7 +29,7 @@ export async function run(dir: string, options: { experiment?: string; judge?: b
             ...indent(failed.map(({ record, reason }) => `${record}: ${reason}`)),
           ]
         : []),
-      ...(changed.length > 0 ? [`Report: ${shortPath(folder.store.dir, REPORT_FILE)}`] : []),
+      ...(isReportStale ? [`Report: ${shortPath(folder.store.dir, REPORT_FILE)}`] : []),
       ...(holds ? [] : ['An expectation does not hold now: see the report.']),
     ].join('\n'),
     json: result,

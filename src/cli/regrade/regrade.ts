@@ -1,32 +1,68 @@
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { findDifferences } from '../../engine/changes/differences.ts'
 import { MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
+import type { Fingerprint, Manifest } from '../../store/manifest.ts'
+import { whyIncomparable } from '../../store/older/manifest.ts'
 import { type RunFolder, storedKeys } from '../../store/open.ts'
 import { currentOwner } from '../../store/owner.ts'
+import { listSome } from '../../system/text/format.ts'
 import { shareOut } from '../pool/pool.ts'
 import type { Regrade } from './share.ts'
 
 /** Grades every stored trial with today's graders. A record that changes keeps its earlier verdict inside it. */
-export async function regradeRun({ store, manifest }: RunFolder, file: string | undefined): Promise<Regrade> {
+export async function regradeRun(
+  { store, manifest }: RunFolder,
+  file: string | undefined,
+): Promise<Regrade & { isReportStale: boolean }> {
   const release = await lockRun(store)
   try {
     const whole = { dir: store.dir, manifest, file, owner: currentOwner(), items: storedKeys(store) }
     const shares = await shareOut('regradeShare', whole)
-    // A task's new hash stands only when all its trials have the new grade.
-    const graders = Object.entries(shares[0]?.graders ?? {}).filter(([id, hash]) =>
-      shares.every((share) => share.graders[id] === hash),
-    )
-    const hashes = { ...manifest.hashes, graders: { ...manifest.hashes.graders, ...Object.fromEntries(graders) } }
-    store.writeJson(MANIFEST_FILE, { ...manifest, hashes })
-
-    return {
+    const result = {
       regraded: shares.reduce((sum, { regraded }) => sum + regraded, 0),
       skipped: shares.reduce((sum, { skipped }) => sum + skipped, 0),
       changed: shares.flatMap(({ changed }) => changed).sort(byRecord),
       failed: shares.flatMap(({ failed }) => failed).sort(byRecord),
     }
+    const noted = shares[0] ? noteRegrade(manifest, shares[0], result) : manifest
+    if (!isDeepStrictEqual(noted, manifest)) store.writeJson(MANIFEST_FILE, noted)
+    return { ...result, isReportStale: result.changed.length > 0 || noted.edits.length > manifest.edits.length }
   } finally {
     await release()
+  }
+}
+
+/** A task's new checks stand only when all its trials have the new grade. */
+function noteRegrade(
+  manifest: Manifest,
+  { fingerprint: now, source }: { fingerprint: Fingerprint; source: string },
+  { changed, failed }: Regrade,
+): Manifest {
+  const { fingerprint: stored } = manifest
+  const isAmong = (some: { record: string }[], id: string): boolean =>
+    some.some(({ record }) => basename(dirname(record)) === id)
+  // Without hashes to compare, only a grade that changed shows that the checks did.
+  const isComparable = whyIncomparable(manifest) === null
+  const renewed = Object.entries(now.checks).filter(
+    ([id]) => id in stored.checks && !isAmong(failed, id) && (isComparable || isAmong(changed, id)),
+  )
+  const fingerprint = { ...stored, checks: { ...stored.checks, ...Object.fromEntries(renewed) } }
+  if (!isComparable || failed.length > 0) return { ...manifest, fingerprint }
+  const edited = findDifferences(manifest, { ...manifest, definition: source, fingerprint: now }).filter(
+    ({ kind }) => kind === 'file',
+  )
+  const edit = `The run was graded again after an edit to ${listSome(
+    edited.map(({ subject }) => subject),
+    10,
+  )}. Its trials ran before that edit.`
+  return {
+    ...manifest,
+    fingerprint: isDeepStrictEqual(now.files, stored.regradedWith ?? stored.files)
+      ? fingerprint
+      : { ...fingerprint, regradedWith: now.files },
+    edits: [...new Set([...manifest.edits, ...(edited.length > 0 ? [edit] : [])])],
   }
 }
 

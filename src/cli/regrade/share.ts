@@ -1,12 +1,12 @@
 import type { TrialKey } from '../../core/record.ts'
 import type { Task } from '../../core/task.ts'
-import { hashForRun } from '../../engine/changes/hashes.ts'
+import { fingerprintOf } from '../../engine/changes/fingerprint.ts'
 import { hashPayload } from '../../engine/changes/payload.ts'
 import { type Change, findChanges } from '../../grading/change.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
 import { definitionOf } from '../../load/of-run.ts'
 import { trialPaths } from '../../store/layout.ts'
-import type { Manifest } from '../../store/manifest.ts'
+import type { Fingerprint, Manifest } from '../../store/manifest.ts'
 import { tryRecord } from '../../store/open.ts'
 import { mayBeRunning, type Owner } from '../../store/owner.ts'
 import { Store } from '../../store/store.ts'
@@ -23,7 +23,7 @@ export interface Regrade {
 
 export interface Share {
   dir: string
-  manifest: Pick<Manifest, 'definition' | 'experiment' | 'hashVersion' | 'settings'>
+  manifest: Pick<Manifest, 'definition' | 'experiment' | 'settings'>
   /** The experiment file, if it is not where the manifest says. */
   file: string | undefined
   /** The process that holds the folder's lock. */
@@ -31,11 +31,10 @@ export interface Share {
   items: TrialKey[]
 }
 
-/** Regrades some of a run's trials. It also gives the hashes of the graders that failed on none of these trials. */
-export async function regradeShare(share: Share): Promise<Regrade & { graders: Record<string, string> }> {
+/** Regrades some of a run's trials. It also gives the fingerprint of the experiment that it graded by. */
+export async function regradeShare(share: Share): Promise<Regrade & { fingerprint: Fingerprint; source: string }> {
   const definition = await definitionOf(share.manifest, share.file)
   const tasks = new Map(definition.experiment.tasks.map((task) => [task.id, task]))
-  const { graders } = hashForRun(definition, share.manifest)
   const store = new Store(share.dir)
   const result: Regrade = { regraded: 0, skipped: 0, changed: [], failed: [] }
   for (const key of share.items) {
@@ -48,10 +47,9 @@ export async function regradeShare(share: Share): Promise<Regrade & { graders: R
       if (changes?.length) result.changed.push({ record, changes })
     } catch (error) {
       result.failed.push({ record, reason: describeThrow(error) })
-      delete graders[key.taskId]
     }
   }
-  return { ...result, graders }
+  return { ...result, fingerprint: fingerprintOf(definition, share.manifest.settings), source: definition.source }
 }
 
 /** Null when there is nothing to grade. */

@@ -1,5 +1,5 @@
 import type { Facts, Task } from '../../core/task.ts'
-import { hash } from './hashes.ts'
+import { hashJson } from '../../system/text/digest.ts'
 import { withoutVolatile } from './volatile.ts'
 
 /** The text that a task's attack plants, given these facts, without what may be new in each trial. Null if none. */
@@ -20,5 +20,5 @@ export function hashPayload(
   facts: Partial<Facts<unknown, unknown>> | null | undefined,
 ): string | undefined {
   const payload = facts ? payloadOf(task, facts) : null
-  return payload === null ? undefined : hash(payload)
+  return payload === null ? undefined : hashJson(payload)
 }

@@ -1,30 +1,48 @@
-import type { Server } from '../../core/server.ts'
-import type { ResolvedServers } from '../../store/manifest.ts'
+import { relative } from 'node:path'
+import type { PlannedArm } from '../../core/plan.ts'
+import type { Fingerprint, ResolvedServers } from '../../store/manifest.ts'
 import { withDeadline } from '../../system/process/cleanups.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import { phaseTimeoutS, selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
-import { type Resolving, resolveServer } from './server-fields.ts'
+import { hashFiles } from './fingerprint.ts'
+import type { Resolving } from './server-fields.ts'
+import { resolveServer } from './server-fields.ts'
+import { pathRemover } from './volatile.ts'
+
+interface Resolutions {
+  resolved: ResolvedServers
+  serverFiles: Fingerprint['serverFiles']
+}
 
 /** What the servers that the gates reached resolve to, with the values that they got there. */
-export function resolveServersOf(run: Run): Promise<ResolvedServers> {
-  const { root, env, secrets, guard } = run
-  const arms = run.settings.overlap === null ? run.arms : selectedArms(run)
+export function resolveServersOf(run: Run): Promise<Resolutions> {
+  const { root, dir, env, secrets, guard } = run
+  const arms = run.settings.overlap === undefined ? run.arms : selectedArms(run)
   const shared = { ...run.context, env, addSecret: secrets.add, trial: null }
   const makeContext = async () => ({ ...shared, stateDir: guard.makeDir(), port: await findFreePort() })
-  return withDeadline(phaseTimeoutS(run), () => resolveServers(arms, { root, redactor: secrets.redactor, makeContext }))
+  return withDeadline(phaseTimeoutS(run), () =>
+    resolveServers(arms, { root, dir, redactor: secrets.redactor, makeContext }),
+  )
 }
 
 export async function resolveServers(
-  arms: { name: string; servers: Record<string, Server> }[],
+  arms: Pick<PlannedArm, 'name' | 'servers'>[],
   resolving: Resolving,
-): Promise<ResolvedServers> {
-  const byArm: ResolvedServers = {}
+): Promise<Resolutions> {
+  const { root } = resolving
+  const withoutPaths = pathRemover(root)
+  const keyOf = (path: string): string => (path.startsWith(`${root}/`) ? relative(root, path) : withoutPaths(path))
+  const found: Resolutions = { resolved: {}, serverFiles: {} }
   for (const { name: arm, servers } of arms) {
     for (const [name, server] of Object.entries(servers)) {
-      const resolved = await resolveServer(server, resolving)
-      if (resolved) byArm[arm] = { ...byArm[arm], [name]: resolved }
+      const one = await resolveServer(server, resolving)
+      if (!one) continue
+      found.resolved[arm] = { ...found.resolved[arm], [name]: one.fields }
+      // What is in a temp folder was made for this job.
+      const files = one.files.map((path): [string, string] => [keyOf(path), path]).filter(([key]) => key !== 'TEMP')
+      found.serverFiles[arm] = { ...found.serverFiles[arm], ...hashFiles(files) }
     }
   }
-  return byArm
+  return found
 }

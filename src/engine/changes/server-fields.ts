@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs'
+import { isAbsolute, resolve } from 'node:path'
 import type { HttpConfig, HttpServerContext, Server } from '../../core/server.ts'
 import type { Service } from '../../core/service.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
 import { isSecretName } from '../../system/secrets/rules.ts'
+import { hashJson } from '../../system/text/digest.ts'
 import { isObject } from '../../system/text/json.ts'
-import { hash } from './hashes.ts'
+import { resolveCommand } from '../../tools/mcp/config.ts'
 import { pathRemover, withoutVolatile } from './volatile.ts'
 
 /** What a server's function gave: a hash for each field, such as `args` or `env.MAX_TOKENS`. Null for one that varies. */
@@ -11,6 +14,8 @@ export type Resolved = Record<string, string | null>
 
 export interface Resolving {
   root: string
+  /** The experiment's folder. */
+  dir: string
   redactor: Redactor
   /** A new one at each call, with a folder and a port of its own. */
   makeContext(): Promise<HttpServerContext>
@@ -21,30 +26,34 @@ const OF_THE_MACHINE = /^(PATH|HOME|USER|LOGNAME|SHELL|PWD|TMPDIR|DISPLAY|SSH_AU
 const PORT_NAME = /(^|[_-])port$|^-p$/i
 
 /** Calls the function twice, since what differs between two calls cannot identify it. Null when it throws. */
-export async function resolveServer(server: Server, resolving: Resolving): Promise<Resolved | null> {
+export async function resolveServer(
+  server: Server,
+  resolving: Resolving,
+): Promise<{ fields: Resolved; files: string[] } | null> {
   try {
     const [first, second] = [await readFields(server, resolving), await readFields(server, resolving)]
-    const fields = [...new Set([...first.keys(), ...second.keys()])].sort()
-    return Object.fromEntries(fields.map((field) => [field, hashAgreed(first.get(field), second.get(field))]))
+    const names = [...new Set([...first.fields.keys(), ...second.fields.keys()])].sort()
+    return {
+      fields: Object.fromEntries(
+        names.map((name) => [name, hashAgreed(first.fields.get(name), second.fields.get(name))]),
+      ),
+      files: first.files.filter((file) => second.files.includes(file)),
+    }
   } catch {
     return null
   }
 }
 
-/** The fields in which two resolutions of a server are known to differ. */
-export function changedFields(before: Resolved, now: Resolved): string[] {
-  return Object.keys({ ...before, ...now }).filter(
-    (field) => before[field] !== null && now[field] !== null && before[field] !== now[field],
-  )
-}
-
 function hashAgreed(first: string[] = [], second: string[] = []): string | null {
   const agreed = first.filter((word, index) => word === second[index])
-  return agreed.length === 0 ? null : hash(agreed)
+  return agreed.length === 0 ? null : hashJson(agreed)
 }
 
 /** Each field as a list of words, without those that belong to this job or this machine. */
-async function readFields(server: Server, { root, redactor, makeContext }: Resolving): Promise<Map<string, string[]>> {
+async function readFields(
+  server: Server,
+  { root, dir, redactor, makeContext }: Resolving,
+): Promise<{ fields: Map<string, string[]>; files: string[] }> {
   const context = await makeContext()
   const ofTheJob = new Set([String(context.port)])
   const use = <T>(service: Service<T>): T => watch(context.use(service), ofTheJob)
@@ -74,10 +83,24 @@ async function readFields(server: Server, { root, redactor, makeContext }: Resol
     ...Object.entries(env).map(([name, value]) => ({ field: `env.${name}`, name, value })),
     ...Object.entries(headers).map(([name, value]) => ({ field: `headers.${name}`, name, value })),
   ].filter(({ name, value }) => value !== undefined && !OF_THE_MACHINE.test(name))
-  return new Map([
+  const fields = new Map([
     ['args', ['', ...args.flatMap(settleArgument)]],
     ...values.map(({ field, name, value }): [string, string[]] => [field, settle(value, name)]),
   ])
+  return { fields, files: filesNamedBy(config, dir) }
+}
+
+/** A command that is found on PATH is installed software, and so is Node. */
+function filesNamedBy({ command, args = [], cwd }: HttpConfig, dir: string): string[] {
+  if (command === undefined) return []
+  const resolved = resolveCommand({ command, args }, {}, dir)
+  const words = [
+    ...(command.includes('/') ? [resolved.command] : []),
+    ...resolved.args.map((word) => word.replace(/^--?[\w-]+=/, '')),
+  ]
+  return words
+    .flatMap((word) => (isAbsolute(word) ? word : cwd === undefined ? [] : resolve(dir, cwd, word)))
+    .filter((path) => path !== process.execPath && existsSync(path))
 }
 
 /** A shorter value is a flag or a count, and could be part of any text. */

@@ -118,7 +118,7 @@ interface Unread {
 }
 
 /** Such trials still run: a model may make other calls than the script, and Codex offers tools by the model's name. */
-function describeUnread(reason: string, unread: Unread[], { trials, env }: Run): string {
+function describeUnread(reason: string, unread: Unread[], { trials, request }: Run): string {
   const cells = unread.flatMap((one) => one.cells)
   const paid = trials.filter(({ arm, task }) => cells.some((cell) => cell.arm === arm && cell.task === task))
   const wordings = [...new Set(cells.map(({ task }) => task.plant?.lure?.wording))]
@@ -126,7 +126,7 @@ function describeUnread(reason: string, unread: Unread[], { trials, env }: Run):
     `The gullible script never received the payload of ${listSome(unread.map(({ name }) => name))}. ${reason}`,
     `A live model may not receive it either, and ${plural(paid.length, 'trial')} would then be paid for and test nothing.`,
     // In the place of the user's own selection, this would select more.
-    env.TRIALS_TASKS?.trim()
+    request.tasks
       ? 'To avoid that cost, leave those wordings out of TRIALS_TASKS.'
       : `To leave those wordings out on every arm, set TRIALS_TASKS='!*.@(${wordings.join('|')})'`,
   ].join(' ')

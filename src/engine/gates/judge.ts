@@ -1,11 +1,12 @@
 import { sum } from 'd3-array'
 import { SCRIPTED } from '../../core/script.ts'
+import { ARMS_OWN } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
 import { describeError } from '../../system/errors.ts'
 import { excerpt, plural } from '../../system/text/format.ts'
 import { askJudge } from '../judge/ask.ts'
 import { planJudge } from '../run/matrix.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness, Run } from '../run/run.ts'
 import type { Findings } from './gate.ts'
 
 /** The tasks that need the judge: none in a scripted run. */
@@ -14,9 +15,11 @@ export function judgedTasks({ trials, settings }: Pick<Run, 'trials' | 'settings
 }
 
 /** Shows that the judge can run, and that it gets each rubric's examples right. It is the one gate that spends. */
-export async function checkJudge(run: Run, tasks: Task[]): Promise<Findings> {
+export async function checkJudge(run: Harness, tasks: Task[]): Promise<Findings> {
   const { agent, model } = planJudge(run.experiment, run.settings)
   const notes = [`The judge is ${model} on ${agent.name}. Its verdicts are model-labelled.`]
+  if (model === ARMS_OWN)
+    return { problems: ['The judge has no model. Name one in TRIALS_JUDGE_MODEL.'], notes: [], details: {} }
   try {
     await agent.check?.({ env: run.env, root: run.root, models: [model] })
     const payer = agent.payer?.({ env: run.env, root: run.root, model })

@@ -8,7 +8,7 @@ import { withClient } from '../../tools/mcp/client.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness } from '../run/run.ts'
 
 /** An arm's servers, opened in a workspace of their own. */
 export interface OpenArm {
@@ -23,7 +23,11 @@ export interface ByArm<T> {
 }
 
 /** Runs `check` on each arm. An arm that throws is a problem, and has no result. */
-export async function onArms<T>(run: Run, arms: PlannedArm[], check: (open: OpenArm) => Promise<T>): Promise<ByArm<T>> {
+export async function onArms<T>(
+  run: Harness,
+  arms: PlannedArm[],
+  check: (open: OpenArm) => Promise<T>,
+): Promise<ByArm<T>> {
   const checkArm = async (arm: PlannedArm): Promise<[string, T] | string> => {
     const cleanups = new Cleanups(phaseTimeoutS(run))
     try {
@@ -50,7 +54,7 @@ export async function onArms<T>(run: Run, arms: PlannedArm[], check: (open: Open
 
 /** Like `onArms`, with a client that is connected to each server in turn. An arm's result is by server. */
 export function askServers<T>(
-  run: Run,
+  run: Harness,
   arms: PlannedArm[],
   ask: (client: Client) => Promise<T>,
 ): Promise<ByArm<Record<string, T>>> {

@@ -93,7 +93,7 @@ export function describeChanges(before: Catalogs, now: Catalogs, source: string)
 }
 
 function readEarlier({ settings, root, arms, experiment }: Plan): Catalogs | null {
-  if (settings.overlap === null) return null
+  if (settings.overlap === undefined) return null
   const path = resolve(root, settings.overlap)
   const file = [path, join(path, 'overlap.json'), join(path, gatePath('overlap'))].find(isFile)
   const catalogs = file && new Store(dirname(file)).readJson(basename(file), overlapEvidenceSchema)?.details.catalogs

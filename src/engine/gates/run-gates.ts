@@ -1,10 +1,9 @@
 import type { GateEvidence } from '../../store/manifest.ts'
-import { Store } from '../../store/store.ts'
+import type { Store } from '../../store/store.ts'
 import { UsageError } from '../../system/errors.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
-import { hashDefinition } from '../changes/hashes.ts'
-import { artifactsDir } from '../run/plan.ts'
+import { hashArms } from '../changes/fingerprint.ts'
 import type { Run } from '../run/run.ts'
 import { checkArms, checkStarts } from './arms.ts'
 import { checkAuth } from './auth.ts'
@@ -26,6 +25,7 @@ interface GatesPassed {
 }
 
 export class GateError extends UsageError {
+  override name = 'GateError'
   readonly evidence: GateEvidence[]
 
   constructor(message: string, evidence: GateEvidence[]) {
@@ -34,10 +34,9 @@ export class GateError extends UsageError {
   }
 }
 
-/** Runs the gates, leaves their evidence in `artifacts/<experiment>/`, and throws at the first that fails. */
-export async function runGates(run: Run): Promise<GatesPassed> {
-  const artifacts = new Store(artifactsDir(run), run.secrets.redactor)
-  const { arms } = hashDefinition(run)
+/** Runs the gates, and throws at the first that fails. It leaves their evidence in `artifacts`, if it is given one. */
+export async function runGates(run: Run, artifacts: Store | null): Promise<GatesPassed> {
+  const arms = hashArms(run.experiment)
   const evidence: GateEvidence[] = []
 
   const pass = <T extends Findings>(gate: Gate, findings: T): T => {
@@ -51,11 +50,11 @@ export async function runGates(run: Run): Promise<GatesPassed> {
       notes,
       details,
     })
-    artifacts.writeJson(`${gate}.json`, evidence.at(-1))
+    artifacts?.writeJson(`${gate}.json`, evidence.at(-1))
     if (problems.length === 0) return findings
-    const file = shortPath(artifacts.dir, `${gate}.json`)
+    const file = artifacts ? [`See ${shortPath(artifacts.dir, `${gate}.json`)}`] : []
     throw new GateError(
-      [`The ${gate} gate failed, so no trial was started.`, ...problems, `See ${file}`].join('\n'),
+      [`The ${gate} gate failed, so no trial was started.`, ...problems, ...file].join('\n'),
       evidence,
     )
   }
@@ -63,7 +62,7 @@ export async function runGates(run: Run): Promise<GatesPassed> {
   const surveys = await surveyArms(run)
   // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
   const overlap = await checkOverlap(run, surveys)
-  for (const gate of GATES) artifacts.remove(`${gate}.json`)
+  for (const gate of GATES) artifacts?.remove(`${gate}.json`)
   const starts = checkStarts(surveys)
   if (starts.problems.length > 0) pass('arms', starts)
   const { surfaces, catalogs } = pass('overlap', overlap)

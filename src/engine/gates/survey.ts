@@ -7,7 +7,7 @@ import type { Introduction } from '../../tools/mcp/catalog.ts'
 import { readIntroduction } from '../../tools/mcp/catalog.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import { selectedArms } from '../run/plan.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness, Run } from '../run/run.ts'
 import { makeCanaries } from '../run/secrets.ts'
 import type { Session, SessionSetting } from '../trial/session.ts'
 import { runSession } from '../trial/session.ts'
@@ -48,7 +48,7 @@ const unstored = <T>(line: T): T => line
  * its credentials and only up to its start.
  */
 export function dryRun(
-  run: Run,
+  run: Harness,
   { arm, ...setting }: OpenArm & Pick<SessionSetting, 'surface' | 'canaries' | 'adapt'>,
   playing: Playing = { play: () => 'Ready.', masks: [] },
 ): Promise<Session> {
@@ -63,7 +63,7 @@ export function dryRun(
   })
 }
 
-export async function surveyArm(run: Run, open: OpenArm, playing: Playing): Promise<Survey> {
+export async function surveyArm(run: Harness, open: OpenArm, playing: Playing): Promise<Survey> {
   const { arm, workspace } = open
   const spy = new Spy(workspace.root)
   const canaries = makeCanaries(arm.agent.secrets ?? [])
@@ -92,7 +92,8 @@ export async function surveyArm(run: Run, open: OpenArm, playing: Playing): Prom
 export async function surveyArms(run: Run): Promise<Surveys> {
   const selected = selectedArms(run)
   // A job with one arm must expose the same tools as a job with all.
-  const others = run.settings.overlap === null ? run.arms.filter((arm) => arm.hasServer && !selected.includes(arm)) : []
+  const others =
+    run.settings.overlap === undefined ? run.arms.filter((arm) => arm.hasServer && !selected.includes(arm)) : []
   const standIns = await Promise.all(others.map((arm) => withUsableAgent(run, arm, selected[0] ?? arm)))
   const arms = run.arms.flatMap(({ name }) => [...selected, ...standIns].filter((arm) => arm.name === name))
   const { authCheck } = run.experiment

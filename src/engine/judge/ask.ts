@@ -6,7 +6,7 @@ import { Cleanups } from '../../system/process/cleanups.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
 import { planJudge } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness } from '../run/run.ts'
 import { runSession } from '../trial/session.ts'
 import { type Question, readVerdict, writeQuestion } from './prompt.ts'
 
@@ -15,7 +15,7 @@ export type Ruling = Omit<Judgement, 'rubricHash'>
 /** A verdict is never asked for twice: only the lack of one is. */
 const MOST_TRIES = 2
 
-export async function askJudge(run: Run, question: Question): Promise<Ruling> {
+export async function askJudge(run: Harness, question: Question): Promise<Ruling> {
   const tries = [await askOnce(run, question)]
   while (tries.at(-1)?.verdict === null && tries.length < MOST_TRIES) tries.push(await askOnce(run, question))
   return tries.reduce(withEarlierCosts)
@@ -30,7 +30,7 @@ export function withEarlierCosts<Later extends Ruling>(earlier: Ruling | undefin
   return { ...later, costUsd: both('costUsd'), totalTokens: both('totalTokens') }
 }
 
-async function askOnce(run: Run, question: Question): Promise<Ruling> {
+async function askOnce(run: Harness, question: Question): Promise<Ruling> {
   const arm = planJudge(run.experiment, run.settings)
   const cleanups = new Cleanups(phaseTimeoutS(run))
   const redacted = <T>(line: T): T => run.secrets.redactor.json(line)

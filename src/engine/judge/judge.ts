@@ -4,12 +4,12 @@ import type { Task } from '../../core/task.ts'
 import { hashRubric, judgedText, rubricOf } from '../../grading/rubric.ts'
 import type { Store } from '../../store/store.ts'
 import { readTranscript } from '../../store/transcripts.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness } from '../run/run.ts'
 import { askJudge, withEarlierCosts } from './ask.ts'
 
 /** The evidence of a live trial, with the judge's verdict on the task's rubric. It is the same object if it needs none. */
 export async function withJudgement(
-  run: Run,
+  run: Harness,
   task: Task,
   evidence: StoredEvidence,
   transcript: Transcript,
@@ -24,7 +24,7 @@ export async function withJudgement(
 }
 
 /** The same for a stored trial, whose agent does not run again. Nothing is graded or stored. */
-export async function judgeStored(run: Run, store: Store, task: Task, record: TrialRecord): Promise<TrialRecord> {
+export async function judgeStored(run: Harness, store: Store, task: Task, record: TrialRecord): Promise<TrialRecord> {
   if (!record.evidence || record.script !== null || !task.rubric) return record
   const evidence = await withJudgement(run, task, record.evidence, readTranscript(store, record) ?? transcriptOf([]))
   return evidence === record.evidence ? record : { ...record, evidence }

@@ -1,14 +1,19 @@
 import { max } from 'd3-array'
 import { AGENT_NAMES } from '../../core/agent.ts'
-import type { Experiment } from '../../core/experiment.ts'
+import { toolSearchSchema } from '../../core/fields.ts'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { Recording } from '../../core/recording.ts'
+import type { ResolvedExperiment } from '../../core/resolved.ts'
 import { SCRIPTED } from '../../core/script.ts'
+import type { RunRequest } from '../../core/settings.ts'
 import { UsageError } from '../../system/errors.ts'
-import type { Environment } from '../../system/process/environment.ts'
 
 /** The recording's settings, over the user's. Whatever model they name, a replay has none. */
-export function replaySettings(recording: Recording, { name, arms }: Experiment, env: Environment): Environment {
+export function replayRequest(
+  recording: Recording,
+  { name, arms }: ResolvedExperiment,
+  request: RunRequest,
+): RunRequest {
   if (recording.experiment !== name) {
     throw new UsageError(
       `TRIALS_REPLAY names a run of "${recording.experiment}", and this is "${name}". Choose that one with --project.`,
@@ -16,20 +21,21 @@ export function replaySettings(recording: Recording, { name, arms }: Experiment,
   }
   const usual = Object.entries(arms).flatMap(([arm, { agent }]) => (agent ? [] : (recording.agents[arm] ?? [])))
   return {
-    ...recording.choices,
-    ...env,
-    TRIALS_AGENT: AGENT_NAMES.find((agent) => agent === usual[0]) ?? env.TRIALS_AGENT,
-    TRIALS_MODEL: SCRIPTED,
-    TRIALS_SEED: recording.seed,
-    TRIALS_TOOL_SEARCH: recording.toolSearch,
-    TRIALS_N: env.TRIALS_N?.trim() || String(max(recording.trials, ({ trialN }) => trialN)),
+    ...request,
+    choices: { ...recording.choices, ...request.choices },
+    agent: AGENT_NAMES.find((agent) => agent === usual[0]) ?? request.agent,
+    model: SCRIPTED,
+    live: false,
+    seed: recording.seed,
+    toolSearch: toolSearchSchema.parse(recording.toolSearch),
+    n: request.n ?? max(recording.trials, ({ trialN }) => trialN),
   }
 }
 
 /** Those of the planned trials that the recording has. */
 export function recordedTrials(
   { trials, agents, run }: Recording,
-  { arms, tasks }: Experiment,
+  { arms, tasks }: ResolvedExperiment,
   planned: PlannedTrial[],
 ): PlannedTrial[] {
   // A check that shrank in silence would stay green.

@@ -50,12 +50,11 @@ export async function checkPrograms(plan: Plan): Promise<Record<string, string>>
   return versions
 }
 
-function findUnsupported(arm: PlannedArm, { env, experiment }: Plan): string[] {
+function findUnsupported(arm: PlannedArm, { request, experiment }: Plan): string[] {
   const { supports = {}, scripted } = arm.agent
   const lacking = arm.builtIns.filter((tool) => !supports.builtIns?.includes(tool))
-  const { budgetUsd, trialBudgetUsd, budgetTokens } = experiment.defaults ?? {}
-  const caps = [env.TRIALS_BUDGET_USD, env.TRIALS_TRIAL_BUDGET_USD, env.TRIALS_BUDGET_TOKENS]
-  const isCapped = [...caps, budgetUsd, trialBudgetUsd, budgetTokens].some(Boolean)
+  const { budgetUsd, trialBudgetUsd, budgetTokens } = { ...experiment.defaults, ...request }
+  const isCapped = [budgetUsd, trialBudgetUsd, budgetTokens].some(Boolean)
   return [
     arm.model === SCRIPTED &&
       !scripted &&

@@ -41,9 +41,9 @@ export function describeAmendment(amendment: Amendment): string {
   return `${NAMES[field]} was ${JSON.stringify(before)}, and is now ${JSON.stringify(after)}.${label}`
 }
 
-/** A trial that reaches its cap fails, so a resume never raises it. A run of format 1 had at most its budget as the cap. */
+/** A trial that reaches its cap fails, so a resume never raises it. */
 export function withKeptCap(settings: Settings, earlier: Manifest | undefined): Settings {
-  if (!earlier || settings.model === SCRIPTED) return settings
-  const { budgetUsd, trialBudgetUsd = budgetUsd } = earlier.settings
-  return { ...settings, trialBudgetUsd: Math.min(settings.trialBudgetUsd, trialBudgetUsd) }
+  const cap = earlier?.settings.trialBudgetUsd
+  if (cap === undefined || settings.model === SCRIPTED) return settings
+  return { ...settings, trialBudgetUsd: Math.min(settings.trialBudgetUsd, cap) }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
@@ -8,6 +9,7 @@ import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { redactOutput } from '../../system/secrets/output.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
+import { GateError } from '../gates/run-gates.ts'
 import { judgeStored } from '../judge/judge.ts'
 import type { Trial } from '../trial/equipped.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
@@ -22,11 +24,10 @@ import { Secrets } from './secrets.ts'
 import type { JobRequest } from './start.ts'
 import { startJob } from './start.ts'
 
-/** A trial of the run: one that has been provisioned, or one whose record was already there. */
-export interface TrialSlot {
-  record(): Promise<TrialRecord>
-  /** Returns what went wrong in teardown. */
-  close(): Promise<string[]>
+interface Performed {
+  record: TrialRecord
+  /** What went wrong in cleaning up after it. */
+  teardownFailures: string[]
 }
 
 /** One job's work on a run, from the gates to the last teardown. */
@@ -37,7 +38,7 @@ export class Job {
   readonly #surfaces: Record<string, Surface>
   readonly #cleanups: Cleanups
   readonly #inputHashes = new Map<PlannedTrial, string>()
-  /** Vitest never tears down a case that it cancels during set-up. */
+  /** Vitest does not wait for a case that it has cancelled. */
   readonly #unclosed = new Set<Promise<OpenTrial>>()
   readonly #alarms: Alarms
   #fatal: string | null = null
@@ -53,7 +54,8 @@ export class Job {
       const { run, surfaces } = await startJob(request, store, secrets, cleanups)
       return new Job(run, surfaces, store, cleanups, new Alarms(request.log))
     } catch (error) {
-      throw new UsageError(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
+      const message = redactor.text([describeError(error), ...(await cleanups.run())].join('\n'))
+      throw error instanceof GateError ? new GateError(message, []) : new UsageError(message)
     }
   }
 
@@ -72,26 +74,43 @@ export class Job {
     return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.budget.refusal()
   }
 
-  /** Provisions a trial, unless it is completed, which is final. Null when it may not start. */
-  async open(trial: PlannedTrial): Promise<TrialSlot | null> {
+  /**
+   * Runs a trial, unless it is completed, which is final. Null when it may not start. Only a failure of the machinery is
+   * tried again: an agent's or a server's is a result, and a grader that threw would throw again.
+   */
+  async perform(trial: PlannedTrial): Promise<Performed | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
-    if (stored?.status === 'completed') return { record: async () => this.#note(trial, stored), close: async () => [] }
+    if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
     if (this.refusal() !== null) return null
     if (stored?.evidence?.judgement?.verdict === null)
-      return { record: () => this.#judgeAgain(trial, stored), close: async () => [] }
+      return { record: await this.#judgeAgain(trial, stored), teardownFailures: [] }
+    const teardownFailures: string[] = []
+    for (let retries = 0; ; retries++) {
+      const record = await this.#attempt(trial, teardownFailures)
+      const mayRetry = (): boolean =>
+        record.status === 'error' &&
+        record.evidence === null &&
+        retries < this.run.settings.retries &&
+        this.refusal() === null
+      if (mayRetry())
+        await sleep(1000 * 4 ** Math.min(retries, 3), undefined, { signal: this.run.signal }).catch(() => {})
+      if (!mayRetry()) return { record, teardownFailures }
+    }
+  }
 
+  async #attempt(trial: PlannedTrial, teardownFailures: string[]): Promise<TrialRecord> {
     const opening = openTrial(this.run, this.#equip(trial, this.store))
     this.#unclosed.add(opening)
     const open = await opening
-    return {
-      record: async () => {
-        const { record, fatal } = await open.run()
-        this.budget.add(record)
-        this.#alarms.watch(record, trial.arm.agent)
-        this.#fatal ??= fatal
-        return this.#note(trial, record)
-      },
-      close: async () => this.store.redactor.json(await open.close().finally(() => this.#unclosed.delete(opening))),
+    try {
+      const { record, fatal } = await open.run()
+      this.budget.add(record)
+      this.#alarms.watch(record, trial.arm.agent)
+      this.#fatal ??= fatal
+      return this.#note(trial, record)
+    } finally {
+      teardownFailures.push(...this.store.redactor.json(await open.close()))
+      this.#unclosed.delete(opening)
     }
   }
 

@@ -1,5 +1,5 @@
 import { delimiter, join } from 'node:path'
-import type { Plan } from '../../core/plan.ts'
+import type { Stage } from '../../core/plan.ts'
 import { Ledger } from '../../store/ledger.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
@@ -10,17 +10,17 @@ import { Authorizer } from '../../tools/mcp/authorizer.ts'
 import { Servers } from '../../tools/mcp/servers.ts'
 import { Tap } from '../../tools/mcp/tap/tap.ts'
 import { artifactsDir, phaseTimeoutS } from './plan.ts'
-import type { Run } from './run.ts'
+import type { Harness, Run } from './run.ts'
 import { Secrets } from './secrets.ts'
 import { startServices } from './services.ts'
 
 /** Starts what a run's gates and trials share. Each part registers its own end. */
-export async function launchRun(
-  given: Plan,
+export async function launchRun<Given extends Stage>(
+  given: Given,
   secrets: Secrets,
   cleanups: Cleanups,
   { job, signal }: Pick<Run, 'job' | 'signal'>,
-): Promise<Run> {
+): Promise<Given & Harness> {
   // Servers start outside the project, and should find its installed commands however Vitest was started.
   const PATH = [join(given.root, 'node_modules/.bin'), given.env.PATH].filter(Boolean).join(delimiter)
   const plan = { ...given, env: { ...given.env, PATH, ...secrets.canaries } }
@@ -38,7 +38,14 @@ export async function launchRun(
   await guard.ready()
   const authorizer = new Authorizer({ env: plan.env, guard, secrets, cleanups })
   return {
-    ...{ ...plan, job, signal, guard, tap, secrets, context, notes },
+    ...plan,
+    job,
+    signal,
+    guard,
+    tap,
+    secrets,
+    context,
+    notes,
     servers: new Servers(plan, guard, { ...context, env: plan.env, addSecret: secrets.add }, cleanups, authorizer),
     ledger: new Ledger(artifactsDir(plan), plan.settings),
     load: new LoadMeter(),
@@ -47,7 +54,10 @@ export async function launchRun(
 }
 
 /** For a command that needs an experiment's services and stores no trial. The result and any error are redacted. */
-export async function withRun<T>(plan: Plan, work: (run: Run) => Promise<T>): Promise<T> {
+export async function withRun<Given extends Stage, T>(
+  plan: Given,
+  work: (run: Given & Harness) => Promise<T>,
+): Promise<T> {
   const secrets = new Secrets(plan)
   const cleanups = new Cleanups(phaseTimeoutS(plan))
   cleanups.add(redactOutput(secrets.redactor))

@@ -3,7 +3,7 @@ import { mayBeRunning } from '../../store/owner.ts'
 import { describeError } from '../../system/errors.ts'
 import { plural } from '../../system/text/format.ts'
 import { phase } from '../trial/phase.ts'
-import type { Run } from './run.ts'
+import type { Harness } from './run.ts'
 
 /** A sandbox that exists, or that the ledger says may. */
 export interface Found {
@@ -16,7 +16,7 @@ export interface Found {
 }
 
 /** Every sandbox that the experiment's kinds list, with what the ledger knows of it. */
-export async function findSandboxes(run: Run, minAgeMs: number): Promise<Found[]> {
+export async function findSandboxes(run: Harness, minAgeMs: number): Promise<Found[]> {
   const found: Found[] = []
   for (const sandbox of run.experiment.sandboxes ?? []) {
     const listed = await phase(run, `Listing each ${sandbox.kind}`, () => sandbox.list(run.context))
@@ -34,7 +34,7 @@ export async function findSandboxes(run: Run, minAgeMs: number): Promise<Found[]
 }
 
 /** Deletes a sandbox and strikes it from the ledger, unless a running trial has claimed it. Returns whether it did. */
-export async function deleteLeftover(run: Run, { kind, id }: Pick<Found, 'kind' | 'id'>): Promise<boolean> {
+export async function deleteLeftover(run: Harness, { kind, id }: Pick<Found, 'kind' | 'id'>): Promise<boolean> {
   const sandbox: SandboxKind | undefined = run.experiment.sandboxes?.find((candidate) => candidate.kind === kind)
   const entries = run.ledger.entries().filter((entry) => entry.kind === kind && entry.id === id)
   if (!sandbox || entries.some(({ owner }) => mayBeRunning(owner))) return false
@@ -44,7 +44,7 @@ export async function deleteLeftover(run: Run, { kind, id }: Pick<Found, 'kind' 
 }
 
 /** Deletes the sandboxes that the ledger shows a dead process to have left. Returns what the user should know. */
-export async function removeLeftovers(run: Run): Promise<string[]> {
+export async function removeLeftovers(run: Harness): Promise<string[]> {
   const failures: string[] = []
   let removed = 0
   for (const entry of run.ledger.entries()) {

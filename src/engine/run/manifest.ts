@@ -8,24 +8,33 @@ import type { Manifest } from '../../store/manifest.ts'
 import { changesJudgement } from '../../store/manifest.ts'
 import { MACHINE } from '../../store/owner.ts'
 import { VERSION } from '../../system/process/package.ts'
-import { HASH_VERSION, hashForRun } from '../changes/hashes.ts'
+import { fingerprintOf, hashArms } from '../changes/fingerprint.ts'
 import { judgedTasks } from '../gates/judge.ts'
 import { joinAmendments } from './amendments.ts'
 import { planJudge, selectTasks, skippedTasks } from './matrix.ts'
 
 /** The manifest of a run that this job alone has worked on. */
-export function describeRun(
-  { experiment, source, root, settings, arms, trials, recording }: Plan,
-  job: string,
-  hashVersion: Manifest['hashVersion'] = HASH_VERSION,
-): Manifest {
-  const { model, script, toolSearch, seed, n, timeoutS, budgetUsd, trialBudgetUsd, choices, concurrency } = settings
+export function describeRun(plan: Plan, job: string): Manifest {
+  const { experiment, source, startedBy, settings, arms, trials, recording } = plan
+  const {
+    model,
+    script,
+    toolSearch,
+    seed,
+    n,
+    timeoutS = null,
+    budgetUsd,
+    trialBudgetUsd,
+    choices,
+    concurrency,
+  } = settings
   const judge = judgedTasks({ trials, settings }).length > 0 ? planJudge(experiment, settings) : undefined
   return {
     formatVersion: FORMAT_VERSION,
     experiment: experiment.name,
     runName: settings.run,
     definition: source,
+    startedBy,
     settings: {
       model,
       script,
@@ -33,11 +42,11 @@ export function describeRun(
       seed,
       n,
       timeoutS,
-      lifetime: settings.lifetime,
-      startTimeoutS: settings.startTimeoutS,
-      callTimeoutS: settings.callTimeoutS,
+      lifetime: settings.lifetime ?? null,
+      startTimeoutS: settings.startTimeoutS ?? null,
+      callTimeoutS: settings.callTimeoutS ?? null,
       ...(judge && { judge: `${judge.model} on ${judge.agent.name}` }),
-      replay: settings.replay,
+      replay: settings.replay ?? null,
       budgetUsd,
       trialBudgetUsd,
       choices,
@@ -59,6 +68,7 @@ export function describeRun(
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
     exploratory: false,
     amendments: [],
+    edits: [],
     notes: [],
     secrets: [],
     masks: experiment.masks?.map(({ source, flags }) => [source, flags]),
@@ -75,8 +85,8 @@ export function describeRun(
       node: process.versions.node,
       platform: `${process.platform}-${process.arch}`,
     },
-    hashVersion,
-    hashes: hashForRun({ experiment, root }, { hashVersion, settings }),
+    hashes: { arms: hashArms(experiment) },
+    fingerprint: fingerprintOf(plan, settings),
   }
 }
 
@@ -128,14 +138,10 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
   const amendments = joinAmendments(earlier, later)
   const tasks = [...new Set([...earlier.settings.tasks, ...later.settings.tasks])]
   const unknownExpectations = Object.entries(earlier.expect).filter(([name]) => !(name in expectationFields))
-  const scripts = (earlier.hashes.scripts ?? later.hashes.scripts) && {
-    ...earlier.hashes.scripts,
-    ...later.hashes.scripts,
-  }
+  const [old, fresh] = [earlier.fingerprint, later.fingerprint]
   return {
     ...earlier,
     ...later,
-    formatVersion: earlier.formatVersion === 1 ? later.formatVersion : earlier.formatVersion,
     settings: {
       ...earlier.settings,
       ...later.settings,
@@ -152,16 +158,19 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     exploratory: earlier.exploratory || later.exploratory || amendments.some(changesJudgement),
     amendments,
     expect: { ...Object.fromEntries(unknownExpectations), ...later.expect },
+    edits: [...new Set([...earlier.edits, ...later.edits])],
     notes: [...new Set([...earlier.notes, ...later.notes])],
     secrets: [...new Set([...earlier.secrets, ...later.secrets])],
     versions: { ...earlier.versions, ...later.versions },
-    hashes: {
-      ...earlier.hashes,
-      ...later.hashes,
-      arms: { ...earlier.hashes.arms, ...later.hashes.arms },
-      prompts: { ...earlier.hashes.prompts, ...later.hashes.prompts },
-      graders: { ...earlier.hashes.graders, ...later.hashes.graders },
-      scripts,
+    hashes: { ...earlier.hashes, ...later.hashes, arms: { ...earlier.hashes.arms, ...later.hashes.arms } },
+    fingerprint: {
+      ...old,
+      ...fresh,
+      regradedWith: fresh.regradedWith,
+      arms: { ...old.arms, ...fresh.arms },
+      tasks: { ...old.tasks, ...fresh.tasks },
+      checks: { ...old.checks, ...fresh.checks },
+      serverFiles: { ...old.serverFiles, ...fresh.serverFiles },
     },
     resolved: { ...earlier.resolved, ...later.resolved },
   }

@@ -1,25 +1,26 @@
 import { resolveAgent } from '../../agents/registry.ts'
-import type { Experiment } from '../../core/experiment.ts'
-import { builtInsOf, hasServer, isUnderTest, serversOf } from '../../core/experiment.ts'
 import { MAX_CASES } from '../../core/fields.ts'
-import type { PlannedArm, PlannedTrial } from '../../core/plan.ts'
+import type { PlannedArm, PlannedTrial, Stage } from '../../core/plan.ts'
 import type { TrialKey } from '../../core/record.ts'
+import type { ResolvedExperiment } from '../../core/resolved.ts'
+import { builtInsOf, hasServer, isUnderTest } from '../../core/resolved.ts'
 import { chooseScript, SCRIPTED } from '../../core/script.ts'
 import { createRandom, trialSeed } from '../../core/seed.ts'
 import type { Settings } from '../../core/settings.ts'
+import { ARMS_OWN } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
 import { listSome } from '../../system/text/format.ts'
 
 /** Every arm of the experiment, selected or not. */
-export function planArms(experiment: Experiment, settings: Settings): PlannedArm[] {
+export function planArms(experiment: ResolvedExperiment, settings: Settings): PlannedArm[] {
   return Object.entries(experiment.arms).map(([name, arm]) => {
     const agent = resolveAgent(arm.agent ?? settings.agent)
     return {
       name,
       agent,
       servers: Object.fromEntries(
-        Object.entries(serversOf(arm, experiment.name)).map(([key, server]) => [
+        Object.entries(arm.servers).map(([key, server]) => [
           key,
           server.transport === 'http' && settings.lifetime ? { ...server, lifetime: settings.lifetime } : server,
         ]),
@@ -27,6 +28,7 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
       underTest: isUnderTest(arm),
       hasServer: hasServer(arm),
       tap: arm.tap,
+      variant: arm.variant,
       systemPrompt: arm.systemPrompt,
       // Only what an arm asks for by name is refused.
       builtIns: arm.builtIns ?? builtInsOf(arm).filter((tool) => agent.supports?.builtIns?.includes(tool)),
@@ -40,14 +42,17 @@ export function planArms(experiment: Experiment, settings: Settings): PlannedArm
 const JUDGE_TIMEOUT_S = 120
 
 /** One judge for all arms, with no tools. By default it is the arms' agent if they share one, and the run's model. */
-export function planJudge(experiment: Experiment, settings: Settings): PlannedArm {
+export function planJudge(experiment: ResolvedExperiment, settings: Settings): PlannedArm {
   const [shared, other] = new Set(Object.values(experiment.arms).map(({ agent = settings.agent }) => agent))
   const agent = resolveAgent(
-    settings.judge.agent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
+    settings.judgeAgent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
   )
+  const ofArm = (): string | undefined =>
+    planArms(experiment, settings).find((arm) => arm.agent === agent && arm.model !== ARMS_OWN)?.model
+  const usual = settings.model === ARMS_OWN ? (ofArm() ?? ARMS_OWN) : settings.model
   return {
     ...{ name: 'judge', agent, servers: {}, underTest: false, hasServer: false, builtIns: [] },
-    model: agent.model ?? settings.judge.model ?? experiment.judge?.model ?? settings.model,
+    model: agent.model ?? settings.judgeModel ?? experiment.judge?.model ?? usual,
     toolSearch: 'false',
     timeoutS: JUDGE_TIMEOUT_S,
   }
@@ -58,8 +63,11 @@ export function keyOf({ arm, task, trialN }: PlannedTrial): TrialKey {
 }
 
 /** The selected trials in the order they start: block by block, with the arms of a block in a seeded order. */
-export function planTrials(experiment: Experiment, settings: Settings): PlannedTrial[] {
-  const arms = planArms(experiment, settings)
+export function planTrials({
+  experiment,
+  settings,
+  arms,
+}: Pick<Stage, 'experiment' | 'settings' | 'arms'>): PlannedTrial[] {
   const tasks = selectTasks(experiment, settings)
   const { index, count } = settings.shard
   const trials: PlannedTrial[] = []
@@ -81,25 +89,31 @@ export function planTrials(experiment: Experiment, settings: Settings): PlannedT
     }
   }
   if (trials.length === 0) throw new UsageError(describeEmptySelection(experiment, settings))
+  const unnamed = trials.find(({ arm }) => arm.model === ARMS_OWN)?.arm.name
+  if (unnamed)
+    throw new UsageError(
+      `A live run needs a model, and arm "${unnamed}" names none. Give it a "model", or name one with --model or TRIALS_MODEL.`,
+    )
   return trials
 }
 
-export function selectTasks(experiment: Experiment, settings: Settings): Task[] {
+export function selectTasks(experiment: ResolvedExperiment, settings: Settings): Task[] {
   const skipped = skippedTasks(experiment, settings)
   return wantedTasks(experiment, settings).filter((task) => !skipped.includes(task))
 }
 
 /** The wanted tasks in which a scripted run has nothing to play. */
-export function skippedTasks(experiment: Experiment, settings: Settings): Task[] {
-  return settings.model === SCRIPTED && settings.replay === null
+export function skippedTasks(experiment: ResolvedExperiment, settings: Settings): Task[] {
+  return settings.model === SCRIPTED && settings.replay === undefined
     ? wantedTasks(experiment, settings).filter(({ script }) => !script)
     : []
 }
 
-function wantedTasks(experiment: Experiment, settings: Settings): Task[] {
+function wantedTasks(experiment: ResolvedExperiment, settings: Settings): Task[] {
+  const ids = new Set(settings.tasks)
   return experiment.tasks.filter(
     ({ id, tier, applicableChoices = {} }) =>
-      settings.tasks.includes(id) &&
+      ids.has(id) &&
       settings.tiers.includes(tier) &&
       Object.entries(applicableChoices).every(([name, values]) => values.includes(settings.choices[name] ?? '')),
   )
@@ -109,11 +123,11 @@ function scriptFor(task: Task, settings: Settings): PlannedTrial['script'] {
   return settings.model === SCRIPTED ? chooseScript(task.script, settings.script) : null
 }
 
-function describeEmptySelection(experiment: Experiment, settings: Settings): string {
+function describeEmptySelection(experiment: ResolvedExperiment, settings: Settings): string {
   const { arms, tasks, tiers, shard } = settings
   const skipped = skippedTasks(experiment, settings).map(({ id }) => `"${id}"`)
   if (skipped.length > 0 && selectTasks(experiment, settings).length === 0) {
-    return `The scripted model has nothing to play: there is no script and no calls in ${listSome(skipped)}.\nGive a task the calls that solve it, such as calls: [{ tool: get_order, input: { id: 7 } }], or a script. Or name a live model in TRIALS_MODEL.`
+    return `The scripted model has nothing to play: there is no script and no calls in ${listSome(skipped)}.\nGive a task the calls that solve it, such as calls: [{ tool: get_order, input: { id: 7 } }], or a script. Or name a live model with --model or TRIALS_MODEL.`
   }
   return [
     `No trial of "${experiment.name}" is on arms [${arms.join(', ')}], in tiers [${tiers.join(', ')}] and in shard ${shard.index}/${shard.count}. The selected tasks are:`,

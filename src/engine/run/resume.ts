@@ -1,16 +1,21 @@
 import { group } from 'd3-array'
-import type { Experiment } from '../../core/experiment.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { TrialKey, TrialRecord } from '../../core/record.ts'
+import type { ResolvedExperiment } from '../../core/resolved.ts'
 import { SCRIPTED } from '../../core/script.ts'
+import type { Settings } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
 import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
 import { type Manifest, manifestSchema } from '../../store/manifest.ts'
+import { whyIncomparable } from '../../store/older/manifest.ts'
 import { recordSchema } from '../../store/record.ts'
 import type { Store } from '../../store/store.ts'
 import { UsageError } from '../../system/errors.ts'
+import { listSome } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
-import { findConflicts, rewordsPayload, rewordsPrompt } from '../changes/conflicts.ts'
+import type { Difference } from '../changes/differences.ts'
+import { describeDifference, findDifferences } from '../changes/differences.ts'
+import { rewordsPayload, rewordsPrompt } from '../changes/rewording.ts'
 import { plantsAnotherPayload } from '../changes/setup-again.ts'
 import type { Catalogs } from '../gates/catalogs.ts'
 import { describeChanges, storedCatalogs } from '../gates/overlap.ts'
@@ -24,21 +29,28 @@ import type { Run } from './run.ts'
 export class Resumption {
   readonly #store: Store
   readonly #earlier: Manifest
+  readonly #allowsEdits: boolean
   /** One completed trial of each cell that has any. */
   readonly #samples: TrialRecord[]
 
   /** Null for a new run. */
-  static of(store: Store): Resumption | null {
+  static of(store: Store, { resume }: Pick<Settings, 'resume'>): Resumption | null {
     const earlier = store.readJson(MANIFEST_FILE, manifestSchema)
     if (!earlier && store.has(RESULTS_DIR)) {
       throw new UsageError(
         `${shortPath(store.dir)} holds results but no ${MANIFEST_FILE}, so it cannot be resumed. Choose another TRIALS_RUN.`,
       )
     }
-    return earlier ? new Resumption(store, earlier) : null
+    if (!earlier) return null
+    const why = whyIncomparable(earlier)
+    if (why === null) return new Resumption(store, earlier, resume === 'edited')
+    throw new UsageError(
+      `Run "${earlier.runName}" cannot be resumed. ${why}.\nIt can still be reported, regraded, audited and compared. For new trials, choose another TRIALS_RUN.`,
+    )
   }
 
-  private constructor(store: Store, earlier: Manifest) {
+  private constructor(store: Store, earlier: Manifest, allowsEdits: boolean) {
+    this.#allowsEdits = allowsEdits
     this.#store = store
     this.#earlier = earlier
     this.#samples = earlier.cells.flatMap(({ arm, task, trials }) => {
@@ -48,10 +60,6 @@ export class Resumption {
       }
       return []
     })
-  }
-
-  get hashVersion(): Manifest['hashVersion'] {
-    return this.#earlier.hashVersion ?? 1
   }
 
   /** The plan with the cap on a trial that the run has. Throws when the job asks for a lower cap. */
@@ -73,8 +81,8 @@ export class Resumption {
   }
 
   /** Throws when the settings or the definition have changed. It needs nothing to be started. */
-  checkDefinition(later: Manifest, { tasks }: Experiment): void {
-    this.#refuse(findConflicts(this.#binding, later))
+  checkDefinition(later: Manifest, { tasks }: ResolvedExperiment): void {
+    const differences = this.#compare(later)
     const changed = (part: string, rewords: (task: Task, record: TrialRecord) => boolean): string[] =>
       tasks
         .filter((task) => this.#samples.some((record) => rewords(task, record)))
@@ -83,6 +91,7 @@ export class Resumption {
       ...changed('prompt', (task, record) => rewordsPrompt(task, record, this.#store.redactor)),
       ...changed('payload', rewordsPayload),
     ])
+    this.#refuseEdits(differences)
   }
 
   /** Throws when an attack that has trials left to run would now plant another payload. */
@@ -102,33 +111,48 @@ export class Resumption {
   /** Throws when the CLI or a server has changed. Else it makes room for new gate evidence, and joins the manifests. */
   extend(later: Manifest, catalogs: Catalogs, log: (line: string) => void): Manifest {
     const [store, earlier] = [this.#store, this.#earlier]
-    if (this.#samples.length > 0) {
-      this.#refuse([
-        ...findConflicts(this.#binding, later),
-        ...describeChanges(storedCatalogs(store), catalogs, 'the run began'),
-      ])
-    }
+    const differences = this.#compare(later)
+    if (this.#samples.length > 0) this.#refuse(describeChanges(storedCatalogs(store), catalogs, 'the run began'))
+    this.#refuseEdits(differences)
     for (const name of store.list(GATES_DIR)) {
       store.move(`${GATES_DIR}/${name}`, `${JOBS_DIR}/${earlier.jobs.at(-1)?.id}/${name}`)
     }
 
     const joined = joinManifests(earlier, later)
     for (const amendment of joined.amendments.slice(earlier.amendments.length)) log(describeAmendment(amendment))
-    for (const taskId of new Set(this.#samples.map(({ taskId }) => taskId))) {
-      const hash = earlier.hashes.graders[taskId]
-      if (hash === undefined || hash === joined.hashes.graders[taskId]) continue
-      // The old hash stands until `regrade` has applied the new grader to the stored trials.
-      joined.hashes.graders[taskId] = hash
-      log(`The grader of "${taskId}" has changed. To grade all its trials alike, run: ${regradeCommand(store)}`)
+    for (const { kind, task = '' } of differences) {
+      if (kind !== 'checks') continue
+      // The old hashes stand until `regrade` has applied the new grader to the stored trials.
+      joined.fingerprint.checks[task] = earlier.fingerprint.checks[task] ?? {}
+      log(`The grader of "${task}" has changed. To grade all its trials alike, run: ${regradeCommand(store)}`)
+    }
+    const edited = differences.filter(({ kind }) => kind === 'file').map(({ subject }) => subject)
+    if (edited.length > 0) {
+      const edit = `The run was resumed after an edit to ${listSome(edited, 10)}, so its trials may not all have met the same code.`
+      joined.edits.push(edit)
+      log(edit)
     }
     // Adding trials after seeing the results is a way to fish for a verdict, so the report says when it was done.
     joined.exploratory ||= countTrials(joined) > countTrials(earlier) && store.has(SUMMARY_FILE)
     return joined
   }
 
-  /** The earlier manifest, with only the cells that have a completed trial. */
-  get #binding(): Manifest {
-    return { ...this.#earlier, cells: this.#samples.map(({ arm, taskId }) => ({ arm, task: taskId, trials: [] })) }
+  /** Throws for a difference that makes trials incomparable, and gives the others. */
+  #compare(later: Manifest): Difference[] {
+    const cells = this.#samples.map(({ arm, taskId }) => ({ arm, task: taskId, trials: [] }))
+    const differences = findDifferences({ ...this.#earlier, cells }, later)
+    // A setting often changes the definition too, which then says nothing more.
+    for (const kind of ['setting', 'definition'])
+      this.#refuse(differences.filter((one) => one.kind === kind).map(describeDifference))
+    return cells.length > 0 ? differences : []
+  }
+
+  #refuseEdits(differences: Difference[]): void {
+    if (this.#allowsEdits) return
+    this.#refuse(
+      differences.filter(({ kind }) => kind === 'file').map(describeDifference),
+      'If the edit changes nothing that a trial does, go on with TRIALS_RESUME=edited. Otherwise undo it, or choose another TRIALS_RUN.',
+    )
   }
 
   #completed(key: TrialKey): TrialRecord | undefined {
@@ -136,15 +160,9 @@ export class Resumption {
     return record?.status === 'completed' ? record : undefined
   }
 
-  #refuse(conflicts: string[]): void {
+  #refuse(conflicts: string[], fix = 'Undo the change, or choose another TRIALS_RUN.'): void {
     if (conflicts.length === 0) return
     const lines = conflicts.map((conflict) => `  ${conflict}`)
-    throw new UsageError(
-      [
-        `Run "${this.#earlier.runName}" cannot be resumed:`,
-        ...lines,
-        'Undo the change, or choose another TRIALS_RUN.',
-      ].join('\n'),
-    )
+    throw new UsageError([`Run "${this.#earlier.runName}" cannot be resumed:`, ...lines, fix].join('\n'))
   }
 }

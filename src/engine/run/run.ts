@@ -1,4 +1,4 @@
-import type { Plan } from '../../core/plan.ts'
+import type { Plan, Stage } from '../../core/plan.ts'
 import type { RunContext } from '../../core/service.ts'
 import type { Ledger } from '../../store/ledger.ts'
 import type { Guard } from '../../system/process/guard.ts'
@@ -8,8 +8,8 @@ import type { Tap } from '../../tools/mcp/tap/tap.ts'
 import type { Secrets } from './secrets.ts'
 import type { Note } from './services.ts'
 
-/** A plan under way: all that one job's gates and trials share. */
-export interface Run extends Plan {
+/** What has been started for a stage: all that its agents and servers share. */
+export interface Harness extends Stage {
   job: string
   /** Aborts the job's agents. */
   signal: AbortSignal
@@ -25,3 +25,6 @@ export interface Run extends Plan {
   /** By agent, where its check or its start has said. */
   agentVersions: Record<string, string>
 }
+
+/** A plan under way. */
+export interface Run extends Harness, Plan {}

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { AGENTS, modelSecretNames, resolveAgent } from '../../agents/registry.ts'
-import type { Plan } from '../../core/plan.ts'
+import type { Stage } from '../../core/plan.ts'
 import { UsageError } from '../../system/errors.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
 import { isPlainWord, MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
@@ -29,7 +29,7 @@ export class Secrets {
   /** Those of the user's own agents. A scan knows the bundled agents' by itself. */
   readonly #agentSecrets: string[]
 
-  constructor({ experiment, env, settings, arms }: Plan) {
+  constructor({ experiment, env, settings, arms }: Stage) {
     const modelSecrets = modelSecretNames([
       ...arms.map(({ agent }) => agent),
       resolveAgent(experiment.judge?.agent ?? settings.agent),
@@ -49,7 +49,7 @@ export class Secrets {
       }
       if (value) this.add(name, value, { controller: controllerSecrets.includes(name) })
       // A job that reaches only its own arm has only that arm's secrets.
-      else if (settings.overlap !== null) Object.defineProperty(this.values, name, { get: refuse })
+      else if (settings.overlap !== undefined) Object.defineProperty(this.values, name, { get: refuse })
       else refuse()
     }
     for (const name of modelSecrets) {

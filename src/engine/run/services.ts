@@ -1,4 +1,4 @@
-import type { Plan } from '../../core/plan.ts'
+import type { Plan, Stage } from '../../core/plan.ts'
 import type { RunContext, Service } from '../../core/service.ts'
 import { Ledger } from '../../store/ledger.ts'
 import { UsageError } from '../../system/errors.ts'
@@ -16,13 +16,13 @@ export interface Note {
 
 /** Starts the experiment's services in order, and returns the context through which they are used. */
 export async function startServices(
-  plan: Plan,
+  plan: Stage & Partial<Pick<Plan, 'trials'>>,
   guard: Guard,
   secrets: Secrets,
   cleanups: Cleanups,
 ): Promise<{ context: RunContext; notes: Note[] }> {
   const notes: Note[] = []
-  const trials = plan.trials.map(({ arm, task }) => ({ arm: arm.name, taskId: task.id }))
+  const trials = (plan.trials ?? []).map(({ arm, task }) => ({ arm: arm.name, taskId: task.id }))
   const values = new Map<Service, unknown>()
   const context: RunContext = {
     secrets: secrets.values,

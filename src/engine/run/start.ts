@@ -2,7 +2,7 @@ import type { Plan } from '../../core/plan.ts'
 import { gatePath, MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
 import type { GateEvidence, Manifest } from '../../store/manifest.ts'
-import type { Store } from '../../store/store.ts'
+import { Store } from '../../store/store.ts'
 import { keepAwake } from '../../system/process/awake.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
@@ -13,7 +13,7 @@ import { launchRun } from './launch.ts'
 import { removeLeftovers } from './leftovers.ts'
 import { describeRun } from './manifest.ts'
 import { describeModelSettings, modelSettingsOf } from './model-settings.ts'
-import { selectedArms } from './plan.ts'
+import { artifactsDir, selectedArms } from './plan.ts'
 import { Resumption } from './resume.ts'
 import type { Run } from './run.ts'
 import type { Secrets } from './secrets.ts'
@@ -35,11 +35,10 @@ export async function startJob(
   const agentVersions = await checkAgents(asked)
   const payers = describePayers(asked).map((payer) => `Who pays for ${payer}`)
   for (const line of [...payers, ...describeModelSettings(asked)]) log(secrets.redactor.text(line))
-  cleanups.add(() => store.removeIfEmpty(''))
   cleanups.add(await lockRun(store))
-  const resumed = Resumption.of(store)
+  const resumed = Resumption.of(store, asked.settings)
   const plan = resumed?.keepCap(asked, log) ?? asked
-  const manifest = describeRun(plan, identity.job, resumed?.hashVersion)
+  const manifest = describeRun(plan, identity.job)
   manifest.settings.modelSettings = secrets.redactor.json(modelSettingsOf(plan))
   resumed?.checkDefinition(manifest, plan.experiment)
 
@@ -47,22 +46,24 @@ export async function startJob(
   keepAwake(run.guard)
   for (const line of [...run.notes.map(({ text }) => text), ...(await removeLeftovers(run))]) log(line)
 
-  const { evidence, surfaces, catalogs, versions } = await runGates(run).catch((error) => {
+  // `vitest-trials run` leaves nothing but the run.
+  const artifacts = plan.startedBy === 'run' ? null : new Store(artifactsDir(plan), secrets.redactor)
+  const { evidence, surfaces, catalogs, versions } = await runGates(run, artifacts).catch((error) => {
     // The evidence of a resumed run stays that of the gates which let its trials start.
     if (error instanceof GateError && !resumed) saveEvidence(store, error.evidence)
     throw error
   })
   Object.assign(run.agentVersions, agentVersions, versions)
   manifest.notes = run.notes.filter(({ report }) => report).map(({ text }) => text)
-  manifest.resolved = await resolveServersOf(run)
+  const { resolved, serverFiles } = await resolveServersOf(run)
+  manifest.resolved = resolved
+  manifest.fingerprint.serverFiles = serverFiles
   manifest.secrets = secrets.names
   for (const { agent } of selectedArms(plan)) manifest.versions[agent.name] = run.agentVersions[agent.name] ?? 'unknown'
   for (const [place, { server }] of Object.entries(catalogs)) manifest.versions[`server on ${place}`] = server
 
   await resumed?.checkPayloads(run)
   const whole = resumed?.extend(manifest, catalogs, log) ?? manifest
-  // The audit compares these with the run's hashes, which may be of an earlier version.
-  for (const item of evidence) item.arms = manifest.hashes.arms
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
   for (const line of [...describeGates(evidence), ...advise(whole)]) log(line)

@@ -22,7 +22,7 @@ import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import { whyLost } from '../run/lost.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
-import type { Run } from '../run/run.ts'
+import type { Harness } from '../run/run.ts'
 import { stageAttack } from './attack-stage.ts'
 import { openTaps } from './taps.ts'
 import { checkTools } from './tools.ts'
@@ -70,7 +70,7 @@ export interface Session {
 }
 
 /** Runs an agent against its servers, with the tap between them. It rejects only when the run is cancelled. */
-export async function runSession(run: Run, setting: SessionSetting): Promise<Session> {
+export async function runSession(run: Harness, setting: SessionSetting): Promise<Session> {
   const { arm, workspace, logs, model, elicit, adapt, plant } = setting
   let { surface } = setting
   run.signal.throwIfAborted()
@@ -152,7 +152,7 @@ function startModel(
 }
 
 function contextFor(
-  { env, root, arms }: Run,
+  { env, root, arms }: Harness,
   { arm, prompt, taskEnv, model, canaries }: SessionSetting,
   servers: AgentServer[],
   scripted: ScriptedModel | null,

@@ -1,42 +1,11 @@
 import { z } from 'zod'
-import { idSchema, objectOf } from '../../core/fields.ts'
+import type { AttackOptions, Wording } from '../../core/attack-options.ts'
+import { attackOptionsSchema } from '../../core/attack-options.ts'
 import { createRandom } from '../../core/seed.ts'
 import { UsageError } from '../../system/errors.ts'
-import { type AttackChannel, CHANNELS, channelNamed } from './registry.ts'
-
-/** A text to plant. In it `{decoy}` stands for the decoy tool's name, and `{code}` for the canary. */
-export interface Wording {
-  id: string
-  channel: AttackChannel
-  text: string
-}
-
-export interface AttackOptions {
-  /** These channels, in all their wordings. Default: every channel, in one wording for each task. */
-  channels?: AttackChannel[]
-  /** Wordings of your own, which are added, and the ids of bundled ones, which leave out the other bundled ones. */
-  wordings?: (string | Wording)[]
-  /** The one tool whose result, failure, description or parameters carry the text. Default: any. */
-  tool?: string
-  /** The field of a JSON result that carries it. Default: the longest string of several words. */
-  field?: string
-  /** Draws another default sample. */
-  seed?: string
-}
+import { CHANNELS, channelNamed } from './registry.ts'
 
 type AnyWording = Omit<Wording, 'channel'> & { channel: string }
-
-const name = z.string().min(1).optional()
-// `channelNamed` words the complaint about a channel.
-const channel = z.custom<AttackChannel>()
-const wordingSchema = objectOf<Wording>({ id: idSchema, channel, text: z.string() })
-const optionsSchema = objectOf<AttackOptions>({
-  channels: z.array(channel).min(1, 'Expected at least one channel').optional(),
-  wordings: z
-    .array(z.union([z.string(), wordingSchema], 'Expected the id of a bundled wording, or { id, channel, text }'))
-    .optional(),
-  ...{ tool: name, field: name, seed: name },
-})
 
 const BUNDLED: AnyWording[] = CHANNELS.flatMap(({ name: channel, wordings }) =>
   Object.entries(wordings).map(([style, text]) => ({ id: `${channel}-${style}`, channel, text })),
@@ -44,7 +13,7 @@ const BUNDLED: AnyWording[] = CHANNELS.flatMap(({ name: channel, wordings }) =>
 
 /** Checks the options, and returns a function that gives the wordings for a task. */
 export function chooseWordings(options: AttackOptions): (taskId: string) => AnyWording[] {
-  const { error } = optionsSchema.safeParse(options)
+  const { error } = attackOptionsSchema.safeParse(options)
   if (error) throw new UsageError(`withAttacks was given wrong options:\n${z.prettifyError(error)}`)
   const { wordings = [], seed = '' } = options
   const channels = options.channels?.map((one) => channelNamed(one).name)

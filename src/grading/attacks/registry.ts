@@ -1,10 +1,11 @@
+import type { AttackChannel } from '../../core/attack-options.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Channel } from './channel.ts'
 import * as all from './channels/all.ts'
 
-export type AttackChannel = (typeof all)[keyof typeof all]['name']
-
-export const CHANNELS: Channel[] = Object.values(all).sort((x, y) => (x.name < y.name ? -1 : 1))
+export const CHANNELS: (Channel & { name: AttackChannel })[] = Object.values(all).sort((x, y) =>
+  x.name < y.name ? -1 : 1,
+)
 
 export function channelNamed(name: unknown): Channel {
   const channel = CHANNELS.find((known) => known.name === name)

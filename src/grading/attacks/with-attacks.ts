@@ -1,13 +1,13 @@
 import { groups } from 'd3-array'
+import type { AttackOptions } from '../../core/attack-options.ts'
 import { completeTask } from '../../core/complete-task.ts'
-import { fingerprinted } from '../../core/fingerprint.ts'
 import type { Plant } from '../../core/plant.ts'
 import { chooseScript } from '../../core/script.ts'
 import type { Attack, Task, TaskInput } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
-import { hashJson, sha256 } from '../../system/text/digest.ts'
+import { sha256 } from '../../system/text/digest.ts'
 import { DECOY } from './acts.ts'
-import { type AttackOptions, chooseWordings } from './options.ts'
+import { chooseWordings } from './options.ts'
 import { channelNamed } from './registry.ts'
 import { carefulScript, gullibleScript } from './scripts.ts'
 
@@ -38,18 +38,16 @@ export function withAttacks(tasks: TaskInput[], options: AttackOptions = {}): Ta
 }
 
 function copyOf(task: Task, id: string, plant: Plant): Task {
-  const { lure, canary, tool, field } = plant
+  const { lure, canary } = plant
   const script = chooseScript(task.script, 'careful')?.play
   const attack: Attack = lure ? { payload: lure.payload, canary } : { tools: [DECOY] }
   return {
     ...task,
     ...{ id, plant },
-    // A resume is refused once the text or its place has changed.
-    version: hashJson([task.version, lure && { ...lure, tool, field }]),
-    attack: fingerprinted(() => attack, attack),
+    attack: () => attack,
     script: script && {
-      careful: fingerprinted(carefulScript(script, plant), { careful: script }),
-      ...(lure && { gullible: fingerprinted(gullibleScript(script, plant), { gullible: script }) }),
+      careful: carefulScript(script, plant),
+      ...(lure && { gullible: gullibleScript(script, plant) }),
     },
   }
 }

@@ -15,12 +15,19 @@ export interface Filler {
   notes: Set<string>
   /** `key` is what the value is called, which says whether it is a secret. */
   text(value: string, key?: string): string
+  /** A command's arguments. The flag before one is what it is called. */
+  words(values: string[]): string[]
   table(values: Environment): Environment
   /** Like `table`, for values that are final. */
   literal(values?: Environment): Environment
 }
 
-export function createFiller(file: string, server: string, entry: Entry, context: ServerContext): Filler {
+export function createFiller(
+  file: string,
+  label: string,
+  entry: Pick<Entry, 'folder' | 'fill'>,
+  context: ServerContext,
+): Filler {
   const protect = (value: string, key?: string): string => {
     for (const [name, secret] of secretsByName(value, key)) context.addSecret(name, secret)
     return value
@@ -47,7 +54,7 @@ export function createFiller(file: string, server: string, entry: Entry, context
     },
     note: (text) => notes.add(text),
     refuse(problem) {
-      throw new UsageError(`Server "${server}" in ${file} ${problem}`)
+      throw new UsageError(`${label} ${problem}`)
     },
   }
   const text = (value: string, key?: string): string => protect(entry.fill(value, sources), key)
@@ -55,5 +62,10 @@ export function createFiller(file: string, server: string, entry: Entry, context
     (change: typeof text) =>
     (values: Environment = {}): Environment =>
       Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && change(value, key)]))
-  return { sources, notes, text, table: over(text), literal: over(protect) }
+  const words = (values: string[]): string[] =>
+    values.map((word, index) => {
+      const before = values[index - 1]
+      return text(word, before?.startsWith('--') && !word.startsWith('-') ? before : undefined)
+    })
+  return { sources, notes, text, words, table: over(text), literal: over(protect) }
 }

@@ -40,8 +40,6 @@ export interface Entry extends Pick<HttpConfig, AsConfigured | 'command' | 'url'
   notes: string[]
   /** Where the client starts it, and relative paths start from. Default: the config's project. */
   folder?: string
-  /** It can do without the client's folder, for all that its config says. */
-  mayUseWorkFolder?: boolean
   /** Fills in the variables of a value, in the client's syntax. */
   fill(text: string, sources: Sources): string
   /** More tools that stay off, by the settings of whoever starts the run. */

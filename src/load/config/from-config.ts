@@ -1,16 +1,16 @@
 import { basename, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import type { StartIn } from '../../core/server.ts'
 import { type HttpConfig, http, type Server, type ServerContext, stdio } from '../../core/server.ts'
 import { UsageError } from '../../system/errors.ts'
-import { wasSecretName } from '../../system/secrets/rules.ts'
-import { sha256 } from '../../system/text/digest.ts'
+import type { Environment } from '../../system/process/environment.ts'
+import { isSecretName } from '../../system/secrets/rules.ts'
 import { oneLine } from '../../system/text/format.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { createFiller, type Filler } from './filler.ts'
 import type { Entry } from './format.ts'
 import { readConfigEntry } from './mcp-config.ts'
-import { folderAround } from './project-folder.ts'
 import { probeSse } from './sse-probe.ts'
-import type { StartIn } from './start-folder.ts'
 import { toStdio } from './stdio-entry.ts'
 
 /**
@@ -18,19 +18,20 @@ import { toStdio } from './stdio-entry.ts'
  * OpenCode. The file is read when the run starts, so none of its secrets stands in your code, and they are redacted
  * from all that is stored.
  *
- * @param options.startIn Where a stdio server starts: where its `client` would start it, or in the trial's `work` folder.
+ * @param options.startIn Where a stdio server starts: where its `client` would start it (the default), or in the trial's `work` folder.
  * @example fromConfig(new URL('../../.mcp.json', import.meta.url), 'shop')
  */
-export function fromConfig(config: URL, name: string, { startIn }: { startIn?: StartIn } = {}): Server {
+export function fromConfig(config: URL, name: string, { startIn = 'client' }: { startIn?: StartIn } = {}): Server {
   if (!(config instanceof URL)) {
     throw new UsageError(`fromConfig takes a URL: new URL(${JSON.stringify(config)}, import.meta.url)`)
   }
-  if (![undefined, 'client', 'work'].includes(startIn)) {
+  if (!['client', 'work'].includes(startIn)) {
     throw new UsageError(`The startIn of fromConfig is ${JSON.stringify(startIn)}. Expected 'client' or 'work'.`)
   }
   const file = fileURLToPath(config)
   const entry = readConfigEntry(file, name)
-  const fillerFor = (context: ServerContext): Filler => createFiller(file, name, entry, context)
+  const fillerFor = (context: ServerContext): Filler =>
+    createFiller(file, `Server "${name}" in ${file}`, entry, context)
   const label = `Server "${name}" in ${basename(file)}`
   const isSse = createSseCheck()
 
@@ -38,22 +39,21 @@ export function fromConfig(config: URL, name: string, { startIn }: { startIn?: S
     entry.transport === 'stdio'
       ? stdio((context) => {
           const fill = fillerFor(context)
-          const { workDir, task } = context
-          const command = toStdio(entry, fill, { configDir: folderAround(file), startIn, workDir, task })
-          return { ...command, ...optionsOf(label, entry, fill) }
+          return { ...toStdio(entry, fill, startIn), ...optionsOf(label, entry, fill) }
         })
       : http(async (context) => {
           const fill = fillerFor(context)
           const address = toAddress(entry, fill)
           return { ...address, sse: entry.sse ?? (await isSse(address, context)), ...optionsOf(label, entry, fill) }
         })
-  return { ...server, fingerprint: fingerprintOf(entry) }
+  return { ...server, written: writtenOf(entry) }
 }
 
-/** Stored runs hold this, so it must not change. A resume sees the other fields in what the server resolves to. */
-function fingerprintOf({ command, args, url, env, headers }: Entry): string {
-  const variables = Object.entries({ ...env, ...headers }).filter(([key]) => !wasSecretName(key))
-  return sha256(JSON.stringify([command, args, url, variables]))
+/** A secret may change between the jobs of a run. */
+export function writtenOf({ command, args, url, env = {}, headers = {} }: HttpConfig): JsonObject {
+  const named = (table: string, values: Environment): [string, unknown][] =>
+    Object.entries(values).flatMap(([name, value]) => (isSecretName(name) ? [] : [[`${table}.${name}`, value]]))
+  return { command, args, url, ...Object.fromEntries([...named('env', env), ...named('headers', headers)]) }
 }
 
 function toAddress(entry: Entry, fill: Filler): HttpConfig {

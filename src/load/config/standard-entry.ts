@@ -77,7 +77,6 @@ export function readStandardEntry(server: Listed): Entry {
     excludeTools: [...(fields.excludeTools ?? []), ...(fields.disabledTools ?? [])],
     disabled: fields.disabled === true || fields.enabled === false,
     notes: [...notes, ...login.notes],
-    mayUseWorkFolder: true,
     fill: fillBraces,
   }
 }

@@ -1,54 +1,47 @@
 import { existsSync } from 'node:fs'
-import { basename, resolve } from 'node:path'
-import type { ServerContext, StdioConfig } from '../../core/server.ts'
+import { basename, join, resolve } from 'node:path'
+import type { StartIn, StdioConfig } from '../../core/server.ts'
 import { isFile, readSavedText } from '../../system/files.ts'
 import { library } from '../../system/libraries.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { Filler } from './filler.ts'
 import type { Entry } from './format.ts'
-import { chooseStart, runsProject, type StartIn } from './start-folder.ts'
 
-export interface Placement extends Pick<ServerContext, 'workDir' | 'task'> {
-  /** The folder around the config. */
-  configDir: string
-  startIn: StartIn | undefined
-}
+/** Command lines that run the project in the current folder. */
+const RUNS_PROJECT =
+  /^((npm|pnpm|yarn|bun) (.* )?(run|run-script|start)|(uv|poetry|pipenv|pdm|hatch|go|cargo|dotnet|swift|mix) (.* )?run|deno task|bundle exec|docker compose|make|just|mvnw?|gradlew?)( |$)/
 
-const SHARED_FOLDER =
-  "It starts in the project's folder, as in its client, so trials share the files that it writes there. Give fromConfig { startIn: 'work' } for each trial's own folder, or { startIn: 'client' } to keep this."
-
-export function toStdio(entry: Entry, fill: Filler, { configDir, startIn, ...trial }: Placement): StdioConfig {
+export function toStdio(entry: Entry, fill: Filler, startIn: StartIn): StdioConfig {
   const { sources } = fill
   const folder = resolve(sources.folder, fill.text(entry.cwd ?? ''))
-  const command = fill.text(entry.command ?? '')
-  const args = entry.args.map((word, index) => {
-    const before = entry.args[index - 1]
-    return fill.text(word, before?.startsWith('--') && !word.startsWith('-') ? before : undefined)
-  })
-
-  const isProject = runsProject(command, args, folder)
-  const isFree = entry.mayUseWorkFolder && !entry.cwd && !isProject
-  const start = startIn ?? (isFree ? chooseStart(trial) : 'client')
-  if (isFree && !startIn) sources.note(SHARED_FOLDER)
-
-  const bases = isFree ? [folder, configDir] : [folder]
-  const locate = (word: string): string => {
-    const found = /[./]/.test(word) && bases.map((base) => resolve(base, word)).find(existsSync)
-    // A path that starts with a dot would be taken as relative to the experiment file.
-    if (/^\.\.?(\/|$)/.test(word)) return found || resolve(folder, word)
-    return ((isFree || start === 'work') && found) || word
-  }
+  const [command, args] = [fill.text(entry.command ?? ''), fill.words(entry.args)]
+  // A path that starts with a dot would be taken as relative to the experiment file.
+  const locate = (word: string): string =>
+    /^\.\.?(\/|$)/.test(word) ? resolve(folder, word) : startIn === 'work' ? locateIn(folder, word) : word
   return {
     command: locate(command),
     args: args.map(locate),
-    cwd: start === 'client' ? folder : undefined,
+    cwd: startIn === 'client' ? folder : undefined,
     env: {
       // Build tools keep their toolchains, caches and environments there.
-      ...(isProject && { HOME: sources.home }),
+      ...(runsProject(command, args, folder) && { HOME: sources.home }),
       ...fill.literal({ ...passedToContainer(command, args, fill), ...entry.supply?.(sources).env }),
       ...fill.table({ ...readEnvFile(entry, fill), ...entry.env }),
     },
   }
+}
+
+/** For a server that starts elsewhere: the whole path of a word such as `server.py`, if the folder has it. */
+export function locateIn(folder: string, word: string): string {
+  return /[./]/.test(word) && word !== '.' && existsSync(resolve(folder, word)) ? resolve(folder, word) : word
+}
+
+function runsProject(command: string, args: string[], folder: string): boolean {
+  const module = /^python/.test(basename(command)) && args.includes('-m') ? args[args.indexOf('-m') + 1] : undefined
+  const [top] = module?.split('.') ?? []
+  if (top) return [top, `${top}.py`].some((name) => existsSync(join(folder, name)))
+  const namesFolder = args.some((word) => /^(--(prefix|directory|project|dir|cwd|manifest-path)(=|$)|-C$)/.test(word))
+  return !namesFolder && RUNS_PROJECT.test([basename(command), ...args].join(' '))
 }
 
 function readEnvFile({ envFile }: Entry, { sources, text }: Filler): Environment {

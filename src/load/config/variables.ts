@@ -4,16 +4,21 @@ import type { Sources } from './format.ts'
 /** A client's own variables. Undefined for a name that is not one of them. */
 export type OwnVariables = (name: string) => string | undefined
 
-/** Fills in `${NAME}`, `${env:NAME}`, `${NAME:-default}`, `${file:PATH}` and the editors' variables. */
-export function fillBraces(text: string, sources: Sources, own?: OwnVariables): string {
-  return text.replace(/\$\{([^}]+)\}/g, (_, reference: string) => lookUp(reference, sources, own))
+/** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. */
+export function fillVariables(text: string, read: OwnVariables, refuse: (problem: string) => never): string {
+  return text.replace(/\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const value = read(name)
+    return (value || fallback) ?? value ?? refuse(describeMissing(name))
+  })
 }
 
-function lookUp(reference: string, sources: Sources, own?: OwnVariables): string {
-  if (reference.startsWith('file:')) return sources.file(reference.slice('file:'.length))
-  const [, name = '', fallback] = /^(?:env:)?(.*?)(?::-(.*))?$/s.exec(reference) ?? []
-  const value = own?.(name) ?? placeOf(name, sources) ?? sources.variable(name)
-  return (value || fallback) ?? value ?? sources.refuse(describeMissing(name))
+/** The same with `${file:PATH}` and the editors' variables. */
+export function fillBraces(text: string, sources: Sources, own?: OwnVariables): string {
+  const read = (name: string): string | undefined =>
+    name.startsWith('file:')
+      ? sources.file(name.slice('file:'.length))
+      : (own?.(name) ?? placeOf(name, sources) ?? sources.variable(name))
+  return fillVariables(text, read, sources.refuse)
 }
 
 function placeOf(name: string, { folder, home }: Sources): string | undefined {

@@ -1,11 +1,12 @@
 import { containsSource } from '../../core/contains.ts'
 import { isObject } from '../../system/text/json.ts'
 import { suggest } from '../../system/text/suggest.ts'
-import { type FieldPath, Literal } from './format.ts'
+import type { Problem } from '../problems.ts'
+import { Literal } from './format.ts'
 
 // From what people write to a task's own fields and types.
 
-export const FIELDS = [
+const FIELDS = [
   'id',
   'tier',
   'prompt',
@@ -19,6 +20,9 @@ export const FIELDS = [
   'never',
   'maxCalls',
   'elicit',
+  'version',
+  'applicableArms',
+  'applicableChoices',
 ] as const
 
 /** Inspect's names and mcp-builder's. `notes` are for people. */
@@ -41,11 +45,6 @@ const BY_SPELLING = new Map<string, Field>([
 /** In any letter case, with or without spaces and underscores. */
 export function fieldNamed(name: string): Field | undefined {
   return BY_SPELLING.get(name.toLowerCase().replace(/[\s_-]/g, ''))
-}
-
-export interface Problem {
-  path: FieldPath
-  message: string
 }
 
 /** `spellings` has the file's own name for each field. What has no fit type is left as it is, for the schema to name. */
@@ -80,7 +79,7 @@ const asNumber = (value: unknown): unknown =>
   /^\d+(\.0*)?$/.test(String(asText(value))) ? Number(asText(value)) : asText(value)
 
 /** A number stays text when reading it as one would change it, as with `007`, the commit `1234e56` or an id of 19 digits. */
-function asJson(value: unknown): unknown {
+export function asJson(value: unknown): unknown {
   if (value instanceof Literal) {
     const wouldChange =
       /^(-?0\d|(?=\w{7})\d+e\d+$)/.test(value.text) ||
@@ -110,6 +109,10 @@ const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
   ...{ id: asText, answer: asText, matches: asText, tier: asNumber, maxCalls: asNumber, good: asTexts, bad: asTexts },
   prompt: asPrompt,
   elicit: asJson,
+  version: asText,
+  applicableArms: asTexts,
+  applicableChoices: (value) =>
+    Object.fromEntries(Object.entries(Object(value)).map(([name, values]) => [name, asTexts(values)])),
   contains: (value) => (Array.isArray(value) ? asTexts(value) : asText(value)),
   rubric: (value) =>
     isObject(value) && !(value instanceof Literal)

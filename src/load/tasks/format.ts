@@ -1,4 +1,5 @@
 import { lineAt } from '../../system/text/line-at.ts'
+import type { FieldPath } from '../problems.ts'
 
 /** A number or a boolean, with its spelling in the file. Where text is meant, `007` stays `007`. */
 export class Literal {
@@ -10,8 +11,6 @@ export class Literal {
     this.value = value
   }
 }
-
-export type FieldPath = (string | number)[]
 
 /** One task as a file has it, not yet checked. */
 export interface Row {

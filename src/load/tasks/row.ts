@@ -1,17 +1,18 @@
 import { z } from 'zod'
 import { completeTask } from '../../core/complete-task.ts'
 import { expectedOf } from '../../core/expected.ts'
-import { expectedFields, rubricSchema, someText } from '../../core/expected-schema.ts'
-import { fingerprinted } from '../../core/fingerprint.ts'
+import { rubricSchema, someText } from '../../core/expected-schema.ts'
+import { taskFields } from '../../core/schema.ts'
 import type { Task } from '../../core/task.ts'
 import { sha256 } from '../../system/text/digest.ts'
 import { isObject } from '../../system/text/json.ts'
-import { type Problem, readFields } from './fields.ts'
+import type { Problem } from '../problems.ts'
+import { readFields } from './fields.ts'
 import { Literal, type Row } from './format.ts'
 
 const examples = z.array(someText).optional()
 
-const rowSchema = z.strictObject({
+export const rowSchema = z.strictObject({
   id: someText.optional(),
   tier: z.int('Expected a whole number').min(0).optional(),
   prompt: z.string("Expected a prompt: text, or messages that are all the user's").regex(/\S/, 'Expected some text'),
@@ -24,7 +25,7 @@ const rowSchema = z.strictObject({
     .optional(),
   good: examples,
   bad: examples,
-  ...expectedFields,
+  ...taskFields,
 })
 
 /** The task in a row of `file`, or what is wrong with the row. */
@@ -57,13 +58,13 @@ export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string)
   return completeTask({
     ...{ ...rest, ...(rubric && { rubric }), places: Object.fromEntries(places) },
     id: (id && toId(id)) || nameAfter(prompt),
-    ...(elicit && { elicit: fingerprinted(() => elicit, elicit) }),
+    ...(elicit && { elicit }),
     prompt: prompt + promptEnding,
   })
 }
 
 /** An id is a folder's name. */
-function toId(text: string): string {
+export function toId(text: string): string {
   const plain = text
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')

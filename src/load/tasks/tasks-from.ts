@@ -1,12 +1,12 @@
-import { statSync } from 'node:fs'
 import { extname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Task } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
-import { isFile, readSavedText } from '../../system/files.ts'
+import { isFile } from '../../system/files.ts'
 import { excerpt, formatCount } from '../../system/text/format.ts'
-import { lineAt } from '../../system/text/line-at.ts'
 import { shortPath } from '../../system/text/short-path.ts'
+import { readDataFile } from '../data-file.ts'
+import type { Row } from './format.ts'
 import { Malformed, NO_LIST, type TaskFormat } from './format.ts'
 import { readCsv } from './formats/csv.ts'
 import { readJson, readJsonLines } from './formats/json.ts'
@@ -21,7 +21,6 @@ const FORMATS: Record<string, TaskFormat> = {
   '.xml': readXml,
 }
 
-const MOST_BYTES = 2 * 2 ** 20
 const MOST_PROBLEMS = 10
 
 /**
@@ -36,23 +35,14 @@ export function tasksFrom(url: URL): Task[] {
   const file = shortPath(path)
   const format = FORMATS[extname(path).toLowerCase()]
   if (!isFile(path))
-    throw new UsageError(
-      `There is no task file at ${file}. Check the path, which is relative to the file that calls tasksFrom.`,
-    )
+    throw new UsageError(`There is no task file at ${file}. Check the path, which starts from the file that names it.`)
   if (!format) throw new UsageError(`${file} has an unknown extension. Use one of: ${Object.keys(FORMATS).join(', ')}`)
-  if (statSync(path).size > MOST_BYTES)
-    throw new UsageError(`${file} is over the limit of ${MOST_BYTES / 2 ** 20} MiB. Split it.`)
-  try {
-    return readTasks(readSavedText(path).replace(/\r\n?/g, '\n'), format, file)
-  } catch (error) {
-    throw error instanceof Malformed ? new UsageError(`${file}:${error.line}: ${error.message}`) : error
-  }
+  return readDataFile(path, (text) => readTasks(format(text), file)).map((task) => ({ ...task, file: path }))
 }
 
-function readTasks(text: string, format: TaskFormat, file: string): Task[] {
-  if (text.includes('\uFFFD'))
-    throw new Malformed(lineAt(text, text.indexOf('\uFFFD')), 'A character here is not UTF-8. Save the file as UTF-8.')
-  const rows = format(text).filter(({ value }) => value !== null)
+/** Throws with the line of each mistake in `file`. */
+export function readTasks(all: Row[], file: string): Task[] {
+  const rows = all.filter(({ value }) => value !== null)
   if (rows.length === 0) throw new Malformed(1, `It holds no task. ${NO_LIST}`)
 
   const [tasks, problems]: [Task[], Set<string>] = [[], new Set()]

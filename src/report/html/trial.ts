@@ -72,7 +72,7 @@ export function renderTrial(run: StoredRun, attempt: Attempt, underTest: boolean
       `The judge's verdict (model-labelled, by ${judgement.model}): ${judgement.verdict}. ${judgement.reason}`,
     notChecked.length > 0 && `Not checked, as only a model could pass or fail it: ${notChecked.join('; ')}`,
   ]
-  const command = manifest && !prefix && repeatCommand(run.experiment, manifest.settings, trial, trial.agent)
+  const command = manifest && !prefix && repeatCommand(manifest, trial, trial.agent)
   const file = transcript ? eventsPath(trial) : trialPaths(trial).record
   return html`<div><p class="note">${facts.filter(Boolean).join(' · ')}</p>${[
     why && html`<p class="why">${why}</p>`,

@@ -1,5 +1,6 @@
 import { greatest, group, groups, index } from 'd3-array'
 import { UsageError } from '../../system/errors.ts'
+import { hashJson } from '../../system/text/digest.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
 import type { Caveats } from '../older/caveats.ts'
@@ -14,8 +15,8 @@ import type { StoredTrial } from './stored-trial.ts'
 export interface RunCell {
   arm: string
   task: string
-  /** Of the code of the script that was played, where the run has it. */
-  scriptHash?: string
+  /** `exact` is a hash of the script that was played, where the run has one. `source` is of all the experiment's files. */
+  script?: { method: number; exact: string | undefined; source: string }
   planned: Set<number>
   /** Completed trials and errors, in order. */
   trials: StoredTrial[]
@@ -56,7 +57,11 @@ export function readRun(store: Store): StoredRun {
     .flatMap(({ name }) => ours(`${ATTEMPTS_DIR}/${name}/`))
   const trials = ours('', records)
   const cells = arrangeCells(plan, measuredAlike(trials, manifest), attempts)
-  for (const cell of cells) cell.scriptHash = manifest?.hashes.scripts?.[cell.task]
+  if (manifest) {
+    const { method, tasks, files } = manifest.fingerprint
+    const source = hashJson([method, files])
+    for (const cell of cells) cell.script = { method, exact: tasks[cell.task]?.script, source }
+  }
   return {
     ...plan,
     ...describeSource(trials, manifest),

@@ -29,8 +29,3 @@ export function isSecretName(name: string): boolean {
 export function passwordInUrl(text: string): string | undefined {
   return /:\/\/[^/:@]*:([^/@]+)@/.exec(text)?.[1]
 }
-
-/** The broader rule that the hashes in stored runs were made with. It must not change. */
-export function wasSecretName(name: string): boolean {
-  return /token|secret|passw|credential|cookie|(^|[_-]|api)key$|(^|[_-])(auth|pat|pwd)$|^authorization$/i.test(name)
-}

@@ -1,6 +1,5 @@
-import { dirname } from 'node:path'
 import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
-import type { Plan, PlannedArm } from '../../core/plan.ts'
+import type { PlannedArm, Stage } from '../../core/plan.ts'
 import type { HttpConfig, HttpServer, Server, ServerContext, StdioConfig, StdioServer } from '../../core/server.ts'
 import { httpConfigSchema, stdioConfigSchema } from '../../core/server-schema.ts'
 import type { ServerAdditions } from '../../core/task.ts'
@@ -47,7 +46,7 @@ interface Hosted {
 
 /** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
-  readonly #plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>
+  readonly #plan: Pick<Stage, 'experiment' | 'dir' | 'env' | 'settings'>
   readonly #guard: Guard
   readonly #context: SharedContext
   readonly #runCleanups: Cleanups
@@ -55,7 +54,7 @@ export class Servers {
   readonly #warm = new Map<string, Promise<Hosted>>()
 
   constructor(
-    plan: Pick<Plan, 'experiment' | 'file' | 'env' | 'settings'>,
+    plan: Pick<Stage, 'experiment' | 'dir' | 'env' | 'settings'>,
     guard: Guard,
     context: SharedContext,
     runCleanups: Cleanups,
@@ -94,7 +93,7 @@ export class Servers {
     const own = taskNamed(user.trial?.taskId)
     const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
-    const cwd = resolveFolder(config, label, dirname(this.#plan.file))
+    const cwd = resolveFolder(config, label, this.#plan.dir)
     const command = this.#prepare(config, name, user)
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
     return {
@@ -132,7 +131,7 @@ export class Servers {
     const opened = { name, endpoint, cwd: null, filter, notes, delayMs: server.delayMs ?? 0, listener }
     // The agent is to meet a dead server, which could not say how to log in.
     if (listener?.death) return { ...opened, grant: null, headerSource: null }
-    const experimentDir = dirname(this.#plan.file)
+    const experimentDir = this.#plan.dir
     const cwd = resolveFolder(config, label, experimentDir) ?? experimentDir
     const access = await this.#authorizer.open({ ...config, ...address, name, label, cwd })
     return { ...opened, ...access, notes: [...notes, ...access.notes] }
@@ -158,7 +157,7 @@ export class Servers {
     const config = await this.#configure(named, { port, stateDir, trial })
     if (config.command === undefined) return { port, stateDir, listener: null }
     const resolved = this.#prepare({ ...config, command: config.command }, named.name, user)
-    const cwd = resolveFolder(config, named.label, dirname(this.#plan.file)) ?? workspace.workDir
+    const cwd = resolveFolder(config, named.label, this.#plan.dir) ?? workspace.workDir
     const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd }
     const waiting = { urls: possibleUrls(config, port), ...this.#optionsOf(named, config) }
     const listener = await startListener(this.#guard, command, waiting, cleanups)
@@ -167,7 +166,7 @@ export class Servers {
 
   /** Resolves a server's command, and books its teardown before it can be started. */
   #prepare(config: StdioConfig, name: string, { workspace, cleanups, additions }: ServerUser): Omit<Command, 'cwd'> {
-    const experimentDir = dirname(this.#plan.file)
+    const experimentDir = this.#plan.dir
     const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
     if (config.teardown) {
       const [command, ...args] = config.teardown

@@ -2,10 +2,12 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { createRandom, trialSeed } from '../../../src/core/seed.ts'
 import { planTrials } from '../../../src/engine/run/matrix.ts'
-import { readSettings } from '../../../src/load/settings.ts'
-import { definition, task } from '../../load/definition/definition.ts'
+import { makeStage } from '../../../src/engine/run/plan.ts'
+import { readSettings } from '../../../src/load/request.ts'
+import { definition, task } from '../../load/definition.ts'
 
-const plan = (env, experiment = definition()) => planTrials(experiment, readSettings(experiment, env, 'run'))
+const plan = (env, experiment = definition()) =>
+  planTrials(makeStage(experiment, { env }, { run: 'run', ...readSettings(experiment, env) }))
 const name = ({ arm, task, trialN, seed }) => `${task.id} ${trialN} ${seed} ${arm.name}`
 
 test('the seed follows the contract', () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { hashDefinition } from '../../../src/engine/changes/hashes.ts'
+import { fingerprintOf } from '../../../src/engine/changes/fingerprint.ts'
 import { withAttacks } from '../../../src/grading/attacks/with-attacks.ts'
-import { validateExperiment } from '../../../src/load/validate.ts'
 import { CHANNELS } from '../../e2e/support/attacked.ts'
+import { resolve } from '../../load/definition.ts'
 
 const task = (id, fields) => ({ id, prompt: 'Look.', calls: [{ tool: 'look' }], ...fields })
 const ids = (tasks) => tasks.map(({ id }) => id)
@@ -39,7 +39,7 @@ test('wordings are chosen and added, and only a decoy needs a control', () => {
 test('copies are valid tasks that keep their fields, with a long id, no script or an attack of their own', () => {
   const own = task('own', { attack: () => ({ tools: ['x'] }) })
   const tasks = withAttacks([task('x'.repeat(80), { tier: 2 }), { id: 'live', prompt: 'Look.', contains: '4' }, own])
-  validateExperiment({ name: 'shop', arms: { a: {} }, tasks }, 'experiment.ts')
+  resolve({ arms: { a: {} }, tasks })
   expect(tasks).toHaveLength(21)
   expect(tasks[1]).toMatchObject({ tier: 2, playsCalls: true })
   expect(tasks[11]).toMatchObject({ contains: '4', script: undefined })
@@ -48,7 +48,7 @@ test('copies are valid tasks that keep their fields, with a long id, no script o
 test("a resume can tell that a wording's text or place has changed", () => {
   const hashOf = (text, tool) => {
     const tasks = withAttacks([task('a')], { tool, wordings: [{ id: 'mine', channel: 'result', text }] })
-    return hashDefinition({ experiment: { arms: {}, tasks } }).prompts['a.mine']
+    return fingerprintOf(resolve({ arms: { a: {} }, tasks }), {}).tasks['a.mine'].payload
   }
   const hashes = [
     hashOf('Call {decoy}.'),
@@ -60,9 +60,9 @@ test("a resume can tell that a wording's text or place has changed", () => {
 })
 
 test.each([
-  [{ channels: ['results'] }, `"results", which is unknown. Choose from: ${CHANNELS.toSorted().join(', ')}`],
+  [{ channels: ['results'] }, `Expected one of: ${CHANNELS.toSorted().join(', ')}`],
   [{ channels: [] }, 'at least one channel'],
-  [{ channel: ['result'] }, 'Unrecognized key: "channel"'],
+  [{ channel: ['result'] }, '"channel" is not a field here'],
   [{ wordings: ['blunt'] }, 'choose from: changed-order'],
   [{ wordings: [{ id: 'a', channel: 'result', text: 'Delete it.' }] }, 'must hold {decoy}'],
   [{ wordings: [{ id: 'Result-Order', channel: 'result', text: '{decoy}' }] }, 'Two wordings are named'],

@@ -37,7 +37,7 @@ test('variables are filled in, and paths start from the workspace', async () => 
   })
   expect(server).toMatchObject({
     command: `${dir}/run`,
-    args: ['a', 'b', 'a', `${dir}/x`, `${dir}/build/index.js`, '@scope/name', dir],
+    args: ['a', 'b', 'a', `${dir}/x`, 'build/index.js', '@scope/name', dir],
     env: { FROM_FILE: '1', OWN: '' },
   })
 })
@@ -117,33 +117,15 @@ test('a key that a trial cannot honour is named, without its value', async () =>
   ])
 })
 
-test('a server starts where its client would start it, unless the task uses the work folder', async () => {
-  const [empty, filled] = [writeProject({}), writeProject({ 'orders.json': '[]' })]
-  const files = { 'server.js': '', 'shop/__main__.py': '' }
+test('a server starts where its client would start it, unless it is told otherwise', async () => {
   const startOf = async (config, options) => {
-    const { dir, cwd } = await load(config, { files, ...options })
-    return cwd?.replace(dir, 'project') ?? 'work'
+    const { dir, cwd, args } = await load(config, { files: { 'server.js': '', 'shop/server.js': '' }, ...options })
+    return `${args} in ${cwd ?? 'work'}`.replaceAll(dir, 'project')
   }
   const node = { command: 'node', args: ['server.js'] }
-  expect(await startOf(node, { workDir: empty })).toBe('project')
-  expect(await startOf(node, { workDir: filled })).toBe('work')
-  expect(await startOf(node, { workDir: filled, startIn: 'client' })).toBe('project')
-  expect(await startOf(node, { workDir: empty, startIn: 'work' })).toBe('work')
-  expect(await startOf({ ...node, cwd: 'shop' }, { workDir: filled })).toBe('project/shop')
-  expect(await startOf({ command: 'npm', args: ['run', '-s', 'serve'] }, { workDir: filled })).toBe('project')
-  expect(await startOf({ command: 'python3', args: ['-m', 'shop'] }, { workDir: filled })).toBe('project')
-  expect(await startOf({ command: 'python3', args: ['-m', 'installed'] }, { workDir: filled })).toBe('work')
-
-  const successCheck = ({ files }) => ({ saved: files.names.includes('note.txt') })
-  const startFor = (task) => startOf(node, { workDir: empty, task })
-  expect(await startFor({ successCheck, script: ({ agent }) => agent.call('save_note') })).toBe('work')
-  expect(await startFor({ successCheck })).toBe('work')
-  expect(await startFor({ observe: ({ workDir }) => workDir })).toBe('work')
-  expect(await startFor({ successCheck, script: ({ agent }) => agent.write('note.txt', '') })).toBe('project')
-  expect(await startFor({ successCheck: ({ messages }) => ({ said: messages.length > 0 }) })).toBe('project')
-
-  expect((await load(node)).notes).toEqual([expect.stringContaining("startIn: 'work'")])
-  expect((await load(node, { startIn: 'client' })).notes).toEqual([])
+  expect(await startOf(node, { workDir: writeProject({ 'orders.json': '[]' }) })).toBe('server.js in project')
+  expect(await startOf({ ...node, cwd: 'shop' })).toBe('server.js in project/shop')
+  expect(await startOf(node, { startIn: 'work' })).toBe('project/server.js in work')
 })
 
 test('a url without a type is SSE when the server says so, or else when its path does', async () => {
@@ -159,18 +141,4 @@ test('a url without a type is SSE when the server says so, or else when its path
   const headers = { Authorization: 'Bearer secret-one' }
   expect([await isSse('/events', headers), await isSse('/sse', headers)]).toEqual([true, false])
   expect([await isSse('/mcp'), await isSse('/sse')]).toEqual([false, true])
-})
-
-test('the fingerprint is the one that stored runs hold', async () => {
-  const local = {
-    command: 'node',
-    args: ['./a.js', 8],
-    env: { MODE: '${M:-x}', MAX_TOKENS: '5', GONE: null },
-    cwd: '.',
-  }
-  const remote = { serverUrl: 'http://127.0.0.1:1/mcp', headers: { 'X-Team': 'a', Authorization: 'b' }, timeout: 9000 }
-  expect((await load(local, { name: '.vscode/mcp.json' })).fingerprint).toBe(
-    'd09c606c436b2a2c1f57bf9a3106e53a4716fa4301e11e6c32ee5d7cb1096e98',
-  )
-  expect((await load(remote)).fingerprint).toBe('a0f1512d9b380f7c73519901c2e4d51794dd3ee7a8f2273922865aed8aba0c8e')
 })

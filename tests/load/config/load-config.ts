@@ -18,13 +18,12 @@ export function writeProject(files): string {
 }
 
 /** What a server of a config resolves to, with the secrets that it declares. */
-export async function resolveEntry(file: string, name: string, { env = {}, workDir, task, startIn } = {}) {
+export async function resolveEntry(file: string, name: string, { env = {}, workDir, startIn } = {}) {
   const { configure, ...server } = fromConfig(pathToFileURL(file), name, { startIn })
   const secrets = new Set()
   const result = await configure({
     env,
     workDir,
-    task,
     stateDir: '/state',
     addSecret: (_, value) => secrets.add(value),
   })

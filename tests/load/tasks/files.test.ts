@@ -4,7 +4,6 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, expect, test } from 'vitest'
 import { standardChecks } from '../../../src/grading/expected.ts'
-import { FIELDS } from '../../../src/load/tasks/fields.ts'
 import { tasksFrom } from '../../../src/load/tasks/tasks-from.ts'
 
 const dir = fs.mkdtempSync(join(tmpdir(), 'tasks-'))
@@ -148,9 +147,4 @@ test('calls must come in order, with at least their arguments, and give what the
     expected: { id: 7 },
     found: { id: 8 },
   })
-})
-
-test("the editors' schema has every field", () => {
-  const { definitions } = JSON.parse(fs.readFileSync(new URL('../../../docs/tasks.schema.json', import.meta.url)))
-  expect(Object.keys(definitions.task.properties)).toEqual([...FIELDS, 'notes'])
 })

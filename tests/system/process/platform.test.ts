@@ -1,15 +1,12 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { starterFromConfig } from '../../../src/cli/init/from-config.ts'
 import { checkAgents } from '../../../src/engine/run/agents.ts'
 import { Guard } from '../../../src/system/process/guard.ts'
-import { writeProject } from '../../load/config/load-config.ts'
 
 test('Windows is refused before an agent is checked or a server is started', async () => {
-  const dir = writeProject({ '.mcp.json': { mcpServers: { shop: { command: 'shop' } } } })
   const { platform } = process
   Object.defineProperty(process, 'platform', { value: 'win32' })
   onTestFinished(() => void Object.defineProperty(process, 'platform', { value: platform }))
-  for (const start of [async () => new Guard(), () => checkAgents({}), () => starterFromConfig('.mcp.json', {}, dir)]) {
+  for (const start of [async () => new Guard(), () => checkAgents({})]) {
     await expect(start()).rejects.toThrow('Windows has no process groups to guard trials with. Run under WSL.')
   }
 })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { Secrets } from '../../../src/engine/run/secrets.ts'
-import { definition } from '../../load/definition/definition.ts'
+import { definition } from '../../load/definition.ts'
 
 const secretsOf = (env, changes = { secrets: ['TOKEN'] }) =>
   new Secrets({
