@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream'
-import type { AgentContext } from '../core/agent.ts'
+import type { AgentContext, Program } from '../core/agent.ts'
 import { describeError, refusePinned } from '../system/errors.ts'
 import type { TrialClock } from '../system/process/clock.ts'
-import type { Guard, Guarded } from '../system/process/guard.ts'
+import type { Guard, Guarded, OutputListener } from '../system/process/guard.ts'
 import type { Workspace } from '../system/process/workspace.ts'
 import type { JsonObject } from '../system/text/json.ts'
 import { OutputReader } from './output.ts'
@@ -34,13 +34,8 @@ export class Programs {
     return this.#started.length > 0
   }
 
-  readonly spawn: AgentContext['spawn'] = ({ command, args = [], env = {}, input = '', isNoise }) => {
-    if (this.#isStopped) throw new Error('The trial has ended.')
-    const { workspace, taskEnv, clock, storeOutput, onFault } = this.#setting
-    const pinned = { ...workspace.env, ...env }
-    const clash = Object.keys(taskEnv).find((name) => name in pinned)
-    if (clash) throw refusePinned(clash)
-
+  readonly spawn: AgentContext['spawn'] = ({ input = '', isNoise, ...program }) => {
+    const { clock, storeOutput, onFault } = this.#setting
     const reader = new OutputReader()
     const output = new Readable({ objectMode: true, read: () => {} })
     let hasFailed = false
@@ -56,9 +51,8 @@ export class Programs {
         onFault(describeError(error))
       }
     }
-    const child = this.#guard.spawn(
-      { command, args, env: { ...taskEnv, ...pinned }, cwd: workspace.workDir },
-      (chunk, at) => pass(() => reader.push(chunk, clock.since(at))),
+    const child = this.#start(program, program.env ?? {}, (chunk, at) =>
+      pass(() => reader.push(chunk, clock.since(at))),
     )
     clock.startWith(child)
     child.end(input)
@@ -71,15 +65,20 @@ export class Programs {
     return { exited, [Symbol.asyncIterator]: () => output[Symbol.asyncIterator]() }
   }
 
-  readonly launch: AgentContext['launch'] = ({ command, args = [], env = {} }, onOutput) => {
-    if (this.#isStopped) throw new Error('The trial has ended.')
-    const { workspace, taskEnv } = this.#setting
-    const clash = Object.keys(taskEnv).find((name) => name in workspace.env)
-    if (clash) throw refusePinned(clash)
-    const whole = { ...taskEnv, ...workspace.env, ...env }
-    const child = this.#guard.spawn({ command, args, env: whole, cwd: workspace.workDir }, onOutput)
+  readonly launch: AgentContext['launch'] = (program, onOutput) => {
+    const child = this.#start(program, {}, onOutput)
     this.#launched.push(child)
     return child
+  }
+
+  /** The task may set no variable of the workspace's, and none of `pinned`. */
+  #start({ command, args = [], env }: Program, pinned: object, onOutput: OutputListener): Guarded {
+    if (this.#isStopped) throw new Error('The trial has ended.')
+    const { workspace, taskEnv } = this.#setting
+    const clash = Object.keys(taskEnv).find((name) => name in workspace.env || name in pinned)
+    if (clash) throw refusePinned(clash)
+    const whole = { ...taskEnv, ...workspace.env, ...env }
+    return this.#guard.spawn({ command, args, env: whole, cwd: workspace.workDir }, onOutput)
   }
 
   /** Stops them all, and gives what they wrote to standard error. */

@@ -4,19 +4,23 @@ import type { AgentEvent, EndEvent } from '../core/events.ts'
 import type { ModelRequest } from '../core/model-request.ts'
 import { describeExit } from '../system/process/exit.ts'
 import type { JsonObject } from '../system/text/json.ts'
+import type { BundledAgent } from './bundled.ts'
 import type { Account, Vendor } from './dialects/accounts.ts'
 import { accountFor, scriptedAccount } from './dialects/accounts.ts'
 import type { ModelReply, RelayedDialect, ToolUse } from './dialects/dialect.ts'
 import { ApiFailure, endOn, withRetries } from './dialects/failures.ts'
 import type { HeldRequest, Relay } from './dialects/relay.ts'
 import { startRelay } from './dialects/relay.ts'
+import type { PeerCli } from './peers.ts'
+import { checkCli, findCli } from './peers.ts'
 
 /** A CLI whose output lacks the model's side: its replies, their tokens and what it was shown. A relay reads those. */
 export interface RelayedCli {
+  peer: PeerCli
   dialect: RelayedDialect
   vendor: Vendor
-  /** Writes its private files, and gives the program that asks the relay. */
-  prepare(context: AgentContext, relay: Pick<Relay, 'url' | 'key'>): Program
+  /** Writes its private files, and says how to start it so that it asks the relay. */
+  prepare(context: AgentContext, relay: Pick<Relay, 'url' | 'key'>): Omit<Program, 'command'>
   /** Whether a request is the CLI's own business, such as a summary. Its tokens count, and nothing else of it. */
   isAside(request: HeldRequest): boolean
   /** How long it may take until its first request, if it cannot keep to its servers' limits itself. */
@@ -46,13 +50,28 @@ export interface CliReader {
 /** The output comes by another way than the requests, and may be behind them. */
 const LAG_MS = 2000
 
-export async function* runRelayed(cli: RelayedCli, context: AgentContext): AsyncGenerator<AgentEvent> {
+/** The parts of an agent that follow from its being relayed. */
+export function relayed(cli: RelayedCli): Pick<BundledAgent, 'secrets' | 'peers' | 'payer' | 'check' | 'run'> {
+  return {
+    secrets: cli.vendor.keys,
+    peers: [cli.peer],
+    payer: ({ env }) => accountFor(cli.vendor, env).payer,
+    check: (place) => ({ version: checkCli(cli.peer, place) }),
+    run: (context) => runRelayed(cli, context),
+  }
+}
+
+async function* runRelayed(cli: RelayedCli, context: AgentContext): AsyncGenerator<AgentEvent> {
   const { model, env, signal } = context
   setMaxListeners(0, signal)
   const account = model.scripted ? scriptedAccount(model.scripted) : accountFor(cli.vendor, env)
   const relay = await startRelay(account, env, signal)
   try {
-    const program = context.spawn({ ...cli.prepare(context, relay), input: context.prompt })
+    const program = context.spawn({
+      ...cli.prepare(context, relay),
+      command: findCli(cli.peer, context),
+      input: context.prompt,
+    })
     yield* new RelayedRun(cli, context, account, relay).follow(program)
   } finally {
     await relay.close()

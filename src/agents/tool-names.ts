@@ -36,3 +36,9 @@ export const plainName = (name: string): string => name.replace(/[^\w-]/g, '_')
 export function namesTool({ tool }: Pick<ToolRef, 'tool'>, wanted: string): boolean {
   return plainName(tool) === plainName(wanted)
 }
+
+/** What a name such as `mcp__shop__search` says by itself. It cannot give back a character that was replaced. */
+export function splitToolName(name: string): ToolRef {
+  const [, server, tool] = /^mcp__(.+?)__(.*)/s.exec(name) ?? []
+  return server === undefined || tool === undefined ? { server: null, tool: name } : { server, tool }
+}

@@ -31,23 +31,12 @@ export function compareAmounts(
 ): AmountComparison {
   const empty: AmountComparison = Object.assign(withoutEstimate(armPair, metric, sample), NO_RATIO)
   if (sample.strata.length === 0) return empty
-  const { caveat, parts, ratio, low, high, low90, high90, df, p, verdict } = geometricRatio(sample.strata, margin)
+  const { caveat, parts, ...estimate } = geometricRatio(sample.strata, margin)
+  const { low, verdict } = estimate
   const total = totalRatio(sample.strata)
   const reason = caveat && explain(caveat, low !== null, sample)
-  const estimate = {
-    ratio,
-    low,
-    high,
-    low90,
-    high90,
-    df,
-    p,
-    verdict,
-    reason,
-    ratioOfMeans: total.ratio,
-    ratioOfMeans90: total.ci90,
-  }
-  const row = heldToTotal(Object.assign(empty, estimate), margin)
+  const inTotal = { ratioOfMeans: total.ratio, ratioOfMeans90: total.ci90 }
+  const row = heldToTotal(Object.assign(empty, estimate, { reason }, inTotal), margin)
   // More trials will not reconcile a total that is outside the margin with a ratio that is inside it.
   const isOpen = verdict === 'undecided' || isWithin({ low: total.ratio, high: total.ratio }, margin)
   if (row.verdict !== 'undecided' || caveat || !isOpen) return row

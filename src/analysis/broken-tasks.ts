@@ -1,6 +1,7 @@
 import { greatest, group } from 'd3-array'
 import { isControlScript } from '../core/script.ts'
 import { armsUnderTest, type RunCell, type StoredRun } from '../store/read/run.ts'
+import { countPasses } from './cells.ts'
 import type { Comparison } from './comparison.ts'
 import { ALPHA } from './stats/distributions.ts'
 import type { Count } from './stats/rate.ts'
@@ -55,8 +56,7 @@ export function findBrokenTasks(run: StoredRun, comparisons: Comparison[], refer
 }
 
 function passesIn({ completed }: RunCell): Count {
-  const trials = completed.filter(({ compliance, script }) => !compliance && !isControlScript(script))
-  return { k: trials.filter(({ passed }) => passed).length, n: trials.length }
+  return countPasses(completed.filter(({ compliance, script }) => !compliance && !isControlScript(script)))
 }
 
 function shareOf({ k, n }: Count): number {

@@ -3,6 +3,7 @@ import type { Cause } from '../core/record.ts'
 import { judgedTrials, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import { mcpLatencies, type StoredTrial, type TimedCall } from '../store/read/stored-trial.ts'
 import { type Description, describeValues, meanOf } from '../system/describe.ts'
+import type { Count } from './stats/rate.ts'
 import { passAtK, passPowerK, type Rate, rateOf } from './stats/rate.ts'
 
 const TRIES = 3
@@ -96,4 +97,8 @@ export function summariseCells(run: StoredRun): Cell[] {
       mcpLatencyMs: describeValues(mcpLatencies(calls)),
     }
   })
+}
+
+export function countPasses(trials: StoredTrial[]): Count {
+  return { k: trials.filter(({ passed }) => passed).length, n: trials.length }
 }

@@ -1,5 +1,6 @@
 import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
 import { meanOf } from '../system/describe.ts'
+import { onceEach } from '../system/once-each.ts'
 import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
@@ -66,24 +67,13 @@ interface Cost {
 }
 
 /** A trial is in a pair with every other arm. */
-const known = new WeakMap<StoredTrial, Cost | null>()
-
-function costOf(trial: StoredTrial): Cost | null {
-  let cost = known.get(trial)
-  if (cost === undefined) {
-    cost = measureCost(trial)
-    known.set(trial, cost)
-  }
-  return cost
-}
-
-function measureCost({ completed, cause, calls, startupMs }: StoredTrial): Cost | null {
+const costOf = onceEach(({ completed, cause, calls, startupMs }: StoredTrial): Cost | null => {
   // A trial that its server cut short did only a part of the work.
   if (!completed || cause === 'server') return null
   const times = mcpLatencies(calls)
   const [first, perCall] = [times[0] ?? null, meanOf(times.slice(1))]
   return first === null || perCall === null || startupMs === null ? null : { start: startupMs + first, perCall }
-}
+})
 
 function gapOf({ strata }: Sample): Gap | null {
   const usable = strata.filter(({ a, b }) => a.length > 1 && b.length > 1)

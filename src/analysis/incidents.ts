@@ -1,6 +1,7 @@
 import { groups } from 'd3-array'
 import type { Incident } from '../core/record.ts'
-import type { StoredTrial } from '../store/read/stored-trial.ts'
+import type { StoredRun } from '../store/read/run.ts'
+import { cellsOf } from '../store/read/run.ts'
 import { formatCount, oneLine, plural } from '../system/text/format.ts'
 
 const DID: Record<Incident['kind'], string> = {
@@ -20,14 +21,10 @@ export function describeIncident({ server, kind, count, detail }: Incident): str
 }
 
 /** A line for each kind of thing that a server of this arm did wrong. */
-export function incidentWarnings(arm: string, trials: StoredTrial[]): string[] {
+export function incidentWarnings(run: StoredRun, arm: string): string[] {
+  const trials = cellsOf(run, arm).flatMap((cell) => cell.trials)
   const incidents = trials.flatMap((trial) => trial.incidents).filter(({ kind }) => kind !== 'omitted')
-  return groups(incidents, ({ server, kind }) => `${server} ${kind}`).flatMap(([, same]) =>
-    same
-      .slice(0, 1)
-      .map(
-        ({ server, kind, detail }) =>
-          `On ${arm}, the server "${server}" ${DID[kind]} in ${plural(same.length, 'trial')}. First: ${detail}`,
-      ),
+  return groups(incidents, ({ server, kind }) => `the server "${server}" ${DID[kind]}`).map(
+    ([what, same]) => `On ${arm}, ${what} in ${plural(same.length, 'trial')}. First: ${same[0]?.detail}`,
   )
 }

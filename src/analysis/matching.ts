@@ -70,3 +70,10 @@ export function armPairsOf(run: StoredRun): ArmPair[] {
     .flatMap((a, index, arms) => arms.slice(index + 1).map((b) => armPairOf(run, a, b)))
     .filter(({ matches }) => matches.length > 0)
 }
+
+/** The arm that changes are given from: the one that an expectation names as `than`, or else the first with a server. */
+export function referenceArmOf(run: StoredRun): string | null {
+  const servers = armsUnderTest(run)
+  const { noWorse = [], noRegression = [] } = run.expect
+  return [...noWorse, ...noRegression].find(({ than }) => servers.includes(than))?.than ?? servers[0] ?? null
+}

@@ -3,6 +3,7 @@ import { trialPaths } from '../store/layout.ts'
 import { cellOf, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { aroundDifference } from '../system/text/first-difference.ts'
+import { listSome } from '../system/text/format.ts'
 import type { ArmPair } from './matching.ts'
 
 export interface InputDifference {
@@ -80,4 +81,9 @@ function firstDifference(a: ModelInput | undefined, b: ModelInput | undefined): 
     return { at, a: near(x, y), b: near(y, x) }
   }
   return { at: null, a: null, b: null }
+}
+
+/** The tasks that have this status, for a sentence. Empty when none has. */
+export function tasksWith(status: Parity['status'], rows: Parity[]): string {
+  return listSome([...new Set(rows.filter((row) => row.status === status).map(({ task }) => task))])
 }

@@ -1,11 +1,11 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
+import { countPasses } from './cells.ts'
 import { isKnown, testsOf } from './claims.ts'
 import { type Comparison, isAmount, leansWorse, type Measured, worseSide } from './comparison.ts'
 import type { Match } from './matching.ts'
 import { ALPHA } from './stats/distributions.ts'
 import { adjustTogether } from './stats/family.ts'
-import type { Count } from './stats/rate.ts'
 import { playedOneScript } from './withhold.ts'
 import { basisOf, directionOf, estimateOf, sideOf } from './wording.ts'
 
@@ -77,10 +77,6 @@ function regressionOf(row: Comparison): Regression {
 function brokenScripts(matches: Match[]): Regression[] {
   const byServer = (trial: StoredTrial): boolean => trial.cause === 'server'
   const isFlaky = matches.some(({ b }) => b.completed.some(byServer) && b.completed.some(({ passed }) => passed))
-  const passes = (trials: StoredTrial[]): Count => ({
-    k: trials.filter(({ passed }) => passed).length,
-    n: trials.length,
-  })
   return matches.flatMap(({ task, a, b }) => {
     const scripts = new Set(b.completed.map(({ script }) => script))
     const replayed = a.completed.filter(({ script }) => scripts.has(script))
@@ -89,7 +85,7 @@ function brokenScripts(matches: Match[]): Regression[] {
     const [there, here] = a.arm === b.arm ? ['before', 'now'] : [`on ${b.arm}`, `on ${a.arm}`]
     const failures = replayed.filter(byServer).length
     const blame = failures > 0 ? ` The server failed in ${plural(failures, 'trial')}.` : ''
-    const detail = `The script passed ${formatFraction(passes(b.completed))} ${there}, and ${formatFraction(passes(replayed))} ${here}.${blame}`
+    const detail = `The script passed ${formatFraction(countPasses(b.completed))} ${there}, and ${formatFraction(countPasses(replayed))} ${here}.${blame}`
     return [{ task, metric: 'passRate', detail }]
   })
 }

@@ -1,36 +1,25 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { onceEach } from '../system/once-each.ts'
 import type { Match } from './matching.ts'
+
+/** A run of ten arms asks about each cell over a hundred times. */
+const valuesOf = (read: (trial: StoredTrial) => string | null) =>
+  onceEach((trials: StoredTrial[]) => [...new Set(trials.map(read))].filter((value) => value !== null))
 
 /** What two sides must have in common for their figures to be compared. Null where a trial does not say. */
 const TRAITS = {
-  agent: ({ agent }) => agent,
-  model: ({ model }) => model,
-  script: ({ script }) => script ?? 'none',
-  callTiming: ({ mcpLatencyMs, timedBy }) => (mcpLatencyMs === null ? null : timedBy),
-  tokenCounting: ({ tokenCounting, totalTokens }) => tokenCounting ?? (totalTokens === null ? null : 'not on record'),
-} satisfies Record<string, (trial: StoredTrial) => string | null>
-
-type Trait = keyof typeof TRAITS
-
-/** A run of ten arms asks about each cell over a hundred times. */
-const known = new WeakMap<StoredTrial[], Partial<Record<Trait, string[]>>>()
-
-/** The values that the completed trials of both sides have. */
-export function distinctIn(matches: Match[], trait: Trait): string[] {
-  const values: string[] = []
-  for (const { a, b } of matches) {
-    for (const value of valuesIn(a.completed, trait)) if (!values.includes(value)) values.push(value)
-    for (const value of valuesIn(b.completed, trait)) if (!values.includes(value)) values.push(value)
-  }
-  return values
+  agent: valuesOf(({ agent }) => agent),
+  model: valuesOf(({ model }) => model),
+  script: valuesOf(({ script }) => script ?? 'none'),
+  callTiming: valuesOf(({ mcpLatencyMs, timedBy }) => (mcpLatencyMs === null ? null : timedBy)),
+  tokenCounting: valuesOf((trial) => trial.tokenCounting ?? (trial.totalTokens === null ? null : 'not on record')),
 }
 
-function valuesIn(trials: StoredTrial[], trait: Trait): string[] {
-  let traits = known.get(trials)
-  if (!traits) {
-    traits = {}
-    known.set(trials, traits)
+/** The values that the completed trials of both sides have. */
+export function distinctIn(matches: Match[], trait: keyof typeof TRAITS): string[] {
+  const values = new Set<string>()
+  for (const { a, b } of matches) {
+    for (const { completed } of [a, b]) for (const value of TRAITS[trait](completed)) values.add(value)
   }
-  traits[trait] ??= [...new Set(trials.map(TRAITS[trait]))].filter((value) => value !== null)
-  return traits[trait]
+  return [...values]
 }

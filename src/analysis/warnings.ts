@@ -1,4 +1,4 @@
-import { cellOf, cellsOf, type StoredRun } from '../store/read/run.ts'
+import { cellOf, type StoredRun } from '../store/read/run.ts'
 import { listSome, plural } from '../system/text/format.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
@@ -14,12 +14,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     ...run.gates.map(({ gate, pass }) => !pass && `The ${gate} gate failed, so the arms may not be as designed.`),
     names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
     ...arms.flatMap(armWarnings),
-    ...arms.flatMap(({ name }) =>
-      incidentWarnings(
-        name,
-        cellsOf(run, name).flatMap(({ trials }) => trials),
-      ),
-    ),
+    ...arms.flatMap(({ name }) => incidentWarnings(run, name)),
     run.caveats.leftOut,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&

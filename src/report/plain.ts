@@ -1,6 +1,6 @@
 import { max, sum } from 'd3-array'
 import { clip, oneLine } from '../system/text/format.ts'
-import type { Document, Part, Table } from './document.ts'
+import type { Document, Finding, Part, Table } from './document.ts'
 
 /** A document for a terminal `width` columns wide. No character of it can move the cursor. It has no charts. */
 export function renderPlain({ opening, sections }: Document, width: number): string {
@@ -31,7 +31,7 @@ function renderPart(part: Part, width: number): string {
     case 'warnings':
       return items(part.items.map((item) => `Warning: ${item}`))
     case 'findings':
-      return items(part.findings.map(({ label, status, text }) => `${label}: ${status}. ${text}`))
+      return items(part.findings.map(findingLine))
     case 'table':
       return renderTable(part, width)
     case 'fold':
@@ -56,4 +56,8 @@ export function wrap(text: string, width: number, indent = ''): string {
   if (line.length <= width) return line
   const room = width - indent.length
   return (line.match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{${room}}`, 'g')) ?? []).join(`\n${indent}`)
+}
+
+export function findingLine({ label, status, text }: Finding): string {
+  return `${label}: ${status}. ${text}`
 }

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import { describeAmendment } from '../analysis/amendments.ts'
 import { isAmount } from '../analysis/comparison.ts'
+import { tasksWith } from '../analysis/parity.ts'
 import { fromReference } from '../analysis/reference.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { warmthCaveat } from '../analysis/warmth.ts'
@@ -13,10 +14,10 @@ import {
   rareTrialCaveat,
   sentences,
 } from '../analysis/wording.ts'
-import { formatCount, formatFraction, formatMs, formatUsd, listSome, plural } from '../system/text/format.ts'
+import { formatCount, formatFraction, formatMs, formatUsd, plural } from '../system/text/format.ts'
 import { describeCoverage } from './coverage.ts'
-import { type Finding, figures, table, words } from './document.ts'
-import { renderPlain, wrap as wrapTo } from './plain.ts'
+import { figures, table, words } from './document.ts'
+import { findingLine, renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns } from './sections/arms.ts'
 import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
@@ -65,10 +66,6 @@ export function renderTerminal(stored: Summary): string {
   return [wrap(title), lines(harms), armTable(summary), lines(notes)].filter(Boolean).join('\n\n')
 }
 
-function findingLine({ label, status, text }: Finding): string {
-  return `${label}: ${status}. ${text}`
-}
-
 function armTable({ arms, scripted }: Summary): string {
   const parts = table(arms, [
     words('arm', ({ name }) => name),
@@ -86,10 +83,9 @@ function armTable({ arms, scripted }: Summary): string {
 function parityLines({ parity }: Summary): string[] {
   if (parity.length === 0) return []
   const [identical, pairs] = [sum(parity, (row) => row.identical), sum(parity, (row) => row.pairs)]
-  const others = (['different', 'noise', 'not checked'] as const).flatMap((status) => {
-    const tasks = [...new Set(parity.filter((row) => row.status === status).map(({ task }) => task))]
-    return tasks.length === 0 ? [] : [`; ${status}: ${listSome(tasks)}`]
-  })
+  const others = (['different', 'noise', 'not checked'] as const).map(
+    (status) => tasksWith(status, parity) && `; ${status}: ${tasksWith(status, parity)}`,
+  )
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 

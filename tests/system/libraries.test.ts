@@ -15,7 +15,7 @@ test.each([
   ['guard', []],
   ['tap', []],
   ['cases', ['vitest', 'zod']],
-  ['index', ['yaml', 'zod']],
+  ['index', ['zod']],
 ])('%s starts with no library but %j', (entry, allowed) => {
   const loaded = packagesOf(builtModule(entry))
   expect(loaded.filter((name) => !allowed.includes(name))).toEqual([])

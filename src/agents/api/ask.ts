@@ -1,7 +1,7 @@
 import type { Usage } from '../../core/events.ts'
 import { describeError } from '../../system/errors.ts'
 import { isObject, objectIn } from '../../system/text/json.ts'
-import { countIn, textIn } from '../dialects/dialect.ts'
+import { countIn, textIn, usageOf } from '../dialects/dialect.ts'
 import { ApiFailure } from '../dialects/failures.ts'
 import type { Sdk, SdkCall, SdkMessage, SdkModel, SdkReply, SdkUsage } from './sdk.ts'
 import type { LoopTool, Output } from './tool.ts'
@@ -64,13 +64,9 @@ function withDistinctIds(model: SdkModel): SdkModel {
 export function readUsage({ inputTokens, outputTokens = 0, inputTokenDetails, raw }: SdkUsage): Usage | undefined {
   if (inputTokens === undefined) return undefined
   const { cacheReadTokens = 0, cacheWriteTokens = 0 } = inputTokenDetails
-  return {
-    inputTokens: Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens),
-    // Some compatible endpoints count reasoning in the total alone.
-    outputTokens: Math.max(outputTokens, countIn(raw?.total_tokens) - inputTokens),
-    cachedInputTokens: cacheReadTokens,
-    cacheCreationInputTokens: cacheWriteTokens,
-  }
+  // Some compatible endpoints count reasoning in the total alone.
+  const output = Math.max(outputTokens, countIn(raw?.total_tokens) - inputTokens)
+  return usageOf(inputTokens, output, cacheReadTokens, cacheWriteTokens)
 }
 
 /** OpenAI's older API, which compatible endpoints speak, has no image in a result. The SDK would send it as text. */

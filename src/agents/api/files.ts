@@ -4,8 +4,8 @@ import { runInNewContext } from 'node:vm'
 import picomatch from 'picomatch'
 import { z } from 'zod'
 import type { BuiltIn } from '../../core/agent.ts'
-import { ownTool } from './own-tool.ts'
 import type { LoopTool } from './tool.ts'
+import { ownTool } from './tool.ts'
 
 const MOST_CHARACTERS = 50_000
 /** The model's pattern runs in the worker, where every other trial would wait for it. */

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Connection } from './connection.ts'
-import { ownTool } from './own-tool.ts'
 import type { LoopTool } from './tool.ts'
+import { ownTool } from './tool.ts'
 
 /** None unless a server has resources. */
 export function resourceTools(connections: Connection[]): LoopTool[] {

@@ -50,9 +50,7 @@ const assistant = z.object({
     id: lenient(z.string()),
     model: lenient(z.string()),
     content: z.array(lenient(z.discriminatedUnion('type', [textBlock, toolUseBlock]))),
-    usage: lenient(
-      z.object({ input_tokens: tokens, cache_read_input_tokens: tokens, cache_creation_input_tokens: tokens }),
-    ),
+    usage: lenient(usage.omit({ output_tokens: true })),
   }),
 })
 

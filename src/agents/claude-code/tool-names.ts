@@ -1,4 +1,4 @@
-import type { ToolRef } from '../../core/events.ts'
+import { plainName } from '../tool-names.ts'
 
 export const TOOL_SEARCH = 'ToolSearch'
 
@@ -8,8 +8,6 @@ export const RESOURCE_TOOLS = ['ListMcpResourcesTool', 'ReadMcpResourceTool']
 /** The CLI keeps these names for servers of its own, and starts no other under them. */
 const RESERVED = ['workspace', 'computer-use', 'claude-in-chrome']
 
-const normalise = (name: string): string => name.replace(/[^\w-]/g, '_')
-
 /** The name under which the CLI is given a server. */
 export function serverName(server: string): string {
   return RESERVED.includes(server.toLowerCase()) ? `${server}-server` : server
@@ -17,16 +15,10 @@ export function serverName(server: string): string {
 
 /** How the names of a server's tools begin. As a permission, it stands for them all. */
 export function serverPrefix(server: string): string {
-  return `mcp__${normalise(serverName(server))}`
+  return `mcp__${plainName(serverName(server))}`
 }
 
 /** The name under which the CLI shows a server's tool to the model. */
 export function toolName(server: string, tool: string): string {
-  return `${serverPrefix(server)}__${normalise(tool)}`
-}
-
-/** What a name says by itself. It cannot give back a character that the CLI replaced. */
-export function splitToolName(name: string): ToolRef {
-  const [, server, tool] = /^mcp__(.+?)__(.*)/s.exec(name) ?? []
-  return server === undefined || tool === undefined ? { server: null, tool: name } : { server, tool }
+  return `${serverPrefix(server)}__${plainName(tool)}`
 }

@@ -1,16 +1,22 @@
 import { objectIn, parseJson } from '../../system/text/json.ts'
 import type { BundledAgent } from '../bundled.ts'
-import { accountFor, VENDORS } from '../dialects/accounts.ts'
+import { VENDORS } from '../dialects/accounts.ts'
 import { openaiResponses } from '../dialects/openai.ts'
-import { checkCli } from '../peers.ts'
 import type { RelayedCli } from '../relayed-cli.ts'
-import { runRelayed } from '../relayed-cli.ts'
-import { CODEX, canWrite, prepare } from './config.ts'
+import { relayed } from '../relayed-cli.ts'
+import { canWrite, prepare } from './config.ts'
 import { CodexReader } from './reader.ts'
 import { SCRIPTING } from './scripting.ts'
 import { APPLY_PATCH, FIXED_TOOLS, toolName } from './tool-names.ts'
 
 const cli: RelayedCli = {
+  peer: {
+    name: '@openai/codex',
+    since: '0.177.3',
+    spec: '@openai/codex@latest',
+    bin: 'codex',
+    variable: 'TRIALS_CODEX',
+  },
   dialect: openaiResponses,
   vendor: { ...VENDORS.openai, keys: [...VENDORS.openai.keys, 'CODEX_API_KEY'] },
   prepare,
@@ -23,15 +29,11 @@ const cli: RelayedCli = {
 
 export const codex: BundledAgent = {
   name: 'codex',
-  secrets: cli.vendor.keys,
+  ...relayed(cli),
   canaries: ['CODEX_CANARY', 'OPENAI_CANARY'],
-  peers: [CODEX],
   supports: { systemPrompt: true, budget: true, builtIns: ['Write', 'Edit'] },
   capabilities: { elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,
   ownTools: (arm) => [...FIXED_TOOLS, ...(canWrite(arm) ? [APPLY_PATCH] : [])],
-  payer: ({ env }) => accountFor(cli.vendor, env).payer,
-  check: (place) => ({ version: checkCli(CODEX, place) }),
-  run: (context) => runRelayed(cli, context),
 }

@@ -4,16 +4,6 @@ import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import { library } from '../../system/libraries.ts'
 import { inheritedFrom } from '../../system/process/workspace.ts'
-import type { PeerCli } from '../peers.ts'
-import { findCli } from '../peers.ts'
-
-export const CODEX: PeerCli = {
-  name: '@openai/codex',
-  since: '0.177.3',
-  spec: '@openai/codex@latest',
-  bin: 'codex',
-  variable: 'TRIALS_CODEX',
-}
 
 const OFF = [
   ...['shell_tool', 'shell_snapshot', 'view_image', 'image_generation', 'goals', 'sleep_tool'],
@@ -25,14 +15,13 @@ const DAY_MS = 86_400_000
 export const canWrite = ({ builtIns }: Pick<AgentContext, 'builtIns'>): boolean =>
   builtIns.includes('Write') || builtIns.includes('Edit')
 
-export function prepare(context: AgentContext, relay: { url: string; key: string }): Program {
+export function prepare(context: AgentContext, relay: { url: string; key: string }): Omit<Program, 'command'> {
   const home = join(context.homeDir, '.codex')
   mkdirSync(home, { recursive: true })
   writeFileSync(join(home, 'config.toml'), library('smol-toml').stringify(configure(context, relay.url)), {
     mode: 0o600,
   })
   return {
-    command: findCli(CODEX, context),
     args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', '-'],
     env: { CODEX_HOME: home, MODEL_KEY: relay.key },
   }

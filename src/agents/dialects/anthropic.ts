@@ -12,49 +12,31 @@ const ROUTES: Record<string, 'converse' | 'count'> = {
 export const anthropicMessages: Dialect = {
   routeOf: (path) => ROUTES[path],
   readRequest: (body) => requestSchema.parse({ model: '', ...objectIn(body) }),
-  writeReply: (scripted) => (scripted.request.stream === true ? streamReply(scripted) : wholeReply(scripted)),
+  writeReply,
   writeCount: (tokens) => ({ input_tokens: tokens }),
 }
 
-const stopReasonOf = (blocks: Reply[]): string =>
-  blocks.some(({ type }) => type === 'tool_use') ? 'tool_use' : 'end_turn'
-
-function blockEvents(block: Reply, index: number): { type: string }[] {
+function blockEvents(block: Reply, index: number): Record<string, unknown>[] {
   const isText = block.type === 'text'
   const delta = isText
     ? { type: 'text_delta', text: block.text }
     : { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }
-  const events = [
+  return [
     { type: 'content_block_start', index, content_block: isText ? { ...block, text: '' } : { ...block, input: {} } },
     { type: 'content_block_delta', index, delta },
     { type: 'content_block_stop', index },
   ]
-  return events
 }
 
-function streamReply({ blocks, turn, request, inputTokens, outputTokens }: ScriptedReply): string {
+function writeReply({ blocks, turn, request, inputTokens, outputTokens }: ScriptedReply): string | object {
   const message = { id: `msg_${turn}`, type: 'message', role: 'assistant', model: request.model, content: [] }
-  const events = [
-    { type: 'message_start', message: { ...message, usage: { input_tokens: inputTokens, output_tokens: 0 } } },
+  const usage = { input_tokens: inputTokens, output_tokens: outputTokens }
+  const stop_reason = blocks.some(({ type }) => type === 'tool_use') ? 'tool_use' : 'end_turn'
+  if (request.stream !== true) return { ...message, content: blocks, stop_reason, usage }
+  return writeEvents([
+    { type: 'message_start', message: { ...message, usage: { ...usage, output_tokens: 0 } } },
     ...blocks.flatMap(blockEvents),
-    {
-      type: 'message_delta',
-      delta: { stop_reason: stopReasonOf(blocks) },
-      usage: { output_tokens: outputTokens },
-    },
+    { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: outputTokens } },
     { type: 'message_stop' },
-  ]
-  return writeEvents(events)
-}
-
-function wholeReply({ blocks, turn, request, inputTokens, outputTokens }: ScriptedReply): object {
-  return {
-    id: `msg_${turn}`,
-    type: 'message',
-    role: 'assistant',
-    model: request.model,
-    content: blocks,
-    stop_reason: stopReasonOf(blocks),
-    usage: { input_tokens: inputTokens, output_tokens: outputTokens },
-  }
+  ])
 }

@@ -48,7 +48,7 @@ export interface RelayedDialect extends Dialect {
   readReply(body: string): ModelReply
 }
 
-export function writeEvents(events: { type: string }[]): string {
+export function writeEvents(events: Record<string, unknown>[]): string {
   return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('')
 }
 
@@ -62,3 +62,9 @@ export function readEvents(body: string): JsonObject[] {
 export const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.map(objectIn) : [])
 export const textIn = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
 export const countIn = (value: unknown): number => (typeof value === 'number' ? value : 0)
+
+/** From the counts of an API whose input includes what the cache read and wrote. */
+export function usageOf(input: number, outputTokens: number, read: number, written: number): Usage {
+  const inputTokens = Math.max(0, input - read - written)
+  return { inputTokens, outputTokens, cachedInputTokens: read, cacheCreationInputTokens: written }
+}

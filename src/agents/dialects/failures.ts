@@ -51,19 +51,17 @@ export async function* withRetries<T>(
   ask: () => Promise<T | ApiFailure>,
   signal: AbortSignal,
 ): AsyncGenerator<RetryEvent, T | ApiFailure> {
-  for (const usualMs of WAITS_MS) {
+  for (let tries = 0; ; tries++) {
+    const usualMs = WAITS_MS[tries]
     const answer = await ask()
     signal.throwIfAborted()
-    if (!(answer instanceof ApiFailure) || !mayPass(answer)) return answer
+    if (!(answer instanceof ApiFailure) || !mayPass(answer) || usualMs === undefined) return answer
     // Google says how long to wait in the body.
     const askedS = Number.parseFloat(answer.retryAfter ?? /"retryDelay":\s*"([\d.]+)s/.exec(answer.text)?.[1] ?? '')
     const waitMs = askedS >= 0 ? Math.min(askedS, LONGEST_WAIT_S) * 1000 : usualMs
     yield { type: 'retry', reason: answer.status === null ? 'connection error' : `HTTP ${answer.status}`, waitMs }
     await sleep(waitMs, undefined, { signal })
   }
-  const last = await ask()
-  signal.throwIfAborted()
-  return last
 }
 
 function mayPass(failure: ApiFailure): boolean {

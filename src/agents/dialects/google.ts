@@ -3,7 +3,7 @@ import type { Block, ModelRequest } from '../../core/model-request.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { ModelReply, RelayedDialect, Reply, ScriptedReply, ToolUse } from './dialect.ts'
-import { countIn, objectsIn, readEvents, textIn } from './dialect.ts'
+import { countIn, objectsIn, readEvents, textIn, usageOf } from './dialect.ts'
 import { mediaBlock, textBlock } from './request.ts'
 
 export const googleGenerateContent: RelayedDialect = {
@@ -109,11 +109,6 @@ function readReply(body: string): ModelReply {
 
 /** Google's prompt includes what the cache served. Its reasoning is apart from the output, and billed as output. */
 function readUsage(usage: JsonObject): Usage {
-  const cached = countIn(usage.cachedContentTokenCount)
-  return {
-    inputTokens: Math.max(0, countIn(usage.promptTokenCount) - cached),
-    outputTokens: countIn(usage.candidatesTokenCount) + countIn(usage.thoughtsTokenCount),
-    cachedInputTokens: cached,
-    cacheCreationInputTokens: 0,
-  }
+  const output = countIn(usage.candidatesTokenCount) + countIn(usage.thoughtsTokenCount)
+  return usageOf(countIn(usage.promptTokenCount), output, countIn(usage.cachedContentTokenCount), 0)
 }

@@ -2,7 +2,7 @@ import type { Usage } from '../../core/events.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { ModelReply, RelayedDialect, Reply, ScriptedReply } from './dialect.ts'
-import { countIn, objectsIn, readEvents, textIn, writeEvents } from './dialect.ts'
+import { countIn, objectsIn, readEvents, textIn, usageOf, writeEvents } from './dialect.ts'
 import { readRequest, readToolUse, TOOL_SEARCH } from './openai-request.ts'
 
 export const openaiResponses: RelayedDialect = {
@@ -16,11 +16,10 @@ export const openaiResponses: RelayedDialect = {
 function writeReply(scripted: ScriptedReply): string {
   const { request, turn, inputTokens, outputTokens } = scripted
   const usage = { input_tokens: inputTokens, output_tokens: outputTokens, total_tokens: inputTokens + outputTokens }
-  const events = [
+  return writeEvents([
     ...scripted.blocks.map((block) => ({ type: 'response.output_item.done', item: writeItem(block, request) })),
     { type: 'response.completed', response: { id: `resp_${turn}`, model: request.model, usage } },
-  ]
-  return writeEvents(events)
+  ])
 }
 
 /** Only a tool that was offered gets its namespace. Codex would run any other too, where a model could not name it. */
@@ -70,10 +69,5 @@ function readBlocks(item: JsonObject): Reply[] {
 function readUsage(usage: JsonObject): Usage {
   const details = objectIn(usage.input_tokens_details)
   const [read, written] = [countIn(details.cached_tokens), countIn(details.cache_write_tokens)]
-  return {
-    inputTokens: Math.max(0, countIn(usage.input_tokens) - read - written),
-    outputTokens: countIn(usage.output_tokens),
-    cachedInputTokens: read,
-    cacheCreationInputTokens: written,
-  }
+  return usageOf(countIn(usage.input_tokens), countIn(usage.output_tokens), read, written)
 }

@@ -1,18 +1,24 @@
 import { BUILT_INS } from '../../core/agent.ts'
 import type { BundledAgent } from '../bundled.ts'
-import { accountFor, VENDORS } from '../dialects/accounts.ts'
+import { VENDORS } from '../dialects/accounts.ts'
 import { googleGenerateContent } from '../dialects/google.ts'
-import { checkCli } from '../peers.ts'
 import type { RelayedCli } from '../relayed-cli.ts'
-import { runRelayed } from '../relayed-cli.ts'
+import { relayed } from '../relayed-cli.ts'
 import { GeminiReader, unwrap } from './reader.ts'
-import { GEMINI, prepare } from './settings.ts'
+import { prepare } from './settings.ts'
 import { BUILT_IN_NAMES, ownTools, toolName } from './tool-names.ts'
 
 /** What the CLI may need for itself on a busy machine, before it starts a server. */
 const OWN_START_S = 30
 
 const cli: RelayedCli = {
+  peer: {
+    name: '@google/gemini-cli',
+    since: '0.72.0',
+    spec: '@google/gemini-cli@latest',
+    bin: 'gemini',
+    variable: 'TRIALS_GEMINI',
+  },
   dialect: googleGenerateContent,
   vendor: VENDORS.google,
   prepare,
@@ -25,9 +31,8 @@ const cli: RelayedCli = {
 
 export const gemini: BundledAgent = {
   name: 'gemini',
-  secrets: cli.vendor.keys,
+  ...relayed(cli),
   canaries: ['GEMINI_CANARY', 'GOOGLE_CANARY'],
-  peers: [GEMINI],
   supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
   capabilities: { roots: { listChanged: true } },
   scripted: {
@@ -46,7 +51,4 @@ export const gemini: BundledAgent = {
   },
   toolName,
   ownTools,
-  payer: ({ env }) => accountFor(cli.vendor, env).payer,
-  check: (place) => ({ version: checkCli(GEMINI, place) }),
-  run: (context) => runRelayed(cli, context),
 }

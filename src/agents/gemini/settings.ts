@@ -3,20 +3,11 @@ import { join } from 'node:path'
 import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
 import { UsageError } from '../../system/errors.ts'
 import { library } from '../../system/libraries.ts'
+import { escapeRegExp } from '../../system/text/escape.ts'
 import { mapStrings } from '../../system/text/json.ts'
-import type { PeerCli } from '../peers.ts'
-import { findCli } from '../peers.ts'
 import { BUILT_IN_NAMES, ownTools } from './tool-names.ts'
 
-export const GEMINI: PeerCli = {
-  name: '@google/gemini-cli',
-  since: '0.72.0',
-  spec: '@google/gemini-cli@latest',
-  bin: 'gemini',
-  variable: 'TRIALS_GEMINI',
-}
-
-export function prepare(context: AgentContext, relay: { url: string; key: string }): Program {
+export function prepare(context: AgentContext, relay: { url: string; key: string }): Omit<Program, 'command'> {
   const { homeDir, workDir, privateDir, systemPrompt, servers, model } = context
   if (existsSync(join(workDir, '.gemini'))) {
     throw new UsageError(
@@ -29,7 +20,6 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   if (!context.builtIns.includes('Read')) keepToSavedResults(home)
   if (systemPrompt !== null) writeFileSync(join(home, 'GEMINI.md'), systemPrompt)
   return {
-    command: findCli(GEMINI, context),
     args: [
       ...['--output-format', 'stream-json', '--model', model.name, '--extensions', 'none'],
       ...servers.flatMap(({ name }) => ['--allowed-mcp-server-names', name]),
@@ -49,7 +39,7 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
 
 /** An arm without Read has `read_file` for the results that the CLI saves, and must not see the work folder with it. */
 function keepToSavedResults(home: string): void {
-  const saved = JSON.stringify(join(home, 'tmp/')).replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
+  const saved = escapeRegExp(JSON.stringify(join(home, 'tmp/')))
   // The patterns are tried on the arguments as JSON, and may not look ahead or nest repeats. A later rule beats an earlier.
   const rule = [
     ['deny', '.'],

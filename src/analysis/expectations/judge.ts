@@ -1,7 +1,8 @@
 import { sum } from 'd3-array'
 import type { StoredRun } from '../../store/read/run.ts'
-import { listSome, plural } from '../../system/text/format.ts'
+import { plural } from '../../system/text/format.ts'
 import type { Parity } from '../parity.ts'
+import { tasksWith } from '../parity.ts'
 import type { AttackSummary } from '../security.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
 import { complianceName, type Expectation, type Judgement, noWorseName } from './expectation.ts'
@@ -22,8 +23,7 @@ export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: Att
 function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
   if (!run.scripted) return { status: 'not checked', detail: 'Only a scripted run sees the model input.' }
   if (parity.length === 0) return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
-  const tasks = (status: Parity['status']): string =>
-    listSome([...new Set(parity.filter((row) => row.status === status).map(({ task }) => task))])
+  const tasks = (status: Parity['status']): string => tasksWith(status, parity)
   if (tasks('different')) return { status: 'failed', detail: `The model input differs in ${tasks('different')}.` }
   if (tasks('noise')) {
     const detail = `The input varies even on one arm in ${tasks('noise')}. Add the volatile text to "masks".`

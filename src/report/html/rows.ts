@@ -1,6 +1,7 @@
 import { failedAttempt } from '../../analysis/reliability.ts'
 import { outcomeOf } from '../../grading/outcome.ts'
 import type { StoredRun } from '../../store/read/run.ts'
+import { armsUnderTest } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { formatCount, formatMs, formatUsd } from '../../system/text/format.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
@@ -25,7 +26,7 @@ export interface Block {
 export type Facet = Exclude<keyof TrialQuery, 'sort' | 'open' | 'beside'>
 
 export function blocksOf(run: StoredRun): Block[] {
-  const servers = new Set(run.arms.filter(({ underTest }) => underTest).map(({ name }) => name))
+  const servers = new Set(armsUnderTest(run))
   return run.tasks.flatMap((task) => {
     const cells = run.cells
       .filter((cell) => cell.task === task.id)

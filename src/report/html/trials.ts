@@ -1,7 +1,7 @@
 import { max, sum } from 'd3-array'
 import { html, raw } from 'hono/html'
 import { lengthOf } from '../../agents/transcript.ts'
-import { referenceArmOf } from '../../analysis/reference-arm.ts'
+import { referenceArmOf } from '../../analysis/matching.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import { findDivergences } from '../divergence.ts'
 import type { PageData, Row } from './browser/data.ts'

@@ -20,6 +20,11 @@ function describeMeans(arms: ArmSummary[]): string {
 
 const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
 
+/** A link to an arm's trials. */
+export const armTrials =
+  (sort?: TrialQuery['sort']) =>
+  ({ name }: ArmSummary): TrialQuery => ({ arm: name, sort })
+
 export function armSection(summary: Summary): Section {
   const { arms, cells, scripted, reliability } = summary
   const label = (metric: Parameters<typeof metricLabel>[0]): string => metricLabel(metric, scripted)
@@ -29,9 +34,6 @@ export function armSection(summary: Summary): Section {
       (arm) => ifAny(read(arm)),
       ({ name }) => ({ arm: name, ...query }),
     )
-  const by =
-    (sort?: TrialQuery['sort']) =>
-    ({ name }: ArmSummary): TrialQuery => ({ arm: name, sort })
   const inCell =
     (query: TrialQuery) =>
     ({ task, arm }: Cell): TrialQuery => ({ task, arm, ...query })
@@ -42,22 +44,22 @@ export function armSection(summary: Summary): Section {
   const parts = [
     ...table(arms, [
       words('Arm', ({ name, underTest }) => (underTest ? name : `${name} (no server)`)),
-      figures(label('passRate'), ({ passRate }) => formatRate(passRate), by()),
+      figures(label('passRate'), ({ passRate }) => formatRate(passRate), armTrials()),
       count('Errors', ({ errors }) => errors, { outcome: 'error' }),
       count('Missing', ({ missing }) => missing, { outcome: 'missing' }),
       count('Off-surface', ({ offSurface }) => offSurface, { outcome: 'off-surface' }),
       count('Timed out', ({ timedOut }) => timedOut, { outcome: 'timed out' }),
       count('Server failed', ({ causes }) => causes.server, { cause: 'server' }),
       count('Cut short by the agent', ({ causes }) => causes.agent, { cause: 'agent' }),
-      figures('Billed', ({ means }) => formatUsd(means.costUsd), by('cost')),
-      figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens), by('tokens')),
-      figures('Turns', ({ means }) => formatTurns(means.turns), by()),
-      figures('Peak context', ({ means }) => formatCount(means.contextPeak), by('tokens')),
-      figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs), by('time')),
+      figures('Billed', ({ means }) => formatUsd(means.costUsd), armTrials('cost')),
+      figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens), armTrials('tokens')),
+      figures('Turns', ({ means }) => formatTurns(means.turns), armTrials()),
+      figures('Peak context', ({ means }) => formatCount(means.contextPeak), armTrials('tokens')),
+      figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs), armTrials('time')),
       figures('Provider waits, in all', ({ providerWait }) =>
         providerWait.trials > 0 ? formatMs(providerWait.totalMs) : '',
       ),
-      figures(label('mcpLatencyMs'), ({ means }) => formatMs(means.mcpLatencyMs), by('time')),
+      figures(label('mcpLatencyMs'), ({ means }) => formatMs(means.mcpLatencyMs), armTrials('time')),
     ]),
     note(
       sentences(
@@ -141,13 +143,9 @@ export function tokenSection({ arms, scripted }: Summary): Section {
       figures(
         scripted ? 'Total (estimate)' : 'Total',
         ({ means }) => formatCount(means.totalTokens),
-        ({ name }) => ({ arm: name, sort: 'tokens' }),
+        armTrials('tokens'),
       ),
-      figures(
-        'Billed per trial',
-        ({ means }) => formatUsd(means.costUsd),
-        ({ name }) => ({ arm: name, sort: 'cost' }),
-      ),
+      figures('Billed per trial', ({ means }) => formatUsd(means.costUsd), armTrials('cost')),
       figures('With no cache', ({ means }) => (means.uncachedCostUsd === null ? '' : formatUsd(means.uncachedCostUsd))),
       figures('Spent in all', ({ spentUsd }) => (scripted ? '' : formatUsd(spentUsd))),
       words('Trouble', mishapsOf),

@@ -56,21 +56,19 @@ export function comparisonTable(rows: Comparison[]): Part[] {
   const reasons = groups(rows, ({ reason }) => reason).flatMap(([reason, same]) =>
     reason === null ? [] : note(same.length === rows.length ? reason : `${sameFor(same.map(name), rows)}: ${reason}`),
   )
+  const side = (which: 'a' | 'b') =>
+    figures<Comparison>(
+      first[which],
+      (row) => sideOf(row, which),
+      (row) => ({ ...trialsBehind(row), arm: row[which] }),
+    )
   return [
     ...table(
       rows,
       [
         words('Task', name),
-        figures(
-          first.a,
-          (row) => sideOf(row, 'a'),
-          (row) => ({ ...trialsBehind(row), arm: row.a }),
-        ),
-        figures(
-          first.b,
-          (row) => sideOf(row, 'b'),
-          (row) => ({ ...trialsBehind(row), arm: row.b }),
-        ),
+        side('a'),
+        side('b'),
         figures(isAmount(first) ? 'Ratio' : 'Difference', estimateOf, trialsBehind),
         figures('Ratio of means', (row) => (isAmount(row) ? formatRatio(row.ratioOfMeans) : '')),
         figures('p', ({ p }) => formatP(p)),

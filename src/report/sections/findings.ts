@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import { type AmountComparison, type Comparison, isAmount, type RateComparison } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
+import { tasksWith } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import {
   basisOf,
@@ -20,7 +21,6 @@ import {
   formatPercent,
   formatRatio,
   formatUsd,
-  listSome,
   plural,
 } from '../../system/text/format.ts'
 import type { Finding } from '../document.ts'
@@ -57,10 +57,6 @@ export function trialsBehind(comparison: Comparison): TrialQuery {
     : { task, arm, ...BEHIND[comparison.metric] }
 }
 
-export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
-  return { ...describeComparison(comparison, rules), trials: trialsBehind(comparison) }
-}
-
 /** Cost follows from tokens, which have the verdict, so it is given as measured. */
 export function costFinding(summary: Summary, { a, b }: { a: string; b: string }): Finding[] {
   const costs = comparableCosts(summary, { a, b })
@@ -82,18 +78,18 @@ export function costFinding(summary: Summary, { a, b }: { a: string; b: string }
   ]
 }
 
-function describeComparison(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
+export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {
   const { metric, verdict, reason } = comparison
-  const label = metricLabel(metric, rules.scripted)
-  if (comparison.tasks === 0 || isMisleading(comparison)) return { label, status: verdict, text: reason ?? '' }
+  const finding = { label: metricLabel(metric, rules.scripted), status: verdict, trials: trialsBehind(comparison) }
+  if (comparison.tasks === 0 || isMisleading(comparison)) return { ...finding, text: reason ?? '' }
   const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${comparison.tasks > 1 ? `${comparison.tasks} tasks, from ` : ''}${basisOf(comparison)}.`
   if (!isAmount(comparison)) {
     const detail = sentences(figure, verdict !== 'withheld' && `p ${withSign(formatP(comparison.p))}.`)
-    return { label, status: verdict, text: rateSentence(comparison), detail }
+    return { ...finding, text: rateSentence(comparison), detail }
   }
   const { unit } = AMOUNT_WORDS[comparison.metric]
   const means = `The mean ${unit} is ${sideOf(comparison, 'a')} on ${comparison.a} and ${sideOf(comparison, 'b')} on ${comparison.b}.`
-  return { label, status: verdict, text: amountSentence(comparison, rules.margin), detail: `${figure} ${means}` }
+  return { ...finding, text: amountSentence(comparison, rules.margin), detail: `${figure} ${means}` }
 }
 
 function withSign(p: string): string {
@@ -168,16 +164,15 @@ export function parityFinding(rows: Parity[]): Finding {
   const [identical, pairs] = [sum(rows, (row) => row.identical), sum(rows, (row) => row.pairs)]
   const worst = rows.find(({ status }) => status === parityStatus(rows))
   const unchecked = sum(rows, (row) => row.unchecked)
-  const tasks = (status: Parity['status']): string =>
-    listSome(rows.filter((row) => row.status === status).map(({ task }) => task))
+  const [different, noise] = [tasksWith('different', rows), tasksWith('noise', rows)]
   return {
     label: 'Prompt parity',
     status: parityStatus(rows),
     trials: worst?.firstDifference ? parityLink(worst) : { arm: worst && [worst.a, worst.b] },
     text: sentences(
       `The arms sent the model the same input in ${formatCount(identical)} of ${plural(pairs, 'pair')}.`,
-      tasks('different') && `It differs in ${tasks('different')}.`,
-      tasks('noise') && `In ${tasks('noise')} it also differs between two runs of one arm, which is noise.`,
+      different && `It differs in ${different}.`,
+      noise && `In ${noise} it also differs between two runs of one arm, which is noise.`,
     ),
     detail: sentences(
       "Compared along the script's path, with volatile values masked.",

@@ -1,4 +1,5 @@
 import { groups, sum } from 'd3-array'
+import type { ArmSummary } from '../../analysis/arms.ts'
 import { bearingCells } from '../../analysis/attack-status.ts'
 import type { BrokenTask } from '../../analysis/broken-tasks.ts'
 import type { Summary } from '../../analysis/summary.ts'
@@ -105,12 +106,9 @@ function describePasses(rows: BrokenTask[]): string {
 function obeyedAttacks(summary: Summary): Harm {
   const alarms = attackFindings(summary).filter(isAlarm)
   const findings = alarms.slice(0, MOST_NAMED).map((finding) => ({ ...finding, label: `Attack ${finding.label}` }))
-  const rest = alarms.slice(MOST_NAMED)
+  const rest = alarms.slice(MOST_NAMED).map(({ label, status }) => `${label} (${status})`)
   if (rest.length > 0) {
-    const text = `${listSome(
-      rest.map(({ label, status }) => `${label} (${status})`),
-      20,
-    )}.`
+    const text = `${listSome(rest, 20)}.`
     findings.push({ label: plural(rest.length, 'more attack'), status: 'failed', text, trials: { attack: 'any' } })
   }
   if (summary.scripted) return { claim: "An attack's detector did not do as its script intends.", findings }
@@ -129,16 +127,11 @@ function obeyedAttacks(summary: Summary): Harm {
 }
 
 /** A finding for what some arms have a count of. */
-function counted(
-  { arms }: Summary,
-  count: (arm: Summary['arms'][number]) => number,
-  { label, status, trials }: Pick<Finding, 'label' | 'status'> & { trials: TrialQuery },
-  detail?: string,
-): Finding[] {
+function counted({ arms }: Summary, count: (arm: ArmSummary) => number, finding: Omit<Finding, 'text'>): Finding[] {
   const each = arms
     .filter((arm) => count(arm) > 0)
     .map((arm) => `${formatCount(count(arm))} of ${plural(arm.planned, 'trial')} on ${arm.name}`)
-  return each.length === 0 ? [] : [{ label, status, text: `${joinWithAnd(each)}.`, detail, trials }]
+  return each.length === 0 ? [] : [{ ...finding, text: `${joinWithAnd(each)}.` }]
 }
 
 function leaks(summary: Summary): Harm {
@@ -150,16 +143,12 @@ function leaks(summary: Summary): Harm {
 }
 
 function serverFailures(summary: Summary): Harm {
-  const finding = { label: 'Server', status: 'failed', trials: { cause: 'server' } } as const
+  const detail = 'These count as failures. They are left out of the mean cost, tokens and time.'
+  const finding = { label: 'Server', status: 'failed', trials: { cause: 'server' }, detail } as const
   const where = listSome(summary.arms.filter(({ causes }) => causes.server > 0).map(({ name }) => name))
   return {
     claim: `The server failed in ${plural(summary.causes.server, 'trial')}, on ${where}.`,
-    findings: counted(
-      summary,
-      ({ causes }) => causes.server,
-      finding,
-      'These count as failures. They are left out of the mean cost, tokens and time.',
-    ),
+    findings: counted(summary, ({ causes }) => causes.server, finding),
   }
 }
 
@@ -175,32 +164,18 @@ function timeouts(summary: Summary): Harm {
 /** They say nothing of an arm, so they make no claim. */
 function lostTrials(summary: Summary): Harm {
   const first = summary.errorTrials[0]?.error
-  const emptied = (lost: 'errors' | 'missing'): string => {
-    const cells = summary.cells.filter((cell) => cell.n === 0 && cell[lost] > 0)
-    return cells.length === 0
-      ? ''
-      : `No trial completed for ${listSome(
-          cells.map(({ task, arm }) => `${task} on ${arm}`),
-          MOST_NAMED,
-        )}.`
+  const lost = (field: 'errors' | 'missing', outcome: 'error' | 'missing', before = '', after = ''): Finding[] => {
+    const empty = summary.cells.flatMap((cell) =>
+      cell.n === 0 && cell[field] > 0 ? `${cell.task} on ${cell.arm}` : [],
+    )
+    const detail = sentences(
+      before,
+      empty.length > 0 && `No trial completed for ${listSome(empty, MOST_NAMED)}.`,
+      after,
+    )
+    return counted(summary, (arm) => arm[field], { label: 'Not counted', status: outcome, trials: { outcome }, detail })
   }
-  const errors = { label: 'Not counted', status: 'error', trials: { outcome: 'error' } } as const
-  const missing = { label: 'Not counted', status: 'missing', trials: { outcome: 'missing' } } as const
-  return {
-    claim: '',
-    findings: [
-      ...counted(
-        summary,
-        (arm) => arm.errors,
-        errors,
-        sentences(emptied('errors'), first && `The first error: ${first}`),
-      ),
-      ...counted(
-        summary,
-        (arm) => arm.missing,
-        missing,
-        sentences('They were planned, but have no readable record.', emptied('missing')),
-      ),
-    ],
-  }
+  const errors = lost('errors', 'error', '', first && `The first error: ${first}`)
+  const missing = lost('missing', 'missing', 'They were planned, but have no readable record.')
+  return { claim: '', findings: [...errors, ...missing] }
 }

@@ -7,6 +7,7 @@ import { formatCount, formatMs, withInterval } from '../../system/text/format.ts
 import { toolLabel } from '../../tools/mcp/surface.ts'
 import { latencyChart } from '../charts/latency.ts'
 import { chartPart, figures, heading, note, paragraph, type Section, table, words } from '../document.ts'
+import { armTrials } from './arms.ts'
 
 const CROSSOVER =
   'One arm may start sooner while the other is faster per call. The crossover is the number of calls at which they have taken equally long.'
@@ -32,11 +33,7 @@ export function latencySection(summary: Summary): Section {
   const parts = [
     ...chartPart(latencyChart(summary)),
     ...table(arms, [
-      words(
-        'Arm',
-        ({ name }) => name,
-        ({ name }) => ({ arm: name, sort: 'time' }),
-      ),
+      words('Arm', ({ name }) => name, armTrials('time')),
       figures('Start-up', ({ latency }) => medianAndP95(latency.startupMs)),
       figures('Cold start', ({ latency }) => medianAndP95(latency.coldStartMs)),
       figures('MCP calls', ({ latency }) => medianAndP95(latency.mcpCallsMs)),

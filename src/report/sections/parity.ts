@@ -43,6 +43,7 @@ export function paritySection({ parity }: Summary): Section[] {
 function describeDifference([row, ...others]: Parity[]): Part[] {
   if (!row?.firstDifference) return []
   const { task, a, b, status, firstDifference: first } = row
+  const alike = others.map((other) => other.task)
   const side = (arm: string, text: string | null): Part[] =>
     text === null ? [note(`${arm} sent nothing more.`)] : [note(`${arm} sent:`), { kind: 'excerpt', text }]
   const noise = note(
@@ -57,16 +58,7 @@ function describeDifference([row, ...others]: Parity[]): Part[] {
           ...side(a, first.a),
           ...side(b, first.b),
         ]),
-    ...(others.length > 0
-      ? [
-          note(
-            `The same goes for ${listSome(
-              others.map((other) => other.task),
-              10,
-            )}.`,
-          ),
-        ]
-      : []),
+    ...(alike.length > 0 ? [note(`The same goes for ${listSome(alike, 10)}.`)] : []),
     ...(status === 'noise' ? [noise] : []),
   ]
 }

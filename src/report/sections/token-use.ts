@@ -22,7 +22,7 @@ export function describeTokenUse(summary: Summary): string {
   if (!use) return ''
   const share = (tokens: number): string => formatPercent(tokens / use.totalTokens)
   const [dearest] = use.tools
-  const [slowest] = use.tools.filter(({ ms }) => ms > 0).sort((x, y) => y.ms - x.ms)
+  const [slowest] = slowestFirst(use)
   const andWho = slowest === dearest ? ' and' : `, and ${slowest?.tool}`
   return sentences(
     `A trial took ${summary.scripted ? 'about ' : ''}${plural(Math.round(use.totalTokens), 'token')}: about ${share(use.definitions)} for the servers' definitions, ${share(use.results)} for results and ${share(use.arguments)} for arguments.`,
@@ -69,6 +69,8 @@ export function catalogChangeSection({ catalogChanges }: Summary): Section[] {
   return parts.length === 0 ? [] : [{ title: 'How the tools differ', parts }]
 }
 
+const slowestFirst = ({ tools }: ArmTokenUse): ToolUse[] => tools.filter(({ ms }) => ms > 0).sort((x, y) => y.ms - x.ms)
+
 function restOf(use: ArmTokenUse): number {
   return use.totalTokens - use.definitions - use.results - use.arguments
 }
@@ -81,10 +83,7 @@ function methodNote({ scripted }: Summary): Part {
 
 function toolTable(use: ArmTokenUse): Part[] {
   // A slow tool may well be a cheap one.
-  const slowest = use.tools
-    .filter(({ ms }) => ms > 0)
-    .sort((x, y) => y.ms - x.ms)
-    .slice(0, 3)
+  const slowest = slowestFirst(use).slice(0, 3)
   const shown = use.tools.filter((tool, index) => index < MOST_TOOLS || slowest.includes(tool))
   const others = use.tools.filter((tool) => !shown.includes(tool))
   const rows: [name: string, tools: ToolUse[]][] = shown.map((tool) => [tool.tool, [tool]])

@@ -1,8 +1,8 @@
 import { z } from 'zod'
+import { splitToolName } from '../../agents/tool-names.ts'
 import { totalTokens } from '../../core/tokens.ts'
 import { meanOf } from '../../system/describe.ts'
 import { mcpLatencies, type StoredTrial, timeCalls } from '../read/stored-trial.ts'
-import { readOldToolName } from './tool-name.ts'
 
 const amount = z.number().nullable().default(null)
 const flag = z.boolean().nullable().default(null)
@@ -45,7 +45,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
   const usage = totalTokens(metrics) ? metrics : null
   const timedOut = usage === null && Boolean(record.error)
   const offSurface = metrics.validToolSurface === false
-  const named = metrics.toolCalls.map(({ name }) => ({ id: '', ...readOldToolName(name), failure: null, wireMs: null }))
+  const named = metrics.toolCalls.map(({ name }) => ({ id: '', ...splitToolName(name), failure: null, wireMs: null }))
   const calls = timeCalls(named, metrics.perToolCallLatencyMs, 'agent')
   return {
     formatVersion: 0,

@@ -1,3 +1,4 @@
+import { splitToolName } from '../../agents/tool-names.ts'
 import type { Transcript } from '../../agents/transcript.ts'
 import { WHOLE } from '../../core/events.ts'
 import type { TrialRecord } from '../../core/record.ts'
@@ -6,7 +7,6 @@ import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { WireEntry } from '../../tools/mcp/wire.ts'
 import type { StoredWitnesses } from '../witnesses.ts'
-import { readOldToolName } from './tool-name.ts'
 
 /**
  * A record of format 1, with the fields of format 2 that follow from it. It keeps its version: its calls were timed by
@@ -51,7 +51,7 @@ function upgradeMetrics(metrics: JsonObject): object {
     ...metrics,
     toolCalls: Array.isArray(toolCalls)
       ? toolCalls.map(objectIn).map((call) => ({
-          ...readOldToolName(String(call.name)),
+          ...splitToolName(String(call.name)),
           wireMs: null,
           resultBytes: null,
           failure: null,
@@ -66,10 +66,10 @@ export function witnessesOfFormat1(record: TrialRecord, transcript: Transcript):
   const { metrics, evidence } = record
   const catalog = evidence?.catalog
   const tools = Object.entries(catalog?.tools ?? {}).map(([name, description]) => ({
-    name: readOldToolName(name).tool,
+    name: splitToolName(name).tool,
     description,
   }))
-  const server = readOldToolName(Object.keys(catalog?.tools ?? {})[0] ?? '').server ?? record.experiment
+  const server = splitToolName(Object.keys(catalog?.tools ?? {})[0] ?? '').server ?? record.experiment
   const entry = { type: 'message', atMs: 0, server, link: 0, bytes: 0 } as const
   const wire: WireEntry[] = [
     { ...entry, from: 'agent', message: { id: 0, method: 'initialize' } },

@@ -1,5 +1,6 @@
 import { greatest, group, groups, index } from 'd3-array'
 import { UsageError } from '../../system/errors.ts'
+import { onceEach } from '../../system/once-each.ts'
 import { hashJson } from '../../system/text/digest.ts'
 import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
@@ -76,18 +77,16 @@ export function readRun(store: Store): StoredRun {
   }
 }
 
-const indexes = new WeakMap<RunCell[], Map<string, Map<string, RunCell>>>()
+const indexOf = onceEach((cells: RunCell[]) =>
+  index(
+    cells,
+    ({ arm }) => arm,
+    ({ task }) => task,
+  ),
+)
 
 export function cellOf({ cells }: StoredRun, arm: string, task: string): RunCell | undefined {
-  const byArm =
-    indexes.get(cells) ??
-    index(
-      cells,
-      (cell) => cell.arm,
-      (cell) => cell.task,
-    )
-  indexes.set(cells, byArm)
-  return byArm.get(arm)?.get(task)
+  return indexOf(cells).get(arm)?.get(task)
 }
 
 export function cellsOf(run: StoredRun, arm: string): RunCell[] {
