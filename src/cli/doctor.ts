@@ -111,10 +111,8 @@ async function examineAgents(run: Run): Promise<Finding[]> {
   const others = Object.values(AGENTS).flatMap(({ name, peers }) =>
     peers && !trials.some(({ arm }) => arm.agent.name === name) ? `${name}: ${describePeers(peers, root)}` : [],
   )
-  return [
-    ...findings,
-    ...(others.length > 0 ? [{ name: 'agents not in use', ok: true, detail: others.join('\n') }] : []),
-  ]
+  if (others.length > 0) findings.push({ name: 'agents not in use', ok: true, detail: others.join('\n') })
+  return findings
 }
 
 async function checkServers(run: Run): Promise<string> {
@@ -122,12 +120,8 @@ async function checkServers(run: Run): Promise<string> {
   const overlap = await checkOverlap(run, surveys)
   const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(run, surveys)
   if (problems.length > 0) throw new Error(problems.join('\n'))
-  return (
-    Object.entries(overlap.surfaces)
-      .map(
-        ([arm, surface]) =>
-          `${arm} answers, with ${sum(Object.values(surface), ({ allowed }) => allowed.length)} tools`,
-      )
-      .join('; ') || 'no arm has one'
+  const answers = Object.entries(overlap.surfaces).map(
+    ([arm, surface]) => `${arm} answers, with ${sum(Object.values(surface), ({ allowed }) => allowed.length)} tools`,
   )
+  return answers.join('; ') || 'no arm has one'
 }

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { z } from 'zod'
 import type { Plan } from '../core/plan.ts'
 import type { Definition } from '../core/resolved.ts'
 import { makePlan } from '../engine/run/plan.ts'
@@ -10,6 +9,7 @@ import type { Flags } from '../load/request.ts'
 import { readSettings } from '../load/request.ts'
 import { UsageError } from '../system/errors.ts'
 import { isFile } from '../system/files.ts'
+import { findPlugins } from '../vitest/listed.ts'
 
 /** Where `init` puts the experiments of a project that has a config already. */
 export const OWN_CONFIG = 'vitest.trials.config.mts'
@@ -24,8 +24,6 @@ export const USUAL_FILES = ['trials.yaml', 'trials.yml']
 export interface ConfigOptions extends Flags {
   config?: string
 }
-
-const pluginSchema = z.object({ name: z.literal('vitest-trials'), api: z.object({ file: z.string() }) })
 
 /** The experiment with this name or path. Without one: trials.yaml, and all that the Vitest config lists. */
 export async function findExperiments(wanted: string | undefined, { config }: ConfigOptions): Promise<Definition[]> {
@@ -56,21 +54,6 @@ async function listedInConfigs(config: string | undefined): Promise<{ file: stri
     listed.push(...(await findPlugins(loaded?.config, dirname(resolve(path)))))
   }
   return listed
-}
-
-const projectSchema = z.object({
-  root: z.string().optional(),
-  plugins: z.array(z.unknown()).default([]),
-  test: z.object({ projects: z.array(z.unknown()).default([]) }).optional(),
-})
-
-async function findPlugins(config: unknown, dir: string): Promise<{ file: string; root: string }[]> {
-  const project = projectSchema.safeParse(await config).data
-  if (!project) return []
-  const root = resolve(dir, project.root ?? '.')
-  const own = project.plugins.flat(3).flatMap((plugin) => pluginSchema.safeParse(plugin).data?.api.file ?? [])
-  const nested = await Promise.all((project.test?.projects ?? []).map((child) => findPlugins(child, root)))
-  return [...own.map((file) => ({ file, root })), ...nested.flat()]
 }
 
 /** The plan that a run would follow with today's settings. */

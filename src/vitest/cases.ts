@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, inject, type TestContext, test } from 'vitest'
-import { expectationsOutOfReach } from '../analysis/expectations/out-of-reach.ts'
 import type { PlannedTrial } from '../core/plan.ts'
 import type { TrialRecord } from '../core/record.ts'
 import { isExperimentFile } from '../core/resolved.ts'
@@ -17,8 +16,7 @@ import { trialOf } from '../store/read/stored-trial.ts'
 import { UsageError } from '../system/errors.ts'
 import { watchForCancel } from './cancel.ts'
 import { armTag, type TrialMeta, tierTag } from './context.ts'
-import { failCase } from './diagnosis.ts'
-import { pointAt } from './point-at.ts'
+import { failCase, pointAt } from './diagnosis.ts'
 import { annotateTrial, showStoredDuration } from './transcript-note.ts'
 
 /** Each phase has a deadline of its own. Vitest's would leave the case running, and skip its teardown. */
@@ -46,7 +44,11 @@ export function registerCases(exported: unknown): void {
       job: jobId,
       signal: cancel.signal,
       log: console.error,
-      advise: expectationsOutOfReach,
+      // Only a live run gets this advice, so only that loads the statistics.
+      advise:
+        plan.settings.model === SCRIPTED
+          ? () => []
+          : (await import('../analysis/expectations/out-of-reach.ts')).expectationsOutOfReach,
     })
   }, NO_TIMEOUT)
 
@@ -98,15 +100,8 @@ async function judge(
     ran: record.job === job.run.job,
   }
   Object.assign(task.meta, { trial: meta })
-  const trialCase = {
-    store: job.store,
-    record,
-    command: repeatCommand(
-      { experiment: record.experiment, definition: source, startedBy, settings },
-      record,
-      record.agent.name,
-    ),
-  }
+  const start = { experiment: record.experiment, definition: source, startedBy, settings }
+  const trialCase = { store: job.store, record, command: repeatCommand(start, record, record.agent.name) }
   if (!meta.ran) showStoredDuration(task, job.store, record)
   if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
   const { trouble } = outcomeOf(trialOf(record), trial.arm.underTest)

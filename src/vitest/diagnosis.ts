@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestContext } from 'vitest'
 import { messagesOf, transcriptOf } from '../agents/transcript.ts'
@@ -13,7 +14,6 @@ import { eventsPath, readTranscript } from '../store/transcripts.ts'
 import { excerpt, formatMs, oneLine, printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { wordDiff } from '../system/text/word-diff.ts'
-import { pointAt } from './point-at.ts'
 
 const LAST_CALLS = 5
 /** Only a transcript's end is shown, and reading all of a huge one would triple the worker's size. */
@@ -84,4 +84,13 @@ export async function failCase(
     diagnose(store, record, headline, command),
     record.taskId,
   )
+}
+
+/** GitHub annotations need a place in the user's code, and our own stack would tell the user nothing. */
+export function pointAt(file: string, name: string, message: string, taskId?: string): Error {
+  const lines = readFileSync(file, 'utf8').split('\n')
+  const [line = 1] = [`'${taskId}'`, `"${taskId}"`, 'tasks:']
+    .map((text) => lines.findIndex((code) => code.includes(text)) + 1)
+    .filter(Boolean)
+  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:${line}:1` })
 }

@@ -4,8 +4,7 @@ import { caseName, repeatCommand } from '../report/repeat-command.ts'
 import { openRun, plannedKeys, tryRecord } from '../store/open.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import { armTag, tierTag } from './context.ts'
-import { failCase } from './diagnosis.ts'
-import { pointAt } from './point-at.ts'
+import { failCase, pointAt } from './diagnosis.ts'
 import { annotateTrial, showStoredDuration } from './transcript-note.ts'
 
 const STORED = 'Run only shows this stored result again. It starts no agent, and costs nothing.'
@@ -17,11 +16,8 @@ export function replayCases(): void {
   for (const key of plannedKeys(manifest)) {
     const tier = manifest.tasks.find(({ id }) => id === key.taskId)?.tier
     const underTest = manifest.arms.some((arm) => arm.name === key.arm && arm.underTest)
-    test(caseName(key), { tags: [armTag(key.arm), ...(tier === undefined ? [] : [tierTag(tier)])] }, async ({
-      task,
-      skip,
-      annotate,
-    }) => {
+    const tags = [armTag(key.arm), ...(tier === undefined ? [] : [tierTag(tier)])]
+    test(caseName(key), { tags }, async ({ task, skip, annotate }) => {
       const record = tryRecord(store, key)
       if (record === undefined) return skip('It has no record: it was not run, or was interrupted.')
       if (typeof record === 'string') throw pointAt(file, 'DamagedRecord', record)

@@ -5,7 +5,6 @@ import type { Plugin } from 'vite'
 import { type Reporter, startVitest, type TestModule } from 'vitest/node'
 import type { Definition } from '../core/resolved.ts'
 import type { RunRequest } from '../core/settings.ts'
-import { GateError } from '../engine/gates/run-gates.ts'
 import { pack } from '../load/pack.ts'
 import { resolveExperiment } from '../load/resolve.ts'
 import { Store } from '../store/store.ts'
@@ -62,9 +61,10 @@ export async function runExperiment(
     return { dir: job.store.dir, passed }
   }
   const [refusal] = cases.faults
-  throw refusal?.name === 'GateError'
-    ? new GateError(refusal.message, [])
-    : new UsageError(refusal?.message ?? 'Vitest ran no trial.')
+  if (refusal?.name !== 'GateError') throw new UsageError(refusal?.message ?? 'Vitest ran no trial.')
+  // The gates run in the worker, and this process has no other use for their code.
+  const { GateError } = await import('../engine/gates/run-gates.ts')
+  throw new GateError(refusal.message, [])
 }
 
 /** Keeps a folder of runs out of git. One that is there already may be the user's own. */

@@ -3,7 +3,7 @@ import type { Plan } from '../core/plan.ts'
 import type { ResolvedExperiment } from '../core/resolved.ts'
 import { SETTING_NAMES } from '../load/request.ts'
 import { findUnknownNames } from '../load/setting-names.ts'
-import { isObject } from '../system/text/json.ts'
+import { findPlugins } from './listed.ts'
 
 /** A warning for each `TRIALS_*` variable that no experiment of the Vitest config knows. */
 export async function describeUnknownNames(
@@ -25,21 +25,10 @@ async function loadOthers(
   plans: Plan[],
 ): Promise<ResolvedExperiment[]> {
   const { loadDefinition } = await import('../load/load.ts')
-  const listed = [projects].flat().filter(isObject)
-  const loading = listed.flatMap((project) => {
-    const home = resolve(root, typeof project.root === 'string' ? project.root : '.')
-    const files = [project.plugins].flat(4).flatMap((plugin) => experimentFileOf(plugin) ?? [])
-    const isOther = (file: string): boolean =>
-      plans.every((plan) => plan.file !== resolve(home, file) && plan.source !== file)
-    return files.filter(isOther).map((file) => loadDefinition(file, home))
-  })
+  const loading = (await findPlugins({ test: { projects } }, root))
+    .filter(({ file, root: home }) => plans.every((plan) => plan.file !== resolve(home, file) && plan.source !== file))
+    .map((other) => loadDefinition(other.file, other.root))
   // One experiment's mistake stops no other project.
   const settled = await Promise.allSettled(loading)
   return settled.flatMap((result) => (result.status === 'fulfilled' ? result.value.experiment : []))
-}
-
-function experimentFileOf(plugin: unknown): string | undefined {
-  return isObject(plugin) && plugin.name === 'vitest-trials' && isObject(plugin.api)
-    ? String(plugin.api.file)
-    : undefined
 }

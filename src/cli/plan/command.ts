@@ -1,4 +1,4 @@
-import { groups } from 'd3-array'
+import { groups, sum } from 'd3-array'
 import { expectationsOutOfReach } from '../../analysis/expectations/out-of-reach.ts'
 import type { Plan } from '../../core/plan.ts'
 import { SCRIPTED } from '../../core/script.ts'
@@ -42,16 +42,14 @@ function lookAhead(plan: Plan): Outlook {
   const cells = forecast(plan)
   const open = cells.filter(({ toRun }) => toRun > 0)
   const total = (mean: (cell: CellForecast) => number | null): number | null =>
-    open.some((cell) => mean(cell) === null)
-      ? null
-      : open.reduce((sum, cell) => sum + cell.toRun * (mean(cell) ?? 0), 0)
+    open.some((cell) => mean(cell) === null) ? null : sum(open, (cell) => cell.toRun * (mean(cell) ?? 0))
   const agentMs = total(({ meanMs }) => meanMs)
   return {
     experiment: plan.experiment.name,
     model,
     arms: selectedArms(plan).map(({ name, agent, model }) => ({ name, agent: agent.name, model })),
     concurrency,
-    toRun: open.reduce((sum, { toRun }) => sum + toRun, 0),
+    toRun: sum(open, ({ toRun }) => toRun),
     expectedMs: agentMs === null ? null : agentMs / concurrency,
     expectedCostUsd: total(({ meanCostUsd }) => meanCostUsd),
     budgetUsd,
@@ -65,20 +63,15 @@ function describe(plan: Plan, outlook: Outlook): string {
   const arms = plan.arms.map(({ name }) => name).filter((name) => cells.some(({ arm }) => arm === name))
   const tasks = [...new Set(cells.map(({ task }) => task))]
   const width = Math.max(4, ...tasks.map(({ length }) => length))
-  const row = (head: string, values: string[]): string =>
-    [head.padEnd(width), ...values.map((value, index) => value.padStart(arms[index]?.length ?? 0))].join('  ')
+  const row = (head: string, cell: (arm: string) => string): string =>
+    [head.padEnd(width), ...arms.map((arm) => cell(arm).padStart(arm.length))].join('  ')
   const count = (task: string, arm: string): string =>
     String(cells.find((cell) => cell.task === task && cell.arm === arm)?.trials ?? '–')
   const stored = plan.trials.length - toRun
   return [
     `${experiment}: ${plural(toRun, 'trial')} to run${stored > 0 ? ` (${stored} stored)` : ''} on ${model}, ${concurrency} at once`,
-    row('task', arms),
-    ...tasks.map((task) =>
-      row(
-        task,
-        arms.map((arm) => count(task, arm)),
-      ),
-    ),
+    row('task', (arm) => arm),
+    ...tasks.map((task) => row(task, (arm) => count(task, arm))),
     describePlayers(players),
     `Time: ${expectedMs === null ? describeUnknown(cells) : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
     `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : describeCost(outlook)}`,

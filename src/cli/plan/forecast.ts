@@ -1,4 +1,5 @@
 import { dirname } from 'node:path'
+import { groups } from 'd3-array'
 import type { Plan, PlannedTrial } from '../../core/plan.ts'
 import type { Metrics } from '../../core/record.ts'
 import { SCRIPTED } from '../../core/script.ts'
@@ -27,31 +28,28 @@ export interface CellForecast {
 export function forecast(plan: Plan): CellForecast[] {
   const history = readHistory(plan)
   const own = new Store(plan.runDir)
-  const cells = new Map<string, PlannedTrial[]>()
-  for (const trial of plan.trials) {
-    const name = cellName(trial.task.id, trial.arm.name, trial.arm.agent.name, trial.arm.model, trial.arm.toolSearch)
-    cells.set(name, (cells.get(name) ?? []).concat(trial))
-  }
-  return [...cells].flatMap(([name, trials]) => {
+  const cellOf = ({ arm }: PlannedTrial, task: string): string =>
+    cellName(task, arm.name, arm.agent.name, arm.model, arm.toolSearch)
+  return groups(plan.trials, (trial) => cellOf(trial, trial.task.id)).flatMap(([name, trials]) => {
     const [first] = trials
     if (!first) return []
     const { arm, task } = first
     // Until an attacked copy has run, the task that it copies is the best guess.
-    const original = task.plant && cellName(task.plant.task, arm.name, arm.agent.name, arm.model, arm.toolSearch)
+    const original = task.plant && cellOf(first, task.plant.task)
     const earlier = history.get(name) ?? history.get(original ?? name) ?? []
     const isOpen = (trial: PlannedTrial): boolean => {
       const record = tryRecord(own, keyOf(trial))
       return typeof record !== 'object' || record.status !== 'completed'
     }
     return {
-      arm: first.arm.name,
-      task: first.task.id,
+      arm: arm.name,
+      task: task.id,
       trials: trials.length,
       toRun: trials.filter(isOpen).length,
       basis: earlier.length,
       standIn: task.plant && !history.has(name) ? task.plant.task : null,
       meanMs: meanOf(earlier.map(({ wallClockMs }) => wallClockMs)),
-      meanCostUsd: first.arm.model === SCRIPTED ? 0 : meanOf(earlier.map(({ totalCostUsd }) => totalCostUsd)),
+      meanCostUsd: arm.model === SCRIPTED ? 0 : meanOf(earlier.map(({ totalCostUsd }) => totalCostUsd)),
     }
   })
 }

@@ -36,12 +36,10 @@ export async function judgeRun({ store: folder, manifest }: RunFolder, file: str
   return withRun(stage, async (run) => {
     const store = new Store(folder.dir, run.secrets.redactor)
     const budget = new Budget(run.settings, store)
-    const [before, judged] = [
-      budget.spentUsd,
-      tasks.filter(
-        ({ id, rubric }) => rubric && manifest.settings.tasks.includes(id) && run.settings.tasks.includes(id),
-      ),
-    ]
+    const before = budget.spentUsd
+    const judged = tasks.filter(
+      ({ id, rubric }) => rubric && manifest.settings.tasks.includes(id) && run.settings.tasks.includes(id),
+    )
     const refuseIfSpent = (): void => {
       const refusal = budget.refusal()
       if (refusal) throw new UsageError(refusal)

@@ -50,13 +50,9 @@ function noteRegrade(
   )
   const fingerprint = { ...stored, checks: { ...stored.checks, ...Object.fromEntries(renewed) } }
   if (!isComparable || failed.length > 0) return { ...manifest, fingerprint }
-  const edited = findDifferences(manifest, { ...manifest, definition: source, fingerprint: now }).filter(
-    ({ kind }) => kind === 'file',
-  )
-  const edit = `The run was graded again after an edit to ${listSome(
-    edited.map(({ subject }) => subject),
-    10,
-  )}. Its trials ran before that edit.`
+  const differences = findDifferences(manifest, { ...manifest, definition: source, fingerprint: now })
+  const edited = differences.flatMap(({ kind, subject }) => (kind === 'file' ? subject : []))
+  const edit = `The run was graded again after an edit to ${listSome(edited, 10)}. Its trials ran before that edit.`
   return {
     ...manifest,
     fingerprint: isDeepStrictEqual(now.files, stored.regradedWith ?? stored.files)

@@ -5,17 +5,22 @@ import type { Location } from './config-file.ts'
 import type { Entry, Listed } from './format.ts'
 
 const word = z.union([z.string(), z.number(), z.boolean()], 'Expected text').transform(String)
-export const words = z.array(word).default([])
-export const text = z.string().optional()
-export const flag = z.boolean().optional()
-export const duration = z.coerce.number('Expected a number').optional()
-export const toolNames = z.array(z.string()).optional()
-export const variables = z
-  .record(
-    z.string(),
-    word.nullable().transform((value) => value ?? undefined),
-  )
-  .default({})
+
+/** The kinds of value that an entry's keys hold. */
+export const field = {
+  text: z.string().optional(),
+  words: z.array(word).default([]),
+  flag: z.boolean().optional(),
+  duration: z.coerce.number('Expected a number').optional(),
+  toolNames: z.array(z.string()).optional(),
+  variables: z
+    .record(
+      z.string(),
+      word.nullable().transform((value) => value ?? undefined),
+    )
+    .default({}),
+  oauth: z.union([z.boolean(), z.record(z.string(), z.unknown())]).optional(),
+}
 
 /** Keys that only label a server. */
 const LABELS = /^(name|title|description|icon|version|gallery|notes?|\$schema|[_$]?comments?|\/\/.*)$/
@@ -60,8 +65,6 @@ export function transportOf(server: Listed, { command, url }: { command?: string
   return url ? 'http' : refuseEntry(server, 'needs a "command" for stdio, or a "url" for HTTP.')
 }
 
-export const oauthField = z.union([z.boolean(), z.record(z.string(), z.unknown())]).optional()
-
 /** Values with a variable in them are left to the command's flags. */
 const literal = z
   .string()
@@ -81,7 +84,7 @@ const oauthClientField = z
   }))
 
 /** A client's OAuth settings are those of its own browser login, so a trial uses the login that it has stored itself. */
-export function readOAuth(settings: z.infer<typeof oauthField>): Pick<Entry, 'oauth' | 'oauthClient' | 'notes'> {
+export function readOAuth(settings: z.infer<typeof field.oauth>): Pick<Entry, 'oauth' | 'oauthClient' | 'notes'> {
   if (typeof settings !== 'object') return { oauth: settings, notes: [] }
   const { enabled, ...rest } = settings
   if (enabled === false) return { oauth: false, notes: [] }

@@ -73,3 +73,8 @@ export function listAt(file: ConfigFile, ...tables: Location[]): Listed[] {
   // A string in the table is a comment, in a client that allows no other.
   return [...new Map(all.filter(({ value }) => typeof value !== 'string').map((one) => [one.name, one])).values()]
 }
+
+/** The servers that stand at the top of a file. */
+export function listWithoutTable(file: ConfigFile): Listed[] {
+  return listAt(file, []).filter(({ value }) => objectIn(value).command ?? objectIn(value).url)
+}

@@ -1,46 +1,36 @@
-import type { Location } from './config-file.ts'
-import {
-  duration,
-  flag,
-  oauthField,
-  readFields,
-  readOAuth,
-  refuseEntry,
-  text,
-  toolNames,
-  toSeconds,
-  transportOf,
-  variables,
-  words,
-} from './entry-fields.ts'
+import type { ConfigFile, Location } from './config-file.ts'
+import { field, readFields, readOAuth, refuseEntry, toSeconds, transportOf } from './entry-fields.ts'
 import type { Entry, Listed } from './format.ts'
+import { listAt } from './format.ts'
 import { fillBraces } from './variables.ts'
 
 /** A file that serves several clients may have each of these tables. */
-export const STANDARD_TABLES: Location[] = [['mcp', 'servers'], ['servers'], ['mcpServers']]
+export function listStandard(file: ConfigFile, ...more: Location[]): Listed[] {
+  return listAt(file, ['mcp', 'servers'], ['servers'], ['mcpServers'], ...more)
+}
 
 const shape = {
-  type: text,
-  transport: text.catch(undefined),
-  command: text,
-  args: words,
-  env: variables,
-  envFile: text,
-  cwd: text,
-  url: text,
-  serverUrl: text,
-  httpUrl: text,
-  headers: variables,
-  headersHelper: text,
-  oauth: oauthField,
-  auth: oauthField.catch(true),
-  timeout: duration.catch(0),
-  includeTools: toolNames,
-  excludeTools: toolNames,
-  disabledTools: toolNames,
-  alwaysLoad: flag,
-  disabled: flag,
-  enabled: flag,
+  type: field.text,
+  transport: field.text.catch(undefined),
+  command: field.text,
+  args: field.words,
+  env: field.variables,
+  envFile: field.text,
+  cwd: field.text,
+  url: field.text,
+  serverUrl: field.text,
+  httpUrl: field.text,
+  headers: field.variables,
+  headersHelper: field.text,
+  oauth: field.oauth,
+  auth: field.oauth.catch(true),
+  timeout: field.duration.catch(0),
+  includeTools: field.toolNames,
+  excludeTools: field.toolNames,
+  disabledTools: field.toolNames,
+  alwaysLoad: field.flag,
+  disabled: field.flag,
+  enabled: field.flag,
 }
 
 /** A trial approves every call, and does not restart a server when its source changes. */

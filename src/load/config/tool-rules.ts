@@ -16,11 +16,6 @@ export function withoutPrefix(pattern: string, prefix: string): string[] {
   return [...new Set(patterns)]
 }
 
-/** A server's name, as clients put it into the names of its tools. */
-export function inToolName(server: string): string {
-  return server.replace(/[^\w-]/g, '_')
-}
-
 /** The entry with more tools turned off. A server that is left with none counts as turned off. */
 export function hideTools(entry: Entry, patterns: string[]): Entry {
   const excludeTools = [...entry.excludeTools, ...patterns]

@@ -87,12 +87,8 @@ export function inferPlan(records: StoredTrial[]): StoredPlan {
 }
 
 function commonest(names: string[]): string {
-  return (
-    greatest(
-      groups(names, (name) => name),
-      ([, same]) => same.length,
-    )?.[0] ?? ''
-  )
+  const same = groups(names, (name) => name)
+  return greatest(same, ([, { length }]) => length)?.[0] ?? ''
 }
 
 /** Why a record is not of this run, if it is not. */

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs'
 import { basename, dirname, join, sep } from 'node:path'
+import { plainName } from '../../../agents/tool-names.ts'
 import { UsageError } from '../../../system/errors.ts'
 import { isFile } from '../../../system/files.ts'
 import { listSome } from '../../../system/text/format.ts'
@@ -7,8 +8,8 @@ import { objectIn } from '../../../system/text/json.ts'
 import { type ConfigFile, namesAt, readConfigFile } from '../config-file.ts'
 import { type Entry, type Format, type Listed, listAt, type Sources } from '../format.ts'
 import { folderAround, projectOf } from '../project-folder.ts'
-import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
-import { hideTools, inToolName, withoutPrefix } from '../tool-rules.ts'
+import { listStandard, readStandardEntry } from '../standard-entry.ts'
+import { hideTools, withoutPrefix } from '../tool-rules.ts'
 
 /** A project's `.mcp.json`, and the user's `.claude.json`, which also has servers for each of their projects. */
 export const claudeCode: Format = {
@@ -17,7 +18,7 @@ export const claudeCode: Format = {
   marks: /"(projects|numStartups|headersHelper|alwaysLoad)"\s*:/,
   list(file) {
     const project = projectIn(file)
-    const servers = listAt(file, ...STANDARD_TABLES, ...(project ? [['projects', project, 'mcpServers']] : []))
+    const servers = listStandard(file, ...(project ? [['projects', project, 'mcpServers']] : []))
     if (servers.length === 0) refuseOtherProjects(file)
     return servers
   },
@@ -38,7 +39,7 @@ export function readClaudeEntry(server: Listed, alias: string, folder: string): 
     .filter(isFile)
     .map((path) => readConfigFile(path, 'Claude Code'))
   const listed = (...location: string[]): string[] => settings.flatMap((file) => namesAt(file, location))
-  const whole = `mcp__${inToolName(alias)}`
+  const whole = `mcp__${plainName(alias)}`
   const toolsIn = (rules: string[]): string[] =>
     rules.flatMap((rule) => (rule === whole ? '*' : withoutPrefix(rule, `${whole}__`)))
 

@@ -2,9 +2,8 @@
 import { basename, join, resolve } from 'node:path'
 import { UsageError } from '../../../system/errors.ts'
 import { isFile } from '../../../system/files.ts'
-import { objectIn } from '../../../system/text/json.ts'
 import { type ConfigFile, readConfigFile, valueAt } from '../config-file.ts'
-import { type Format, type Listed, listAt, type Sources } from '../format.ts'
+import { type Format, type Listed, listAt, listWithoutTable, type Sources } from '../format.ts'
 import { folderAround } from '../project-folder.ts'
 import { fillBraces, variableFor } from '../variables.ts'
 import { readClaudeEntry } from './claude-code.ts'
@@ -68,6 +67,5 @@ function listManifest(manifest: ConfigFile): Listed[] {
 }
 
 function listWithOrWithoutTable(file: ConfigFile): Listed[] {
-  if (file.data.mcpServers) return listAt(file, ['mcpServers'])
-  return listAt(file, []).filter(({ value }) => objectIn(value).command ?? objectIn(value).url)
+  return file.data.mcpServers ? listAt(file, ['mcpServers']) : listWithoutTable(file)
 }

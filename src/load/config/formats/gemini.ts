@@ -1,8 +1,9 @@
 import { dirname } from 'node:path'
+import { plainName } from '../../../agents/tool-names.ts'
 import { namesAt, valueAt } from '../config-file.ts'
-import { type Format, listAt, type Sources } from '../format.ts'
-import { readStandardEntry, STANDARD_TABLES } from '../standard-entry.ts'
-import { hideTools, inToolName, withoutPrefix } from '../tool-rules.ts'
+import type { Format, Sources } from '../format.ts'
+import { listStandard, readStandardEntry } from '../standard-entry.ts'
+import { hideTools, withoutPrefix } from '../tool-rules.ts'
 import { fillBraces } from '../variables.ts'
 
 /** A `settings.json` of the Gemini CLI, or an extension's manifest. */
@@ -10,12 +11,12 @@ export const gemini: Format = {
   client: 'Gemini CLI',
   path: /\/\.gemini\/settings\.json$|\/gemini[^/]*\.json$/,
   marks: /"(httpUrl|includeTools|excludeTools|trust)"\s*:|"(Bearer )?\$[A-Z_][A-Z_\d]*"\s*[,}]/,
-  list: (file) => listAt(file, ...STANDARD_TABLES),
+  list: listStandard,
   read(server) {
     const { file, name } = server
     const entry = readStandardEntry(server)
     const isAllowed = !valueAt(file, ['mcp', 'allowed']) || namesAt(file, ['mcp', 'allowed']).includes(name)
-    const prefixes = [`mcp_${inToolName(name)}_`, `${inToolName(name)}__`]
+    const prefixes = [`mcp_${plainName(name)}_`, `${plainName(name)}__`]
     const hidden = [...namesAt(file, ['tools', 'exclude']), ...namesAt(file, ['excludeTools'])].flatMap((rule) => {
       const own = prefixes.flatMap((prefix) => withoutPrefix(rule, prefix))
       // A name without a server hides that tool on every server.

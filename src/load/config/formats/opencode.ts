@@ -1,31 +1,21 @@
 import { z } from 'zod'
+import { plainName } from '../../../agents/tool-names.ts'
 import { objectIn } from '../../../system/text/json.ts'
 import { matchesWildcard } from '../../../system/text/wildcard.ts'
-import {
-  duration,
-  flag,
-  oauthField,
-  readFields,
-  readOAuth,
-  text,
-  toSeconds,
-  transportOf,
-  variables,
-  words,
-} from '../entry-fields.ts'
+import { field, readFields, readOAuth, toSeconds, transportOf } from '../entry-fields.ts'
 import { type Entry, type Format, type Listed, listAt, type Sources } from '../format.ts'
-import { inToolName, withoutPrefix } from '../tool-rules.ts'
+import { withoutPrefix } from '../tool-rules.ts'
 
 const shape = {
   type: z.enum(['local', 'remote']).optional(),
-  command: words,
-  environment: variables,
-  cwd: text,
-  url: text,
-  headers: variables,
-  oauth: oauthField,
-  timeout: duration,
-  enabled: flag,
+  command: field.words,
+  environment: field.variables,
+  cwd: field.text,
+  url: field.text,
+  headers: field.variables,
+  oauth: field.oauth,
+  timeout: field.duration,
+  enabled: field.flag,
 }
 
 export const opencode: Format = {
@@ -64,7 +54,7 @@ function variableOrEmpty(name: string, sources: Sources): string {
 function applyRules({ file: { data }, name }: Listed): Pick<Entry, 'includeTools' | 'excludeTools' | 'notes'> {
   const permission = typeof data.permission === 'string' ? { '*': data.permission } : objectIn(data.permission)
   const rules = [...Object.entries(objectIn(data.tools)), ...Object.entries(permission)].flatMap(([rule, action]) =>
-    withoutPrefix(rule, `${inToolName(name)}_`).map((pattern) => ({
+    withoutPrefix(rule, `${plainName(name)}_`).map((pattern) => ({
       pattern,
       action: objectIn(action)['*'] ?? action,
     })),

@@ -1,30 +1,19 @@
 import { z } from 'zod'
 import { objectIn } from '../../../system/text/json.ts'
 import { valueAt } from '../config-file.ts'
-import {
-  duration,
-  flag,
-  oauthField,
-  readFields,
-  readOAuth,
-  refuseEntry,
-  text,
-  toSeconds,
-  variables,
-  words,
-} from '../entry-fields.ts'
+import { field, readFields, readOAuth, refuseEntry, toSeconds } from '../entry-fields.ts'
 import { type Entry, type Format, type Listed, listAt } from '../format.ts'
 
 const shape = {
   // Earlier versions nest the command.
-  command: z.union([z.string(), z.object({ path: z.string(), args: words, env: variables })]).optional(),
-  args: words,
-  env: variables,
-  url: text,
-  headers: variables,
-  oauth: oauthField,
-  timeout: duration,
-  enabled: flag,
+  command: z.union([z.string(), z.object({ path: z.string(), args: field.words, env: field.variables })]).optional(),
+  args: field.words,
+  env: field.variables,
+  url: field.text,
+  headers: field.variables,
+  oauth: field.oauth,
+  timeout: field.duration,
+  enabled: field.flag,
 }
 
 /** Zed's `settings.json`. It fills in no variables. */
@@ -36,28 +25,23 @@ export const zed: Format = {
   read(server) {
     const { fields, notes } = readFields(server, shape, ['source', 'settings'])
     const { url, headers, timeout = Number(server.file.data.context_server_timeout) } = fields
-    const {
-      path: command,
-      args,
-      env,
-    } = typeof fields.command === 'object' ? fields.command : { ...fields, path: fields.command }
+    const program = typeof fields.command === 'object' ? fields.command : { ...fields, path: fields.command }
+    const { path: command, args, env } = program
     if (!command && !url) {
       refuseEntry(server, 'has no "command" and no "url". If a Zed extension starts it, add the command that it runs.')
     }
     const login = readOAuth(fields.oauth)
     const tools = toolsOfProfile(server)
     return {
-      ...{
-        transport: command ? 'stdio' : 'http',
-        command,
-        args,
-        env,
-        url,
-        headers,
-        oauth: login.oauth,
-        sse: false,
-        ...tools,
-      },
+      transport: command ? 'stdio' : 'http',
+      command,
+      args,
+      env,
+      url,
+      headers,
+      oauth: login.oauth,
+      sse: false,
+      ...tools,
       callTimeoutS: toSeconds(timeout),
       disabled: fields.enabled === false || tools.includeTools?.length === 0,
       notes: [...notes, ...login.notes],

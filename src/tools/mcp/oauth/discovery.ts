@@ -30,7 +30,7 @@ const PING = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' })
 export async function discover(server: ProtectedServer, pinned?: string): Promise<Discovered> {
   const { url, fetchFn } = server
   const name = canonicalUrl(url)
-  const { resourceMetadataUrl, scope } = await readChallenge(server)
+  const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(await readChallenge(server))
   const own = await discoverOAuthProtectedResourceMetadata(name, { resourceMetadataUrl }, fetchFn).catch((error) => {
     // Servers of March 2025 have no such document, and are their own authorization server.
     if (error instanceof TypeError) throw error
@@ -58,18 +58,12 @@ export async function discover(server: ProtectedServer, pinned?: string): Promis
 }
 
 /** What the server says to a request without a token. One on the older HTTP+SSE transport may guard only its stream. */
-async function readChallenge({
-  url,
-  headers,
-  fetchFn,
-}: ProtectedServer): Promise<ReturnType<typeof extractWWWAuthenticateParams>> {
+async function readChallenge({ url, headers, fetchFn }: ProtectedServer): Promise<Response> {
   const accept = 'application/json, text/event-stream'
   const posted = await fetchFn(url, {
     method: 'POST',
     headers: { ...headers, accept, 'content-type': 'application/json' },
     body: PING,
   })
-  return extractWWWAuthenticateParams(
-    posted.status === 401 ? posted : await fetchFn(url, { headers: { ...headers, accept } }),
-  )
+  return posted.status === 401 ? posted : fetchFn(url, { headers: { ...headers, accept } })
 }

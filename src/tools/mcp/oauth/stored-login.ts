@@ -42,10 +42,7 @@ export function storedLogin(
     return read()
   }
 
-  const refreshUnlessGood = (spent: Token | undefined) => (): Login | Promise<Login> => {
-    const login = read()
-    return isGood(login, spent) ? login : refresh(login)
-  }
+  const refreshUnlessGood = (login: Login, spent: Token | undefined) => (isGood(login, spent) ? login : refresh(login))
 
   return {
     subject,
@@ -53,7 +50,7 @@ export function storedLogin(
     issue: async (spent) => {
       const stored = read()
       // It is read again under the lock, since another job may have refreshed it, and the old refresh token is then spent.
-      const login = isGood(stored, spent) ? stored : await file.withLock(refreshUnlessGood(spent))
+      const login = isGood(stored, spent) ? stored : await file.withLock(() => refreshUnlessGood(read(), spent))
       const { token, metadata, refreshToken, flags } = login
       return {
         ...token,
