@@ -10,7 +10,7 @@ test('plan prices attacked copies by the task that they copy, until they have ru
     arms: { local: { server: local } },
     tasks: withAttacks([room])`)
   const earlier = new Store(project.path('out/notes/earlier'))
-  earlier.write('run.json', runFolder().readText('run.json'))
+  earlier.write('run.json', runFolder({ manifest: { experiment: 'notes' } }).readText('run.json'))
   const add = (taskId, totalCostUsd) =>
     save(earlier, recordOf({ arm: 'local', taskId, trialN: 1 }, { metrics: { totalCostUsd } }))
   add('room', 0.25)

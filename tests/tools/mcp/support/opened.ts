@@ -22,7 +22,7 @@ export async function startJob(env = {}) {
   const dir = tempDir()
   const plan = {
     experiment: { name: 'shop', arms: {}, tasks: [] },
-    file: join(dir, 'experiment.ts'),
+    dir,
     env: { PATH: process.env.PATH, HOME: dir, ...env },
     settings: { agent: 'claude-code', run: 'run' },
     arms: [],
