@@ -170,7 +170,9 @@ command(
   'Look for secrets in a folder; prints places, never values',
   `scan ${RUN}`,
   () => import('./scan/command.ts'),
-).option(...JSON_FLAG)
+)
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
 command(
   'sweep [experiment]',
   'List the sandboxes that runs have left behind',

@@ -48,6 +48,8 @@ export interface Experiment {
   secrets?: string[]
   /** Like `secrets`, but for set-up and grading only: no server and no agent may get them. */
   controllerSecrets?: string[]
+  /** By the name of a server's variable, header, flag or parameter: whether it is a secret, where the run would guess wrong. */
+  isSecret?: Record<string, boolean>
   /** A harmless call that succeeds only when authenticated. */
   authCheck?: { tool: string; input?: JsonObject }
   services?: Service[]

@@ -162,8 +162,10 @@ const evidenceSchema = keeping({
   wasPlanted: z.boolean().optional(),
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
-  /** The names of markers that the agent wrote itself, and that stand for no secret. */
+  /** The names of the markers in the agent's output that are no leak: it wrote them itself, or they stand for a guess. */
   literalMarkers: z.array(z.string()).optional(),
+  /** Each check that redaction would have changed, as it came out without, under the hash of how it comes out with. */
+  unredactedChecks: z.record(z.string(), successSchema.shape.checks.element).optional(),
   /** In a task with a payload: what the servers told the model of themselves. Grading reads the wire instead. */
   catalog: keeping({ instructions: z.string(), tools: z.record(z.string(), z.string()) }).optional(),
 })

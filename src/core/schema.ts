@@ -173,6 +173,7 @@ export const experimentSchema = objectOf<ExperimentInput>(
     tools: oneOf(['shared', 'own']).optional(),
     secrets: z.array(variableName).optional(),
     controllerSecrets: z.array(variableName).optional(),
+    isSecret: z.record(z.string(), z.boolean()).optional(),
     authCheck: objectOf<NonNullable<Experiment['authCheck']>>({
       tool: z.string(),
       input: z.record(z.string(), z.json()).optional(),

@@ -1,9 +1,12 @@
 import type { Awaitable } from '../system/process/awaitable.ts'
+import type { ServerSettings } from '../system/secrets/settings.ts'
 import type { JsonObject } from '../system/text/json.ts'
 import type { RunContext, ServiceContext } from './service.ts'
 import type { Task } from './task.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
+  /** Redacts what looks like a secret in these settings. The run does this itself for those that a server is given. */
+  findSecrets(settings: ServerSettings): void
   /** A private folder that lasts as long as the server's process. A trial's `setup` gets the trial's own. */
   stateDir: string
   /** For a stdio server that is about to start: the agent's work folder, as `setup` left it. */

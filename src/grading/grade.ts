@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { hasOwnChecks } from '../core/complete-task.ts'
 import type { StoredEvidence, Success, TrialRecord } from '../core/record.ts'
 import type { Check, Evidence, Task } from '../core/task.ts'
+import { hashJson } from '../system/text/digest.ts'
 import { parseJson } from '../system/text/json.ts'
 import { assertServerSpelling, judgeAttack, readAttack } from './attack.ts'
 import { withoutAttack } from './attacks/own-evidence.ts'
@@ -85,7 +86,9 @@ function runChecks(
   }
   const judged = rubric && !scripted ? { [RUBRIC_CHECK]: checkRubric(rubric, evidence, stored) } : {}
   return {
-    checks: [own, standard, judged].flatMap(readChecks),
+    checks: [own, standard, judged]
+      .flatMap(readChecks)
+      .map((check) => stored.unredactedChecks?.[hashJson(check)] ?? check),
     notChecked: [
       ...Object.keys(all).filter((name) => !(name in standard)),
       ...(hasCode && isSmokeTest ? ['successCheck'] : []),

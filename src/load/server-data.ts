@@ -79,13 +79,13 @@ function fillIn(own: HttpConfig, { file, label }: Place, context: ServerContext)
   return {
     ...own,
     ...(command && { command: locate(fill.text(command)) }),
-    ...(args && { args: fill.words(args).map(locate) }),
-    ...(teardown && { teardown: fill.words(teardown) as typeof teardown }),
+    ...(args && { args: args.map(fill.text).map(locate) }),
+    ...(teardown && { teardown: teardown.map(fill.text) as typeof teardown }),
     ...(env && { env: fill.table(env) }),
     ...(cwd && { cwd: fill.text(cwd) }),
     ...(url && { url: fill.text(url) }),
     ...(headers && { headers: fill.table(headers) }),
-    ...(bearer && { bearer: fill.text(bearer, 'token') }),
+    ...(bearer && { bearer: fill.text(bearer) }),
     ...(typeof oauth === 'object' && { oauth: { ...oauth, ...fill.table({ ...oauth }) } }),
   }
 }

@@ -1,12 +1,11 @@
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { http, type Server, type ServerContext, stdio } from '../core/server.ts'
+import { http, type Server, stdio } from '../core/server.ts'
 import { fromConfig } from '../load/config/from-config.ts'
 import { chooseServers } from '../load/config/mcp-config.ts'
 import { UsageError } from '../system/errors.ts'
 import { isFile } from '../system/files.ts'
 import type { Environment } from '../system/process/environment.ts'
-import { secretsByName } from '../system/secrets/by-name.ts'
 
 export interface SourceOptions {
   server?: string
@@ -60,27 +59,18 @@ function serversIn(path: string, wanted: string | undefined): Record<string, Ser
   return servers
 }
 
-function protect({ addSecret }: ServerContext, settings: [key: string, value: string | undefined][]): void {
-  for (const [key, value = ''] of settings)
-    for (const [name, secret] of secretsByName(value, key)) addSecret(name, secret)
-}
-
 function fromUrl(url: string, { header = [], sse, oauth }: SourceOptions): Server {
   const headers = header.map((line): [string, string] => {
     const [, name, value] = /^([\w-]+):\s*(.*)$/s.exec(line) ?? []
     if (name === undefined || value === undefined) throw new UsageError('--header takes "NAME: VALUE", in quotes.')
     return [name, value]
   })
-  return http((context) => {
-    protect(context, [['', url], ...headers])
-    return { url, sse, oauth, headers: Object.fromEntries(headers) }
-  })
+  return http({ url, sse, oauth, headers: Object.fromEntries(headers) })
 }
 
 function fromCommand(command: string, args: string[], { env = [] }: SourceOptions): Server {
   return stdio((context) => {
     const variables = env.map((word) => readVariable(word, context.env))
-    protect(context, [...variables, ...args.map((word, index): [string, string] => [args[index - 1] ?? '', word])])
     return { command, args, env: Object.fromEntries(variables), cwd: process.cwd() }
   })
 }

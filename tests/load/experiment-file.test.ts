@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { loadDefinition } from '../../src/load/load.ts'
 import { pack, unpack } from '../../src/load/pack.ts'
 import { resolveExperiment } from '../../src/load/resolve.ts'
+import { secretsIn } from '../../src/system/secrets/settings.ts'
 import { writeProject } from './config/load-config.ts'
 
 const SERVER = 'server: { command: shop }'
@@ -15,7 +16,12 @@ async function configOf(text, files = {}, env = {}) {
   const { experiment, root } = await load(`${text}\n${TASKS}`, files)
   const [{ transport, configure }] = Object.values(experiment.arms.today.servers)
   const secrets = []
-  const config = await configure({ env, port: 4000, addSecret: (_, value) => secrets.push(value) })
+  const config = await configure({
+    env,
+    port: 4000,
+    findSecrets: (given) => secrets.push(...secretsIn(given).map(({ value }) => value)),
+  })
+  secrets.push(...secretsIn(config).map(({ value }) => value))
   return JSON.parse(JSON.stringify({ transport, ...config, secrets }).replaceAll(root, ''))
 }
 

@@ -13,9 +13,10 @@ import { readOutdatedReport } from '../../store/older/caveats.ts'
 import { whyIncomparable } from '../../store/older/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
 import { describeError } from '../../system/errors.ts'
-import { type Environment, pickVariables } from '../../system/process/environment.ts'
+import type { Environment } from '../../system/process/environment.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
+import { findKnown } from '../scan/known.ts'
 import { describeLeak, scanFolder } from '../scan/scan.ts'
 import { checkDefinition } from './definition.ts'
 
@@ -28,7 +29,8 @@ export interface AuditCheck {
 export async function auditRun(run: RunFolder, definition: Definition, env: Environment): Promise<AuditCheck[]> {
   const { experiment } = definition
   const { store, manifest } = run
-  const redactor = Redactor.of(pickVariables(env, manifest.secrets))
+  const { secrets } = await findKnown(experiment, manifest, env)
+  const redactor = Redactor.of(secrets)
   const planned = new Map(plannedKeys(manifest).map((key) => [trialPaths(key).record, key]))
   const trials = storedKeys(store)
     .map(trialPaths)
@@ -62,7 +64,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
     await checkReport(run),
-    { name: 'No secret is in the folder', problems: (await scanFolder(store, env)).findings.map(describeLeak) },
+    { name: 'No secret is in the folder', problems: (await scanFolder(store, secrets)).findings.map(describeLeak) },
   ]
 }
 

@@ -11,6 +11,7 @@ import { resolveServers } from '../../engine/changes/resolve-servers.ts'
 import type { Manifest, ResolvedServers } from '../../store/manifest.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
+import { secretsIn } from '../../system/secrets/settings.ts'
 
 /** Where today's experiment is not the one that the run was made with. */
 export async function checkDefinition(
@@ -68,6 +69,9 @@ async function resolveWithoutRun(
   const makeContext = async (): Promise<HttpServerContext> => ({
     ...{ env: unknown, secrets: unknown, use: needsRun, choices: settings.choices, trial: null },
     addSecret: (name, value) => redactor.add(name, value),
+    findSecrets: (given) => {
+      for (const { name, value } of secretsIn(given, experiment.isSecret)) redactor.add(name, value)
+    },
     stateDir: mkdtempSync(join(dir, 't')),
     port: await findFreePort(),
   })

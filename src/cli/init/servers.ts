@@ -3,7 +3,8 @@ import type { ServerData } from '../../core/server.ts'
 import { chooseServers } from '../../load/config/mcp-config.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
-import { secretsByName } from '../../system/secrets/by-name.ts'
+import { MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
+import { secretsIn } from '../../system/secrets/settings.ts'
 
 /** A server that the user has pointed at. */
 export interface Chosen {
@@ -43,7 +44,7 @@ export function chooseSources(words: string[], isCommand: boolean, { from, serve
         `${server ? '--server chooses from' : '--compare needs'} an MCP config. Name that with --from FILE.`,
       )
     if (first === undefined) return []
-    if ([first, ...args].some((word, index) => secretsByName(word, words[index - 1]).length > 0)) {
+    if (secretsIn({ args: words }).some(({ value }) => !value.includes('${') && value.length >= MIN_SECRET_LENGTH)) {
       throw new UsageError(
         `That holds a secret, which must not be written into the experiment. Put it in .env, and write '\${NAME}' in its place, in single quotes.`,
       )

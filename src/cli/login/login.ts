@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { readEnvironment } from '../../load/dotenv.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
+import type { Redactor } from '../../system/secrets/redactor.ts'
 import { printable } from '../../system/text/format.ts'
 import { type Discovered, discover } from '../../tools/mcp/oauth/discovery.ts'
 import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
@@ -10,7 +11,7 @@ import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
 import type { Printout } from '../printout.ts'
 import { authorize } from './authorize.ts'
 import { listenForCallback } from './callback.ts'
-import { findTarget } from './target.ts'
+import { findTarget, redacting } from './target.ts'
 
 interface Options {
   server?: string
@@ -23,9 +24,13 @@ interface Options {
   open: boolean
 }
 
-export async function run(target: string, name: string | undefined, flags: Options): Promise<Printout> {
+export function run(target: string, name: string | undefined, flags: Options): Promise<Printout> {
+  return redacting((redactor) => logIn(target, name, flags, redactor))
+}
+
+async function logIn(target: string, name: string | undefined, flags: Options, redactor: Redactor): Promise<Printout> {
   const env = readEnvironment(process.cwd())
-  const server = await findTarget(target, name ?? flags.server, env)
+  const server = await findTarget(target, name ?? flags.server, env, redactor)
   const options = { ...server.oauthClient, ...flags }
   const client = readClient(options, env)
   const file = LoginFile.of(server.url, env)

@@ -1,27 +1,39 @@
 import type { FetchLike } from '@modelcontextprotocol/client'
 import { readEnvironment } from '../../load/dotenv.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
+import type { Redactor } from '../../system/secrets/redactor.ts'
+import { secretsIn } from '../../system/secrets/settings.ts'
 import { printable } from '../../system/text/format.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
 import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
 import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
 import { indent, type Printout } from '../printout.ts'
-import { findTarget } from './target.ts'
+import { findTarget, redacting } from './target.ts'
 
 interface Options {
   server?: string
   all?: boolean
 }
 
-export async function run(target: string | undefined, name: string | undefined, options: Options): Promise<Printout> {
+export function run(target: string | undefined, name: string | undefined, options: Options): Promise<Printout> {
+  return redacting((redactor) => logOutOf(target, name, options, redactor))
+}
+
+async function logOutOf(
+  target: string | undefined,
+  name: string | undefined,
+  options: Options,
+  redactor: Redactor,
+): Promise<Printout> {
   const env = readEnvironment(process.cwd())
   const stored = LoginFile.all(env)
+  for (const secret of stored.flatMap(({ url }) => secretsIn({ url }))) redactor.add(secret.name, secret.value)
   const listing =
     stored.length === 0 ? 'No login is stored.' : ['Stored:', ...indent(stored.map(({ url }) => url))].join('\n')
   if ((target === undefined) !== Boolean(options.all)) {
     throw new UsageError(`Name one server, or pass --all. ${listing}`)
   }
-  const named = target && LoginFile.of((await findTarget(target, name ?? options.server, env)).url, env)
+  const named = target && LoginFile.of((await findTarget(target, name ?? options.server, env, redactor)).url, env)
   if (named && !named.exists) return { text: `There is no login for ${named.url}. ${listing}`, ok: true }
   const lines = await Promise.all((named ? [named] : stored).map((file) => logOut(file, createOAuthFetch(env))))
   return { text: lines.join('\n') || listing, ok: true }

@@ -3,18 +3,36 @@ import { pathToFileURL } from 'node:url'
 import type { Entry } from '../../load/config/format.ts'
 import { fromConfig } from '../../load/config/from-config.ts'
 import { readConfigEntry } from '../../load/config/mcp-config.ts'
-import { UsageError } from '../../system/errors.ts'
+import { describeError, UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
 import type { Environment } from '../../system/process/environment.ts'
+import { Redactor } from '../../system/secrets/redactor.ts'
+import { type ServerSettings, secretsIn } from '../../system/secrets/settings.ts'
 import { resolveAddress } from '../../tools/mcp/config.ts'
 import type { ProtectedServer } from '../../tools/mcp/oauth/discovery.ts'
+import type { Printout } from '../printout.ts'
+
+/** A server's address may hold a token, so what a command prints or throws of it is redacted. */
+export async function redacting(work: (redactor: Redactor) => Promise<Printout>): Promise<Printout> {
+  const redactor = new Redactor()
+  try {
+    return redactor.json(await work(redactor))
+  } catch (error) {
+    throw new UsageError(redactor.text(describeError(error)))
+  }
+}
 
 /** The server that a URL, or an MCP config and a name in it, stands for. */
 export async function findTarget(
   target: string,
   name: string | undefined,
   env: Environment,
+  redactor: Redactor,
 ): Promise<Omit<ProtectedServer, 'fetchFn'> & Pick<Entry, 'oauthClient'>> {
+  const findSecrets = (settings: ServerSettings): void => {
+    for (const secret of secretsIn(settings)) redactor.add(secret.name, secret.value)
+  }
+  findSecrets({ url: target })
   if (/^https?:\/\//i.test(target) && URL.canParse(target)) return { url: target, headers: {} }
   if (!isFile(target)) {
     throw new UsageError(`"${target}" is neither an http:// or https:// address nor an MCP config file.`)
@@ -24,8 +42,19 @@ export async function findTarget(
   const use = (): never => {
     throw new Error('No service is running.')
   }
-  const context = { env, secrets: {}, choices: {}, use, addSecret: () => {}, stateDir: '', trial: null, port: 0 }
+  const context = {
+    env,
+    secrets: {},
+    choices: {},
+    use,
+    addSecret: () => {},
+    findSecrets,
+    stateDir: '',
+    trial: null,
+    port: 0,
+  }
   const config = server.transport === 'http' ? await server.configure(context) : {}
+  findSecrets(config)
   if (config.url === undefined) {
     throw new UsageError(`Server "${name}" in ${target} is a command. Only a server with a URL has a login.`)
   }

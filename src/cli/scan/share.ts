@@ -1,8 +1,8 @@
 import { Store } from '../../store/store.ts'
-import type { Environment } from '../../system/process/environment.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
 import { KeyLines } from '../../system/secrets/shapes.ts'
 import { parseJson, stringsIn } from '../../system/text/json.ts'
+import type { Known } from './known.ts'
 
 /** Where a secret is. It never holds the value. */
 export interface Leak {
@@ -13,11 +13,23 @@ export interface Leak {
   secret: string
 }
 
-export function scanShare({ dir, secrets, items }: { dir: string; secrets: Environment; items: string[] }): Leak[] {
+export function scanShare({
+  dir,
+  secrets,
+  items,
+}: {
+  dir: string
+  secrets: Known['secrets']
+  items: string[]
+}): Leak[] {
   const store = new Store(dir)
   const redactor = Redactor.of(secrets)
   const describe = (name: string): string =>
-    Object.hasOwn(secrets, name) ? name : name.startsWith('token-') ? 'a token-shaped string' : 'a private key'
+    secrets.some((secret) => secret.name === name)
+      ? name
+      : name.startsWith('token-')
+        ? 'a token-shaped string'
+        : 'a private key'
   return items.flatMap((path) => {
     const file = redactor.text(path)
     const places = [

@@ -19,7 +19,7 @@ interface Resolutions {
 export function resolveServersOf(run: Run): Promise<Resolutions> {
   const { root, dir, env, secrets, guard } = run
   const arms = run.settings.overlap === undefined ? run.arms : selectedArms(run)
-  const shared = { ...run.context, env, addSecret: secrets.add, trial: null }
+  const shared = { ...run.context, env, addSecret: secrets.add, findSecrets: secrets.findSecrets, trial: null }
   const makeContext = async () => ({ ...shared, stateDir: guard.makeDir(), port: await findFreePort() })
   return withDeadline(phaseTimeoutS(run), () =>
     resolveServers(arms, { root, dir, redactor: secrets.redactor, makeContext }),

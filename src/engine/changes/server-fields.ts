@@ -58,6 +58,7 @@ async function readFields(
   const ofTheJob = new Set([String(context.port)])
   const use = <T>(service: Service<T>): T => watch(context.use(service), ofTheJob)
   const config: HttpConfig = await server.configure({ ...context, use })
+  context.findSecrets(config)
 
   const withoutPaths = pathRemover(root)
   const longestFirst = [...ofTheJob].sort((a, b) => b.length - a.length)

@@ -36,5 +36,5 @@ export function checkEnvironment(run: Run, surveys: Surveys): Findings {
     planted: Object.keys(Object.assign({}, run.secrets.canaries, ...served.map(({ canaries }) => canaries))),
     arms: Object.fromEntries(found.map(({ place, variables, leaked }) => [place, { variables, leaked }])),
   }
-  return { problems, notes: [], details }
+  return { problems, notes: run.secrets.notes, details }
 }

@@ -36,7 +36,7 @@ async function askOnce(run: Harness, question: Question): Promise<Ruling> {
   const redacted = <T>(line: T): T => run.secrets.redactor.json(line)
   try {
     const { witnessed, cutShort, timedOut } = await runSession(run, {
-      ...{ arm, servers: [], surface: {}, taskEnv: {}, model: 'live', prompt: writeQuestion(question) },
+      ...{ arm, servers: [], surface: {}, taskEnv: {}, model: 'live', prompt: writeQuestion(redacted(question)) },
       workspace: createWorkspace(run.guard, run.env, cleanups),
       logs: { output: redacted, events: redacted, wire: redacted },
     })

@@ -2,8 +2,11 @@ import { randomBytes } from 'node:crypto'
 import { AGENTS, modelSecretNames, resolveAgent } from '../../agents/registry.ts'
 import type { Stage } from '../../core/plan.ts'
 import { UsageError } from '../../system/errors.ts'
+import type { Environment } from '../../system/process/environment.ts'
+import { CLOUD_SECRETS } from '../../system/secrets/cloud.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
 import { isPlainWord, MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
+import { type ServerSettings, secretsIn } from '../../system/secrets/settings.ts'
 import { stringsIn } from '../../system/text/json.ts'
 
 /** Named so that a rule which lets a whole prefix through is caught too. */
@@ -29,7 +32,15 @@ export class Secrets {
   /** Those of the user's own agents. A scan knows the bundled agents' by itself. */
   readonly #agentSecrets: string[]
 
+  readonly #env: Environment
+  readonly #isSecret: Record<string, boolean> | undefined
+  /** The variables of the environment whose values were found in a server's settings. */
+  readonly #foundVariables = new Set<string>()
+  readonly #tooShort = new Set<string>()
+
   constructor({ experiment, env, settings, arms }: Stage) {
+    this.#env = env
+    this.#isSecret = experiment.isSecret
     const modelSecrets = modelSecretNames([
       ...arms.map(({ agent }) => agent),
       resolveAgent(experiment.judge?.agent ?? settings.agent),
@@ -59,11 +70,22 @@ export class Secrets {
       // An experiment that declares one of these means it for its server, as for a server that manages AWS.
       if (!secrets.includes(name)) this.#withheld.set(name, value)
     }
+    for (const name of CLOUD_SECRETS) this.protect(name, env[name]?.trim() ?? '')
   }
 
   /** For the scan. */
   get names(): string[] {
-    return [...Object.keys(this.values), ...this.#agentSecrets]
+    return [...Object.keys(this.values), ...this.#agentSecrets, ...this.#foundVariables]
+  }
+
+  /** What the user should know of the secrets that nobody declared. */
+  get notes(): string[] {
+    const [{ guesses }, tooShort] = [this.redactor, [...this.#tooShort]]
+    return [
+      guesses.length > 0 &&
+        `Redacted on a guess, and never counted as a leak: ${guesses.join(', ')}. To say otherwise, add isSecret: { ${guesses[0]}: false } or true.`,
+      tooShort.length > 0 && `Too short to redact, at under ${MIN_SECRET_LENGTH} characters: ${tooShort.join(', ')}.`,
+    ].filter((note) => note !== false)
   }
 
   readonly add = (name: string, value: string, { controller = false } = {}): void => {
@@ -72,7 +94,7 @@ export class Secrets {
         `The secret ${name} has fewer than ${MIN_SECRET_LENGTH} characters, so redacting it would change ordinary text.\nUse a longer value, or do not declare it as a secret.`,
       )
     }
-    if (this.#ids.some((id) => id.includes(value))) {
+    if (this.#isInId(value)) {
       throw new UsageError(
         `The value of the secret ${name} is part of the name of this experiment, its run, an arm or a task.\nRedacting it would damage the records. Use another value, or do not declare it as a secret.`,
       )
@@ -84,7 +106,20 @@ export class Secrets {
 
   /** For a value that the run comes by itself, such as a token. One that redaction would do harm with is left alone. */
   readonly protect = (name: string, value: string): void => {
-    if (!isPlainWord(value) && !this.#ids.some((id) => id.includes(value))) this.redactor.add(name, value)
+    if (!isPlainWord(value) && !this.#isInId(value)) this.redactor.add(name, value)
+  }
+
+  readonly findSecrets = (settings: ServerSettings): void => {
+    for (const { name, value, isGuess } of secretsIn(settings, this.#isSecret)) {
+      if (value.length < MIN_SECRET_LENGTH && !isGuess) this.#tooShort.add(name)
+      if (value.length < MIN_SECRET_LENGTH || this.#isInId(value)) continue
+      this.redactor.add(name, value, { isGuess })
+      if (this.#env[name]?.trim() === value) this.#foundVariables.add(name)
+    }
+  }
+
+  #isInId(value: string): boolean {
+    return this.#ids.some((id) => id.includes(value))
   }
 
   /** The names of the withheld secrets that occur in a value. */

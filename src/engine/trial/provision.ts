@@ -56,6 +56,7 @@ export async function provision(run: Run, trial: PlannedTrial, cleanups: Cleanup
     trial: { taskId: task.id, trialN, seed },
     additions: additionsFor(run, arm, made),
   }
+  for (const additions of Object.values(user.additions)) run.secrets.findSecrets(additions)
   const servers = await phase(run, 'Starting the server', () => run.servers.open(arm, user))
   return { workspace, world, claimed, filesAfterSetup: await readWorkFiles(workDir), fixture, servers }
 }

@@ -19,6 +19,7 @@ import type { Progression } from './record.ts'
 import { saveRecord } from './record.ts'
 import { writeRequest } from './task-request.ts'
 import { measureTokenUse } from './token-use.ts'
+import { findUnredactedChecks } from './unredacted-checks.ts'
 
 interface TrialEnd {
   record: TrialRecord
@@ -81,9 +82,11 @@ async function perform(
   reached.evidence = evidence
   if (evidence.judgement?.verdict === null) return { cause: 'harness', reason: evidence.judgement.reason }
 
-  const grade = await phase(run, 'successCheck', () =>
-    gradeTrial(task, { witnessed, evidence, files, scripted: script !== null }),
-  )
+  const grade = await phase(run, 'successCheck', () => {
+    const gradable = { witnessed, evidence, files, scripted: script !== null }
+    evidence.unredactedChecks = findUnredactedChecks(task, gradable, trial.store.redactor)
+    return gradeTrial(task, gradable)
+  })
   const surroundings = surroundingsOf(run, trial, provisions, request.prompt)
   reached.replay =
     recorded && (await compareReplay(recorded, surroundings, { agent: arm.agent, witnessed, success: grade.success }))

@@ -4,22 +4,16 @@ import type { ServerContext } from '../../core/server.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile, readSavedText } from '../../system/files.ts'
 import type { Environment } from '../../system/process/environment.ts'
-import { secretsByName } from '../../system/secrets/by-name.ts'
 import type { Entry, Sources } from './format.ts'
 import { projectOf } from './project-folder.ts'
 
-/** Fills in an entry's variables for one start of its server, and declares the secrets among them. */
+/** Fills in an entry's variables for one start of its server. */
 export interface Filler {
   sources: Sources
   /** What came up while filling. */
   notes: Set<string>
-  /** `key` is what the value is called, which says whether it is a secret. */
-  text(value: string, key?: string): string
-  /** A command's arguments. The flag before one is what it is called. */
-  words(values: string[]): string[]
-  table(values: Environment): Environment
-  /** Like `table`, for values that are final. */
-  literal(values?: Environment): Environment
+  text(value: string): string
+  table(values?: Environment): Environment
 }
 
 export function createFiller(
@@ -28,8 +22,9 @@ export function createFiller(
   entry: Pick<Entry, 'folder' | 'fill'>,
   context: ServerContext,
 ): Filler {
-  const protect = (value: string, key?: string): string => {
-    for (const [name, secret] of secretsByName(value, key)) context.addSecret(name, secret)
+  // The name of a variable or a file can say that it is a secret, and is gone once its value is filled in.
+  const protect = (value: string, name: string): string => {
+    context.findSecrets({ env: { [name]: value } })
     return value
   }
   const notes = new Set<string>()
@@ -57,15 +52,8 @@ export function createFiller(
       throw new UsageError(`${label} ${problem}`)
     },
   }
-  const text = (value: string, key?: string): string => protect(entry.fill(value, sources), key)
-  const over =
-    (change: typeof text) =>
-    (values: Environment = {}): Environment =>
-      Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && change(value, key)]))
-  const words = (values: string[]): string[] =>
-    values.map((word, index) => {
-      const before = values[index - 1]
-      return text(word, before?.startsWith('--') && !word.startsWith('-') ? before : undefined)
-    })
-  return { sources, notes, text, words, table: over(text), literal: over(protect) }
+  const text = (value: string): string => entry.fill(value, sources)
+  const table = (values: Environment = {}): Environment =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value && text(value)]))
+  return { sources, notes, text, table }
 }

@@ -58,7 +58,7 @@ export function writtenOf({ command, args, url, env = {}, headers = {} }: HttpCo
 
 function toAddress(entry: Entry, fill: Filler): HttpConfig {
   const { url = '', headers, oauth, headersHelper } = entry
-  const supplied = Object.entries(fill.literal(entry.supply?.(fill.sources).headers)).filter(([, value]) => value)
+  const supplied = Object.entries(entry.supply?.(fill.sources).headers ?? {}).filter(([, value]) => value)
   return {
     ...{ url: fill.text(url), headers: { ...fill.table(headers), ...Object.fromEntries(supplied) }, oauth },
     ...(headersHelper && { headersHelper, cwd: resolve(fill.sources.folder, fill.text(entry.cwd ?? '')) }),
@@ -79,8 +79,9 @@ function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 
 /** Asks the server once. If it does not say, the path must do. */
 function createSseCheck(): (address: HttpConfig, context: ServerContext) => Promise<boolean> {
   let answer: Promise<boolean | undefined> | undefined
-  return async ({ url = '', headers = {} }, { env }) => {
-    answer ??= probeSse(url, headers, env)
+  return async ({ url = '', headers = {} }, { env, stateDir }) => {
+    // A command that only reads the settings gives no folder.
+    if (stateDir !== '') answer ??= probeSse(url, headers, env)
     return (await answer) ?? /\/sse\/?(\?|$)/.test(url)
   }
 }

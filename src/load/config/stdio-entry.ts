@@ -14,7 +14,7 @@ const RUNS_PROJECT =
 export function toStdio(entry: Entry, fill: Filler, startIn: StartIn): StdioConfig {
   const { sources } = fill
   const folder = resolve(sources.folder, fill.text(entry.cwd ?? ''))
-  const [command, args] = [fill.text(entry.command ?? ''), fill.words(entry.args)]
+  const [command, args] = [fill.text(entry.command ?? ''), entry.args.map(fill.text)]
   // A path that starts with a dot would be taken as relative to the experiment file.
   const locate = (word: string): string =>
     /^\.\.?(\/|$)/.test(word) ? resolve(folder, word) : startIn === 'work' ? locateIn(folder, word) : word
@@ -25,7 +25,8 @@ export function toStdio(entry: Entry, fill: Filler, startIn: StartIn): StdioConf
     env: {
       // Build tools keep their toolchains, caches and environments there.
       ...(runsProject(command, args, folder) && { HOME: sources.home }),
-      ...fill.literal({ ...passedToContainer(command, args, fill), ...entry.supply?.(sources).env }),
+      ...passedToContainer(command, args, fill),
+      ...entry.supply?.(sources).env,
       ...fill.table({ ...readEnvFile(entry, fill), ...entry.env }),
     },
   }

@@ -1,8 +1,8 @@
-import type { Environment } from '../process/environment.ts'
 import { mapStrings } from '../text/json.ts'
 import { findBeneath } from './decoding.ts'
 import { MIN_SECRET_LENGTH } from './rules.ts'
-import { type Found, findMatches, findShapes, isShapeName, KeyLines } from './shapes.ts'
+import type { FoundSecret } from './settings.ts'
+import { type Found, findMatches, findShapes, isDoubtfulShape, isShapeName, KeyLines } from './shapes.ts'
 import { patternFor } from './spellings.ts'
 
 const MARKER = /\[REDACTED:[^\]\n]{1,200}\]/g
@@ -14,6 +14,11 @@ export function markersIn(text: string): string[] {
   return text.match(MARKER)?.map(nameIn) ?? []
 }
 
+/** A text with each marker changed. */
+export function mapMarkers(text: string, change: (name: string, marker: string) => string): string {
+  return text.replace(MARKER, (marker) => change(nameIn(marker), marker))
+}
+
 /** Field names and tool descriptions come again and again, and most texts are redacted twice. */
 const MOST_REMEMBERED = 5000
 const LONGEST_REMEMBERED = 2000
@@ -21,29 +26,45 @@ const LONGEST_REMEMBERED = 2000
 /** Replaces secrets with stable markers: equal values get equal markers, so graders can still compare them. */
 export class Redactor {
   /** By value. */
-  readonly #secrets = new Map<string, { name: string; pattern: RegExp }>()
+  readonly #secrets = new Map<string, { name: string; pattern: RegExp; isGuess: boolean }>()
   readonly #names = new Set<string>()
-  readonly #replaced = new Set<string>()
+  /** By a marker's name. `value` is null once it has stood for two texts. */
+  readonly #replaced = new Map<string, { value: string | null; isGuess: boolean }>()
   readonly #clean = new Set<string>()
   readonly #keyLines = new KeyLines()
+  /** All the patterns in one, so that a text without a secret is read once however many there are. */
+  #any: RegExp | undefined
 
-  /** For the secrets that an environment holds, where no run is there to say what they are. */
-  static of(secrets: Environment): Redactor {
+  /** For where no run is there to say what the secrets are. */
+  static of(secrets: Pick<FoundSecret, 'name' | 'value'>[]): Redactor {
     const redactor = new Redactor()
-    for (const [name, value = ''] of Object.entries(secrets)) redactor.add(name, value.trim())
+    for (const { name, value } of secrets) redactor.add(name, value)
     return redactor
   }
 
-  add(name: string, value: string): void {
-    if (value.length < MIN_SECRET_LENGTH || this.#secrets.has(value)) return
-    this.#secrets.set(value, { name, pattern: patternFor(value) })
+  add(name: string, value: string, { isGuess = false } = {}): void {
+    const known = this.#secrets.get(value)
+    if (known) known.isGuess &&= isGuess
+    if (known || value.length < MIN_SECRET_LENGTH) return
+    this.#secrets.set(value, { name, pattern: patternFor(value), isGuess })
     this.#names.add(name)
     this.#clean.clear()
+    this.#any = undefined
   }
 
-  /** Whether this redactor has ever put in a marker of this name. Anybody can write what looks like one. */
-  hasReplaced(name: string): boolean {
-    return this.#replaced.has(name)
+  /** The names of the values that are redacted on a guess. */
+  get guesses(): string[] {
+    return [...new Set([...this.#secrets.values()].flatMap(({ name, isGuess }) => (isGuess ? name : [])))]
+  }
+
+  /** Whether this redactor has put in a marker of this name for a certain secret. Anybody can write what looks like one. */
+  isCertain(name: string): boolean {
+    return this.#replaced.get(name)?.isGuess === false
+  }
+
+  /** The text that markers of this name have stood for, if that is one text. */
+  original(name: string): string | undefined {
+    return this.#replaced.get(name)?.value ?? undefined
   }
 
   /** The secrets in a text, in order and without overlap. Give it the strings of a log in their order. */
@@ -62,10 +83,10 @@ export class Redactor {
     const found = this.find(text)
     if (found.length === 0) return text
     let [redacted, from] = ['', 0]
-    for (const { start, end, name } of found) {
+    for (const { start, end, name, value } of found) {
       redacted += `${text.slice(from, start)}[REDACTED:${name}]`
       from = end
-      this.#replaced.add(name)
+      this.#noteReplaced(name, value)
     }
     return this.text(redacted + text.slice(from))
   }
@@ -83,8 +104,19 @@ export class Redactor {
 
   readonly #findPlain = (text: string): Found[] => {
     let found = findShapes(text)
+    this.#any ??= new RegExp([...this.#secrets.values()].map(({ pattern }) => pattern.source).join('|'))
+    if (!this.#any.test(text)) return found
     for (const { name, pattern } of this.#secrets.values()) found = found.concat(findMatches(text, pattern, () => name))
     return found
+  }
+
+  #noteReplaced(name: string, value: string): void {
+    const earlier = this.#replaced.get(name) ?? { value, isGuess: true }
+    // What is no secret's own value is a part or another spelling of one, or has a token's shape.
+    const isGuess =
+      this.#secrets.get(value)?.isGuess ??
+      (this.#names.has(name) ? this.guesses.includes(name) : isDoubtfulShape(value))
+    this.#replaced.set(name, { value: earlier.value === value ? value : null, isGuess: earlier.isGuess && isGuess })
   }
 
   /** A marker of ours is never cut into, so that redacting twice changes nothing. */

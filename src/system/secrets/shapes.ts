@@ -4,6 +4,8 @@ import type { Span } from './decoding.ts'
 /** A secret in a text, with the name that its marker gets. */
 export interface Found extends Span {
   name: string
+  /** As it reads once it is decoded. */
+  value: string
 }
 
 const TOKEN_SHAPES = [
@@ -11,14 +13,17 @@ const TOKEN_SHAPES = [
   /github_pat_\w{36,}/,
   /sk-ant-[\w-]{20,}/,
   /\bsk-(?:proj-[\w-]{40,}|[A-Za-z0-9]{40,})/,
-  /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
   /\bAIza[\w-]{35}/,
   /\bxox[abprs]-[A-Za-z0-9-]{20,}/,
   /\bglpat-[\w-]{20,}/,
   /\bnpm_[A-Za-z0-9]{36}/,
-  /\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/,
+  /\b(?:ya29\.|1\/\/0)[\w.-]{40,}|\bGOCSPX-[\w-]{28}/,
 ]
-const TOKEN = new RegExp(TOKEN_SHAPES.map(({ source }) => source).join('|'), 'g')
+/** These may be public: the id of an AWS key, and a JWT that is a page's cursor or a manual's example. */
+const DOUBTFUL_SHAPE = /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/
+const TOKEN = new RegExp([...TOKEN_SHAPES, DOUBTFUL_SHAPE].map(({ source }) => source).join('|'), 'g')
+
+export const isDoubtfulShape = (token: string): boolean => token.search(DOUBTFUL_SHAPE) === 0
 
 /** Form-encoding turns the spaces into plus signs. */
 const boundary = (word: string): string => `-----${word}[A-Z0-9 +]{1,20}PRIVATE[ +]KEY(?:[ +]BLOCK)?-----`
@@ -42,7 +47,7 @@ export function findMatches(text: string, pattern: RegExp, nameOf: (match: strin
   if (text.search(pattern) === -1) return []
   return [...text.matchAll(pattern)].flatMap(({ 0: match, index }) => {
     const name = nameOf(match)
-    return name === null ? [] : { start: index, end: index + match.length, name }
+    return name === null ? [] : { start: index, end: index + match.length, name, value: match }
   })
 }
 

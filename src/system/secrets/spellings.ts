@@ -1,6 +1,6 @@
 import { escapeRegExp } from '../text/escape.ts'
 import { layersOf } from './decoding.ts'
-import { isPlainWord, isSecretName, MIN_SECRET_LENGTH, passwordInUrl } from './rules.ts'
+import { isPlainWord, isSecretName, MIN_SECRET_LENGTH, passwordsInUrls } from './rules.ts'
 
 /** Indenting, folding, form-encoding, and quoting for YAML, CSV or a shell each turn one run of these into another. */
 const LOOSE = /[\s+\\'"]+/
@@ -25,7 +25,7 @@ function loosen(text: string): string[] {
 /** What gives the secret away though it is printed alone: a line of a key, or the password of a database URL. */
 function partsOf(secret: string): string[] {
   const lines = layersOf(secret).flatMap((layer) => (layer.includes('\n') ? layer.split('\n') : []))
-  return [...lines.map(secretOnLine), passwordInUrl(secret) ?? ''].filter(
+  return [...lines.map(secretOnLine), ...passwordsInUrls(secret)].filter(
     (part) => part.length >= MIN_SECRET_LENGTH && !isPlainWord(part),
   )
 }

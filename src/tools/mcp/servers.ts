@@ -93,6 +93,7 @@ export class Servers {
     const own = taskNamed(user.trial?.taskId)
     const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
+    this.#context.findSecrets(config)
     const cwd = resolveFolder(config, label, this.#plan.dir)
     const command = this.#prepare(config, name, user)
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
@@ -182,7 +183,9 @@ export class Servers {
     { label, server }: Named<HttpServer>,
     place: Pick<Hosted, 'port' | 'stateDir'> & Pick<ServerUser, 'trial'>,
   ): Promise<HttpConfig> {
-    return checkConfig(label, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
+    const config = checkConfig(label, httpConfigSchema, await server.configure({ ...this.#context, ...place }))
+    this.#context.findSecrets(config)
+    return config
   }
 }
 

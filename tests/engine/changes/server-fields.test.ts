@@ -17,9 +17,19 @@ async function resolveInJob(make) {
     port: number,
     open: async () => ({ name: `db-${number}` }),
   }
-  const makeContext = async () => ({ stateDir: `${tmpdir()}/t${counter++}`, port: counter++, use: () => service })
+  const makeContext = async () => ({
+    stateDir: `${tmpdir()}/t${counter++}`,
+    port: counter++,
+    use: () => service,
+    findSecrets() {},
+  })
   const server = { configure: (context) => make({ ...context, job }) }
-  const resolving = { root: job.root, dir: job.root, redactor: Redactor.of({ KEY: job.secret }), makeContext }
+  const resolving = {
+    root: job.root,
+    dir: job.root,
+    redactor: Redactor.of([{ name: 'KEY', value: job.secret }]),
+    makeContext,
+  }
   return (await resolveServer(server, resolving)).fields
 }
 

@@ -62,12 +62,12 @@ test('what is named like a secret is redacted, and nothing else', async () => {
     { env: { MY_TOKEN: 'secret-six' } },
   )
   expect(local.secrets).toEqual([
+    'secret-six',
     'secret-one',
     'secret-two',
     'secret-three',
     'secret-four',
     'secret-five',
-    'secret-six',
   ])
   const remote = await load({
     url: 'http://127.0.0.1:1/mcp?tenant=plain-value&apiKey=secret-one',

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { onTestFinished } from 'vitest'
 import { fromConfig } from '../../../src/load/config/from-config.ts'
+import { secretsIn } from '../../../src/system/secrets/settings.ts'
 
 /** A folder with these files. An object is saved as JSON, and DIR in it stands for the folder. */
 export function writeProject(files): string {
@@ -21,12 +22,9 @@ export function writeProject(files): string {
 export async function resolveEntry(file: string, name: string, { env = {}, workDir, startIn } = {}) {
   const { configure, ...server } = fromConfig(pathToFileURL(file), name, { startIn })
   const secrets = new Set()
-  const result = await configure({
-    env,
-    workDir,
-    stateDir: '/state',
-    addSecret: (_, value) => secrets.add(value),
-  })
+  const findSecrets = (settings) => secretsIn(settings).map(({ value }) => secrets.add(value))
+  const result = await configure({ env, workDir, stateDir: '/state', findSecrets })
+  findSecrets(result)
   return { ...server, ...result, secrets: [...secrets] }
 }
 

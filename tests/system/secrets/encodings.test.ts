@@ -9,6 +9,9 @@ import { scanShare } from '../../../src/cli/scan/share.ts'
 import { Store } from '../../../src/store/store.ts'
 import { Redactor } from '../../../src/system/secrets/redactor.ts'
 
+const listOf = (secrets) => Object.entries(secrets).map(([name, value]) => ({ name, value: value.trim() }))
+const redactorOf = (secrets) => Redactor.of(listOf(secrets))
+
 const PASSWORD = 'Zq7 p@ss/"wörd"&<more>+\'xyz9'
 const KEY = generateKeyPairSync('rsa', { modulusLength: 1024 })
   .privateKey.export({ type: 'pkcs8', format: 'pem' })
@@ -39,7 +42,7 @@ function scan(files, secrets = {}) {
   const store = new Store(fs.mkdtempSync(join(tmpdir(), 'scan-')))
   onTestFinished(() => fs.rmSync(store.dir, { recursive: true }))
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(join(store.dir, name), text)
-  return scanShare({ dir: store.dir, secrets, items: Object.keys(files) })
+  return scanShare({ dir: store.dir, secrets: listOf(secrets), items: Object.keys(files) })
 }
 
 describe.each([
@@ -49,7 +52,7 @@ describe.each([
   ['an undeclared token', TOKEN, {}, /\[REDACTED:token-\w{8}\]/, 'a token-shaped string'],
 ])('%s', (_, secret, declared, marker, named) => {
   test.each(Object.entries(ENCODERS))('is redacted whole, and found by the scan, in %s', (_, encode) => {
-    const redacted = Redactor.of(declared).text(encode(secret))
+    const redacted = redactorOf(declared).text(encode(secret))
     expect(redacted).toMatch(marker)
     expect(redacted.replace(marker, '').length).toBeLessThanOrEqual(encode('').length + 2)
     expect(scan({ raw: JSON.stringify(encode(secret)), redacted }, declared)).toEqual([
@@ -61,9 +64,9 @@ describe.each([
     const names = fc.array(fc.constantFrom(...Object.keys(ENCODERS)), { minLength: 2, maxLength: 3 })
     fc.assert(
       fc.property(names, (chosen) => {
-        const redacted = Redactor.of(declared).text(chosen.reduce((text, name) => ENCODERS[name](text), secret))
+        const redacted = redactorOf(declared).text(chosen.reduce((text, name) => ENCODERS[name](text), secret))
         expect(redacted).toMatch(marker)
-        expect(Redactor.of(declared).text(redacted)).toBe(redacted)
+        expect(redactorOf(declared).text(redacted)).toBe(redacted)
       }),
       { seed: 1, numRuns: 300 },
     )
@@ -75,7 +78,7 @@ test.each([
   ['undeclared', {}],
 ])('a key, %s, that is logged line by line is redacted, and found by the scan', (_, declared) => {
   const entries = KEY.split('\n').map((line) => ({ type: 'stray', server: 'shop', text: `[debug] ${line}` }))
-  const redactor = Redactor.of(declared)
+  const redactor = redactorOf(declared)
   const [raw, stored] = [entries, entries.map((entry) => redactor.json(entry))].map((log) =>
     log.map((entry) => JSON.stringify(entry)).join('\n'),
   )
@@ -103,13 +106,13 @@ test('the scan reports each secret of a file at its own line', () => {
 })
 
 test('the password of a declared URL is a secret by itself', () => {
-  const redactor = Redactor.of({ DATABASE: 'postgres://me:p%40ss-word1@db/shop' })
+  const redactor = redactorOf({ DATABASE: 'postgres://me:p%40ss-word1@db/shop' })
   expect(redactor.text('password=p@ss-word1 host=db')).toBe('password=[REDACTED:DATABASE] host=db')
 })
 
 test('what only resembles a secret, or stands beside one in a credentials file, is left', () => {
   const account = JSON.stringify({ type: 'service_account', private_key: KEY }, null, 2)
-  const redactor = Redactor.of({ ACCOUNT: account, WORDS: 'password1' })
+  const redactor = redactorOf({ ACCOUNT: account, WORDS: 'password1' })
   const ordinary = [
     '"type": "service_account",',
     'password 1',
@@ -122,6 +125,6 @@ test('what only resembles a secret, or stands beside one in a credentials file, 
 
 test('a text as long as a line of output may be is redacted', () => {
   const image = base64(Buffer.alloc(6 * 2 ** 20, 'Some bytes\xff'))
-  const redacted = Redactor.of({ NAME: PASSWORD }).text(`${image} ${image.replace(/.{76}/g, '$&\n')} ${PASSWORD}`)
+  const redacted = redactorOf({ NAME: PASSWORD }).text(`${image} ${image.replace(/.{76}/g, '$&\n')} ${PASSWORD}`)
   expect(redacted.slice(-16)).toBe(' [REDACTED:NAME]')
 })
