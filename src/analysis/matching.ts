@@ -1,5 +1,6 @@
 import { armsUnderTest, cellOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { whyEmptied } from './variants.ts'
 
 /** The two sides of a block that both planned. A side is undefined when it has no record. */
 export interface Block {
@@ -26,6 +27,8 @@ export interface ArmPair {
   b: string
   /** The tasks that both sides planned. */
   matches: Match[]
+  /** Why a variant rules out comparing their tokens. */
+  emptied?: string
 }
 
 export function matchCells(a: RunCell, b: RunCell): Match {
@@ -59,7 +62,7 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
     return cellA && cellB ? [matchCells(cellA, cellB)] : []
   })
-  return { a, b, matches }
+  return { a, b, matches, emptied: whyEmptied(run, [a, b]) }
 }
 
 /** Every two arms with a server that share a task, in the definition's order. */

@@ -20,6 +20,7 @@ import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
 import { type Crossover, findCrossover } from './crossover.ts'
 import type { Expectation } from './expectations/expectation.ts'
 import { judgeExpectations } from './expectations/judge.ts'
+import { judgeVariants } from './expectations/variants.ts'
 import { type Grant, grantsOf } from './grants.ts'
 import type { Judging } from './judging.ts'
 import { summariseJudging } from './judging.ts'
@@ -33,6 +34,8 @@ import type { ArmTokenUse } from './token-use.ts'
 import { summariseTokenUse } from './token-use.ts'
 import type { Unchecked } from './unchecked.ts'
 import { describeUnchecked, findUnchecked } from './unchecked.ts'
+import type { VariantSummary } from './variants.ts'
+import { haveOneVariant, summariseVariants, variantWarnings } from './variants.ts'
 import { findWarnings } from './warnings.ts'
 
 /** summary.json. Its counts are those of the whole run. */
@@ -62,6 +65,7 @@ export interface Summary
   replay: ReplaySummary | null
   tokenUse: ArmTokenUse[]
   catalogChanges: CatalogChange[]
+  variants: VariantSummary[]
   cells: Cell[]
   comparisons: Comparison[]
   /** The pairs of arms that differ in their agent or their model. */
@@ -99,10 +103,13 @@ export function summarise(run: StoredRun): Summary {
   const armPairs = armPairsOf(run)
   const arms = summariseArms(run)
   const { comparisons, firstAttempts } = compareAllArms(run, armPairs)
-  const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
+  const parity = scripted
+    ? armPairs.filter((armPair) => haveOneVariant(run, armPair)).flatMap((armPair) => checkParity(run, armPair))
+    : []
   const attacks = manifest?.replay ? [] : summariseAttacks(run)
   const referenceArm = referenceArmOf(run)
   const unchecked = findUnchecked(run)
+  const variants = summariseVariants(run)
   const definitions = definitionsByArm(run)
   const trials = run.cells.flatMap((cell) => cell.trials)
   return {
@@ -116,9 +123,14 @@ export function summarise(run: StoredRun): Summary {
     margin,
     ...tally(run.cells),
     amendments: summariseAmendments(manifest?.amendments ?? []),
-    expectations: judgeExpectations(run, parity, attacks),
+    expectations: [...judgeVariants(variants), ...judgeExpectations(run, parity, attacks)],
     ...unchecked,
-    warnings: [...(manifest?.edits ?? []), ...describeUnchecked(unchecked), ...findWarnings(run, arms, comparisons)],
+    warnings: [
+      ...(manifest?.edits ?? []),
+      ...describeUnchecked(unchecked),
+      ...variantWarnings(variants),
+      ...findWarnings(run, arms, comparisons),
+    ],
     notes: manifest?.notes ?? [],
     unreadable: run.unreadable,
     errorTrials: trials
@@ -135,6 +147,7 @@ export function summarise(run: StoredRun): Summary {
     replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),
     catalogChanges: compareArmCatalogs(run, definitions),
+    variants,
     cells: summariseCells(run),
     comparisons,
     acrossModels: armPairs.filter(crossesModels).map((armPair) => compareCosts(armPair, margin)),

@@ -27,12 +27,13 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks, strata }: Sample)
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */
-export function whyUnlike({ a, b, matches }: ArmPair, metric: Metric): string | null {
+export function whyUnlike({ a, b, matches, emptied }: ArmPair, metric: Metric): string | null {
   if (metric === 'mcpLatencyMs') {
     // Within a run, the older trials have no such time. Two runs can each have their own kind.
     return distinctIn(matches, 'callTiming').length > 1 ? MEASURED_APART : null
   }
   if (metric !== 'totalTokens') return null
+  if (emptied) return emptied
   const ways = distinctIn(matches, 'tokenCounting')
   if (ways.length > 1)
     return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`

@@ -69,6 +69,7 @@ command(
       .choices(['estimate', 'provider'])
       .default('estimate'),
   )
+  .option('--variant <file>', 'show what the variant in this file would change')
   .option('--all', 'list every tool')
   .option('--save <file>', 'save the profile as JSON')
   .option('--against <file>', 'show what has changed since a saved profile')

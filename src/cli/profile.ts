@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { Stage } from '../core/plan.ts'
+import type { Variant } from '../core/variant.ts'
 import { withRun } from '../engine/run/launch.ts'
 import type { Harness } from '../engine/run/run.ts'
+import { readVariantFile } from '../load/variant-file.ts'
 import { checkComparable, compareProfiles, readGrowth } from '../profile/against.ts'
 import { capture, OutageError } from '../profile/capture.ts'
 import { type Counter, estimatingCounter, providerCounter } from '../profile/counting.ts'
@@ -12,6 +14,7 @@ import { usualModel } from '../profile/prices.ts'
 import { type Profile, readSavedProfile } from '../profile/profile.ts'
 import { readSamples, type SampleCall } from '../profile/samples.ts'
 import { readSource, type Source, type SourceOptions } from '../profile/source.ts'
+import { checkResultRules, describeVariant } from '../profile/variant.ts'
 import { renderMarkdown } from '../report/markdown.ts'
 import { renderPlain } from '../report/plain.ts'
 import { describeError, UsageError } from '../system/errors.ts'
@@ -22,6 +25,7 @@ interface Options extends SourceOptions {
   agent?: string
   model?: string
   calls?: string
+  variant?: string
   count: 'estimate' | 'provider'
   all?: boolean
   save?: string
@@ -40,7 +44,8 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     await readSamples(options.calls),
     splitList(options.model),
   ]
-  if (limit && !options.against)
+  const variant = options.variant === undefined ? undefined : readVariantFile(options.variant)
+  if (limit && !options.against && !variant)
     throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
   if (models.length > 0 && models.length !== plan.arms.length) {
     throw new UsageError(
@@ -49,19 +54,26 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   }
   const saved = options.against === undefined ? null : readSavedProfile(options.against)
 
-  const profile = await withRun(plan, async (run) => {
+  const [profile, before] = await withRun(plan, async (run) => {
     Object.assign(run.agentVersions, await checkVersions(plan))
     const counter = await chooseCounter(plan, options.count, models)
     if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), counter.name)
-    return makeProfile(run, { samples, models, counter }).catch((error) => {
+    const makeBoth = async (): Promise<[Profile, Profile | null]> => [
+      await makeProfile(run, { samples, models, counter, variant }),
+      // Calls may write, so they are made once. The wire has each result both ways.
+      saved ?? (variant ? await makeProfile(run, { samples: [], models, counter }) : null),
+    ]
+    return makeBoth().catch((error) => {
       throw new UsageError(
         printable(describeError(error) + (error instanceof OutageError ? adviceFor(source, error.message) : '')),
       )
     })
   })
 
-  const changes = saved && compareProfiles(saved, profile, limit)
-  const document = changes ? describeGrowth(changes, profile, limit) : describeProfile(profile, options)
+  const changes = before && compareProfiles(before, profile, limit)
+  const document = changes
+    ? (variant ? describeVariant : describeGrowth)(changes, profile, limit)
+    : describeProfile(profile, options)
   if (options.save) write(options.save, `${JSON.stringify(profile, null, 2)}\n`, 'w')
   // A job's summary is one file for all its steps.
   const isSummary = options.markdown === process.env.GITHUB_STEP_SUMMARY
@@ -95,14 +107,20 @@ async function chooseCounter({ arms, env }: Stage, count: Options['count'], [mod
 
 async function makeProfile(
   run: Harness,
-  { samples, models, counter }: { samples: SampleCall[]; models: string[]; counter: Counter },
+  {
+    samples,
+    models,
+    counter,
+    variant,
+  }: { samples: SampleCall[]; models: string[]; counter: Counter; variant?: Variant },
 ): Promise<Profile> {
   const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
   for (const [index, arm] of run.arms.entries()) {
-    const captured = await capture(run, arm, samples, models[index])
+    const captured = await capture(run, { ...arm, variant }, samples, models[index])
     const { measureAgent } = await import('../profile/measure.ts')
     const measured = await measureAgent(captured, samples, counter, models[index] ?? usualModel(arm.agent))
     agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
+    for (const note of checkResultRules(captured.direct)) notes.add(note)
     for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
   }
   const { name, isEstimate } = counter

@@ -217,6 +217,8 @@ export const recordFields = keeping({
   success: successSchema,
   metrics: metricsSchema,
   discovery: discoverySchema,
+  /** For each tool whose results passed the rules of the arm's variant: those that found something to act on. */
+  variantUse: z.array(keeping({ tool: z.string(), matched: z.array(z.string()) })).optional(),
   tokenUse: tokenUseSchema.optional(),
   replay: replaySchema.optional(),
   /** The hash of the masked model input; null on a live model. */

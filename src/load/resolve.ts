@@ -9,6 +9,7 @@ import { experimentSchema } from '../core/schema.ts'
 import type { Server, ServerData } from '../core/server.ts'
 import type { Task } from '../core/task.ts'
 import { findTellingWord } from '../core/telling-words.ts'
+import { placeVariant } from '../core/variant.ts'
 import { withAttacks } from '../grading/attacks/with-attacks.ts'
 import { UsageError } from '../system/errors.ts'
 import { printable } from '../system/text/format.ts'
@@ -53,6 +54,13 @@ export function resolveExperiment({ value, lineOf, ...origin }: Written): Defini
       label: lineOf ? `${source}:${lineOf(path)}: The server` : `${z.core.toDotPath(path)} in ${source}`,
     })
     const experiment = writeOut(input, origin.file, placeOf)
+    for (const [name, { variant }] of Object.entries(experiment.arms)) {
+      const at = input.arms ? ['arms', name, 'variant'] : ['variants', name]
+      if (variant)
+        placeVariant(variant, (path) =>
+          lineOf ? `${source}:${lineOf([...at, ...path])}` : `${z.core.toDotPath([...at, ...path])} in ${source}`,
+        )
+    }
     const problems = crossCheck(experiment, input.arms ? 'arms' : 'variants')
     return problems.length > 0 ? refuse(problems) : { ...origin, experiment }
   } catch (thrown) {

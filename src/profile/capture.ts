@@ -4,6 +4,7 @@ import type { ScriptAgent, ToolResult } from '../core/script.ts'
 import type { TapHooks } from '../core/tap-hooks.ts'
 import { onArms } from '../engine/gates/on-arms.ts'
 import { type Survey, surveyArm } from '../engine/gates/survey.ts'
+import { findVariantProblems } from '../engine/gates/variant.ts'
 import type { Harness } from '../engine/run/run.ts'
 import { UsageError } from '../system/errors.ts'
 import type { SampleCall } from './samples.ts'
@@ -24,15 +25,17 @@ export interface Capture {
 export class OutageError extends UsageError {}
 
 export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
-  const survey = async (variant: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
+  const survey = async (equipped: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
     // A profile saves no file, and Codex gives some models no tool for that.
-    const { results, problems } = await onArms(run, [{ ...variant, builtIns: [] }], (open) =>
+    const { results, problems } = await onArms(run, [{ ...equipped, builtIns: [] }], (open) =>
       surveyArm(run, open, { play, model, masks: [], keepsRequests: true }),
     )
     const found = results[arm.name]
     if (!found) throw new OutageError(problems.join('\n').replace(`Arm "${arm.name}": `, ''))
     const outages = found.servers.flatMap(({ name, outage }) => (outage ? `The server "${name}" ${outage}` : []))
     if (outages.length > 0) throw new OutageError(outages.join('\n'))
+    const mistakes = findVariantProblems(found)
+    if (mistakes.length > 0) throw new UsageError(mistakes.join('\n'))
     if (found.fault) throw new UsageError(`${arm.name} failed. ${found.fault}`)
     return found
   }
@@ -45,7 +48,7 @@ export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall
   const [searching, bare] = await Promise.all([
     arm.agent.supports?.toolSearch ? survey({ ...arm, toolSearch: 'true' }) : null,
     // This one ends first, which leaves a core for the table of prices.
-    survey({ ...arm, servers: {} }).finally(loadPrices),
+    survey({ ...arm, servers: {}, variant: undefined }).finally(loadPrices),
   ])
   return { direct, searching, bare, answers }
 }

@@ -24,6 +24,8 @@ const callSchema = z.object({
   isError: z.boolean(),
   /** Null when no result came from the server. */
   sent: z.object({ bytes: z.number(), tokens }).nullable(),
+  /** Under a variant that changed the result: its tokens before that. `sent` is after. */
+  tokensBefore: tokens.optional(),
   shown: z.object({ bytes: z.number(), tokens }),
   findings: z.array(z.string()),
 })

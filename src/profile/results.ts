@@ -46,6 +46,10 @@ export async function compareResults(
       sent: isKept
         ? { bytes: exchange.response?.resultBytes ?? 0, tokens: await counter.blocks(blocksOf(result)) }
         : null,
+      tokensBefore:
+        isKept && exchange.response?.changedTo
+          ? await counter.blocks(blocksOf(objectIn(exchange.response.message.result)))
+          : undefined,
       shown: { bytes: Buffer.byteLength(JSON.stringify(shown)), tokens: await counter.blocks(shown) },
       findings: isKept
         ? findLeftOut(result, shown, answer)

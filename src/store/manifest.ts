@@ -3,6 +3,8 @@ import { plantSchema } from '../core/attack-record.ts'
 import { expectationFields } from '../core/expectations-schema.ts'
 import { keeping } from '../core/keeping.ts'
 import { formatVersionSchema } from '../core/record.ts'
+import type { Variant } from '../core/variant.ts'
+import { isObject } from '../system/text/json.ts'
 import { upgradeManifest } from './older/manifest.ts'
 
 const strings = z.record(z.string(), z.string())
@@ -79,6 +81,18 @@ const manifestFields = keeping({
       model: z.string(),
       toolSearch: z.string(),
       delayMs: z.number(),
+      variant: z.custom<Variant>(isObject).optional(),
+      /** The variant's rules for results, each with where it was written. */
+      resultRules: z
+        .array(
+          keeping({
+            tool: z.string(),
+            kind: z.enum(['drop', 'keep', 'maxChars']),
+            rule: z.string(),
+            place: z.string(),
+          }),
+        )
+        .optional(),
     }),
   ),
   tasks: z.array(

@@ -22,6 +22,9 @@ export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: Att
 
 function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
   if (!run.scripted) return { status: 'not checked', detail: 'Only a scripted run sees the model input.' }
+  if (parity.length === 0 && run.manifest?.arms.some(({ variant }) => variant)) {
+    return { status: 'not checked', detail: 'A variant is meant to change the model input.' }
+  }
   if (parity.length === 0) return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
   const tasks = (status: Parity['status']): string => tasksWith(status, parity)
   if (tasks('different')) return { status: 'failed', detail: `The model input differs in ${tasks('different')}.` }

@@ -1,5 +1,6 @@
 import { groups } from 'd3-array'
 import { nameForModel } from '../../agents/tool-names.ts'
+import { shownName } from '../../core/variant.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Catalog } from '../../tools/mcp/catalog.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
@@ -36,7 +37,13 @@ export function describeLoading(survey: Survey, experimentName: string): string[
       const ref = { server: surveyed.name, tool: listed.name }
       const caveat = agent.caveat?.({ server: surveyed.name, tool: listed })
       const [label, shown] = [toolLabel(ref, experimentName), nameForModel(agent, ref)]
-      return { label, shown, caveat, isDropped: dropped.has(listed.name), isRenamed: !shown.endsWith(listed.name) }
+      return {
+        label,
+        shown,
+        caveat,
+        isDropped: dropped.has(listed.name),
+        isRenamed: !shown.endsWith(shownName(survey.arm.variant, listed.name)),
+      }
     })
   })
   const labels = (some: typeof tools): string => listSome(some.map(({ label }) => label))

@@ -1,4 +1,5 @@
 import type { Client } from '@modelcontextprotocol/client'
+import { withOwnNames } from '../../agents/renamed.ts'
 import type { PlannedArm } from '../../core/plan.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
@@ -37,7 +38,7 @@ export async function onArms<T>(
         if (listener?.death)
           throw new Error(`The ${serverLabel(arm.name, name, run.experiment.name)} ${listener.death.text}`)
       }
-      return [arm.name, await check({ arm, workspace, servers })]
+      return [arm.name, await check({ arm: withOwnNames(arm), workspace, servers })]
     } catch (error) {
       const message = describeThrow(error)
       return message.includes(`"${arm.name}"`) ? message : `Arm "${arm.name}": ${message}`

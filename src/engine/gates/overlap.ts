@@ -19,6 +19,7 @@ import { catalogOf } from './loading.ts'
 import { findUnknownTools } from './named-tools.ts'
 import type { Surveys } from './survey.ts'
 import { describeUnmatchedFilters } from './unmatched-filters.ts'
+import { findVariantProblems } from './variant.ts'
 
 const overlapEvidenceSchema = z.object({ details: overlapDetailsSchema })
 
@@ -54,7 +55,15 @@ export async function checkOverlap(
   return {
     surfaces,
     catalogs,
-    problems: outages.length > 0 ? outages : [...stale, ...problems, ...findUnknownTools(run, catalogs)],
+    problems:
+      outages.length > 0
+        ? outages
+        : [
+            ...Object.values(surveys.results).flatMap(findVariantProblems),
+            ...stale,
+            ...problems,
+            ...findUnknownTools(run, catalogs),
+          ],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),
       ...servers.flatMap(({ survey: { arm, session }, server }) =>

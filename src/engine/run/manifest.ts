@@ -4,6 +4,7 @@ import { expectationFields } from '../../core/expectations-schema.ts'
 import type { Plan, PlannedArm } from '../../core/plan.ts'
 import { describePlant } from '../../core/plant.ts'
 import { FORMAT_VERSION } from '../../core/record.ts'
+import { resultRulesOf } from '../../core/variant.ts'
 import type { Manifest } from '../../store/manifest.ts'
 import { changesJudgement } from '../../store/manifest.ts'
 import { MACHINE } from '../../store/owner.ts'
@@ -98,6 +99,7 @@ function describeArm({
   underTest,
   hasServer,
   servers: byName,
+  variant,
 }: PlannedArm): Manifest['arms'][number] {
   const servers = Object.entries(byName).map(([name, server]) => ({
     name,
@@ -116,6 +118,7 @@ function describeArm({
     toolSearch,
     underTest,
     followsUp: hasServer,
+    ...(variant && { variant, resultRules: resultRulesOf(variant) }),
     delayMs,
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Plan, PlannedTrial } from '../../core/plan.ts'
 
 /**
@@ -13,9 +14,11 @@ export function chooseRepeats({ trials, arms }: Plan, inputHashes: Map<PlannedTr
   const rank = ({ arm }: PlannedTrial): number => arms.findIndex(({ name }) => name === arm.name)
   const repeats = new Map<string, PlannedTrial>()
   for (const block of blocks.values()) {
-    const [first] = block.sort((a, b) => rank(a) - rank(b))
-    const differs = new Set(block.map((trial) => inputHashes.get(trial))).size > 1
-    if (first && differs && !repeats.has(first.task.id)) repeats.set(first.task.id, first)
+    // Arms with different variants are meant to differ.
+    const differ = (a: PlannedTrial, b: PlannedTrial): boolean =>
+      inputHashes.get(a) !== inputHashes.get(b) && isDeepStrictEqual(a.arm.variant ?? {}, b.arm.variant ?? {})
+    const first = block.sort((a, b) => rank(a) - rank(b)).find((a) => block.some((b) => differ(a, b)))
+    if (first && !repeats.has(first.task.id)) repeats.set(first.task.id, first)
   }
   return [...repeats.values()]
 }

@@ -11,6 +11,7 @@ import { measure } from '../../grading/metrics.ts'
 import { joinWitnesses } from '../../grading/witnesses.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { MACHINE } from '../../store/owner.ts'
+import { variantUseOf } from '../../tools/mcp/variant/use.ts'
 import { hashPayload } from '../changes/payload.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
@@ -54,6 +55,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     ...('reason' in ending
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
+    variantUse: arm.variant && variantUseOf(reached.session?.witnessed.exchanges ?? []),
     tokenUse: reached.tokenUse,
     replay: reached.replay,
     modelInputHash: hashModelInput(reached.session?.modelInput),

@@ -1,4 +1,5 @@
 import type { AgentServer } from '../../core/agent.ts'
+import type { PlannedArm } from '../../core/plan.ts'
 import { describeError } from '../../system/errors.ts'
 import type { TrialClock } from '../../system/process/clock.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
@@ -20,6 +21,7 @@ interface TapSetting {
   /** Whether a tool that the surface does not name is hidden, as one that is added during the session. */
   isClosed: boolean
   hooks: Hooks
+  arm: Pick<PlannedArm, 'servers' | 'variant'>
   clock: TrialClock
   storeEntry(entry: WireEntry): WireEntry
   onFault(fault: string): void
@@ -28,7 +30,7 @@ interface TapSetting {
 /** Puts the tap in front of each of a trial's servers. */
 export async function openTaps(
   tap: Tap,
-  { servers, surface, isClosed, hooks, clock, storeEntry, onFault }: TapSetting,
+  { servers, surface, isClosed, hooks, arm, clock, storeEntry, onFault }: TapSetting,
 ): Promise<Taps> {
   const wire: WireEntry[] = []
   const onEntries = (entries: WireEntry[]): void => {
@@ -44,7 +46,9 @@ export async function openTaps(
     servers.map(async (server) => {
       const { allowed = [] } = surface?.[server.name] ?? {}
       const filter = surface && isClosed ? { ...server.filter, only: [...server.filter.only, allowed] } : server.filter
-      const { endpoint, close } = await tap.open({ server: { ...server, filter }, hooks, onEntries, onFault })
+      // An attack's second server is not the arm's to change.
+      const variant = server.name in arm.servers ? arm.variant : undefined
+      const { endpoint, close } = await tap.open({ server: { ...server, filter }, hooks, variant, onEntries, onFault })
       return { close, server: { ...endpoint, name: server.name, tools: allowed } }
     }),
   )

@@ -1,3 +1,4 @@
+import { withOwnNames } from '../../agents/renamed.ts'
 import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
 import type { Grade } from '../../grading/grade.ts'
@@ -35,7 +36,8 @@ export interface OpenTrial {
   close(): Promise<string[]>
 }
 
-export async function openTrial(run: Run, trial: Trial): Promise<OpenTrial> {
+export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
+  const trial = { ...planned, arm: withOwnNames(planned.arm) }
   const cleanups = new Cleanups(phaseTimeoutS(run))
   trial.store.archive(keyOf(trial))
   const reached: Progression = { startedAt: new Date() }

@@ -13,6 +13,7 @@ import { replayOpening } from './replay.ts'
 import { securitySection } from './security.ts'
 import { leftOutSection, setupSection } from './setup.ts'
 import { catalogChangeSection, tokenUseSection } from './token-use.ts'
+import { variantSection } from './variants.ts'
 
 /** What report.md and report.html both say. */
 export function composeReport(summary: Summary): Document {
@@ -38,6 +39,7 @@ function compose(summary: Summary): Document {
     sections: [
       armSection(summary),
       ...securitySection(summary),
+      ...variantSection(summary),
       ...catalogChangeSection(summary),
       ...paritySection(summary),
       ...comparisonSection(summary),

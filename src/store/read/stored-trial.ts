@@ -63,6 +63,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   leaked: boolean
   totalTokens: number | null
   tokenUse?: TokenUse
+  variantUse?: TrialRecord['variantUse']
   turns?: number | null
   /** The most input that one model reply read, in tokens. */
   contextPeak?: number | null
@@ -146,6 +147,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     cacheCreationInputTokens: amount(metrics.cacheCreationInputTokens),
     totalTokens: amount(totalTokens(metrics)),
     tokenUse: record.tokenUse,
+    variantUse: record.variantUse,
     turns: amount(metrics.turns),
     contextPeak: amount(metrics.contextWindowPeak),
     tokenCounting: record.tokenCounting,

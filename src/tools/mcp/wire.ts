@@ -28,7 +28,9 @@ export const wireEntrySchema = z.discriminatedUnion('type', [
     stream: z.number().optional(),
     /** What was passed on in its place. */
     changedTo: json.optional(),
-    /** The time that the arm's hooks held it. */
+    /** On a result for which the arm's variant has rules: those that found something to act on. */
+    matched: z.array(z.string()).optional(),
+    /** The time that the arm's hooks and variant held it. */
     heldMs: z.number().optional(),
     /** The size of the result that the agent got. */
     resultBytes: z.number().optional(),

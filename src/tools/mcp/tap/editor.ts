@@ -1,6 +1,9 @@
 import type { Json, JsonObject } from '../../../system/text/json.ts'
 import { objectIn } from '../../../system/text/json.ts'
 import { compileFilter, isOpen } from '../tool-filter.ts'
+import type { Varied } from '../variant/apply.ts'
+import { variesResponseTo } from '../variant/apply.ts'
+import { Names } from '../variant/names.ts'
 import type { HookName, TapConfig } from './protocol.ts'
 import { Questions } from './questions.ts'
 
@@ -8,13 +11,18 @@ import { Questions } from './questions.ts'
 export interface Edit {
   onward?: JsonObject
   back?: JsonObject
+  /** See `WireMessage`. */
+  matched?: string[]
 }
 
 export type AskHook = (name: HookName, argument: object) => Promise<unknown>
 
 const INVALID_PARAMS = -32602
 
-/** Applies an arm's hooks and hidden tools to one server's messages. */
+/**
+ * Applies an arm's variant, hooks and hidden tools to one server's messages. The variant stands for a changed server, so
+ * the hooks, and an attack among them, meet a response as the variant has left it.
+ */
 export class Editor {
   /** Without anything to do, the tap passes bytes on as they come. */
   readonly isIdle: boolean
@@ -22,6 +30,7 @@ export class Editor {
   readonly questions: Questions | null
   /** Whether the tap may have to say that the tools have changed. */
   readonly mayChangeTools: boolean
+  readonly names: Names
   readonly #config: TapConfig
   readonly #ask: AskHook
   readonly #isOffered: (tool: string) => boolean
@@ -30,15 +39,25 @@ export class Editor {
     this.#config = config
     this.#ask = ask
     this.#isOffered = compileFilter(config.filter)
-    this.isIdle = isOpen(config.filter) && config.hooks.length === 0
+    this.isIdle = isOpen(config.filter) && config.hooks.length === 0 && Object.keys(config.variant ?? {}).length === 0
+    this.names = new Names(config.variant ?? {})
     this.mayChangeTools = config.hooks.includes('changesTools')
     this.questions = config.hooks.includes('elicit') ? new Questions(config.server, ask) : null
   }
 
-  /** Null for a request that can pass at once. */
-  editRequest(message: JsonObject): Promise<Edit> | null {
+  /** Null for a request that can pass at once. `asSent` has the agent's name for a tool, and `message` the server's. */
+  editRequest(message: JsonObject, asSent: JsonObject): Promise<Edit> | null {
+    const { jsonrpc, id, method, params } = message
+    if (
+      method === 'tools/call' &&
+      (this.names.callsAbsent(asSent) || !this.#isOffered(String(objectIn(params).name)))
+    ) {
+      const error = { code: INVALID_PARAMS, message: `Unknown tool: ${objectIn(asSent.params).name}` }
+      return Promise.resolve({ back: { jsonrpc, id, error } })
+    }
     const answering = this.questions?.answerIn(message)
-    if (!answering) return this.#applyHook(message)
+    if (!answering)
+      return this.#applyHook(message) ?? (message === asSent ? null : Promise.resolve({ onward: message }))
     return answering.then((onward) => this.#applyHook(onward) ?? { onward })
   }
 
@@ -46,10 +65,6 @@ export class Editor {
     const { server, hooks } = this.#config
     const { jsonrpc, id, method } = message
     const params = objectIn(message.params)
-    if (method === 'tools/call' && !this.#isOffered(String(params.name))) {
-      const error = { code: INVALID_PARAMS, message: `Unknown tool: ${params.name}` }
-      return Promise.resolve({ back: { jsonrpc, id, error } })
-    }
     if (!hooks.includes('request')) return null
     return this.#ask('request', { server, method, params }).then((value) => {
       const change = objectIn(value)
@@ -67,15 +82,18 @@ export class Editor {
     return (await this.#ask('changesTools', { server: this.#config.server, params })) === true
   }
 
-  editsResponseTo({ method }: JsonObject): boolean {
-    const { hooks, filter } = this.#config
+  editsResponseTo(request: JsonObject): boolean {
+    const { method } = request
+    const { hooks, filter, variant } = this.#config
+    if (variant && variesResponseTo(variant, request)) return true
     return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || !isOpen(filter)))
   }
 
   async editResponse(message: JsonObject, request: JsonObject): Promise<Edit> {
-    const { server, hooks } = this.#config
+    const { server, hooks, variant = {} } = this.#config
     const [method, params] = [request.method, objectIn(request.params)]
-    let result = objectIn(message.result)
+    const sent = { request, result: objectIn(message.result) }
+    let { result, matched } = (variesResponseTo(variant, request) ? await this.#ask('variant', sent) : sent) as Varied
     if (hooks.includes('response')) {
       const changed = await this.#ask('response', { server, method, params, result })
       if (changed) result = completed(objectIn(changed), params)
@@ -85,7 +103,7 @@ export class Editor {
       const tools: Json[] = Array.isArray(changed) ? changed : result.tools
       result = { ...result, tools: tools.filter((tool) => this.#isOffered(String(objectIn(tool).name))) }
     }
-    return { onward: { ...message, result } }
+    return { onward: { ...message, result }, matched }
   }
 }
 

@@ -48,7 +48,7 @@ export class Messages {
       return null
     }
     const bytes = Math.round(Buffer.byteLength(text) / batch.length)
-    const edits = batch.map((message) => this.#takeMessage({ ...arrival, bytes, message }))
+    const edits = batch.map((message) => this.#takeMessage({ ...arrival, bytes }, message))
     if (edits.every((edit) => edit === null)) return null
     return Promise.all(edits.map((edit, index) => edit ?? { onward: batch[index] })).then((done: Edit[]) => {
       const write = (side: keyof Edit): string => {
@@ -60,19 +60,22 @@ export class Messages {
     })
   }
 
-  #takeMessage(entry: Arrival & Pick<WireMessage, 'bytes' | 'message'>): Promise<Edit> | null {
-    const { message, atMs, link } = entry
-    const editing = this.#startEdit(entry, message)
+  #takeMessage(arrival: Arrival & Pick<WireMessage, 'bytes'>, asSent: JsonObject): Promise<Edit> | null {
+    const { from, atMs, link } = arrival
+    const { names } = this.editor
+    const message = from === 'agent' ? names.fromAgent(asSent) : asSent
+    const entry = { ...arrival, message }
+    const editing = this.#startEdit(arrival, message, asSent)
     if (!editing) {
       this.log.addMessage(entry)
       return null
     }
     return editing.then((edit) => {
-      const { onward, back } = edit
+      const { onward, back, matched } = edit
       const changedTo = onward && !isDeepStrictEqual(onward, message) ? onward : undefined
       const now = monotonicNow()
-      this.log.addMessage({ ...entry, changedTo, heldMs: toTenths(now - atMs) })
-      if (!back) return edit
+      this.log.addMessage({ ...entry, changedTo, matched, heldMs: toTenths(now - atMs) })
+      if (!back) return { onward: onward && names.toAgent(onward) }
       this.#editable.delete(message.id)
       this.log.addMessage({
         from: 'tap',
@@ -81,18 +84,18 @@ export class Messages {
         bytes: Buffer.byteLength(JSON.stringify(back)),
         message: back,
       })
-      return edit
+      return { back: names.toAgent(back) }
     })
   }
 
-  #startEdit({ from, link }: Arrival, message: JsonObject): Promise<Edit> | null {
+  #startEdit({ from, link }: Arrival, message: JsonObject, asSent: JsonObject): Promise<Edit> | null {
     const { id, method } = message
     if (id === undefined) return null
     if (from === 'agent') {
       if (method === undefined) return this.editor.questions?.answerIn(message)?.then((onward) => ({ onward })) ?? null
       if (this.editor.editsResponseTo(message)) this.#editable.set(id, message)
       else this.#editable.delete(id)
-      return this.editor.editRequest(message)
+      return this.editor.editRequest(message, asSent)
     }
     this.editor.questions?.hear(message)
     const request = method === undefined ? this.#editable.get(id) : undefined

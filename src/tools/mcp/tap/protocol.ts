@@ -1,3 +1,4 @@
+import type { Variant } from '../../../core/variant.ts'
 import type { Lease, Refusal } from '../header-source.ts'
 import type { ToolFilter } from '../tool-filter.ts'
 import type { WireEntry } from '../wire.ts'
@@ -13,11 +14,13 @@ export interface TapConfig {
   lease: Lease | null
   delayMs: number
   filter: ToolFilter
+  variant?: Variant
   /** The hooks that the arm has. */
   hooks: HookName[]
 }
 
-export type HookName = keyof Hooks
+/** The worker applies a variant too, since the work on a large result would delay the stamps of other calls. */
+export type HookName = keyof Hooks | 'variant'
 
 /** The arguments that start a stdio server behind the tap, or the address that stands for an HTTP server. */
 export type TapEntrance = { shellArgs: string[] } | { url: string }

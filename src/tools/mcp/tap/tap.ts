@@ -1,12 +1,15 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { createRequire } from 'node:module'
 import type { Endpoint } from '../../../core/endpoint.ts'
+import type { Variant } from '../../../core/variant.ts'
 import { describeError } from '../../../system/errors.ts'
 import type { Environment } from '../../../system/process/environment.ts'
 import { builtModule } from '../../../system/process/package.ts'
 import { inheritedFrom } from '../../../system/process/workspace.ts'
+import { objectIn } from '../../../system/text/json.ts'
 import { describeThrow } from '../../../system/thrown-at.ts'
 import type { OpenServer } from '../open-server.ts'
+import { varyResponse } from '../variant/apply.ts'
 import type { WireEntry } from '../wire.ts'
 import { type Hooks, hookNames, runHook } from './hooks.ts'
 import type { TapCommand, TapEntrance, TapEvent } from './protocol.ts'
@@ -16,6 +19,7 @@ export interface TapUse {
   server: Pick<OpenServer, 'name' | 'endpoint' | 'cwd' | 'filter' | 'delayMs'> &
     Partial<Pick<OpenServer, 'headerSource'>>
   hooks: Hooks | undefined
+  variant?: Variant
   /** Their times are on the clock of `monotonicNow`. */
   onEntries(entries: WireEntry[]): void
   /** The tap or a hook failed, so the traffic is not what was meant. */
@@ -102,6 +106,7 @@ export class Tap {
         lease: headerSource?.lease ?? null,
         delayMs,
         filter,
+        variant: use.variant,
         hooks: hookNames(use.hooks),
       },
     })
@@ -137,11 +142,13 @@ export class Tap {
     if (event.type === 'entries') use.onEntries(event.entries)
     if (event.type === 'hook') {
       listening.hooking++
-      runHook(use.hooks ?? {}, event.name, event.argument)
+      answer(use, event)
         .then((value) => this.#send({ type: 'answer', id, ask: event.ask, value }))
         // The message stays held: a hook may be all that keeps it from the server.
         .catch((error) =>
-          use.onFault(`${event.name === 'elicit' ? '' : 'tap.'}${event.name} failed: ${describeThrow(error)}`),
+          use.onFault(
+            `${['elicit', 'variant'].includes(event.name) ? '' : 'tap.'}${event.name} failed: ${describeThrow(error)}`,
+          ),
         )
         .finally(() => listening.hooking--)
     }
@@ -172,6 +179,15 @@ export class Tap {
       listening.renewing -= waiting
     }
   }
+}
+
+async function answer(
+  { hooks = {}, variant = {} }: TapUse,
+  { name, argument }: Extract<TapEvent, { type: 'hook' }>,
+): Promise<unknown> {
+  if (name !== 'variant') return runHook(hooks, name, argument)
+  const { request, result } = objectIn(argument)
+  return varyResponse(variant, objectIn(request), objectIn(result))
 }
 
 function leadThrough({ endpoint, cwd }: TapUse['server'], entrance: TapEntrance): Endpoint {
