@@ -12,7 +12,12 @@ export const formatVersionSchema = z.int().min(1).max(FORMAT_VERSION)
 const CAUSES = ['agent', 'server', 'provider', 'harness'] as const
 export type Cause = (typeof CAUSES)[number]
 
-const cutShortSchema = keeping({ cause: z.enum(CAUSES), reason: z.string() })
+const cutShortSchema = keeping({
+  cause: z.enum(CAUSES),
+  reason: z.string(),
+  /** There if the request was too large for the model: the tool whose result came last, or null if none had come. */
+  overflow: keeping({ server: z.string().nullable(), tool: z.string() }).nullable().optional(),
+})
 export type CutShort = z.infer<typeof cutShortSchema>
 
 const incidentSchema = keeping({
