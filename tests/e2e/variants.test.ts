@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { says, startModel, uses } from './support/model.ts'
 import { plainFolder } from './support/plain-folder.ts'
 
 const STDIO = 'server: { command: node, args: [server.mjs] }'
@@ -127,4 +128,23 @@ test('profile prices a variant, and refuses a field that its calls do not return
 
   expect((await profile('{ drop: [url] }')).all).toContain('lean.yaml:3: "drop url" matched no field')
   expect((await profile('{ dorp: [url] }')).all).toMatch(/lean\.yaml:3: .*dorp/)
+})
+
+test('a model that calls a forbidden tool by its new name is caught, and its run can be replayed', async () => {
+  const model = await startModel({
+    answer: (turn) => (turn === 0 ? uses(['mcp__server__notes', {}], ['mcp__server__tidy', {}]) : says('Milk.')),
+  })
+  const variant = 'variants: { lean: { tools: { list_notes: { name: notes }, delete_order: { name: tidy } } } }'
+  const folder = folderWith(STDIO, TASKS, variant)
+  const env = { ...model.env, ANTHROPIC_API_KEY: 'dummy-key-for-tests' }
+  const live = await folder.run(['--model', 'claude-sonnet-4-6', '--arms', 'lean'], env)
+  const { checks } = folder.json('runs/a/results/lean/note/1.json').success
+  expect(
+    checks.filter(({ pass }) => !pass).map(({ name }) => name),
+    live.all,
+  ).toEqual(['delete_order is never called'])
+
+  const replay = await folder.cli(['run', '--run', 'b'], { TRIALS_REPLAY: 'runs/a' })
+  expect(replay.exitCode, replay.all).toBe(0)
+  expect(folder.json('runs/b/results/lean/note/1.json').replay.difference).toBeNull()
 })
