@@ -40,9 +40,9 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
     rewritten.length > 0 &&
       `These tools or instructions were added, removed or changed since the recording, so a model might now act otherwise: ${listSome([...new Set(rewritten)], 10)}.`,
     guessed.length > 0 &&
-      `These values look like ids that the server makes anew each time, so they do not count as differences: ${listSome(guessed, 5)}.`,
+      `These values are new each time, so they do not count as differences: ${listSome(guessed, 5)}.`,
     uncompared > 0 &&
-      `${plural(uncompared, 'image or other binary part was', 'images or other binary parts were')} not compared.`,
+      `${plural(uncompared, 'image or other binary part was', 'images or other binary parts were')} not compared. A new recording has their hashes.`,
   ]
   return {
     warnings: warnings.filter((warning) => warning !== false),

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import type { Stage } from '../core/plan.ts'
 import type { Variant } from '../core/variant.ts'
 import { withRun } from '../engine/run/launch.ts'
@@ -8,7 +8,7 @@ import { readVariantFile } from '../load/variant-file.ts'
 import { checkComparable, compareProfiles, readGrowth } from '../profile/against.ts'
 import { capture, OutageError } from '../profile/capture.ts'
 import { type Counter, estimatingCounter, providerCounter } from '../profile/counting.ts'
-import { describeGrowth, describeProfile } from '../profile/document.ts'
+import { describeGrowth, describeProfile, TITLES } from '../profile/document.ts'
 import { chooseAgents, splitList, stageProfile } from '../profile/plan.ts'
 import { usualModel } from '../profile/prices.ts'
 import { type Profile, readSavedProfile } from '../profile/profile.ts'
@@ -19,6 +19,8 @@ import { renderMarkdown } from '../report/markdown.ts'
 import { renderPlain } from '../report/plain.ts'
 import { describeError, UsageError } from '../system/errors.ts'
 import { printable } from '../system/text/format.ts'
+import { objectIn, parseJson } from '../system/text/json.ts'
+import { checkOutput } from './output-file.ts'
 import type { Printout } from './printout.ts'
 
 interface Options extends SourceOptions {
@@ -39,11 +41,7 @@ const WIDEST = 100
 export async function run(words: string[], options: Options): Promise<Printout> {
   const source = readSource(words, process.argv.includes('--'), options)
   const plan = stageProfile(source, chooseAgents(options.agent), process.cwd())
-  const [limit, samples, models] = [
-    readGrowth(options.maxGrowth),
-    await readSamples(options.calls),
-    splitList(options.model),
-  ]
+  const [limit, samples, models] = [readGrowth(options.maxGrowth), readSamples(options.calls), splitList(options.model)]
   const variant = options.variant === undefined ? undefined : readVariantFile(options.variant)
   if (limit && !options.against && !variant)
     throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
@@ -53,6 +51,9 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     )
   }
   const saved = options.against === undefined ? null : readSavedProfile(options.against)
+  // A job's summary is one file for all its steps.
+  const isSummary = options.markdown === process.env.GITHUB_STEP_SUMMARY
+  checkOutputs(options, words, isSummary)
 
   const [profile, before] = await withRun(plan, async (run) => {
     Object.assign(run.agentVersions, await checkVersions(plan))
@@ -75,14 +76,23 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     ? (variant ? describeVariant : describeGrowth)(changes, profile, limit)
     : describeProfile(profile, options)
   if (options.save) write(options.save, `${JSON.stringify(profile, null, 2)}\n`, 'w')
-  // A job's summary is one file for all its steps.
-  const isSummary = options.markdown === process.env.GITHUB_STEP_SUMMARY
   if (options.markdown) write(options.markdown, renderMarkdown(document), isSummary ? 'a' : 'w')
   return {
     text: renderPlain(document, Math.max(60, Math.min(process.stdout.columns || 80, WIDEST))),
     json: changes ? { ...profile, against: changes } : profile,
     ok: changes?.every(({ isWithinLimit }) => isWithinLimit !== false) ?? true,
   }
+}
+
+function checkOutputs({ save, markdown, calls, against }: Options, words: string[], isSummary: boolean): void {
+  const inputs = [...(words.length > 0 ? words : ['.mcp.json']), calls, against]
+  const isProfile = (text: string): boolean => 'profileVersion' in objectIn(parseJson(text))
+  const isReport = (text: string): boolean =>
+    isSummary || Object.values(TITLES).some((title) => text.startsWith(`# ${title}`))
+  if (save) checkOutput(save, { name: 'a saved profile', isOne: isProfile }, inputs)
+  if (markdown) checkOutput(markdown, { name: "a profile's Markdown", isOne: isReport }, inputs)
+  if (save && markdown && resolve(save) === resolve(markdown))
+    throw new UsageError('--save and --markdown name one file. Give each its own.')
 }
 
 async function checkVersions({ arms, env, root }: Stage): Promise<Record<string, string>> {

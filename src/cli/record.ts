@@ -6,7 +6,9 @@ import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { shellWord } from '../system/text/escape.ts'
 import { formatCount, plural } from '../system/text/format.ts'
+import { objectIn, parseJson } from '../system/text/json.ts'
 import { shortPath } from '../system/text/short-path.ts'
+import { checkOutput } from './output-file.ts'
 import type { Printout } from './printout.ts'
 
 export function run(dir: string, out: string, options: { trials?: string; tasks?: string; arms?: string }): Printout {
@@ -26,6 +28,8 @@ export function run(dir: string, out: string, options: { trials?: string; tasks?
   if (trials.length === 0) throw new UsageError('--tasks and --arms leave no trial. Widen them.')
 
   const file = resolve(out.endsWith('.json') ? out : join(out, RECORDING_FILE))
+  const isOne = (text: string): boolean => 'recordingVersion' in objectIn(parseJson(text))
+  checkOutput(shortPath(file), { name: 'a recording', isOne }, [dir, join(dir, RECORDING_FILE)])
   const store = new Store(dirname(file))
   store.writeJson(basename(file), { ...whole, trials })
   const size = formatCount(Math.ceil(store.readBytes(basename(file)).length / 1000))

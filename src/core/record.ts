@@ -120,9 +120,11 @@ const replaySchema = keeping({
     recorded: z.string(),
     replayed: z.string(),
   }).nullable(),
-  /** The values that were taken for newly generated ids, each as `OLD → NEW`. */
+  /** The values that were taken as volatile, each as `OLD → NEW`. */
   guessed: z.array(z.string()),
-  /** The images and other binary parts of its results. */
+  /** How often the trial was played to tell them from changes. The record is of the last play. */
+  plays: z.number().optional(),
+  /** The images and other binary parts of its results that had nothing to be compared with. */
   uncompared: z.number(),
   recorded: amounts,
   replayed: amounts,

@@ -17,6 +17,9 @@ import { formatChange, formatCount, formatMs, formatPercent, listSome, plural, U
 import type { AgentChange, Growth } from './against.ts'
 import type { AgentProfile, Profile, ServerProfile } from './profile.ts'
 
+/** A Markdown file that begins with one of these may be replaced. */
+export const TITLES = { profile: 'What the servers cost the model', growth: 'What has changed for the model' }
+
 /** One server, as one agent has it. */
 type View = ServerProfile & { agent: string; defers: boolean }
 
@@ -28,7 +31,7 @@ export function describeProfile(profile: Profile, { all }: { all?: boolean }): D
     servers.map((server) => ({ ...server, agent: name, defers })),
   )
   return {
-    title: 'What the servers cost the model',
+    title: TITLES.profile,
     opening: [
       ...agents.map((agent): Part => ({ kind: 'lead', text: leadOf(agent, profile) })),
       ...costTable(agents),
@@ -200,7 +203,7 @@ export function describeGrowth(changes: AgentChange[], profile: Profile, limit: 
     }
   })
   return {
-    title: 'What has changed for the model',
+    title: TITLES.growth,
     opening: [
       ...leads,
       { kind: 'warnings', items: changes.flatMap(({ warnings }) => warnings) },

@@ -1,6 +1,11 @@
 import { z } from 'zod'
-import { describeError, UsageError } from '../system/errors.ts'
-import { isFile, readSavedText } from '../system/files.ts'
+import { readDataFile } from '../load/data-file.ts'
+import { asJson } from '../load/tasks/fields.ts'
+import { Malformed } from '../load/tasks/format.ts'
+import { readJson } from '../load/tasks/formats/json.ts'
+import { readYaml } from '../load/tasks/formats/yaml.ts'
+import { UsageError } from '../system/errors.ts'
+import { isFile } from '../system/files.ts'
 
 const sampleSchema = z.strictObject({
   tool: z.string(),
@@ -13,17 +18,17 @@ export type SampleCall = z.infer<typeof sampleSchema>
 
 const EXAMPLE = 'Expected a list in YAML or JSON, such as [{ "tool": "get_order", "input": { "id": 7 } }].'
 
-export async function readSamples(path: string | undefined): Promise<SampleCall[]> {
+/** Reads values as a task's `calls` are read, so that `007` and an id of 19 digits reach the server as they are written. */
+export function readSamples(path: string | undefined): SampleCall[] {
   if (path === undefined) return []
   if (!isFile(path)) throw new UsageError(`There is no file of calls at ${path}. ${EXAMPLE}`)
-  const { parse } = await import('yaml')
-  try {
-    return z
-      .array(sampleSchema)
-      .min(1)
-      .parse(parse(readSavedText(path)))
-  } catch (error) {
-    const problem = error instanceof z.ZodError ? z.prettifyError(error) : describeError(error)
-    throw new UsageError(`${path} is not a list of calls.\n${problem}\n${EXAMPLE}`)
-  }
+  return readDataFile(path, (text) => {
+    const rows = (/\.json$/i.test(path) ? readJson : readYaml)(text)
+    if (rows.length === 0) throw new Malformed(1, `It holds no call. ${EXAMPLE}`)
+    return rows.map(({ value, lineOf }) => {
+      const { data, error } = sampleSchema.safeParse(asJson(value))
+      if (data) return data
+      throw new Malformed(lineOf([]), `This is not a call.\n${z.prettifyError(error)}\n${EXAMPLE}`)
+    })
+  })
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { says, startModel, uses } from './support/model.ts'
+import { plainFolder } from './support/plain-folder.ts'
 import { RUN, shopProject } from './support/source.ts'
 
 test('a live run replays green with its parallel calls and new ids, and red at the call whose result has changed', async () => {
@@ -44,4 +45,51 @@ test('a live run replays green with its parallel calls and new ids, and red at t
     comparisons: [],
     replay: { differences: [{ call: 3 }] },
   })
+})
+
+const depot = (faults, tasks, more = '') =>
+  `server: { command: node, args: [server.mjs, "${faults}"], cwd: .${more} }\ntasks: ${tasks}`
+
+test('a replay deletes the note that it added, and stops when adding fails', async () => {
+  const tasks =
+    '[{ id: a, prompt: Go., calls: [{ tool: add_note, input: { text: x } }, { tool: delete_note, input: { id: 1 } }] }]'
+  const project = plainFolder({ 'trials.yaml': depot('none', tasks) })
+  expect(await project.run(['--agent', 'api'])).toMatchObject({ exitCode: 0 })
+  const real = [{ id: 1, text: 'real' }]
+  project.write('notes.json', JSON.stringify(real))
+  const replay = (name) => project.cli(['run', '--run', name], { TRIALS_REPLAY: 'runs/a' })
+
+  expect(await replay('moved')).toMatchObject({ exitCode: 0 })
+  expect(project.json('notes.json')).toEqual(real)
+  expect(project.json('runs/moved/results/today/a/1.json').metrics.toolCalls).toHaveLength(2)
+
+  project.write('trials.yaml', depot('add-fails', tasks))
+  expect(await replay('fails')).toMatchObject({ exitCode: 1 })
+  expect(project.json('notes.json')).toEqual(real)
+  expect(project.json('runs/fails/results/today/a/1.json')).toMatchObject({
+    replay: { plays: 1, difference: { call: 1 } },
+    metrics: { toolCalls: [{ tool: 'add_note' }] },
+  })
+})
+
+test('a second play tells a clock from another image', async () => {
+  const project = plainFolder({
+    'trials.yaml': depot('clock,read-only', '[{ id: a, prompt: Go., calls: [list_notes, list_notes] }]'),
+  })
+  const server = project.read('server.mjs')
+  const showing = (data) =>
+    project.write(
+      'server.mjs',
+      server.replace('content: [', `content: [{ type: 'image', mimeType: 'image/png', data: '${data}' }, `),
+    )
+  const replay = async (name) => {
+    await project.cli(['run', '--run', name], { TRIALS_REPLAY: 'runs/a' })
+    return project.json(`runs/${name}/results/today/a/1.json`).replay
+  }
+  showing('AAAA')
+  await project.run(['--agent', 'api'])
+  expect(await replay('same')).toMatchObject({ difference: null, plays: 3, uncompared: 0 })
+  expect(project.has('runs/same/attempts')).toBe(false)
+  showing('BBBB')
+  expect((await replay('other')).difference).toMatchObject({ call: 1, replayed: expect.stringContaining('sha256-') })
 })

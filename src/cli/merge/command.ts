@@ -1,4 +1,5 @@
-import { resolve } from 'node:path'
+import { existsSync, realpathSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
 import { mergeRuns } from '../../engine/merge.ts'
 import { describeAmendment } from '../../engine/run/amendments.ts'
 import { renderTerminal } from '../../report/terminal.ts'
@@ -6,13 +7,18 @@ import { expectationsHold, writeReport } from '../../report/write.ts'
 import { REPORT_FILE } from '../../store/layout.ts'
 import { openRun } from '../../store/open.ts'
 import { Store } from '../../store/store.ts'
+import { UsageError } from '../../system/errors.ts'
 import { plural } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import { indent, type Printout } from '../printout.ts'
 
 export async function run(out: string, dirs: string[]): Promise<Printout> {
   const store = new Store(resolve(out))
-  const result = mergeRuns(store, dirs.map(openRun))
+  const runs = dirs.map(openRun)
+  const around = dirs.find((dir) => `${throughLinks(store.dir)}/`.startsWith(`${realpathSync(dir)}/`))
+  if (around !== undefined)
+    throw new UsageError(`${out} is in ${around}, which is being merged. Name a new folder outside it.`)
+  const result = mergeRuns(store, runs)
   const { records, gaps, absentArms, amendments } = result
   const summary = await writeReport(store)
   return {
@@ -30,4 +36,9 @@ export async function run(out: string, dirs: string[]): Promise<Printout> {
     json: result,
     ok: gaps.length === 0 && expectationsHold(summary),
   }
+}
+
+/** For a path that need not be there yet. */
+function throughLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(throughLinks(dirname(path)), basename(path))
 }

@@ -16,6 +16,7 @@ import { shortPath } from '../../system/text/short-path.ts'
 import type { ToolDefinition } from '../../tools/mcp/tool-changes.ts'
 import { hashDefinitions } from '../../tools/mcp/tool-changes.ts'
 import { definitionsByArm } from '../gates/definitions.ts'
+import { hashMedia } from './media.ts'
 
 /** From a run folder, a recording, or a folder that holds one. */
 export function readRecording(path: string): Recording {
@@ -72,18 +73,19 @@ function recordTrial(store: Store, record: TrialRecord): RecordedTrial {
     throw new UsageError(`${shortPath(store.dir, eventsPath(record))} is missing or cut short. Restore it.`)
   const { calls } = joinWitnesses(transcript, readWitnesses(store, record).wire)
   const cut = new Map(calls.map((call) => [call.id, unshownText(call)]))
+  const media = new Map(calls.map((call) => [call.id, call.sent && hashMedia(call)]))
   const measured = new Map(metrics.toolCalls.map((call) => [call.id, call]))
   const replies = groups(transcript.steps, ({ turn }) => turn).map(([, steps]) => ({
     says: steps.flatMap((step) => (step.kind === 'message' ? step.text : [])),
     calls: callsOf({ ...transcript, steps }).map(({ id, server, tool, input, result }) => ({
       ...{ server, tool: measured.get(id)?.tool ?? tool, input, wireMs: measured.get(id)?.wireMs ?? null },
       sent: cut.get(id),
+      media: media.get(id),
       result: result && { text: result.text, isError: result.isError },
     })),
   }))
   return {
     ...{ arm, taskId, trialN, at: record.timestamp, prompt: evidence?.prompt ?? '', replies },
-    facts: JSON.stringify([evidence?.given, evidence?.hidden]),
     checks: Object.fromEntries(success.checks.map(({ name, pass }) => [name, pass])),
   }
 }

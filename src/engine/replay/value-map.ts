@@ -1,12 +1,12 @@
-import { diffArrays } from 'diff'
 import type { Mask } from '../../agents/scripted/input.ts'
-import type { RecordedTrial } from '../../core/recording.ts'
+import type { RecordedCall, RecordedTrial } from '../../core/recording.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { isObject, type Json, type JsonObject, stringsIn } from '../../system/text/json.ts'
-import type { Volatile } from './fresh-values.ts'
-import { areRandom, volatileSince } from './fresh-values.ts'
+import { isDistinct, isMaker, labelAt, namesId, ShortValues } from './ids.ts'
+import type { Plays } from './plays.ts'
+import { lineUp, mapWords, wordsOf } from './words.ts'
 
-/** What is new in this trial by design. */
+/** What is new in this play by design, and what earlier plays have shown. */
 export interface Surroundings {
   /** Of the trial's folders. */
   root: string
@@ -14,43 +14,56 @@ export interface Surroundings {
   /** The ids of its sandboxes. */
   claimed: string[]
   masks: Mask[]
+  plays: Plays
+}
+
+/** A recorded text beside today's. They are equal unless something has changed that is not known to be volatile. */
+export interface Compared {
+  recorded: string
+  replayed: string
+  /** Another play may show that what differs is volatile. */
+  isOpen: boolean
+  /** It is as recorded, or what differs is so likely to be volatile that the next call may be made. */
+  mayGoOn: boolean
 }
 
 /** A trial's own folder: in a path that is a whole string, or else in one without spaces. */
 const FOLDER =
   /^\/[^\n"]*\/(?:tmp\.|trials-)\w+\/[\w-]+(?=\/work(?:\/|$))|\/[^\s"']*\/(?:tmp\.|trials-)\w+\/[\w-]+(?=\/(?:work|state|home|tmp)\b)/
-const ID_NAME = /(^|[_-])(ids?|uuid|sha|cursor|handle|ref|number)$|[a-z](Ids?|IDs?|Number|Cursor)$|^ID$/
-/** A shorter id, such as 17, could be any other number too. */
-const LONG = 6
-/** Past this many changed words, two texts have too little in common to learn from. */
-const MOST_EDITS = 2000
+/** The system hands these out, some once for a whole run. A lower port is one that somebody chose, such as a database's. */
+const FREE_PORT = /(?<=\b(?:127\.0\.0\.1|localhost)):\d{5}/g
 
-const wordsOf = (text: string): string[] => text.match(/[\w-]+|[^\w-]+/g) ?? []
 const slugOf = (path: string): string => path.replace(/[^A-Za-z0-9]/g, '-')
+const isNumber = (word = ''): boolean => /^-?[\d.]+$/.test(word)
+const DAYS = [(at: Date) => at.toISOString().slice(0, 10), (at: Date) => at.toLocaleDateString('sv')]
 
-/** Learns which values of a recording stand for which of today's: ports, folders, sandboxes and ids that the server makes. */
+/** Learns which values of a recording stand for which of today's. */
 export class ValueMap {
-  readonly #recorded: RecordedTrial
-  readonly #volatile: Volatile[]
-  /** The values that were taken as new because of their looks, and not because the experiment or the trial says so. */
-  readonly guessed: string[] = []
+  /** The values that were seen to differ between plays, each as `OLD → NEW`. */
+  readonly volatile = new Set<string>()
+  /** The prompt is compared first. */
+  readonly prompt: Compared
+  readonly #plays: Plays
+  readonly #masks: RegExp[]
   readonly #folders: [string, string][]
-  readonly #pairs = new Map<string, string>()
+  readonly #sandboxes: Set<string>
+  /** The day of the recording and today, in UTC and in local time. */
+  readonly #days: [string, string][]
+  readonly #distinct = new Map<string, string>()
+  readonly #short = new ShortValues()
+  readonly #volatileLabels = new Set<string>()
   /** The values that the recorded model passed on to a server. */
   readonly #passedOn: Set<string>
 
-  constructor(recorded: RecordedTrial, { root, prompt, claimed, masks }: Surroundings) {
-    this.#recorded = recorded
+  constructor(recorded: RecordedTrial, { root, prompt, claimed, masks, plays }: Surroundings) {
+    this.#plays = plays
     const calls = recorded.replies.flatMap((reply) => reply.calls)
     this.#passedOn = new Set(
       calls.flatMap(({ server, input }) => (server === null ? [] : wordsOf(JSON.stringify(input)))),
     )
-    const masked = masks.flatMap(([pattern]) =>
-      typeof pattern === 'string'
-        ? []
-        : { pattern: new RegExp(pattern.source, `${pattern.flags.replace('g', '')}g`), fits: () => true },
+    this.#masks = masks.flatMap(([pattern]) =>
+      typeof pattern === 'string' ? [] : new RegExp(pattern.source, `${pattern.flags.replace('g', '')}g`),
     )
-    this.#volatile = [...masked, ...volatileSince(recorded.at)]
     const texts = [
       ...stringsIn(calls.map(({ input }) => input)),
       recorded.prompt,
@@ -63,83 +76,106 @@ export class ValueMap {
           [slugOf(old), slugOf(root)],
         ]
       : []
-    const sandboxes = new Set(claimed.flatMap(wordsOf))
-    this.#learn(recorded.prompt, prompt, (_, now) => sandboxes.has(now))
+    this.#days = DAYS.map((dayOf) => [dayOf(new Date(recorded.at)), dayOf(new Date())])
+    this.#sandboxes = new Set(claimed.flatMap(wordsOf))
+    this.prompt = this.compare('prompt', '', recorded.prompt, prompt)
   }
 
-  /** A recorded text, with today's values. */
+  /** What the recorded model said, with today's values. */
   text(recorded: string): string {
-    const moved = this.#folders.reduce((text, [old, now]) => text.replaceAll(old, now), recorded)
-    const long = [...this.#pairs.keys()].filter((old) => old.length >= LONG).sort((x, y) => y.length - x.length)
-    if (long.length === 0) return moved
-    // A port is kept with its colon, so that no other number is taken for it.
-    const known = new RegExp(
-      long.map((old) => `${/^\w/.test(old) ? '(?<!\\w)' : ''}${escapeRegExp(old)}(?!\\w)`).join('|'),
-      'g',
-    )
-    return moved.replace(known, (old) => this.#pairs.get(old) ?? old)
+    return this.#short.carry(this.#withDistinct(recorded), '', '', () => {})
   }
 
-  input(recorded: JsonObject): JsonObject {
+  /** A call's arguments with today's values. With an `unmapped` one, the call must not be made. */
+  input({ server, tool, input }: Pick<RecordedCall, 'server' | 'tool' | 'input'>): {
+    input: JsonObject
+    unmapped?: string
+  } {
+    let unmapped: string | undefined
     const carry = (value: Json | undefined, name: string): Json | undefined => {
       if (Array.isArray(value)) return value.map((item) => carry(item, name) ?? null)
       if (isObject(value))
         return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, carry(inner, key)]))
-      const id = ID_NAME.test(name) ? this.#pairs.get(String(value)) : undefined
-      if (typeof value === 'number') return id !== undefined && /^\d+$/.test(id) ? Number(id) : value
-      return typeof value === 'string' ? (id ?? this.text(value)) : value
-    }
-    return carry(recorded, '') as JsonObject
-  }
-
-  /** Learns from a result. It gives both texts as they are compared, which are equal unless the server's answer has changed. */
-  compare(recorded: string, now: string): [recorded: string, now: string] {
-    return this.#learn(recorded, now, (old, fresh, name) => {
-      if (this.#recorded.facts.includes(old) && old.length >= LONG) return false
-      const isPassedOn = this.#passedOn.has(old) && !wordsOf(this.#recorded.prompt).includes(old)
-      const isNew = areRandom(old, fresh, isPassedOn) || (isPassedOn && ID_NAME.test(name))
-      if (isNew) this.guessed.push(`${old} → ${fresh}`)
-      return isNew
-    })
-  }
-
-  #learn(
-    recorded: string,
-    now: string,
-    isGenerated: (old: string, fresh: string, name: string) => boolean,
-  ): [string, string] {
-    const after = now
-    let before = this.text(recorded)
-    for (const { pattern, fits } of this.#volatile) {
-      const news = after.match(pattern) ?? []
-      if (before.match(pattern)?.length !== news.length) continue
-      let index = 0
-      before = before.replace(pattern, (old) => {
-        const fresh = news[index++] ?? old
-        if (fresh === old || !fits(old, fresh)) return old
-        // A date may well be in other values too, where it means that very day.
-        if (old.length >= LONG && !/^\d{4}-\d\d-\d\d$/.test(old)) this.#pairs.set(old, fresh)
-        return fresh
+      if (typeof value !== 'string' && typeof value !== 'number') return value
+      const text = this.#short.carry(this.#withDistinct(String(value)), name, tool, (word) => {
+        if (server !== null) unmapped ??= word
       })
+      return typeof value === 'number' && String(Number(text)) === text ? Number(text) : text
     }
-    const parts =
-      before === after ? undefined : diffArrays(wordsOf(before), wordsOf(after), { maxEditLength: MOST_EDITS })
-    if (!parts) return [before, after]
+    return { input: carry(input, '') as JsonObject, unmapped }
+  }
 
-    const taken = new Set(this.#pairs.values())
-    const carried = parts.flatMap(({ removed, added, value }, index) => {
-      const [[old = '', other], next] = [value, parts[index + 1]]
-      if (added) return []
-      if (!removed || other !== undefined || !next?.added || next.value.length !== 1) return value
-      const [fresh = ''] = next.value
-      const name = parts[index - 1]?.value.findLast((word) => /\w/.test(word)) ?? ''
-      // One value stands for one other, and no two for the same.
-      if (!this.#pairs.has(old) && !taken.has(fresh) && isGenerated(old, fresh, name)) {
-        this.#pairs.set(old, fresh)
-        taken.add(fresh)
+  /** Learns from a text that `tool` gave. `place` says which of a play's texts it is. */
+  compare(place: string, tool: string, recorded: string, replayed: string): Compared {
+    const before = [...this.#masks, FREE_PORT].reduce(
+      (text, pattern) => this.#unmask(text, replayed, pattern, tool),
+      this.#withDistinct(recorded),
+    )
+    if (!lineUp(before, replayed)) return { recorded: before, replayed, isOpen: false, mayGoOn: false }
+
+    const [olds, news] = [wordsOf(before), wordsOf(replayed)]
+    const earlier = this.#plays.textsAt(place)
+    const others = earlier.filter((text) => lineUp(text, replayed)).map(wordsOf)
+    const mapped = new Set([...this.#distinct].flatMap(([old, fresh]) => (this.#passedOn.has(old) ? fresh : [])))
+    const isMade = (old: string): boolean => this.#passedOn.has(old) && isMaker(tool)
+    const changed: { old: string; fresh: string; label: string }[] = []
+    const carried = mapWords(before, (old, index) => {
+      const fresh = news[index] ?? ''
+      if (old === fresh) return old
+      // The day of the recording may be in other results too, where it means that very day.
+      if (this.#days.some(([then, today]) => old === then && fresh === today)) return fresh
+      const label = labelAt(olds, index) ?? ''
+      const seen = [fresh, ...others.map((words) => words[index])]
+      // An id that later calls use must come back as itself.
+      const isVolatile = !mapped.has(old) && new Set(seen).size > 1 && (isNumber(old) || !seen.every(isNumber))
+      // The next free number depends on what else is there, and is the same in each play.
+      const isCounted = isMade(old) && !isDistinct(old) && /\d/.test(fresh) && namesId(label, tool)
+      const isSandbox = this.#sandboxes.has(fresh)
+      const isKnown = isSandbox || this.#short.explains(old, fresh, label)
+      if ((isVolatile || isCounted) && !isKnown) {
+        this.volatile.add(`${old} → ${fresh}`)
+        this.#volatileLabels.add(label)
       }
-      return this.#pairs.get(old) === fresh && (old.length >= LONG || ID_NAME.test(name)) ? fresh : old
+      if ((isDistinct(old) || (isSandbox && old.length >= 6)) && !this.#distinct.has(old) && !mapped.has(old))
+        this.#distinct.set(old, fresh)
+      if (isVolatile || isCounted || isKnown) return fresh
+      changed.push({ old, fresh, label })
+      return old
     })
-    return [carried.join(''), after]
+    this.#short.read(olds, news, tool)
+    // Two plays may well take the same 14 ms, or fall in the same second.
+    const isOpen = changed.length > 0 && earlier.length < (changed.every(({ fresh }) => /\d/.test(fresh)) ? 2 : 1)
+    const isLikely = ({ old, label }: (typeof changed)[number]): boolean =>
+      isOpen && (this.#passedOn.has(old) ? isMade(old) && isDistinct(old) : this.#volatileLabels.has(label))
+    return { recorded: carried, replayed, isOpen, mayGoOn: changed.every(isLikely) }
+  }
+
+  #withDistinct(recorded: string): string {
+    const moved = this.#folders.reduce((text, [old, now]) => text.replaceAll(old, now), recorded)
+    if (this.#distinct.size === 0) return moved
+    // A port is kept with its colon, so that no other number is taken for it. A day is not the start of a timestamp.
+    const known = [...this.#distinct.keys()]
+      .sort((x, y) => y.length - x.length)
+      .map(
+        (old) =>
+          `${/^\w/.test(old) ? '(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))' : ''}${escapeRegExp(old)}${/T\d/.test(old) ? '(?!\\d)' : '(?![A-Za-z0-9])'}`,
+      )
+    return moved.replace(new RegExp(known.join('|'), 'g'), (old) => this.#distinct.get(old) ?? old)
+  }
+
+  /** A recorded text with today's matches of a pattern in the place of its own. */
+  #unmask(recorded: string, replayed: string, pattern: RegExp, tool: string): string {
+    const news = replayed.match(pattern) ?? []
+    if (recorded.match(pattern)?.length !== news.length) return recorded
+    let index = 0
+    return recorded.replace(pattern, (old) => {
+      const fresh = news[index++] ?? old
+      if (fresh === old) return old
+      if (old.length >= 6) this.#distinct.set(old, fresh)
+      const [olds, words] = [wordsOf(old), lineUp(old, fresh) ? wordsOf(fresh) : []]
+      for (const [at, word] of olds.entries()) if (isDistinct(word) && words[at]) this.#distinct.set(word, words[at])
+      if (pattern !== FREE_PORT) this.#short.read(olds, words, tool)
+      return fresh
+    })
   }
 }

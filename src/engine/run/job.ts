@@ -11,6 +11,7 @@ import { redactOutput } from '../../system/secrets/output.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { GateError } from '../gates/run-gates.ts'
 import { judgeStored } from '../judge/judge.ts'
+import { Plays } from '../replay/plays.ts'
 import type { Trial } from '../trial/equipped.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Alarms } from './alarms.ts'
@@ -86,7 +87,8 @@ export class Job {
       return { record: await this.#judgeAgain(trial, stored), teardownFailures: [] }
     const teardownFailures: string[] = []
     for (let retries = 0; ; retries++) {
-      const record = await this.#attempt(trial, teardownFailures)
+      const record = await this.#play(trial, teardownFailures)
+      if (record === null) return null
       const mayRetry = (): boolean =>
         record.status === 'error' &&
         record.evidence === null &&
@@ -98,8 +100,21 @@ export class Job {
     }
   }
 
-  async #attempt(trial: PlannedTrial, teardownFailures: string[]): Promise<TrialRecord> {
-    const opening = openTrial(this.run, this.#equip(trial, this.store))
+  /** A replay is played, each time as a whole trial, until what is volatile is told from what has changed. Null when it may not go on. */
+  async #play(trial: PlannedTrial, teardownFailures: string[]): Promise<TrialRecord | null> {
+    const plays = trial.recorded && new Plays()
+    for (;;) {
+      const record = await this.#attempt(trial, teardownFailures, plays)
+      if (!plays?.needsAnother || !record.replay) return record
+      for (const path of Object.values(trialPaths(record))) this.store.remove(path)
+      // A server's clock may count in seconds.
+      if (plays.count > 1) await sleep(1000, undefined, { signal: this.run.signal }).catch(() => {})
+      if (this.refusal() !== null) return null
+    }
+  }
+
+  async #attempt(trial: PlannedTrial, teardownFailures: string[], plays?: Plays): Promise<TrialRecord> {
+    const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays })
     this.#unclosed.add(opening)
     const open = await opening
     try {

@@ -5,7 +5,17 @@ import type { ResolvedExperiment } from '../../core/resolved.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import type { Settings } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
-import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, RESULTS_DIR, SUMMARY_FILE, trialPaths } from '../../store/layout.ts'
+import {
+  CHARTS_DIR,
+  GATES_DIR,
+  JOBS_DIR,
+  MANIFEST_FILE,
+  PAGE_FILE,
+  REPORT_FILE,
+  RESULTS_DIR,
+  SUMMARY_FILE,
+  trialPaths,
+} from '../../store/layout.ts'
 import { type Manifest, manifestSchema } from '../../store/manifest.ts'
 import { whyIncomparable } from '../../store/older/manifest.ts'
 import { recordSchema } from '../../store/record.ts'
@@ -36,9 +46,11 @@ export class Resumption {
   /** Null for a new run. */
   static of(store: Store, { resume }: Pick<Settings, 'resume'>): Resumption | null {
     const earlier = store.readJson(MANIFEST_FILE, manifestSchema)
-    if (!earlier && store.has(RESULTS_DIR)) {
+    // A run would replace these, which may be anybody's.
+    const held = [RESULTS_DIR, SUMMARY_FILE, REPORT_FILE, PAGE_FILE, CHARTS_DIR].find((path) => store.has(path))
+    if (!earlier && held) {
       throw new UsageError(
-        `${shortPath(store.dir)} holds results but no ${MANIFEST_FILE}, so it cannot be resumed. Choose another TRIALS_RUN.`,
+        `${shortPath(store.dir)} holds ${held} but no ${MANIFEST_FILE}, so it cannot be resumed. Choose another TRIALS_RUN.`,
       )
     }
     if (!earlier) return null

@@ -2,7 +2,8 @@ import type { Mask } from '../../agents/scripted/input.ts'
 import type { Playing } from '../../agents/scripted/scripted.ts'
 import type { CutShort } from '../../core/record.ts'
 import { trialPaths } from '../../store/layout.ts'
-import { playRecording } from '../replay/replay.ts'
+import { playRecording } from '../replay/play.ts'
+import { Plays } from '../replay/plays.ts'
 import type { Surroundings } from '../replay/value-map.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
@@ -48,7 +49,7 @@ export async function act(
 /** What a replay must take as new in this trial. */
 export function surroundingsOf(
   { experiment }: Run,
-  { arm, store }: Trial,
+  { arm, store, plays = new Plays() }: Trial,
   { workspace, claimed }: Provisions,
   prompt: string,
 ): Surroundings {
@@ -56,7 +57,7 @@ export function surroundingsOf(
     ...(experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
     ...(arm.agent.scripted?.masks ?? []),
   ]
-  return { root: workspace.root, prompt: store.redactor.text(prompt), claimed, masks }
+  return { root: workspace.root, prompt: store.redactor.text(prompt), claimed, masks, plays }
 }
 
 function playingOf(run: Run, trial: Trial, provisions: Provisions, prompt: string): Playing | null {
@@ -72,7 +73,13 @@ function playingOf(run: Run, trial: Trial, provisions: Provisions, prompt: strin
     ...(run.experiment.masks ?? []).map((pattern): Mask => [pattern, 'masked']),
   ]
   if (recorded)
-    return { ...playRecording(recorded, surroundingsOf(run, trial, provisions, prompt), store.redactor), masks }
+    return {
+      ...playRecording(recorded, surroundingsOf(run, trial, provisions, prompt), {
+        agent: trial.arm.agent,
+        redactor: store.redactor,
+      }),
+      masks,
+    }
   const given = structuredClone(world.given)
   return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
 }
