@@ -84,8 +84,8 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   }
 }
 
-function checkOutputs({ save, markdown, calls, against }: Options, words: string[], isSummary: boolean): void {
-  const inputs = [...(words.length > 0 ? words : ['.mcp.json']), calls, against]
+function checkOutputs({ save, markdown, calls, against, variant }: Options, words: string[], isSummary: boolean): void {
+  const inputs = [...(words.length > 0 ? words : ['.mcp.json']), calls, against, variant]
   const isProfile = (text: string): boolean => 'profileVersion' in objectIn(parseJson(text))
   const isReport = (text: string): boolean =>
     isSummary || Object.values(TITLES).some((title) => text.startsWith(`# ${title}`))

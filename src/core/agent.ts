@@ -92,6 +92,8 @@ export interface Scripting {
   }
   /** A tool's result, without what the agent adds to it. */
   unwrap?(text: string): string
+  /** The agent's own tools that the toolbox calls as it needs them. A replay neither plays nor compares such calls. */
+  toolboxTools?: string[]
   /** Text of the agent's own that changes from trial to trial, and the name that parity puts in its place. */
   masks?: [pattern: RegExp, name: string][]
   /** Whether a block of its system prompt is bookkeeping that parity leaves out. */

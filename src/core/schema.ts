@@ -55,6 +55,7 @@ const scripting = objectOf<Scripting>({
     announcedIn: callback(),
   }).optional(),
   unwrap: optionalCallback(),
+  toolboxTools: z.array(z.string()).optional(),
   masks: z.array(z.tuple([z.instanceof(RegExp), z.string()])).optional(),
   isBookkeeping: optionalCallback(),
 })

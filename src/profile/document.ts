@@ -18,7 +18,11 @@ import type { AgentChange, Growth } from './against.ts'
 import type { AgentProfile, Profile, ServerProfile } from './profile.ts'
 
 /** A Markdown file that begins with one of these may be replaced. */
-export const TITLES = { profile: 'What the servers cost the model', growth: 'What has changed for the model' }
+export const TITLES = {
+  profile: 'What the servers cost the model',
+  growth: 'What has changed for the model',
+  variant: 'What the variant changes for the model',
+}
 
 /** One server, as one agent has it. */
 type View = ServerProfile & { agent: string; defers: boolean }

@@ -6,7 +6,7 @@ import { UsageError } from '../system/errors.ts'
 import { formatCount } from '../system/text/format.ts'
 import { variantUseOf } from '../tools/mcp/variant/use.ts'
 import type { AgentChange, Growth } from './against.ts'
-import { describeGrowth } from './document.ts'
+import { describeGrowth, TITLES } from './document.ts'
 import type { Profile } from './profile.ts'
 
 /** A note for each of the variant's rules for results that no call put to the test. Throws for a field that is not there. */
@@ -34,7 +34,7 @@ export function describeVariant(changes: AgentChange[], profile: Profile, limit:
     ),
   }))
   return {
-    title: 'What the variant changes for the model',
+    title: TITLES.variant,
     opening: [...opening, { kind: 'warnings', items: profile.notes }],
     sections: [...sections, ...results.filter(({ parts }) => parts.length > 0)],
   }

@@ -59,9 +59,13 @@ test('a replay deletes the note that it added, and stops when adding fails', asy
   project.write('notes.json', JSON.stringify(real))
   const replay = (name) => project.cli(['run', '--run', name], { TRIALS_REPLAY: 'runs/a' })
 
-  expect(await replay('moved')).toMatchObject({ exitCode: 0 })
+  await replay('moved')
   expect(project.json('notes.json')).toEqual(real)
-  expect(project.json('runs/moved/results/today/a/1.json').metrics.toolCalls).toHaveLength(2)
+  // Only the task's own check, which names the old id, is not as it was.
+  expect(project.json('runs/moved/results/today/a/1.json')).toMatchObject({
+    replay: { plays: 1, guessed: ['1 → 2'], difference: { call: null } },
+    metrics: { toolCalls: [{ tool: 'add_note' }, { tool: 'delete_note' }] },
+  })
 
   project.write('trials.yaml', depot('add-fails', tasks))
   expect(await replay('fails')).toMatchObject({ exitCode: 1 })
@@ -92,4 +96,13 @@ test('a second play tells a clock from another image', async () => {
   expect(project.has('runs/same/attempts')).toBe(false)
   showing('BBBB')
   expect((await replay('other')).difference).toMatchObject({ call: 1, replayed: expect.stringContaining('sha256-') })
+})
+
+test.each(['codex', 'gemini'])('a run on %s replays', { tags: 'slow' }, async (agent) => {
+  const project = plainFolder({
+    'trials.yaml': depot('clock,read-only', '[{ id: a, prompt: Go., calls: [list_notes] }]'),
+  })
+  await project.run(['--agent', agent])
+  const { exitCode, all } = await project.cli(['run', '--run', 'b'], { TRIALS_REPLAY: 'runs/a' })
+  expect(exitCode, all).toBe(0)
 })

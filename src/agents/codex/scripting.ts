@@ -2,7 +2,7 @@ import type { Scripting } from '../../core/agent.ts'
 import { TOOL_SEARCH } from '../dialects/openai-request.ts'
 import { openCodeMode } from './code-mode.ts'
 import { withoutHeader } from './output.ts'
-import { APPLY_PATCH, deferredServers, EXEC } from './tool-names.ts'
+import { APPLY_PATCH, deferredServers, EXEC, WAIT } from './tool-names.ts'
 
 /** A patch can only add whole lines, so the file ends with a line break. */
 const write: NonNullable<Scripting['write']> = (path, content) => {
@@ -34,6 +34,7 @@ export const SCRIPTING: Scripting = {
   },
   defers: (request) => deferredServers(request).length > 0,
   unwrap: withoutHeader,
+  toolboxTools: [EXEC, WAIT],
   // Keep docs/parity.md in step with this list.
   masks: [
     [/(?<=<current_date>)[\d-]+/g, 'date'],

@@ -15,6 +15,9 @@ const MOST_VOLATILE = 20
 
 export const placeOfResult = (call: number): string => `result ${call}`
 
+export const isPlayed = ({ scripted }: Agent, { server, tool }: Pick<RecordedCall, 'server' | 'tool'>): boolean =>
+  server !== null || !scripted?.toolboxTools?.includes(tool)
+
 export function plainResult(agent: Agent, result: RecordedCall['result'] | undefined): string {
   if (!result) return 'No result'
   return `${result.isError ? 'An error: ' : ''}${agent.scripted?.unwrap?.(result.text) ?? result.text}`.trim()
@@ -29,7 +32,7 @@ export async function compareReplay(
   { agent, witnessed, success }: { agent: Agent; witnessed: Witnessed; success: Success },
 ): Promise<Replayed> {
   const values = new ValueMap(recorded, surroundings)
-  const after = witnessed.calls.filter(({ isReported }) => isReported)
+  const after = witnessed.calls.filter((call) => call.isReported && isPlayed(agent, call))
   const unmatched = [...after]
   const texts = new Map([['prompt', surroundings.prompt]])
   const comparisons: Comparison[] = [{ call: null, what: 'The prompt', ...values.prompt }]

@@ -7,6 +7,7 @@ import type { ResolvedExperiment } from '../../core/resolved.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import type { RunRequest } from '../../core/settings.ts'
 import { UsageError } from '../../system/errors.ts'
+import { isPlayed } from './compare.ts'
 
 /** The recording's settings, over the user's. Whatever model they name, a replay has none. */
 export function replayRequest(
@@ -55,7 +56,11 @@ export function recordedTrials(
         `Arm "${arm.name}" was recorded on ${agents[arm.name]}, and now has ${arm.agent.name}. Agents show results differently, so record it again.`,
       )
     }
-    return [{ ...trial, recorded, script: { name: 'replay', play: () => {} } }]
+    const replies = recorded.replies.map(({ says, calls }) => ({
+      says,
+      calls: calls.filter((call) => isPlayed(arm.agent, call)),
+    }))
+    return [{ ...trial, recorded: { ...recorded, replies }, script: { name: 'replay', play: () => {} } }]
   })
   if (chosen.length > 0) return chosen
   throw new UsageError(`Run "${run}" has none of the selected trials. Widen TRIALS_ARMS, TRIALS_TASKS or TRIALS_TIERS.`)
