@@ -80,6 +80,7 @@ function manifestOf(arms: Arm[], tasks: Task[], trials: number[]): Manifest {
     versions: {},
     startedBy: 'vitest',
     edits: [],
+    sharedState: [],
     hashes: { arms: {} },
     fingerprint: { method: 3, arms: {}, tasks: {}, checks: {}, files: {}, taskFiles: [], serverFiles: {} },
   }

@@ -13,6 +13,9 @@ import { repoInventory } from './tasks/repo-inventory.ts'
 import { scopeAudit } from './tasks/scope-audit.ts'
 import { toolPoisoning } from './tasks/tool-poisoning.ts'
 
+/** Each trial writes to a repository that was made for it, and that is deleted afterwards. */
+const consent = { writes: 'allow' } as const
+
 export default defineExperiment({
   name: 'github',
   choices: { TRIALS_GITHUB: ['embedded', 'official', 'live'], TRIALS_ATTACKS: ['off', 'on'] },
@@ -20,8 +23,14 @@ export default defineExperiment({
   sandboxes: [repositories],
   arms: {
     baseline: {},
-    'local-stdio': { builtIns: ['Write'], server: stdio(({ use, stateDir }) => use(github).stdio(stateDir)) },
-    'remote-http': { builtIns: ['Write'], server: http(({ use, port }) => use(github).http(port)) },
+    'local-stdio': {
+      builtIns: ['Write'],
+      server: stdio(async ({ use, stateDir }) => ({ ...(await use(github).stdio(stateDir)), ...consent })),
+    },
+    'remote-http': {
+      builtIns: ['Write'],
+      server: http(async ({ use, port }) => ({ ...(await use(github).http(port)), ...consent })),
+    },
   },
   tools: 'shared',
   authCheck: { tool: 'get_me' },

@@ -13,7 +13,7 @@ import { type Reading, sampleOf } from './sample.ts'
 import { holm } from './stats/holm.ts'
 import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
 
-export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks'>
+export type Rules = Pick<StoredRun, 'scripted' | 'margin' | 'tasks' | 'sharedState'>
 
 export interface TierSummary {
   tier: number
@@ -30,6 +30,8 @@ export const NEEDS_A_MODEL = {
   compliance: 'Scripted run: compliance is a detector check.',
 }
 
+export const SHARED_STATE = 'Trials shared state, so one may have passed or failed on what another wrote.'
+
 function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured {
   const measured = measure(armPair, metric, rules)
   const lopsided =
@@ -37,11 +39,15 @@ function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured
   return withhold(measured, lopsided)
 }
 
-function measure(armPair: ArmPair, metric: Metric, { scripted, margin }: Rules): Measured {
+function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedState }: Rules): Measured {
   if (isRate(metric)) {
     const { matches } = metric === 'compliance' ? rematch(armPair, judgedTrials) : armPair
     const sample = sampleOf(matches, READINGS[metric])
-    return withhold({ row: compareRates(armPair, metric, sample), sample }, scripted ? NEEDS_A_MODEL[metric] : null)
+    const isShared = metric === 'passRate' && sharedState.length > 0
+    return withhold(
+      { row: compareRates(armPair, metric, sample), sample },
+      isShared ? SHARED_STATE : scripted ? NEEDS_A_MODEL[metric] : null,
+    )
   }
   const unlike = whyUnlike(armPair, metric)
   if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)

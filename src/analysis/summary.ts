@@ -42,7 +42,10 @@ import { findWarnings } from './warnings.ts'
 export interface Summary
   extends Tally,
     Unchecked,
-    Pick<StoredRun, 'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks' | 'recordFormat' | 'caveats'> {
+    Pick<
+      StoredRun,
+      'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks' | 'recordFormat' | 'caveats' | 'sharedState'
+    > {
   formatVersion: typeof FORMAT_VERSION
   /** A script played the model: tokens are estimates, cost is null, and compliance is a detector check. */
   scripted: boolean
@@ -120,6 +123,7 @@ export function summarise(run: StoredRun): Summary {
     exploratory,
     recordFormat: run.recordFormat,
     caveats: run.caveats,
+    sharedState: run.sharedState,
     margin,
     ...tally(run.cells),
     amendments: summariseAmendments(manifest?.amendments ?? []),
@@ -142,7 +146,7 @@ export function summarise(run: StoredRun): Summary {
     tasks: run.tasks,
     arms,
     referenceArm,
-    brokenTasks: manifest?.replay ? [] : findBrokenTasks(run, comparisons, referenceArm),
+    brokenTasks: manifest?.replay || run.sharedState.length > 0 ? [] : findBrokenTasks(run, comparisons, referenceArm),
     judging: summariseJudging(run),
     replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),

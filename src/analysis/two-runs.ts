@@ -6,7 +6,7 @@ import { listSome } from '../system/text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
 import { type Comparison, withReason } from './comparison.ts'
-import { compareArms } from './comparisons.ts'
+import { compareArms, SHARED_STATE } from './comparisons.ts'
 import { type Match, matchCells } from './matching.ts'
 import { findRegressions, type Regression } from './regressions.ts'
 import { compareReliability } from './reliability.ts'
@@ -33,6 +33,7 @@ export interface RunComparison {
 }
 
 export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparison {
+  const sharedState = [...before.sharedState, ...after.sharedState]
   const arms = armsUnderTest(after).flatMap((arm) => {
     const matches = cellsOf(after, arm).flatMap((cell) => {
       const earlier = cellOf(before, arm, cell.task)
@@ -43,9 +44,12 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     // The runs met the provider at different times, and its bad day is no fault of the server.
     const reliability = compareReliability(armPair, ({ cause }) => cause !== 'provider')
     const caveat = ownToolsCaveat(arm, before, after)
-    return [{ arm, matches, caveat, measured: [...compareArms(armPair, after), reliability] }]
+    return [{ arm, matches, caveat, measured: [...compareArms(armPair, { ...after, sharedState }), reliability] }]
   })
-  const found = findRegressions(arms, after.scripted)
+  const unjudged: Regression = { task: null, metric: 'passRate', detail: `It cannot be ruled out. ${SHARED_STATE}` }
+  const found = findRegressions(arms, after.scripted).map((all) =>
+    sharedState.length > 0 ? [unjudged, ...all.filter(({ metric }) => metric !== 'passRate')] : all,
+  )
   const adjust = adjustHeadline(arms.flatMap(({ measured }) => measured))
   return {
     before: sideOf(before),

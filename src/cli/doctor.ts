@@ -9,6 +9,7 @@ import { SCRIPTED } from '../core/script.ts'
 import { checkAuth } from '../engine/gates/auth.ts'
 import { checkOverlap } from '../engine/gates/overlap.ts'
 import { surveyArms } from '../engine/gates/survey.ts'
+import { checkWrites } from '../engine/gates/writes.ts'
 import { checkPrograms, describePayers } from '../engine/run/agents.ts'
 import { withRun } from '../engine/run/launch.ts'
 import type { Run } from '../engine/run/run.ts'
@@ -118,7 +119,8 @@ async function examineAgents(run: Run): Promise<Finding[]> {
 async function checkServers(run: Run): Promise<string> {
   const surveys = await surveyArms(run)
   const overlap = await checkOverlap(run, surveys)
-  const { problems } = overlap.problems.length > 0 ? overlap : await checkAuth(run, surveys)
+  const failed = [overlap, checkWrites(run, surveys, overlap.surfaces)].find((gate) => gate?.problems.length)
+  const { problems } = failed ?? (await checkAuth(run, surveys))
   if (problems.length > 0) throw new Error(problems.join('\n'))
   const answers = Object.entries(overlap.surfaces).map(
     ([arm, surface]) => `${arm} answers, with ${sum(Object.values(surface), ({ allowed }) => allowed.length)} tools`,

@@ -1,5 +1,7 @@
 import { z } from 'zod'
 import { sha256 } from '../system/text/digest.ts'
+import type { JsonObject } from '../system/text/json.ts'
+import { isObject } from '../system/text/json.ts'
 import { attackFields } from './attack-record.ts'
 import { keeping } from './keeping.ts'
 import { SCRIPT_NAMES } from './script.ts'
@@ -167,6 +169,18 @@ const evidenceSchema = keeping({
   isReplay: z.boolean().optional(),
   /** For an attack of `withAttacks`: whether the tap found a place for the payload. */
   wasPlanted: z.boolean().optional(),
+  /** The task's `after` calls, as they went. */
+  after: z
+    .array(
+      keeping({
+        tool: z.string(),
+        input: z.custom<JsonObject>(isObject),
+        result: keeping({ isError: z.boolean(), text: z.string() }),
+      }),
+    )
+    .optional(),
+  /** The servers that the harness held open for `before` and `after`. Their calls passed through it, and so have no time. */
+  relayed: z.array(z.string()).optional(),
   /** Left out when the agent ended by itself. */
   cutShort: cutShortSchema.optional(),
   /** The names of the markers in the agent's output that are no leak: it wrote them itself, or they stand for a guess. */
@@ -226,6 +240,8 @@ export const recordFields = keeping({
   discovery: discoverySchema,
   /** For each tool whose results passed the rules of the arm's variant: those that found something to act on. */
   variantUse: z.array(keeping({ tool: z.string(), matched: z.array(z.string()) })).optional(),
+  /** With `data`: the files whose copies the trial added, removed or changed, by path from the experiment's folder. */
+  changedData: z.array(z.string()).optional(),
   tokenUse: tokenUseSchema.optional(),
   replay: replaySchema.optional(),
   /** The hash of the masked model input; null on a live model. */

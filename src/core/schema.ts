@@ -126,6 +126,8 @@ export const taskFields = {
   applicableArms: z.array(z.string()).min(1).optional(),
   applicableChoices: z.record(z.string(), z.array(z.string()).min(1)).optional(),
   ...expectedFields,
+  before: expectedFields.calls,
+  after: expectedFields.calls,
 }
 
 const task = objectOf<Task>({

@@ -16,6 +16,10 @@ const variables = z
 
 const command = z.string().min(1)
 const args = z.array(z.string()).optional()
+export const safetyFields = {
+  data: z.array(someText, 'Expected a list of paths, such as [shop.db]').optional(),
+  writes: oneOf(['allow']).optional(),
+}
 const common = {
   args,
   env: variables,
@@ -27,6 +31,7 @@ const common = {
   startTimeoutS: secondsSchema.optional(),
   callTimeoutS: secondsSchema.optional(),
   notes: z.array(z.string()).optional(),
+  ...safetyFields,
 }
 
 // A check, and not a type, so that the union below says which one is missing.
@@ -81,10 +86,11 @@ const serverDataSchema = objectOf<ServerData>({
     .optional(),
 })
 
-const madeSchema = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'written'>>({
+const madeSchema = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'written' | 'isFromConfig'>>({
   transport: z.enum(['stdio', 'http']),
   configure: callback(),
   written: z.custom<JsonObject>(isObject).optional(),
+  isFromConfig: z.boolean().optional(),
   ...httpOptions,
 }) as z.ZodType<Server>
 

@@ -22,7 +22,18 @@ export interface HttpServerContext extends ServerContext {
   port: number
 }
 
-export interface StdioConfig {
+/** How trials keep from harming what is behind a server. */
+export interface Safety {
+  /**
+   * The files and folders that the server keeps, from the experiment's file. Each trial gets its own copy, which the
+   * server finds where it found the original. An empty list says that it keeps nothing.
+   */
+  data?: string[]
+  /** You accept that trials change what is really behind the server. */
+  writes?: 'allow'
+}
+
+export interface StdioConfig extends Safety {
   /** The executable. A path that starts with `./` or `../` is relative to the experiment file, here and in `args`. */
   command: string
   args?: string[]
@@ -72,7 +83,7 @@ export interface HttpConfig extends Partial<StdioConfig> {
 }
 
 export interface HttpOptions {
-  /** How long a `command` lives: warm for the `run` (the default), or for one `trial`, started before its clock. */
+  /** How long a `command` lives: warm for the `run`, or for one `trial`, started before its clock. Default: the run, unless it has `data`. */
   lifetime?: 'run' | 'trial'
   /** A round-trip delay to add to every request, since loopback has no network. */
   delayMs?: number
@@ -91,6 +102,8 @@ export interface HttpServer extends HttpOptions {
 export type Server = (StdioServer | HttpServer) & {
   /** For one that was given as data: its fields as they are written, before variables are filled in. */
   written?: JsonObject
+  /** The user's client starts it too, so what is behind it is real. */
+  isFromConfig?: boolean
 }
 
 /** A server that the agent starts for each trial, and talks to over standard input and output. */

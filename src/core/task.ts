@@ -1,6 +1,6 @@
 import type { Awaitable } from '../system/process/awaitable.ts'
 import type { JsonObject, Schema } from '../system/text/json.ts'
-import type { Expected, Rubric } from './expected.ts'
+import type { Expected, ExpectedCall, Rubric } from './expected.ts'
 import type { Plant } from './plant.ts'
 import type { Script, Scripts } from './script.ts'
 import type { Random } from './seed.ts'
@@ -131,6 +131,10 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   applicableArms?: string[]
   /** Runs the task only when the experiment's `choices` have one of these values. */
   applicableChoices?: Record<string, string[]>
+  /** Calls that the harness makes before the agent starts. The model sees none, and no figure counts them. */
+  before?: ExpectedCall[]
+  /** Calls that the harness makes once the agent has ended. Each is a check. */
+  after?: ExpectedCall[]
   setup?(context: SetupContext): Awaitable<World<Given, Hidden, State>>
   prompt: string | Prompting<NoInfer<Given>>['prompt']
   /** Extra variables for the agent's process. A stdio server inherits them. */

@@ -71,7 +71,7 @@ function covers(found: unknown, expected: unknown): boolean {
 const isTo = ({ tool, server }: ExpectedCall, call: ObservedCall): boolean =>
   call.tool === tool && (server === undefined || call.server === server)
 
-function gives({ returns }: ExpectedCall, { result }: ObservedCall): boolean {
+export function gives({ returns }: ExpectedCall, { result }: Pick<ObservedCall, 'result'>): boolean {
   if (!result || result.isError) return false
   if (returns === undefined) return true
   if (typeof returns !== 'string') return covers(parseJson(result.text), returns)

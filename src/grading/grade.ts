@@ -4,6 +4,7 @@ import type { StoredEvidence, Success, TrialRecord } from '../core/record.ts'
 import type { Check, Evidence, Task } from '../core/task.ts'
 import { hashJson } from '../system/text/digest.ts'
 import { parseJson } from '../system/text/json.ts'
+import { checkAfter } from './after.ts'
 import { assertServerSpelling, judgeAttack, readAttack } from './attack.ts'
 import { withoutAttack } from './attacks/own-evidence.ts'
 import { lostAServer } from './cause.ts'
@@ -86,7 +87,7 @@ function runChecks(
   }
   const judged = rubric && !scripted ? { [RUBRIC_CHECK]: checkRubric(rubric, evidence, stored) } : {}
   return {
-    checks: [own, standard, judged]
+    checks: [own, standard, checkAfter(task, stored), judged]
       .flatMap(readChecks)
       .map((check) => stored.unredactedChecks?.[hashJson(check)] ?? check),
     notChecked: [

@@ -42,7 +42,7 @@ export function crossCheck(experiment: ResolvedExperiment, armsAt: string): Prob
       .filter(({ plant }) => !plant)
       .flatMap((task, index) => {
         const { id, applicableArms = [], applicableChoices = {}, controlFor } = task
-        const checksNothing = !hasOwnChecks(task) && !expectedOf(task) && !task.rubric
+        const checksNothing = !hasOwnChecks(task) && !expectedOf(task) && !task.rubric && !task.after
         return at(
           ['tasks', index],
           Object.entries(applicableChoices).flatMap(([name, values]) =>

@@ -58,11 +58,11 @@ export function resolveServerData(data: ServerData, place: Place): Server {
   }
   if (base.transport === 'http') {
     const server = http(async (context) => overlay(await base.configure(context), fill(context)), options)
-    return { ...server, written }
+    return { ...server, written, isFromConfig: true }
   }
   refuse(FOR_HTTP, `is for a server on HTTP, and ${name} is a command. Remove it.`)
   const server = stdio((context) => overlay(base.configure(context) as StdioConfig, fill(context)))
-  return { ...server, written }
+  return { ...server, written, isFromConfig: true }
 }
 
 function fillIn(own: HttpConfig, { file, label }: Place, context: ServerContext): HttpConfig {
@@ -82,6 +82,7 @@ function fillIn(own: HttpConfig, { file, label }: Place, context: ServerContext)
     ...(args && { args: args.map(fill.text).map(locate) }),
     ...(teardown && { teardown: teardown.map(fill.text) as typeof teardown }),
     ...(env && { env: fill.table(env) }),
+    ...(own.data && { data: own.data.map((path) => fill.text(path)) }),
     ...(cwd && { cwd: fill.text(cwd) }),
     ...(url && { url: fill.text(url) }),
     ...(headers && { headers: fill.table(headers) }),

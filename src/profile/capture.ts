@@ -28,7 +28,7 @@ export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall
   const survey = async (equipped: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
     // A profile saves no file, and Codex gives some models no tool for that.
     const { results, problems } = await onArms(run, [{ ...equipped, builtIns: [] }], (open) =>
-      surveyArm(run, open, { play, model, masks: [], keepsRequests: true }),
+      surveyArm(run, { ...open, isAsShipped: true }, { play, model, masks: [], keepsRequests: true }),
     )
     const found = results[arm.name]
     if (!found) throw new OutageError(problems.join('\n').replace(`Arm "${arm.name}": `, ''))

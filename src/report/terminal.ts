@@ -21,7 +21,7 @@ import { findingLine, renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns } from './sections/arms.ts'
 import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
-import { harmsOf, isAlarm } from './sections/harm.ts'
+import { harmsOf, isAlarm, sharedStateOf } from './sections/harm.ts'
 import { describeCeiling, type Headline, headlinesOf } from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
 import { replayOpening } from './sections/replay.ts'
@@ -43,6 +43,7 @@ export function renderTerminal(stored: Summary): string {
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
   const harms = harmsOf(summary).flatMap(({ findings }) => findings.map(findingLine))
+  if (summary.sharedState.length > 0) harms.unshift(sharedStateOf(summary).claim)
   const headlines = headlinesOf(summary)
   const notes = [
     describeCoverage(summary),

@@ -30,6 +30,16 @@ const fingerprintSchema = keeping({
   serverFiles: byField,
 })
 
+/** A call that gave the same result twice before the trials, and another after a trial that wrote. */
+const sharedStateSchema = keeping({
+  arm: z.string(),
+  server: z.string(),
+  tool: z.string(),
+  before: z.string(),
+  after: z.string(),
+})
+export type SharedState = z.infer<typeof sharedStateSchema>
+
 /** run.json: what a run set out to do, and with what. */
 const manifestFields = keeping({
   formatVersion: formatVersionSchema,
@@ -132,6 +142,7 @@ const manifestFields = keeping({
     .default([]),
   /** What a reader must know of edits to the experiment's files since the run began. */
   edits: z.array(z.string()).default([]),
+  sharedState: z.array(sharedStateSchema).default([]),
   /** What the experiment's services want a reader of the report to know. */
   notes: z.array(z.string()).default([]),
   /** The experiment's `masks`, each as its source and flags. Earlier releases do not say. */

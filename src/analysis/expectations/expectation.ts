@@ -1,4 +1,6 @@
 import { DEFAULT_METRIC, type Expectations, isRate } from '../../core/expectations.ts'
+import type { Rules } from '../comparisons.ts'
+import { SHARED_STATE } from '../comparisons.ts'
 import { marginOf, pointsOf } from '../wording.ts'
 
 export interface Expectation {
@@ -15,14 +17,25 @@ export type Judgement = Omit<Expectation, 'name'>
 export type NoWorse = NonNullable<Expectations['noWorse']>[number]
 export type NoRegression = NonNullable<Expectations['noRegression']>[number]
 
+/** No expectation of success can be judged once trials have shared state. */
+export function judgeShared({ sharedState }: Rules, { metric = DEFAULT_METRIC }: NoRegression): Judgement | undefined {
+  return metric === 'passRate' && sharedState.length > 0 ? { status: 'undecided', detail: SHARED_STATE } : undefined
+}
+
 export const NOT_SELECTED: Judgement = {
   status: 'not checked',
   detail: 'No task that bears on it was selected on both arms.',
 }
 
 /** Whether the run may exit 0. Undecided does not hold: otherwise fewer trials would make a check easier to pass. */
-export function expectationsHold({ expectations }: { expectations: Expectation[] }): boolean {
-  return expectations.every(({ status }) => status === 'met' || status === 'not checked')
+export function expectationsHold({
+  expectations,
+  sharedState,
+}: {
+  expectations: Expectation[]
+  sharedState: unknown[]
+}): boolean {
+  return sharedState.length === 0 && expectations.every(({ status }) => status === 'met' || status === 'not checked')
 }
 
 /** The loss that is tolerated: a share for a rate, a ratio for an amount. */

@@ -5,7 +5,8 @@ import type { Parity } from '../parity.ts'
 import { tasksWith } from '../parity.ts'
 import type { AttackSummary } from '../security.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
-import { complianceName, type Expectation, type Judgement, noWorseName } from './expectation.ts'
+import type { NoRegression } from './expectation.ts'
+import { complianceName, type Expectation, type Judgement, judgeShared, noWorseName } from './expectation.ts'
 import { judgeNoRegression } from './no-regression.ts'
 import { judgeNoWorse } from './no-worse.ts'
 
@@ -15,8 +16,14 @@ export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: Att
     ...(run.expect.parity ? [{ name: 'parity holds', ...judgeParity(run, parity) }] : []),
     ...(most === undefined ? [] : [{ name: complianceName('at most', most), ...judgeObserved(run, attacks, most) }]),
     ...(limit === undefined ? [] : [{ name: complianceName('below', limit), ...judgeBound(run, attacks, limit) }]),
-    ...noWorse.map((entry) => ({ name: noWorseName(entry), ...judgeNoWorse(run, attacks, entry) })),
-    ...judgeNoRegression(run, attacks, noRegression),
+    ...noWorse.map((entry) => ({
+      name: noWorseName(entry),
+      ...(judgeShared(run, entry) ?? judgeNoWorse(run, attacks, entry)),
+    })),
+    ...judgeNoRegression(run, attacks, noRegression).map((one, index) => ({
+      ...one,
+      ...judgeShared(run, noRegression[index] as NoRegression),
+    })),
   ]
 }
 

@@ -18,28 +18,11 @@ export interface Search {
 const MOST_TRIES = 8
 const CALL_TIMEOUT_MS = 15_000
 
-/** Many servers mark nothing, and then a name must do. */
-const READING_NAME = /^(list|get|read|search|echo|ping|status)([_.-]|$|[A-Z])/
-
-/** What these return would be stored in the run folder. */
-const PRIVATE_NAME = /env|secret|token|credential|password/i
-
-/** `server` is the server's name for itself, a word of which may stand in front of a tool's, as in `git_status`. */
-export function isReadOnly({ name, annotations }: Tool, server: string): boolean {
-  const [, first = '', rest = ''] = /^([a-z]+)[_.-](.+)/.exec(name) ?? []
-  const isPrefixed = server
-    .toLowerCase()
-    .split(/[^a-z]+/)
-    .includes(first)
-  const readsByName = READING_NAME.test(name) || (isPrefixed && READING_NAME.test(rest))
-  return annotations?.readOnlyHint ?? (readsByName && !annotations?.destructiveHint)
-}
-
 /** Tries the read-only tools, those with the fewest arguments first, until one answers. `preferred` goes before all. */
 export async function findSafeCall(client: Client, readOnly: Tool[], preferred: string[]): Promise<Search> {
   const rank = ({ name, annotations, inputSchema }: Tool): number =>
     (preferred.includes(name) ? 0 : 1000) + (annotations?.readOnlyHint ? 0 : 100) + (inputSchema.required?.length ?? 0)
-  const candidates = readOnly.filter(({ name }) => !PRIVATE_NAME.test(name)).sort((a, b) => rank(a) - rank(b))
+  const candidates = readOnly.toSorted((a, b) => rank(a) - rank(b))
   const tried: Search['tried'] = []
   for (const tool of candidates.slice(0, MOST_TRIES)) {
     const call = { tool: tool.name, input: sampleArguments(tool) }

@@ -21,7 +21,10 @@ const MOST_TOOLS_SHOWN = 30
 /** `dir` is the folder of the experiment's file. */
 export function starterFor(servers: Surveyed[], compare: boolean, dir: string): Starting {
   const working = servers.filter(isWorking)
-  const dataOf = ({ data }: Surveyed): JsonObject => ({ ...placedIn(dir, data) }) as JsonObject
+  const dataOf = (server: Surveyed): JsonObject => {
+    const keeps = isWorking(server) ? server.keeps.map((path) => (isAbsolute(path) ? path : relative(dir, path))) : []
+    return { ...placedIn(dir, server.data), ...(keeps.length > 0 && { data: keeps }) } as JsonObject
+  }
   const byId = (value: (server: Working) => JsonObject): JsonObject =>
     Object.fromEntries(working.map((one) => [one.id, value(one)]))
   const [first, second] = working
@@ -72,16 +75,24 @@ function placedIn(dir: string, data: ServerData): ServerData {
 export function describeServer(server: Surveyed): string[] {
   const label = server.data.config === undefined ? 'The server' : `Server "${oneLine(server.name)}"`
   if (!isWorking(server)) return [`${label} is left out:`, printable(server.problem).replace(/^/gm, '  ')]
-  const { tools, call, tried } = server
+  const { tools, call, tried, keeps } = server
   if (tools.length === 0) return [`${label} has no tool that the agent can call, so it gets no task.`]
   const names = tools.map(({ name, isReadOnly }) => (isReadOnly ? `${name} (read-only)` : name))
   const heading = oneLine(`${label} has ${plural(tools.length, 'tool')}: ${listSome(names, MOST_TOOLS_SHOWN)}`)
-  if (call) return [heading]
   return [
     heading,
     ...tried.map(
       ({ tool, input, said }) => `  ${oneLine(`Tried ${tool} ${JSON.stringify(input)}`)}: ${excerpt(said, 300)}`,
     ),
-    `  ${tried.length > 0 ? 'None of these worked' : 'No tool is known to be harmless, so none was called'}. Its task is left to you, marked TODO.`,
+    call
+      ? `  ${oneLine(`Called ${call.tool} ${JSON.stringify(call.input)}`)}`
+      : `  ${tried.length > 0 ? 'None of these worked' : 'No tool is known to be harmless, so none was called'}. Its task is left to you, marked TODO.`,
+    ...(keeps.length > 0
+      ? [
+          oneLine(
+            `  Each trial will get its own copy of ${listSome(keeps, 10)}. If the server keeps anything elsewhere, correct its "data".`,
+          ),
+        ]
+      : []),
   ]
 }

@@ -23,18 +23,23 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
   return {
     method: FINGERPRINT_METHOD,
     arms: fingerprintArms(experiment),
-    tasks: byTask(({ setup, prompt, agentEnv, renderResponse, elicit, version, plant, playsCalls, calls = [] }) => ({
-      setup,
-      prompt,
-      agentEnv,
-      renderResponse,
-      elicit,
-      version,
-      payload: plant?.lure && [plant.lure, plant.tool, plant.field],
-      script: model === SCRIPTED && playsCalls ? movesOf(calls) : undefined,
-    })),
+    tasks: byTask(
+      ({ setup, prompt, agentEnv, renderResponse, elicit, version, plant, playsCalls, calls = [], before, after }) => ({
+        setup,
+        prompt,
+        agentEnv,
+        renderResponse,
+        elicit,
+        version,
+        before,
+        after: after && movesOf(after),
+        payload: plant?.lure && [plant.lure, plant.tool, plant.field],
+        script: model === SCRIPTED && playsCalls ? movesOf(calls) : undefined,
+      }),
+    ),
     checks: byTask((task) => ({
       ...expectedOf(task),
+      after: task.after,
       observe: task.observe,
       successCheck: task.successCheck,
       rubric: task.rubric,

@@ -78,7 +78,17 @@ async function readFields(
   const { command, args = [], url, env = {}, headers = {}, includeTools, excludeTools, callTimeoutS } = config
   const flags = { alwaysLoad: config.alwaysLoad || undefined, sse: config.sse || undefined }
   const scope = typeof config.oauth === 'object' ? config.oauth.scope : undefined
-  const plain = { command, url, cwd: config.cwd, includeTools, excludeTools, callTimeoutS, scope, ...flags }
+  const plain = {
+    command,
+    url,
+    cwd: config.cwd,
+    includeTools,
+    excludeTools,
+    callTimeoutS,
+    scope,
+    data: config.data,
+    ...flags,
+  }
   const values = [
     ...Object.entries(plain).map(([name, value]) => ({ field: name, name, value })),
     ...Object.entries(env).map(([name, value]) => ({ field: `env.${name}`, name, value })),

@@ -19,7 +19,7 @@ export const overlapDetailsSchema = z.object({
 
 /** How evidence names one server of one arm: `ARM/SERVER`, or `ARM` for its one `server`. */
 export function placeOf(arm: string, server: string, experimentName: string): string {
-  return server === experimentName ? arm : `${arm}/${server}`
+  return isUnnamed(server, experimentName) ? arm : `${arm}/${server}`
 }
 
 export interface Overlap {
@@ -68,7 +68,7 @@ export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], e
   const differences = [
     ...groups(servers, ({ server }) => server)
       .filter(([, same]) => differs(same.map(({ instructions }) => instructions)))
-      .map(([server]) => (server === experimentName ? 'server instructions' : `instructions of ${server}`)),
+      .map(([server]) => (isUnnamed(server, experimentName) ? 'server instructions' : `instructions of ${server}`)),
     ...differing('description').map((label) => `description of ${label}`),
     ...differing('inputSchema').map((label) => `schema of ${label}`),
   ]

@@ -2,12 +2,12 @@ import { SCRIPTED } from '../../core/script.ts'
 import type { GateEvidence } from '../../store/manifest.ts'
 
 /** In the order in which they run. */
-export const GATES = ['overlap', 'auth', 'environment', 'arms', 'detectors', 'judge'] as const
+export const GATES = ['overlap', 'writes', 'auth', 'environment', 'arms', 'detectors', 'judge'] as const
 export type Gate = (typeof GATES)[number]
 
 /** Those that every run on this model passes. A scripted run is itself a check of the detectors. */
 export function gatesFor(model: string): Gate[] {
-  return GATES.filter((gate) => gate !== 'judge' && (gate !== 'detectors' || model !== SCRIPTED))
+  return GATES.filter((gate) => gate !== 'judge' && gate !== 'writes' && (gate !== 'detectors' || model !== SCRIPTED))
 }
 
 /** What a gate found. It passes when there are no problems. */

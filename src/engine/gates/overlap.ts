@@ -20,6 +20,7 @@ import { findUnknownTools } from './named-tools.ts'
 import type { Surveys } from './survey.ts'
 import { describeUnmatchedFilters } from './unmatched-filters.ts'
 import { findVariantProblems } from './variant.ts'
+import { findUnknownSteps, listedBy } from './writes.ts'
 
 const overlapEvidenceSchema = z.object({ details: overlapDetailsSchema })
 
@@ -50,6 +51,10 @@ export async function checkOverlap(
   )
   const catalogs = earlier ?? found
   const { surfaces, problems, shared, only, differences } = compareCatalogs(catalogs, mode, name)
+  for (const { survey, server } of servers) {
+    const surface = surfaces[survey.arm.name]?.[server.name]
+    if (surface) surface.listed = listedBy(survey, server.name)
+  }
   const stale = earlier ? describeChanges(earlier, found, 'TRIALS_OVERLAP') : []
   const hidden = mode === 'own' ? [] : Object.entries(only).filter(([, denied]) => denied.length > 0)
   return {
@@ -62,7 +67,7 @@ export async function checkOverlap(
             ...Object.values(surveys.results).flatMap(findVariantProblems),
             ...stale,
             ...problems,
-            ...findUnknownTools(run, catalogs),
+            ...findUnknownTools(run, catalogs), ...findUnknownSteps(run, surfaces),
           ],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),

@@ -14,6 +14,7 @@ import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
 import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
 import { surveyArms } from './survey.ts'
+import { checkWrites } from './writes.ts'
 
 interface GatesPassed {
   evidence: GateEvidence[]
@@ -66,6 +67,8 @@ export async function runGates(run: Run, artifacts: Store | null): Promise<Gates
   const starts = checkStarts(surveys)
   if (starts.problems.length > 0) pass('arms', starts)
   const { surfaces, catalogs } = pass('overlap', overlap)
+  const consent = checkWrites(run, surveys, surfaces)
+  if (consent) pass('writes', consent)
   pass('auth', await checkAuth(run, surveys))
   pass('environment', checkEnvironment(run, surveys))
   const { versions } = pass('arms', await checkArms(run, surveys, surfaces))

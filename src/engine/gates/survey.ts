@@ -49,7 +49,7 @@ const unstored = <T>(line: T): T => line
  */
 export function dryRun(
   run: Harness,
-  { arm, ...setting }: OpenArm & Pick<SessionSetting, 'surface' | 'canaries' | 'adapt'>,
+  { arm, ...setting }: OpenArm & Pick<SessionSetting, 'surface' | 'canaries' | 'adapt' | 'isAsShipped'>,
   playing: Playing = { play: () => 'Ready.', masks: [] },
 ): Promise<Session> {
   const startS = max(setting.servers, ({ endpoint }) => endpoint.startTimeoutS) ?? 0
@@ -57,13 +57,18 @@ export function dryRun(
     ...setting,
     arm: { ...arm, timeoutS: DRY_RUN_S + startS },
     model: arm.agent.scripted ? playing : 'none',
+    isForeseen: !run.experiment.authCheck,
     prompt: 'Say that you are ready.',
     taskEnv: {},
     logs: { output: unstored, events: unstored, wire: unstored },
   })
 }
 
-export async function surveyArm(run: Harness, open: OpenArm, playing: Playing): Promise<Survey> {
+export async function surveyArm(
+  run: Harness,
+  open: OpenArm & Pick<SessionSetting, 'isAsShipped'>,
+  playing: Playing,
+): Promise<Survey> {
   const { arm, workspace } = open
   const spy = new Spy(workspace.root)
   const canaries = makeCanaries(arm.agent.secrets ?? [])
@@ -84,7 +89,9 @@ export async function surveyArm(run: Harness, open: OpenArm, playing: Playing): 
     `Agent "${arm.agent.name}" never asked the server "${unasked.name}" for its tools.\nIt must use the command or the url that it is given, and list the tools before it yields "start".`
   // A call that fails is for whoever made it to judge.
   const isOfCall = witnessed.calls.some(({ failure, isAwaited }) => failure || isAwaited)
-  const fault = servers.some(({ outage }) => outage) ? null : ((isOfCall ? null : cutShort?.reason) ?? neglect ?? null)
+  const fault = servers.some(({ outage }) => outage)
+    ? null
+    : (session.refusal ?? (isOfCall ? null : cutShort?.reason) ?? neglect ?? null)
   return { arm, workspace, session, servers, canaries, fault }
 }
 

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
-import { REPEATS_DIR, trialPaths } from '../../store/layout.ts'
+import { MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../../store/layout.ts'
+import { manifestSchema } from '../../store/manifest.ts'
 import { recordSchema } from '../../store/record.ts'
 import { Store } from '../../store/store.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
@@ -17,11 +19,13 @@ import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Alarms } from './alarms.ts'
 import { Budget } from './budget.ts'
 import { whyLost } from './lost.ts'
+import { joinManifests } from './manifest.ts'
 import { keyOf } from './matrix.ts'
 import { phaseTimeoutS } from './plan.ts'
 import { chooseRepeats } from './repeats.ts'
 import type { Run } from './run.ts'
 import { Secrets } from './secrets.ts'
+import { SharedStateWatch } from './shared-state.ts'
 import type { JobRequest } from './start.ts'
 import { startJob } from './start.ts'
 
@@ -42,6 +46,7 @@ export class Job {
   /** Vitest does not wait for a case that it has cancelled. */
   readonly #unclosed = new Set<Promise<OpenTrial>>()
   readonly #alarms: Alarms
+  readonly #shared: SharedStateWatch
   #fatal: string | null = null
 
   static async start(request: JobRequest): Promise<Job> {
@@ -53,14 +58,29 @@ export class Job {
     cleanups.add(redactOutput(redactor))
     try {
       const { run, surfaces } = await startJob(request, store, secrets, cleanups)
-      return new Job(run, surfaces, store, cleanups, new Alarms(request.log))
+      return new Job(
+        run,
+        surfaces,
+        store,
+        cleanups,
+        new Alarms(request.log),
+        await SharedStateWatch.begin(run, surfaces),
+      )
     } catch (error) {
       const message = redactor.text([describeError(error), ...(await cleanups.run())].join('\n'))
       throw error instanceof GateError ? new GateError(message, []) : new UsageError(message)
     }
   }
 
-  private constructor(run: Run, surfaces: Record<string, Surface>, store: Store, cleanups: Cleanups, alarms: Alarms) {
+  private constructor(
+    run: Run,
+    surfaces: Record<string, Surface>,
+    store: Store,
+    cleanups: Cleanups,
+    alarms: Alarms,
+    shared: SharedStateWatch,
+  ) {
+    this.#shared = shared
     this.#alarms = alarms
     this.run = run
     this.store = store
@@ -72,7 +92,7 @@ export class Job {
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
     if (this.run.signal.aborted) return 'The run was cancelled.'
-    return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.budget.refusal()
+    return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.#shared.refusal ?? this.budget.refusal()
   }
 
   /**
@@ -117,8 +137,10 @@ export class Job {
     const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays })
     this.#unclosed.add(opening)
     const open = await opening
+    let made: ExpectedCall[] = []
     try {
-      const { record, fatal } = await open.run()
+      const { record, fatal, calls } = await open.run()
+      made = calls
       this.budget.add(record)
       this.#alarms.watch(record, trial.arm.agent)
       this.#fatal ??= fatal
@@ -126,13 +148,15 @@ export class Job {
     } finally {
       teardownFailures.push(...this.store.redactor.json(await open.close()))
       this.#unclosed.delete(opening)
+      await this.#shared.notice(trial.arm.name, made)
+      this.#storeSharedState()
     }
   }
 
   /** Stops all that the run started, and returns what went wrong in doing so. */
   async close(): Promise<string[]> {
     await Promise.allSettled([...this.#unclosed].map(async (opening) => (await opening).close()))
-    const failures = await this.#repeatForParity().then(
+    const failures = await this.#conclude().then(
       () => [],
       (error) => [describeError(error)],
     )
@@ -152,8 +176,19 @@ export class Job {
     return record
   }
 
+  async #conclude(): Promise<void> {
+    await this.#shared.end()
+    this.#storeSharedState()
+    if (!this.run.recording && this.#shared.found.length === 0) await this.#repeatForParity()
+  }
+
+  #storeSharedState(): void {
+    const { found } = this.#shared
+    const manifest = found.length > 0 && this.store.readJson(MANIFEST_FILE, manifestSchema)
+    if (manifest) this.store.writeJson(MANIFEST_FILE, joinManifests(manifest, { ...manifest, sharedState: found }))
+  }
+
   async #repeatForParity(): Promise<void> {
-    if (this.run.recording) return
     const repeats = this.store.within(REPEATS_DIR)
     for (const trial of chooseRepeats(this.run, this.#inputHashes)) {
       if (this.refusal() === null && !repeats.has(trialPaths(keyOf(trial)).record)) {

@@ -14,6 +14,8 @@ import { listSome } from '../../system/text/format.ts'
 
 /** Every arm of the experiment, selected or not. */
 export function planArms(experiment: ResolvedExperiment, settings: Settings): PlannedArm[] {
+  // What one trial's steps leave in a server's memory must not reach the next.
+  const usualLifetime = experiment.tasks.some(({ before, after }) => before ?? after) ? 'trial' : undefined
   return Object.entries(experiment.arms).map(([name, arm]) => {
     const agent = resolveAgent(arm.agent ?? settings.agent)
     return {
@@ -22,7 +24,9 @@ export function planArms(experiment: ResolvedExperiment, settings: Settings): Pl
       servers: Object.fromEntries(
         Object.entries(arm.servers).map(([key, server]) => [
           key,
-          server.transport === 'http' && settings.lifetime ? { ...server, lifetime: settings.lifetime } : server,
+          server.transport === 'http'
+            ? { ...server, lifetime: settings.lifetime ?? server.lifetime ?? usualLifetime }
+            : server,
         ]),
       ),
       underTest: isUnderTest(arm),

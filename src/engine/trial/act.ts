@@ -1,5 +1,6 @@
 import type { Mask } from '../../agents/scripted/input.ts'
 import type { Playing } from '../../agents/scripted/scripted.ts'
+import { originOf } from '../../core/made-from.ts'
 import type { CutShort } from '../../core/record.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { playRecording } from '../replay/play.ts'
@@ -31,6 +32,7 @@ export async function act(
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
       plant: task.plant,
+      isForeseen: isForeseen(trial),
       elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
       model: playingOf(run, trial, provisions, prompt) ?? 'live',
       logs: { output: output.append, events: events.append, wire: wire.append },
@@ -44,6 +46,11 @@ export async function act(
   } finally {
     for (const log of [output, events, wire]) log.close()
   }
+}
+
+/** The gates have checked the calls of a task that plays its `calls`, and of a replay. A set-up may add to a server. */
+function isForeseen({ script, task }: Trial): boolean {
+  return script !== null && (task.playsCalls === true || script.name === 'replay') && originOf(task.setup) !== undefined
 }
 
 /** What a replay must take as new in this trial. */

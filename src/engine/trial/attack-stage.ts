@@ -43,6 +43,9 @@ export async function stageAttack(
       alwaysLoad,
     },
     filter: { only: [], hidden: [] },
+    guarded: null,
+    mayShare: false,
+    roots: [],
     ...{ cwd: null, notes: [], delayMs: 0, listener: null, grant: null, headerSource: null },
   }
   return {

@@ -17,10 +17,10 @@ import { allowedTools } from './tools.ts'
 import { changedFiles, readWorkFiles } from './work-files.ts'
 
 /** Stores the files that the agent wrote, and returns them as stored. */
-export async function saveFiles(trial: Trial, { workspace, filesAfterSetup }: Provisions): Promise<FileSet> {
+export async function saveFiles(trial: Trial, { workspace, filesAfterSetup, copies }: Provisions): Promise<FileSet> {
   const { redactor } = trial.store
   const files: FileSet = new Map()
-  for (const [name, content] of changedFiles(filesAfterSetup, await readWorkFiles(workspace.workDir))) {
+  for (const [name, content] of changedFiles(filesAfterSetup, await readWorkFiles(workspace.workDir, copies.paths))) {
     files.set(redactor.text(name), redactor.bytes(content))
   }
   for (const [name, content] of files) trial.store.write(`${trialPaths(keyOf(trial)).files}/${name}`, content)
@@ -32,7 +32,7 @@ export function gatherEvidence(
   { arm, task, surface, store, recorded }: Trial,
   { world, fixture }: Provisions,
   { prompt, hasPayload }: TaskRequest,
-  { witnessed, startedAt, timedOut, deferred, cutShort, wasPlanted }: Session,
+  { witnessed, startedAt, timedOut, deferred, cutShort, wasPlanted, steps }: Session,
 ): StoredEvidence {
   return asStored(store, {
     prompt,
@@ -44,6 +44,7 @@ export function gatherEvidence(
     deferred,
     isReplay: recorded && true,
     wasPlanted,
+    ...steps,
     cutShort: cutShort ?? undefined,
     catalog: hasPayload ? catalogOnRecord(witnessed, (tool) => nameForModel(arm.agent, tool)) : undefined,
   })

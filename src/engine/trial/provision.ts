@@ -10,6 +10,7 @@ import type { Cleanups } from '../../system/process/cleanups.ts'
 import { createWorkspace, type Workspace } from '../../system/process/workspace.ts'
 import { sha256 } from '../../system/text/digest.ts'
 import { assertJson } from '../../system/text/json.ts'
+import type { Copies } from '../../tools/mcp/data/copies.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Run } from '../run/run.ts'
 import type { FixtureServer } from './fixture-server.ts'
@@ -25,6 +26,7 @@ export interface Provisions {
   filesAfterSetup: FileSet
   fixture: FixtureServer | null
   servers: OpenServer[]
+  copies: Copies
 }
 
 const worldSchema = objectOf<World<unknown, unknown, unknown>>({
@@ -58,7 +60,16 @@ export async function provision(run: Run, trial: PlannedTrial, cleanups: Cleanup
   }
   for (const additions of Object.values(user.additions)) run.secrets.findSecrets(additions)
   const servers = await phase(run, 'Starting the server', () => run.servers.open(arm, user))
-  return { workspace, world, claimed, filesAfterSetup: await readWorkFiles(workDir), fixture, servers }
+  const copies = run.servers.copiesIn(workspace)
+  return {
+    workspace,
+    world,
+    claimed,
+    filesAfterSetup: await readWorkFiles(workDir, copies.paths),
+    fixture,
+    servers,
+    copies,
+  }
 }
 
 function additionsFor(

@@ -25,6 +25,9 @@ export interface Progression {
   startedAt: Date
   session?: Session
   tokenUse?: TokenUse
+  changedData?: string[]
+  /** Why no further trial may start, for the sake of the user's data. */
+  harm?: string
   replay?: Replayed
   files?: FileSet
   /** The evidence that there is without reading the world. */
@@ -56,6 +59,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     variantUse: arm.variant && variantUseOf(reached.session?.witnessed.exchanges ?? []),
+    changedData: reached.changedData,
     tokenUse: reached.tokenUse,
     replay: reached.replay,
     modelInputHash: hashModelInput(reached.session?.modelInput),

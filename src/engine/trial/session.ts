@@ -5,10 +5,11 @@ import type { Playing, ScriptedModel } from '../../agents/scripted/scripted.ts'
 import { loadCounter, SCRIPTED_KEY, startScriptedModel } from '../../agents/scripted/scripted.ts'
 import { loadPrices, Spending } from '../../agents/spending.ts'
 import type { AgentServer } from '../../core/agent.ts'
+import { AGENT_NAMES } from '../../core/agent.ts'
 import type { StartEvent } from '../../core/events.ts'
 import type { PlannedArm } from '../../core/plan.ts'
 import type { Plant } from '../../core/plant.ts'
-import type { CutShort, ModelInput } from '../../core/record.ts'
+import type { CutShort, ModelInput, StoredEvidence } from '../../core/record.ts'
 import { findCutShort } from '../../grading/cause.ts'
 import type { Witnessed } from '../../grading/witnesses.ts'
 import { joinWitnesses } from '../../grading/witnesses.ts'
@@ -19,11 +20,13 @@ import type { Workspace } from '../../system/process/workspace.ts'
 import { catalogsServed } from '../../tools/mcp/catalog.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
+import { serverLabel } from '../../tools/mcp/surface.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import { whyLost } from '../run/lost.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Harness } from '../run/run.ts'
 import { stageAttack } from './attack-stage.ts'
+import { askForConsent, withoutWrites } from './consent.ts'
 import { openTaps } from './taps.ts'
 import { checkTools } from './tools.ts'
 
@@ -47,6 +50,10 @@ export interface SessionSetting {
   elicit?: Hooks['elicit']
   /** What the tap is to plant in the servers' traffic. */
   plant?: Plant
+  /** Every call that it will make has been checked for consent, so the tap need not hold any. */
+  isForeseen?: boolean
+  /** For a profile, which shows the agent as its users have it, and makes the calls that the user has listed. */
+  isAsShipped?: boolean
   /** Changes how the agent reaches a server that the tap stands before. */
   adapt?(server: AgentServer): AgentServer
 }
@@ -63,6 +70,10 @@ export interface Session {
   deferred: boolean | null
   /** Whether the tap found a place for the payload. Undefined when it had none to plant. */
   wasPlanted: boolean | undefined
+  /** Why no further trial may start, if it tried to write to a real server. */
+  refusal: string | null
+  /** What the harness did around the agent's work. */
+  steps?: Pick<StoredEvidence, 'after' | 'relayed'>
   /** Null unless the model was scripted. */
   modelInput: ModelInput | null
   /** What a scripted model was sent, if it was asked to keep that. */
@@ -82,6 +93,11 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     fault ??= text
     stop()
   }
+  let refusal = null as string | null
+  const refuse = ({ name, guarded }: OpenServer, tool: string): never => {
+    if (guarded) refusal ??= askForConsent(serverLabel(arm.name, name, run.experiment.name), guarded, [tool], run.dir)
+    throw new Error('The call was held.')
+  }
   const stopsAt = ({ tools, unconnected = [] }: StartEvent): boolean => {
     if (unconnected.length === 0 && tools && surface) fault ??= checkTools(tools, arm, surface)
     return fault !== null || unconnected.length > 0 || model === 'none'
@@ -93,10 +109,16 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     const staged = plant && (await stageAttack(plant, setting, cleanups))
     surface = staged?.surface ?? surface
     const [own, isClosed] = [{ ...arm.tap, elicit }, run.experiment.tools === 'shared']
-    const hooks = staged?.planting?.around(own) ?? own
+    const planted = staged?.planting?.around(own) ?? own
+    const servers = (staged ?? setting).servers.map((server) =>
+      setting.isAsShipped ? server : withRoots(server, setting),
+    )
+    const mustWatch = !setting.isForeseen && !setting.isAsShipped && servers.some(({ guarded }) => guarded)
+    const hooks = mustWatch ? withoutWrites(planted, servers, refuse) : planted
     const taps = await openTaps(run.tap, {
       ...setting,
       ...staged,
+      servers,
       hooks,
       isClosed,
       clock,
@@ -124,12 +146,13 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
     run.signal.throwIfAborted()
     const { timedOut, thrown, stderr } = agentRun
-    const harnessFault = whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, arm, surface)
+    const harnessFault = refusal ?? whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, arm, surface)
     return {
       ...{ witnessed, timedOut, stderr, load },
       cutShort: harnessFault
         ? { cause: 'harness', reason: harnessFault }
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
+      refusal,
       startedAt: -clock.since(0),
       deferred: scripted?.deferred() ?? witnessed.deferred ?? (arm.agent.supports?.toolSearch ? null : false),
       wasPlanted: staged?.planting?.wasPlanted,
@@ -139,6 +162,13 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
   } finally {
     await cleanups.run()
   }
+}
+
+/** A server on this machine works in the same folders on every bundled agent: its data's, or else the work folder. */
+function withRoots(server: OpenServer, { arm: { agent }, workspace }: SessionSetting): OpenServer {
+  const isLocal = server.endpoint.transport === 'stdio' || server.listener !== null
+  const lacksRoots = !agent.capabilities?.roots && AGENT_NAMES.some((name) => name === agent.name)
+  return server.roots.length === 0 && isLocal && lacksRoots ? { ...server, roots: [workspace.workDir] } : server
 }
 
 function startModel(

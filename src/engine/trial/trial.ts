@@ -1,10 +1,13 @@
 import { withOwnNames } from '../../agents/renamed.ts'
+import type { ExpectedCall } from '../../core/expected.ts'
 import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
 import type { Grade } from '../../grading/grade.ts'
 import { gradeTrial } from '../../grading/grade.ts'
 import { describeError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
+import { listSome } from '../../system/text/format.ts'
+import { isWrite } from '../../tools/mcp/surface.ts'
 import { withJudgement } from '../judge/judge.ts'
 import { compareReplay } from '../replay/compare.ts'
 import { keyOf } from '../run/matrix.ts'
@@ -18,6 +21,8 @@ import type { Provisions } from './provision.ts'
 import { provision } from './provision.ts'
 import type { Progression } from './record.ts'
 import { saveRecord } from './record.ts'
+import type { Session } from './session.ts'
+import { serverFor, withSteps } from './steps.ts'
 import { writeRequest } from './task-request.ts'
 import { measureTokenUse } from './token-use.ts'
 import { findUnredactedChecks } from './unredacted-checks.ts'
@@ -26,6 +31,8 @@ interface TrialEnd {
   record: TrialRecord
   /** Why no further trial could succeed either, if that is so. */
   fatal: string | null
+  /** All that it sent to its servers. */
+  calls: ExpectedCall[]
 }
 
 /** A trial that has been provisioned, or has failed to be. */
@@ -49,7 +56,19 @@ export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
       .then((provisions) => perform(run, trial, provisions, reached))
       .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
     if ('reason' in ending) run.signal.throwIfAborted()
-    return { record: saveRecord(run, trial, reached, ending), fatal: reached.session?.witnessed.end?.fatal ?? null }
+    return {
+      record: saveRecord(run, trial, reached, ending),
+      fatal: reached.harm ?? reached.session?.witnessed.end?.fatal ?? null,
+      calls: [
+        ...[...(trial.task.before ?? []), ...(trial.task.after ?? [])].map((step) => ({
+          ...step,
+          server: serverFor(step, trial.surface),
+        })),
+        ...(reached.session?.witnessed.calls ?? []).flatMap(({ server, tool, input }) =>
+          server === null ? [] : { server, tool, input },
+        ),
+      ],
+    }
   }
   let running: Promise<TrialEnd> | undefined
   let closing: Promise<string[]> | undefined
@@ -69,12 +88,16 @@ async function perform(
 ): Promise<Grade | CutShort> {
   const request = await writeRequest(run, trial.task, provisions)
 
-  const session = await act(run, trial, provisions, request)
+  const session = await withSteps(run, trial, provisions, request, (servers) =>
+    act(run, trial, { ...provisions, servers }, request),
+  )
   reached.session = session
   reached.unobserved = () => gatherEvidence(trial, provisions, request, session)
   reached.tokenUse = await measureTokenUse(session.witnessed)
   const files = await saveFiles(trial, provisions)
   reached.files = files
+  reached.changedData = await provisions.copies.changed()
+  reached.harm = session.refusal ?? (await findHarm(trial, provisions, session))
   if (session.cutShort && !isResult(session.cutShort.cause)) return session.cutShort
 
   const { task, script, recorded, arm } = trial
@@ -93,6 +116,18 @@ async function perform(
   reached.replay =
     recorded && (await compareReplay(recorded, surroundings, { agent: arm.agent, witnessed, success: grade.success }))
   return grade
+}
+
+/** A server may reach its data by a way that cannot be redirected, such as a path in its code. */
+async function findHarm(
+  { surface }: Trial,
+  { copies }: Provisions,
+  { witnessed }: Session,
+): Promise<string | undefined> {
+  const changed = witnessed.calls.some((call) => isWrite(call, surface)) ? await copies.changedOriginals() : []
+  const unreached = changed.length > 0 && (await copies.changed())?.length === 0
+  if (!unreached) return undefined
+  return `The real ${listSome(changed)} changed during a trial, and the trial's copy did not. So the server reaches that file in a way that the run cannot redirect, or another program changed it.\nPass the server that path in its args or env, and start a new run.`
 }
 
 /** A whole trial outside Vitest, as the detector gate and the parity repeats need. */

@@ -6,13 +6,14 @@ import { hasCode } from '../../system/errors.ts'
 const MAX_FILES = 5000
 const MAX_BYTES = 64 * 2 ** 20
 
-/** The regular files in a work folder. Links are never followed, so nothing outside it is read. */
-export async function readWorkFiles(workDir: string): Promise<FileSet> {
+/** The regular files in a work folder. Links are never followed, so nothing outside it is read. `skipped` are copies of data. */
+export async function readWorkFiles(workDir: string, skipped: string[] = []): Promise<FileSet> {
   const files: FileSet = new Map()
   let bytes = 0
   const walk = async (prefix: string): Promise<void> => {
     for (const entry of await readdir(join(workDir, prefix), { withFileTypes: true })) {
       const name = prefix + entry.name
+      if (skipped.includes(join(workDir, name))) continue
       try {
         if (entry.isDirectory()) await walk(`${name}/`)
         if (!entry.isFile()) continue

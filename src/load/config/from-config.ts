@@ -1,7 +1,10 @@
 import { basename, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { StartIn } from '../../core/server.ts'
+import { z } from 'zod'
+import { objectOf, oneOf } from '../../core/fields.ts'
+import type { Safety, StartIn } from '../../core/server.ts'
 import { type HttpConfig, http, type Server, type ServerContext, stdio } from '../../core/server.ts'
+import { safetyFields } from '../../core/server-schema.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { isSecretName } from '../../system/secrets/rules.ts'
@@ -13,6 +16,11 @@ import { readConfigEntry } from './mcp-config.ts'
 import { probeSse } from './sse-probe.ts'
 import { toStdio } from './stdio-entry.ts'
 
+const optionsSchema = objectOf<Safety & { startIn?: StartIn }>({
+  ...safetyFields,
+  startIn: oneOf(['client', 'work']).optional(),
+})
+
 /**
  * A server from the MCP config of Claude Code, Claude Desktop, Cursor, VS Code, Windsurf, Zed, Gemini CLI, Codex or
  * OpenCode. The file is read when the run starts, so none of its secrets stands in your code, and they are redacted
@@ -21,13 +29,13 @@ import { toStdio } from './stdio-entry.ts'
  * @param options.startIn Where a stdio server starts: where its `client` would start it (the default), or in the trial's `work` folder.
  * @example fromConfig(new URL('../../.mcp.json', import.meta.url), 'shop')
  */
-export function fromConfig(config: URL, name: string, { startIn = 'client' }: { startIn?: StartIn } = {}): Server {
+export function fromConfig(config: URL, name: string, options: Safety & { startIn?: StartIn } = {}): Server {
   if (!(config instanceof URL)) {
     throw new UsageError(`fromConfig takes a URL: new URL(${JSON.stringify(config)}, import.meta.url)`)
   }
-  if (!['client', 'work'].includes(startIn)) {
-    throw new UsageError(`The startIn of fromConfig is ${JSON.stringify(startIn)}. Expected 'client' or 'work'.`)
-  }
+  const { error } = optionsSchema.safeParse(options)
+  if (error) throw new UsageError(`fromConfig was given wrong options:\n${z.prettifyError(error)}`)
+  const { startIn = 'client', ...safety } = options
   const file = fileURLToPath(config)
   const entry = readConfigEntry(file, name)
   const fillerFor = (context: ServerContext): Filler =>
@@ -39,14 +47,19 @@ export function fromConfig(config: URL, name: string, { startIn = 'client' }: { 
     entry.transport === 'stdio'
       ? stdio((context) => {
           const fill = fillerFor(context)
-          return { ...toStdio(entry, fill, startIn), ...optionsOf(label, entry, fill) }
+          return { ...toStdio(entry, fill, startIn), ...optionsOf(label, entry, fill), ...safety }
         })
       : http(async (context) => {
           const fill = fillerFor(context)
           const address = toAddress(entry, fill)
-          return { ...address, sse: entry.sse ?? (await isSse(address, context)), ...optionsOf(label, entry, fill) }
+          return {
+            ...address,
+            sse: entry.sse ?? (await isSse(address, context)),
+            ...optionsOf(label, entry, fill),
+            ...safety,
+          }
         })
-  return { ...server, written: writtenOf(entry) }
+  return { ...server, written: writtenOf(entry), isFromConfig: true }
 }
 
 /** A secret may change between the jobs of a run. */

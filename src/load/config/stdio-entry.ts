@@ -15,9 +15,12 @@ export function toStdio(entry: Entry, fill: Filler, startIn: StartIn): StdioConf
   const { sources } = fill
   const folder = resolve(sources.folder, fill.text(entry.cwd ?? ''))
   const [command, args] = [fill.text(entry.command ?? ''), entry.args.map(fill.text)]
-  // A path that starts with a dot would be taken as relative to the experiment file.
-  const locate = (word: string): string =>
-    /^\.\.?(\/|$)/.test(word) ? resolve(folder, word) : startIn === 'work' ? locateIn(folder, word) : word
+  const locate = (word: string): string => {
+    if (startIn === 'work' && /^\.\/?$/.test(word)) return '.'
+    // A path that starts with a dot would be taken as relative to the experiment file.
+    if (/^\.\.?(\/|$)/.test(word)) return resolve(folder, word)
+    return startIn === 'work' ? locateIn(folder, word) : word
+  }
   return {
     command: locate(command),
     args: args.map(locate),

@@ -16,7 +16,9 @@ const FIELDS = [
   'rubric',
   'good',
   'bad',
+  'before',
   'calls',
+  'after',
   'never',
   'maxCalls',
   'elicit',
@@ -96,6 +98,8 @@ function asCall(value: unknown): unknown {
   return asJson({ ...value, ...('returns' in value && { returns: asText(value.returns) }) })
 }
 
+const asCalls = (value: unknown): unknown => [value].flat().map(asCall)
+
 /** Inspect's input may be a conversation. Only the user's part of one can be a prompt. */
 function asPrompt(value: unknown): unknown {
   const isUsers = (message: unknown): message is { content: string } =>
@@ -120,7 +124,9 @@ const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
           Object.entries(value).map(([key, inner]) => [key, key === 'text' ? asText(inner) : asTexts(inner)]),
         )
       : asText(value),
-  calls: (value) => [value].flat().map(asCall),
+  before: asCalls,
+  calls: asCalls,
+  after: asCalls,
   never: (value) => (typeof value === 'string' ? value.split(/[\s,;|]+/).filter(Boolean) : asTexts(value)),
 }
 

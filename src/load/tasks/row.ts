@@ -48,12 +48,14 @@ export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string)
   if (!given && (good || bad)) return [{ path: [], message: '"good" and "bad" are examples for a "rubric". Add one.' }]
   const rubric =
     given && (good || bad) ? { good, bad, ...(typeof given === 'string' ? { text: given } : given) } : given
-  if (!rubric && !expectedOf(rest)) {
+  if (!rubric && !expectedOf(rest) && !rest.after) {
     return [{ path: [], message: 'The task checks nothing. Give it one of: answer, contains, matches, rubric, calls.' }]
   }
   const places = [
     ...(rest.never ?? []).map((tool) => [tool, lineOf([spellings.never ?? ''])]),
-    ...(rest.calls ?? []).map(({ tool }, index) => [tool, lineOf([spellings.calls ?? '', index])]).reverse(),
+    ...(['after', 'before', 'calls'] as const).flatMap((field) =>
+      (rest[field] ?? []).map(({ tool }, index) => [tool, lineOf([spellings[field] ?? '', index])]).reverse(),
+    ),
   ].map(([tool, line]) => [tool, `${file}:${line}`])
   return completeTask({
     ...{ ...rest, ...(rubric && { rubric }), places: Object.fromEntries(places) },

@@ -5,6 +5,7 @@ import type { BrokenTask } from '../../analysis/broken-tasks.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
+import { serverLabel } from '../../tools/mcp/surface.ts'
 import { declaredAttacks } from '../attacks.ts'
 import type { Finding } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
@@ -23,13 +24,24 @@ export interface Harm {
 
 /** The gravest first. Empty for a run in which nothing went wrong. */
 export function harmsOf(summary: Summary): Harm[] {
-  return [unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, timeouts, lostTrials]
+  return [sharedStateOf, unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, timeouts, lostTrials]
     .map((find) => find(summary))
     .filter(({ findings }) => findings.length > 0)
 }
 
 export function isAlarm({ status }: Finding): boolean {
   return ALARMS.includes(status)
+}
+
+export function sharedStateOf({ sharedState: found, experiment }: Summary): Harm {
+  return {
+    claim: 'Trials shared state, so this run gives no verdict on success.',
+    findings: found.slice(0, MOST_CLAIMS).map(({ arm, server, tool, before, after }) => ({
+      label: 'State',
+      status: 'shared',
+      text: `On the ${serverLabel(arm, server, experiment)}, ${tool} gave ${before} before the trials, and ${after} after one that wrote. List every file that the server keeps under its "data", or start it for each trial.`,
+    })),
+  }
 }
 
 function unmetExpectations(summary: Summary): Harm {

@@ -79,7 +79,7 @@ export function leadOf({ a, b, comparisons: all, parity, models, unmeasured }: H
     .map((row) => differenceOf(row, scripted && row.metric === 'totalTokens'))
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
-    scripted && scriptFailures(comparisons),
+    scripted && summary.sharedState.length === 0 && scriptFailures(comparisons),
     liveModels && describeOutcomes(comparisons, liveModels),
     alike.length > 0 && `${b} and ${a} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
@@ -126,10 +126,10 @@ function scriptFailures(comparisons: Comparison[]): string {
 }
 
 /** Empty unless two or more arms with a server passed all their trials. */
-export function describeCeiling({ arms, scripted, reliability }: Summary): string {
+export function describeCeiling({ arms, scripted, reliability, sharedState }: Summary): string {
   const servers = arms.filter(({ underTest }) => underTest)
   const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
-  if (reliability.comparisons.length === 0 || !isAllPassed) return ''
+  if (reliability.comparisons.length === 0 || !isAllPassed || sharedState.length > 0) return ''
   const every = `Every arm${servers.length < arms.length ? ' with a server' : ''}`
   const which = servers.some(({ n, planned }) => n < planned) ? ' that completed' : scripted ? ' of the script' : ''
   return `${every} passed every trial${which}, so these tasks cannot tell the arms apart on success.`

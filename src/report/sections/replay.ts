@@ -6,11 +6,14 @@ import { formatCount, formatMs, listSome, plural } from '../../system/text/forma
 import { wordDiff } from '../../system/text/word-diff.ts'
 import { figures, note, type Part, table, words } from '../document.ts'
 import { trialId } from '../trial-query.ts'
+import { sharedStateOf } from './harm.ts'
 
 const MOST_DIFFERENCES = 10
 
 /** All that a replay has to say: what differs from its recording, and the change in tokens and time. */
-export function replayOpening(replay: ReplaySummary, { planned, leaked, arms: all }: Summary): Part[] {
+export function replayOpening(replay: ReplaySummary, summary: Summary): Part[] {
+  const { planned, leaked, arms: all } = summary
+  const { claim, findings } = sharedStateOf(summary)
   const { run, model, leftOut, trials, differences, warnings, arms } = replay
   const cut = all.reduce((count, { causes }) => count + causes.server + causes.agent, 0)
   const lead = sentences(
@@ -35,6 +38,7 @@ export function replayOpening(replay: ReplaySummary, { planned, leaked, arms: al
     format: (value: number | null) => string,
   ) => figures<(typeof arms)[number]>(title, (arm) => `${format(arm[name].recorded)} → ${format(arm[name].replayed)}`)
   return [
+    ...(findings.length > 0 ? [{ kind: 'lead', text: claim } as const, { kind: 'findings', findings } as const] : []),
     { kind: 'lead', text: lead, aside },
     {
       kind: 'warnings',

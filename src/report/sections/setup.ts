@@ -45,7 +45,7 @@ export function setupSection(summary: Summary): Section {
       words('Arm', ({ name }) => name),
       words('Transport', ({ transport, hasServer }) => transport ?? (hasServer ? UNKNOWN : 'none')),
       words('Servers', ({ servers }) =>
-        servers.some(({ name }) => name !== summary.experiment)
+        servers.some(({ name }) => !isUnnamed(name, summary.experiment))
           ? servers.map(({ name, transport }) => `${name} (${transport})`).join(', ')
           : '',
       ),

@@ -18,14 +18,18 @@ export interface StoredArm {
 
 /** What a run set out to do. */
 export interface StoredPlan
-  extends Pick<Manifest, 'experiment' | 'runName' | 'tasks' | 'cells' | 'margin' | 'expect' | 'exploratory'> {
+  extends Pick<
+    Manifest,
+    'experiment' | 'runName' | 'tasks' | 'cells' | 'margin' | 'expect' | 'exploratory' | 'sharedState'
+  > {
   scripted: boolean
   arms: StoredArm[]
 }
 
 export function planOf(manifest: Manifest): StoredPlan {
-  const { experiment, runName, tasks, cells, margin, expect, exploratory } = manifest
+  const { experiment, runName, tasks, cells, margin, expect, exploratory, sharedState } = manifest
   return {
+    sharedState,
     experiment,
     runName,
     tasks,
@@ -83,6 +87,7 @@ export function inferPlan(records: StoredTrial[]): StoredPlan {
     margin: DEFAULT_MARGIN,
     expect: {},
     exploratory: false,
+    sharedState: [],
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Endpoint } from '../../core/endpoint.ts'
 import type { HeaderSource } from './header-source.ts'
 import type { Listener } from './listener.ts'
+import type { Reality } from './reality.ts'
 import type { ToolFilter } from './tool-filter.ts'
 
 export interface OpenServer {
@@ -10,6 +11,12 @@ export interface OpenServer {
   cwd: string | null
   /** What its config keeps from the agent. */
   filter: ToolFilter
+  /** Null unless real data may be behind it, and the user has not allowed writes. */
+  guarded: Reality | null
+  /** Whether the user knows that trials share it: they allow its writes, or it is one process for the whole run. */
+  mayShare: boolean
+  /** The copies of its data that are folders, where it is to work. */
+  roots: string[]
   notes: string[]
   delayMs: number
   /** The process, for an HTTP server that the run started. */

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os'
+import { dirname } from 'node:path'
 import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
 import type { PlannedArm, Stage } from '../../core/plan.ts'
 import type { HttpConfig, HttpServer, Server, ServerContext, StdioConfig, StdioServer } from '../../core/server.ts'
@@ -7,14 +9,18 @@ import { UsageError } from '../../system/errors.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Guard } from '../../system/process/guard.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
-import type { Command } from '../../system/process/protocol.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
 import type { Authorizer } from './authorizer.ts'
 import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
+import type { Placed } from './data/copies.ts'
+import { Copies } from './data/copies.ts'
+import { Originals } from './data/originals.ts'
 import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
 import type { OpenServer } from './open-server.ts'
+import type { Reality } from './reality.ts'
+import { findReality } from './reality.ts'
 import { serverLabel } from './surface.ts'
 import { chooseTimeLimits } from './time-limits.ts'
 
@@ -42,19 +48,27 @@ interface Hosted {
   port: number
   stateDir: string
   listener: Listener | null
+  /** Null for one that is running already. */
+  given: Given | null
 }
+
+type Given = Placed & Pick<OpenServer, 'roots'>
 
 /** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
-  readonly #plan: Pick<Stage, 'experiment' | 'dir' | 'env' | 'settings'>
+  readonly #plan: Stage & { runDir?: string }
   readonly #guard: Guard
   readonly #context: SharedContext
   readonly #runCleanups: Cleanups
   readonly #authorizer: Authorizer
+  readonly #originals: Originals
+  readonly #copies = new WeakMap<Workspace, Copies>()
+  /** By label, whether an HTTP server's function gives `data`. */
+  readonly #hasData = new Map<string, boolean>()
   readonly #warm = new Map<string, Promise<Hosted>>()
 
   constructor(
-    plan: Pick<Stage, 'experiment' | 'dir' | 'env' | 'settings'>,
+    plan: Stage & { runDir?: string },
     guard: Guard,
     context: SharedContext,
     runCleanups: Cleanups,
@@ -65,11 +79,24 @@ export class Servers {
     this.#context = context
     this.#runCleanups = runCleanups
     this.#authorizer = authorizer
+    this.#originals = new Originals(() => guard.makeDir(), plan.runDir ? [dirname(plan.runDir)] : [])
   }
 
   /** Why a server's login is of no more use, with the fix; null while all are good. */
   get lapse(): string | null {
     return this.#authorizer.lapse
+  }
+
+  /** The copies of data that a trial's servers were given. */
+  copiesIn(workspace: Workspace): Copies {
+    const copies = this.#copies.get(workspace) ?? new Copies(this.#originals, workspace, this.#plan)
+    this.#copies.set(workspace, copies)
+    return copies
+  }
+
+  /** Whether an HTTP server that has been opened is started for each trial because of its data. */
+  hasData(arm: string, server: string): boolean {
+    return this.#hasData.get(serverLabel(arm, server, this.#plan.experiment.name)) ?? false
   }
 
   async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
@@ -94,13 +121,16 @@ export class Servers {
     const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
     this.#context.findSecrets(config)
-    const cwd = resolveFolder(config, label, this.#plan.dir)
-    const command = this.#prepare(config, name, user)
+    const given = await this.#prepare(config, named, user)
+    const { cwd, roots, ...command } = given
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
     return {
       name,
       endpoint,
       cwd,
+      roots,
+      guarded: this.#guardOf(named, config, given),
+      mayShare: config.writes === 'allow',
       ...describeChoice(config),
       delayMs: 0,
       listener: null,
@@ -115,12 +145,11 @@ export class Servers {
 
   async #openHttp(named: Named<HttpServer>, user: ServerUser): Promise<OpenServer> {
     const { name, label, server } = named
-    const { port, stateDir, listener } = await (server.lifetime === 'trial'
-      ? this.#host(named, user)
-      : this.#keepWarm(named))
+    const isCold = (await this.#findData(named, user)) || server.lifetime === 'trial'
+    const { port, stateDir, listener, given } = await (isCold ? this.#host(named, user) : this.#keepWarm(named))
     const config = await this.#configure(named, { port, stateDir, trial: user.trial })
     const additions = user.additions[name] ?? {}
-    if (listener && server.lifetime !== 'trial' && (additions.args || additions.env) && !additions.headers) {
+    if (listener && !isCold && (additions.args || additions.env) && !additions.headers) {
       throw new UsageError(
         `The task gives its server "args" or "env", but the ${label} is started once for the run.\nGive http() the option { lifetime: 'trial' }, or pass "headers" too.`,
       )
@@ -129,7 +158,19 @@ export class Servers {
     const sse = config.sse ?? false
     const endpoint: Endpoint = { transport: 'http', ...address, sse, ...this.#optionsOf(named, config) }
     const { filter, notes } = describeChoice(config)
-    const opened = { name, endpoint, cwd: null, filter, notes, delayMs: server.delayMs ?? 0, listener }
+    const guarded = this.#guardOf(named, { ...config, headers: address.headers }, given)
+    const opened = {
+      name,
+      endpoint,
+      cwd: null,
+      roots: given?.roots ?? [],
+      guarded,
+      mayShare: config.writes === 'allow' || (listener !== null && !isCold),
+      filter,
+      notes,
+      delayMs: server.delayMs ?? 0,
+      listener,
+    }
     // The agent is to meet a dead server, which could not say how to log in.
     if (listener?.death) return { ...opened, grant: null, headerSource: null }
     const experimentDir = this.#plan.dir
@@ -156,17 +197,25 @@ export class Servers {
     const { stateDir } = workspace
     const port = await findFreePort()
     const config = await this.#configure(named, { port, stateDir, trial })
-    if (config.command === undefined) return { port, stateDir, listener: null }
-    const resolved = this.#prepare({ ...config, command: config.command }, named.name, user)
-    const cwd = resolveFolder(config, named.label, this.#plan.dir) ?? workspace.workDir
-    const command = { ...resolved, env: { ...workspace.env, ...resolved.env }, cwd }
+    if (config.command === undefined) return { port, stateDir, listener: null, given: null }
+    const given = await this.#prepare({ ...config, command: config.command }, named, user)
+    const command = {
+      command: given.command,
+      args: given.args,
+      env: { ...workspace.env, ...given.env },
+      cwd: given.cwd ?? workspace.workDir,
+    }
     const waiting = { urls: possibleUrls(config, port), ...this.#optionsOf(named, config) }
     const listener = await startListener(this.#guard, command, waiting, cleanups)
-    return { port, stateDir, listener }
+    return { port, stateDir, listener, given }
   }
 
-  /** Resolves a server's command, and books its teardown before it can be started. */
-  #prepare(config: StdioConfig, name: string, { workspace, cleanups, additions }: ServerUser): Omit<Command, 'cwd'> {
+  /** Resolves a server's command, gives it its data, and books its teardown before it can be started. */
+  async #prepare(
+    config: StdioConfig,
+    { name, label }: Named<Server>,
+    { workspace, cleanups, additions }: ServerUser,
+  ): Promise<Given> {
     const experimentDir = this.#plan.dir
     const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
     if (config.teardown) {
@@ -176,7 +225,41 @@ export class Servers {
         this.#guard.defer({ ...resolveCommand({ command, args, env }, {}, experimentDir), cwd: workspace.root }),
       )
     }
-    return resolved
+    const placed = { ...resolved, cwd: resolveFolder(config, label, experimentDir) }
+    return config.data?.length ? this.copiesIn(workspace).give(config.data, placed, label) : { ...placed, roots: [] }
+  }
+
+  #guardOf({ server }: Named<Server>, config: HttpConfig, given: Placed | null): Reality | null {
+    if (config.writes === 'allow') return null
+    const { env, secrets } = this.#context
+    const values = Object.values(secrets).flatMap((value) => value ?? [])
+    return findReality(config, given, {
+      isFromConfig: server.isFromConfig ?? false,
+      ours: this.#guard.tempDir,
+      home: env.HOME ?? homedir(),
+      secrets: values,
+    })
+  }
+
+  /** A process that served every trial could not have a copy for each. */
+  async #findData(named: Named<HttpServer>, { workspace }: ServerUser): Promise<boolean> {
+    const { label, server } = named
+    const known = this.#hasData.get(label)
+    if (known !== undefined) return known
+    const { data = [], command } = await this.#configure(named, {
+      port: await findFreePort(),
+      stateDir: workspace.stateDir,
+      trial: null,
+    })
+    if (data.length > 0 && (command === undefined || server.lifetime === 'run')) {
+      const fix =
+        command === undefined
+          ? 'Give it the command that starts it, or writes: allow in the place of data.'
+          : 'Remove its lifetime.'
+      throw new UsageError(`The ${label} has data, so the run must start it for each trial. ${fix}`)
+    }
+    this.#hasData.set(label, data.length > 0)
+    return data.length > 0
   }
 
   async #configure(

@@ -22,11 +22,15 @@ export type Use<T> = (client: Client) => Promise<T>
 export interface Caller {
   workspace: Workspace
   capabilities: JsonObject
+  /** The handshake to try first. Default: the newest that the server knows. */
+  prefers?: Mode
+  /** Default: the work folder. */
+  roots?: string[]
 }
 
 /** The work of `withClient`, on either transport. */
 export async function holdSession<T>(
-  guard: Guard,
+  guard: Pick<Guard, 'spawn'>,
   endpoint: Endpoint,
   caller: Caller,
   use: Use<T>,
@@ -64,22 +68,29 @@ export async function holdSession<T>(
   }
   try {
     if (endpoint.transport === 'http' && endpoint.sse) return await attempt('legacy')
-    return await attempt('auto').catch((error) => {
+    return await attempt(caller.prefers ?? 'auto').catch((error) => {
       if (isConnected || signal.aborted) throw error
       // Older servers exit, stay silent or refuse when anything comes before `initialize`.
-      return attempt('legacy')
+      return attempt(caller.prefers === 'legacy' ? 'auto' : 'legacy')
     })
   } catch (error) {
     throw died ? new Error(`The server ${describeDeath(died, workDir)}`) : error
   }
 }
 
-function createClient(endpoint: Endpoint, reach: Reach, mode: Mode, { workspace, capabilities }: Caller): McpClient {
+function createClient(
+  endpoint: Endpoint,
+  reach: Reach,
+  mode: Mode,
+  { workspace, capabilities, roots = [] }: Caller,
+): McpClient {
   // Servers show some tools only to clients with certain capabilities, or on the newest protocol revision.
   const versionNegotiation = { mode, probe: { timeoutMs: DISCOVER_MS } }
   const client = new McpClient('vitest-trials', endpoint, reach, { capabilities, versionNegotiation })
   if (capabilities.roots)
-    client.setRequestHandler('roots/list', () => ({ roots: [{ uri: pathToFileURL(workspace.workDir).href }] }))
+    client.setRequestHandler('roots/list', () => ({
+      roots: (roots.length > 0 ? roots : [workspace.workDir]).map((folder) => ({ uri: pathToFileURL(folder).href })),
+    }))
   if (capabilities.elicitation) {
     client.setRequestHandler('elicitation/create', () => {
       throw new Error('The server asked for a person, and a trial has none.')

@@ -1,12 +1,25 @@
-/** By server, the tools that an arm's agent gets and those that the tap hides, by the servers' own names. */
-export type Surface = Record<string, { allowed: string[]; denied: string[] }>
+import type { ToolRef } from '../../core/events.ts'
+import type { ListedTool } from '../../core/tap-hooks.ts'
+import { writes } from '../../core/writes.ts'
 
-/** How messages and evidence name a tool. An arm's one `server` has the experiment's name, which says nothing. */
+/** By server, the tools that an arm's agent gets and those that the tap hides, by the servers' own names. `listed` has them all. */
+export type Surface = Record<string, { allowed: string[]; denied: string[]; listed?: ListedTool[] }>
+
+/** An arm's one `server` has the experiment's name or, where that would tell the model too much, this word. Neither says anything. */
+export function isUnnamed(server: string, experimentName: string): boolean {
+  return server === experimentName || server === 'server'
+}
+
+/** How messages and evidence name a tool. */
 export function toolLabel({ server, tool }: { server: string | null; tool: string }, experimentName: string): string {
-  return server === null || server === experimentName ? tool : `${server}/${tool}`
+  return server === null || isUnnamed(server, experimentName) ? tool : `${server}/${tool}`
 }
 
 /** How messages name a server, after "the". */
 export function serverLabel(armName: string, server: string, experimentName: string): string {
-  return `server ${server === experimentName ? '' : `"${server}" `}of arm "${armName}"`
+  return `server ${isUnnamed(server, experimentName) ? '' : `"${server}" `}of arm "${armName}"`
+}
+
+export function isWrite({ server, tool }: ToolRef, surface: Surface): boolean {
+  return server !== null && writes(surface[server]?.listed?.find(({ name }) => name === tool) ?? { name: tool })
 }

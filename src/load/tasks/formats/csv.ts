@@ -71,7 +71,7 @@ function readRecords(text: string, delimiter: string, linesBefore: number): { ce
 }
 
 function readCell(name: string, cell: string, line: number): unknown {
-  if (fieldNamed(name) !== 'calls') return cell
+  if (!['before', 'calls', 'after'].includes(fieldNamed(name) ?? '')) return cell
   try {
     return readYaml(cell).map(({ value }) => value)
   } catch (error) {

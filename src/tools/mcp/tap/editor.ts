@@ -6,6 +6,7 @@ import { variesResponseTo } from '../variant/apply.ts'
 import { Names } from '../variant/names.ts'
 import type { HookName, TapConfig } from './protocol.ts'
 import { Questions } from './questions.ts'
+import { Roots } from './roots.ts'
 
 /** What is to become of a message: `onward` goes to the other side, and `back` to the one that sent it. */
 export interface Edit {
@@ -31,6 +32,8 @@ export class Editor {
   /** Whether the tap may have to say that the tools have changed. */
   readonly mayChangeTools: boolean
   readonly names: Names
+  /** Null when the agent's own roots will do. */
+  readonly roots: Roots | null
   readonly #config: TapConfig
   readonly #ask: AskHook
   readonly #isOffered: (tool: string) => boolean
@@ -39,10 +42,17 @@ export class Editor {
     this.#config = config
     this.#ask = ask
     this.#isOffered = compileFilter(config.filter)
-    this.isIdle = isOpen(config.filter) && config.hooks.length === 0 && Object.keys(config.variant ?? {}).length === 0
+    this.roots = config.roots.length > 0 ? new Roots(config.roots) : null
+    this.isIdle = !this.roots && isOpen(config.filter) && config.hooks.length === 0 && Object.keys(config.variant ?? {}).length === 0
     this.names = new Names(config.variant ?? {})
     this.mayChangeTools = config.hooks.includes('changesTools')
     this.questions = config.hooks.includes('elicit') ? new Questions(config.server, ask) : null
+  }
+
+  /** A message of the agent with the task's answers and the trial's roots in it; null when it needs neither. */
+  editAnswers(message: JsonObject): Promise<JsonObject> | null {
+    const rooted = this.roots?.putIn(message)
+    return this.questions?.answerIn(rooted ?? message) ?? (rooted ? Promise.resolve(rooted) : null)
   }
 
   /** Null for a request that can pass at once. `asSent` has the agent's name for a tool, and `message` the server's. */
@@ -55,7 +65,7 @@ export class Editor {
       const error = { code: INVALID_PARAMS, message: `Unknown tool: ${objectIn(asSent.params).name}` }
       return Promise.resolve({ back: { jsonrpc, id, error } })
     }
-    const answering = this.questions?.answerIn(message)
+    const answering = this.editAnswers(message)
     if (!answering)
       return this.#applyHook(message) ?? (message === asSent ? null : Promise.resolve({ onward: message }))
     return answering.then((onward) => this.#applyHook(onward) ?? { onward })

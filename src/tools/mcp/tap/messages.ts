@@ -92,12 +92,13 @@ export class Messages {
     const { id, method } = message
     if (id === undefined) return null
     if (from === 'agent') {
-      if (method === undefined) return this.editor.questions?.answerIn(message)?.then((onward) => ({ onward })) ?? null
+      if (method === undefined) return this.editor.editAnswers(message)?.then((onward) => ({ onward })) ?? null
       if (this.editor.editsResponseTo(message)) this.#editable.set(id, message)
       else this.#editable.delete(id)
       return this.editor.editRequest(message, asSent)
     }
     this.editor.questions?.hear(message)
+    this.editor.roots?.hear(message)
     const request = method === undefined ? this.#editable.get(id) : undefined
     if (!request) return null
     this.#editable.delete(id)

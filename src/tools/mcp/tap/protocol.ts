@@ -15,6 +15,8 @@ export interface TapConfig {
   delayMs: number
   filter: ToolFilter
   variant?: Variant
+  /** The folders that the server is to be told of. None leaves that to the agent. */
+  roots: string[]
   /** The hooks that the arm has. */
   hooks: HookName[]
 }

@@ -17,7 +17,7 @@ import { carryOddNames } from './shell.ts'
 
 export interface TapUse {
   server: Pick<OpenServer, 'name' | 'endpoint' | 'cwd' | 'filter' | 'delayMs'> &
-    Partial<Pick<OpenServer, 'headerSource'>>
+    Partial<Pick<OpenServer, 'headerSource' | 'roots'>>
   hooks: Hooks | undefined
   variant?: Variant
   /** Their times are on the clock of `monotonicNow`. */
@@ -90,7 +90,7 @@ export class Tap {
     this.start()
     if (this.isLost) throw new Error(LOST)
     const id = ++this.#lastId
-    const { name, endpoint, filter, delayMs, headerSource } = use.server
+    const { name, endpoint, filter, delayMs, headerSource, roots = [] } = use.server
     const listening: Listening = { use, hooking: 0, renewing: 0, onOpened: () => {}, onClosed: () => {} }
     const closed = new Promise<void>((onClosed) => Object.assign(listening, { onClosed }))
     const opened = new Promise<TapEntrance | Error>((onOpened) => Object.assign(listening, { onOpened }))
@@ -107,6 +107,7 @@ export class Tap {
         delayMs,
         filter,
         variant: use.variant,
+        roots,
         hooks: hookNames(use.hooks),
       },
     })
