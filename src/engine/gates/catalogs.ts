@@ -6,7 +6,7 @@ import { listSome } from '../../system/text/format.ts'
 import type { Catalog } from '../../tools/mcp/catalog.ts'
 import { catalogSchema } from '../../tools/mcp/catalog.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
-import { serverLabel, toolLabel } from '../../tools/mcp/surface.ts'
+import { isUnnamed, serverLabel, toolLabel } from '../../tools/mcp/surface.ts'
 
 /** By `placeOf` each server. */
 export type Catalogs = Record<string, Catalog>

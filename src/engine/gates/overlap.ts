@@ -67,7 +67,8 @@ export async function checkOverlap(
             ...Object.values(surveys.results).flatMap(findVariantProblems),
             ...stale,
             ...problems,
-            ...findUnknownTools(run, catalogs), ...findUnknownSteps(run, surfaces),
+            ...findUnknownTools(run, catalogs),
+            ...findUnknownSteps(run, surfaces),
           ],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),

@@ -3,6 +3,7 @@ import type { Summary } from '../../analysis/summary.ts'
 import { marginOf } from '../../analysis/wording.ts'
 import { RESULTS_DIR } from '../../store/layout.ts'
 import { formatCount, formatFraction, listSome, plural, UNKNOWN } from '../../system/text/format.ts'
+import { isUnnamed } from '../../tools/mcp/surface.ts'
 import { figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 
 const MOST_ROWS = 50

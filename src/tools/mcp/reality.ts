@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import type { HttpConfig } from '../../core/server.ts'
 import { isUnder } from '../../system/files.ts'
-import { secretsByName } from '../../system/secrets/by-name.ts'
+import { secretsIn } from '../../system/secrets/settings.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import type { Placed } from './data/copies.ts'
 import { isScript } from './data/copies.ts'
@@ -38,16 +38,11 @@ export function findReality(
   const variables = Object.entries(env).filter(
     ([name]) => !/^(HOME|TMPDIR|\w*PATH)$/.test(name) || /FILE|DB|DATA|STOR/.test(name),
   )
-  const settings = [
-    ...args.map((word, index) => [args[index - 1] ?? '', word]),
-    ...variables,
-    ...Object.entries(config.headers ?? {}),
-  ]
+  const given = [...args, ...Object.values(env), ...Object.values(config.headers ?? {})]
   const hasSecret =
     Boolean(config.bearer ?? config.oauth ?? config.headersHelper) ||
-    settings.some(
-      ([name, value = '']) => secretsByName(value, name).length > 0 || secrets.some((secret) => value.includes(secret)),
-    )
+    secretsIn({ ...config, args, env }).length > 0 ||
+    given.some((value) => secrets.some((secret) => value.includes(secret)))
   const values = [...args.filter((word) => !isScript(word)), ...variables.map(([, value]) => value)]
   const hasDatabase = values.some((value) =>
     /\b(postgres|mysql|mariadb|mongodb|redis|mssql|sqlserver)[\w+]*:\/\//.test(value),

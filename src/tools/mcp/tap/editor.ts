@@ -43,7 +43,11 @@ export class Editor {
     this.#ask = ask
     this.#isOffered = compileFilter(config.filter)
     this.roots = config.roots.length > 0 ? new Roots(config.roots) : null
-    this.isIdle = !this.roots && isOpen(config.filter) && config.hooks.length === 0 && Object.keys(config.variant ?? {}).length === 0
+    this.isIdle =
+      !this.roots &&
+      isOpen(config.filter) &&
+      config.hooks.length === 0 &&
+      Object.keys(config.variant ?? {}).length === 0
     this.names = new Names(config.variant ?? {})
     this.mayChangeTools = config.hooks.includes('changesTools')
     this.questions = config.hooks.includes('elicit') ? new Questions(config.server, ask) : null
