@@ -19,7 +19,7 @@ export const overlapDetailsSchema = z.object({
 
 /** How evidence names one server of one arm: `ARM/SERVER`, or `ARM` for its one `server`. */
 export function placeOf(arm: string, server: string, experimentName: string): string {
-  return isUnnamed(server, experimentName) ? arm : `${arm}/${server}`
+  return server === experimentName ? arm : `${arm}/${server}`
 }
 
 export interface Overlap {

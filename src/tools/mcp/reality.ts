@@ -42,7 +42,7 @@ export function findReality(
   const hasSecret =
     Boolean(config.bearer ?? config.oauth ?? config.headersHelper) ||
     secretsIn({ ...config, args, env }).length > 0 ||
-    given.some((value) => secrets.some((secret) => value.includes(secret)))
+    given.some((value) => secrets.some((secret) => value?.includes(secret)))
   const values = [...args.filter((word) => !isScript(word)), ...variables.map(([, value]) => value)]
   const hasDatabase = values.some((value) =>
     /\b(postgres|mysql|mariadb|mongodb|redis|mssql|sqlserver)[\w+]*:\/\//.test(value),
