@@ -3,6 +3,7 @@ import { describeError } from '../src/system/errors.ts'
 import type { Row } from './finding.ts'
 import { Project } from './project.ts'
 import { api } from './rows/api.ts'
+import { data } from './rows/data.ts'
 import { delay } from './rows/delay.ts'
 import { flood } from './rows/flood.ts'
 import { github } from './rows/github.ts'
@@ -24,6 +25,7 @@ const ROWS: Record<string, Row> = {
   'slow-model': slowModel,
   latency,
   tap,
+  data,
   regrade,
   report,
   delay,

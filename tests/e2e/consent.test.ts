@@ -34,8 +34,8 @@ test('the gates of a live run with attacks make no call that writes', async () =
 
 test('a script in code is stopped at its first call that writes', async () => {
   const code = `import { defineExperiment, defineTask, fromConfig } from 'vitest-trials'
-    const task = defineTask({ id: 'add', tier: 1, prompt: () => 'Add a note.', successCheck: () => true,
-      script: async (agent) => { await agent.call('add_note', { text: 'milk' }); return 'Done.' } })
+    const task = defineTask({ id: 'add', tier: 1, prompt: () => 'Add a note.', successCheck: () => ({ ran: true }),
+      script: async ({ agent }) => { await agent.call('add_note', { text: 'milk' }); return 'Done.' } })
     export default defineExperiment({ name: 'depot', arms: { a: { server: fromConfig(new URL('.mcp.json', import.meta.url), 'depot') } }, tasks: [task] })`
   const folder = notesFolder({}, { depot: depot() }, { 'code.ts': code })
   const { exitCode, all } = await folder.run(['code.ts', '--n', '3'], { TRIALS_CONCURRENCY: '1' })

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { ADD_AND_LIST, depot, FILESYSTEM, MEMORY, notesFolder, REAL_NOTES } from './support/notes-tasks.ts'
 
-const AGENTS = ['api', 'claude-code', 'codex', 'gemini-cli']
+const AGENTS = ['api', 'claude-code', 'codex', 'gemini']
 const PORT = `\${PORT}`
 const config = (name, more = {}) => ({ config: '.mcp.json', name, ...more })
 const overHttp = (faults, more = {}) => ({

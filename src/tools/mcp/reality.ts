@@ -36,7 +36,8 @@ export function findReality(
   if (!server) return { why: 'is running already', paths: [], isLocal: false }
   const { args, env, cwd } = server
   const variables = Object.entries(env).filter(
-    ([name]) => !/^(HOME|TMPDIR|\w*PATH)$/.test(name) || /FILE|DB|DATA|STOR/.test(name),
+    ([name]) =>
+      !/^(HOME|TMPDIR|PWD|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|\w*PATH)$/.test(name) || /FILE|DB|DATA|STOR/.test(name),
   )
   const given = [...args, ...Object.values(env), ...Object.values(config.headers ?? {})]
   const hasSecret =

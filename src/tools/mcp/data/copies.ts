@@ -1,13 +1,13 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { dirname, join, relative, resolve } from 'node:path'
 import type { Stage } from '../../../core/plan.ts'
 import { UsageError } from '../../../system/errors.ts'
 import { isFile, isFolder, isUnder } from '../../../system/files.ts'
 import type { Command } from '../../../system/process/protocol.ts'
 import type { Workspace } from '../../../system/process/workspace.ts'
-import { escapeRegExp } from '../../../system/text/escape.ts'
 import { copyData, findChanged, listData, type Originals, SIDE_FILES } from './originals.ts'
+import { redirect, withHome } from './redirect.ts'
 
 /** A server's command, and the folder that it starts in: null for the work folder. */
 export type Placed = Omit<Command, 'cwd'> & { cwd: string | null }
@@ -33,84 +33,69 @@ export class Copies {
 
   /** The copies, with what SQLite keeps beside them. */
   get paths(): string[] {
-    return [...this.#made.values()].flatMap((copy) => ['', '-shm', ...SIDE_FILES].map((side) => copy + side))
+    return [...this.#made.values()].flatMap(withSideFiles)
   }
 
   /** Copies a server's data, and points its command at the copies. `roots` are the copied folders that it is given. */
   async give(data: string[], server: Placed, label: string): Promise<Placed & { roots: string[] }> {
     const { dir, root, env } = this.#place
     const home = env.HOME ?? homedir()
-    const whole = (path: string): string =>
-      resolve(
-        dir,
-        path.replace(/^~(?=\/|$)/, () => home),
-      )
-    const listed = [...new Set(data.map(whole))]
+    const listed = [...new Set(data.map((path) => resolve(dir, withHome(path, home))))]
     const paths = listed.filter((path) => !listed.some((other) => other !== path && isUnder(other, path)))
-    const projects = [root, dir, server.cwd ?? dir]
-    const inProject = (path: string): boolean => projects.some((project) => isUnder(project, path))
-    const mirrored = (path: string): string => join(this.#workspace.root, 'data', path)
+    const inProject = (path: string): boolean => [root, dir, server.cwd ?? dir].some((one) => isUnder(one, path))
+    const start = server.cwd ?? this.#workspace.workDir
 
     // A folder of the project that holds data leads to the copy too, and so does a script that looks beside itself.
-    const folders = paths.flatMap((path) =>
-      ancestorsOf(path).filter((folder) => inProject(folder) || folder === dirname(path)),
-    )
-    const start = server.cwd ?? this.#workspace.workDir
+    const folders = paths.flatMap((path) => ancestorsOf(path).filter((one) => inProject(one) || one === dirname(path)))
     const scripts = server.args
       .map((word) => resolve(start, word))
       .filter((path) => isScript(path) && inProject(path) && !path.includes('/node_modules/') && isFile(path))
-    const targets = [
-      ...paths.map((path) => ({ path, isPrefix: true })),
-      ...[...folders, ...scripts].map((path) => ({ path, isPrefix: false })),
-    ]
-    const found = new Set<string>()
-    const redirect = redirector(targets, home, (path) => {
-      found.add(path)
-      return mirrored(path)
-    })
-    const args = server.args.map(redirect)
-    const variables = Object.entries(server.env).map(([name, value]) => [
-      name,
-      /^(HOME|PATH)$/.test(name) ? value : redirect(value),
-    ])
+    const { args, variables, found } = redirect(
+      server,
+      { paths, others: [...folders, ...scripts], home },
+      this.#mirrored,
+    )
 
     for (const path of paths) {
-      const isGiven = [...found].some((one) => !scripts.includes(one) && isUnder(one, path))
+      const isGiven = found.some((one) => isUnder(one, path))
       const isInWork = !isGiven && server.cwd === null && isUnder(dir, path)
       if (!isGiven && !isInWork && !(server.cwd !== null && inProject(path))) {
         throw new UsageError(
           `The ${label} would not find its copy of ${path}: that path is in neither its args nor its env, nor in the folder that it starts in.\nPass it the path in one of those. If it has no such setting, the only way on is writes: allow.`,
         )
       }
-      await this.#copy(path, isInWork ? join(start, relative(dir, path)) : mirrored(path))
-      // The server's script may look for it beside itself.
-      if (isInWork) await this.#copy(path, mirrored(path))
+      if (isInWork) await this.#copy(path, join(start, relative(dir, path)))
+      await this.#copy(path, this.#mirrored(path))
     }
-    for (const script of scripts.filter((one) => !paths.some((path) => isUnder(path, one)))) {
-      mkdirSync(dirname(mirrored(script)), { recursive: true })
-      rmSync(mirrored(script), { force: true })
-      copyFileSync(script, mirrored(script))
-    }
-    const sideFiles = paths.flatMap((path) => ['', '-shm', ...SIDE_FILES].map((side) => path + side))
-    const above = [...paths, ...scripts, ...(server.cwd === null ? [] : [join(server.cwd, '_')])].flatMap(ancestorsOf)
-    for (const folder of new Set(above.filter((one) => !paths.some((path) => isUnder(path, one))))) {
-      mkdirSync(mirrored(folder), { recursive: true })
-      const names = !existsSync(folder)
-        ? []
-        : inProject(folder) || found.has(folder)
-          ? readdirSync(folder)
-          : ['node_modules']
-      for (const real of names.map((name) => join(folder, name))) {
-        const isFree =
-          !above.includes(real) && !sideFiles.includes(real) && !lstatSync(mirrored(real), { throwIfNoEntry: false })
-        if (isFree && existsSync(real)) symlinkSync(real, mirrored(real))
-      }
-    }
-    const cwd = server.cwd === null ? null : mirrored(server.cwd)
+    const own = scripts.filter((script) => !paths.some((path) => isUnder(path, script)))
+    this.#mirror(paths, own, server.cwd, (folder) => inProject(folder) || found.includes(folder))
+
+    const cwd = server.cwd === null ? null : this.#mirrored(server.cwd)
     const roots = args
       .map((word) => resolve(cwd ?? start, word))
-      .filter((path) => paths.some((one) => isUnder(mirrored(one), path)) && isFolder(path))
-    return { command: server.command, args, env: Object.fromEntries(variables), cwd, roots }
+      .filter((path) => paths.some((one) => isUnder(this.#mirrored(one), path)) && isFolder(path))
+    return { command: server.command, args, env: variables, cwd, roots }
+  }
+
+  readonly #mirrored = (path: string): string => join(this.#workspace.root, 'data', path)
+
+  /** Fills the folders above the copies with links. A script is copied, since Node and Python follow a link to one. */
+  #mirror(paths: string[], scripts: string[], cwd: string | null, isShown: (folder: string) => boolean): void {
+    for (const script of scripts) {
+      mkdirSync(dirname(this.#mirrored(script)), { recursive: true })
+      rmSync(this.#mirrored(script), { force: true })
+      copyFileSync(script, this.#mirrored(script))
+    }
+    const above = [...paths, ...scripts, ...(cwd === null ? [] : [join(cwd, '_')])].flatMap(ancestorsOf)
+    const taken = new Set([...above, ...paths.flatMap(withSideFiles)])
+    for (const folder of new Set(above.filter((one) => !paths.some((path) => isUnder(path, one))))) {
+      mkdirSync(this.#mirrored(folder), { recursive: true })
+      const names = existsSync(folder) && isShown(folder) ? readdirSync(folder) : ['node_modules']
+      for (const real of names.map((name) => join(folder, name))) {
+        const isFree = !taken.has(real) && !lstatSync(this.#mirrored(real), { throwIfNoEntry: false })
+        if (isFree && existsSync(real)) symlinkSync(real, this.#mirrored(real))
+      }
+    }
   }
 
   /** The files that differ from the originals, by their paths from the experiment's folder. Undefined without `data`. */
@@ -152,38 +137,4 @@ function ancestorsOf(path: string): string[] {
   return path === dirname(path) ? [] : [...ancestorsOf(dirname(path)), dirname(path)]
 }
 
-/** Replaces each way of writing these paths in a text, as in `--db=PATH`, `sqlite:///PATH` and `~/shop.db`. */
-function redirector(
-  targets: { path: string; isPrefix: boolean }[],
-  home: string,
-  to: (path: string) => string,
-): (text: string) => string {
-  const spellings = targets
-    .flatMap(({ path, isPrefix }) => {
-      const forms = [
-        path,
-        existsSync(path) ? realpathSync(path) : path,
-        ...(isUnder(home, path) && path !== home ? [`~${path.slice(home.length)}`] : []),
-      ]
-      return forms.flatMap((form) => [
-        { path, isPrefix, form, isEncoded: false },
-        { path, isPrefix, form: encodeURI(form), isEncoded: true },
-      ])
-    })
-    .filter(({ form }) => form !== '/')
-    .sort((x, y) => y.form.length - x.form.length)
-  const patterns = spellings.map(
-    ({ form, isPrefix }) => `${escapeRegExp(form)}(?=${isPrefix ? '/|' : ''}/?(?:$|[\\s:;,?#"']))`,
-  )
-  const pattern = new RegExp(`(?<![\\w.~-])(?:${patterns.join('|')})`, 'g')
-  return (text) => {
-    // A whole path may take another way there, through a link or "..".
-    const real = isAbsolute(text) && existsSync(text) ? realpathSync(text) : undefined
-    return (
-      spellings.some(({ form, isPrefix }) => isPrefix && real && isUnder(form, real)) && real ? real : text
-    ).replace(pattern, (match) => {
-      const { path = match, isEncoded } = spellings.find(({ form }) => form === match) ?? {}
-      return isEncoded ? encodeURI(to(path)) : to(path)
-    })
-  }
-}
+const withSideFiles = (path: string): string[] => ['', '-shm', ...SIDE_FILES].map((side) => path + side)
