@@ -1,14 +1,16 @@
 import {
   constants,
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
   type Stats,
   statSync,
+  utimesSync,
 } from 'node:fs'
-import { copyFile, symlink, utimes } from 'node:fs/promises'
+import { copyFile, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { UsageError } from '../../../system/errors.ts'
 import { isUnder } from '../../../system/files.ts'
@@ -40,8 +42,9 @@ export function listData(path: string, skipped: string[] = []): DataEntry[] {
   const top = existsSync(path) ? realpathSync(path) : path
   let bytes = 0
   const visit = (suffix: string, source: string, around: string[]): void => {
-    if (!existsSync(source) || skipped.includes(source)) return
-    const [real, stats] = [realpathSync(source), statSync(source)]
+    const own = lstatSync(source, { throwIfNoEntry: false })
+    if (!own || skipped.includes(source) || (own.isSymbolicLink() && !existsSync(source))) return
+    const [real, stats] = own.isSymbolicLink() ? [realpathSync(source), statSync(source)] : [source, own]
     if (suffix.startsWith('/') && real !== source && isUnder(top, real) && source.startsWith(top)) {
       entries.push({ suffix, source, stats, link: relative(dirname(source), real) || '.' })
     } else if (stats.isDirectory()) {
@@ -51,7 +54,7 @@ export function listData(path: string, skipped: string[] = []): DataEntry[] {
         )
       }
       entries.push({ suffix, source: real, stats })
-      for (const name of readdirSync(real)) visit(`${suffix}/${name}`, join(real, name), [...around, real])
+      for (const name of readdirSync(real)) visit(`${suffix}/${name}`, `${real}/${name}`, [...around, real])
     } else if (stats.isFile()) {
       entries.push({ suffix, source: real, stats })
       bytes += stats.size
@@ -79,12 +82,8 @@ export async function copyData(entries: DataEntry[], to: string): Promise<void> 
         link === undefined ? copyFile(source, to + suffix, constants.COPYFILE_FICLONE) : symlink(link, to + suffix),
       ),
   )
-  await Promise.all(
-    entries.map(
-      ({ suffix, stats, link }) =>
-        link === undefined && utimes(to + suffix, stats.atimeMs / 1000, stats.mtimeMs / 1000),
-    ),
-  )
+  for (const { suffix, stats, link } of entries)
+    if (link === undefined) utimesSync(to + suffix, stats.atimeMs / 1000, stats.mtimeMs / 1000)
 }
 
 /** The files that were added, removed or changed. Only a file whose size is the same and whose time is not is read. */
