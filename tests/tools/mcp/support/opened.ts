@@ -32,11 +32,11 @@ export async function startJob(env = {}) {
   const tap = new Tap(guard.makeDir(), plan.env)
   cleanups.add(() => tap.close().then(() => guard.close()))
   onTestFinished(() => cleanups.run())
-  const servers = new Servers(plan, guard, {}, cleanups, new Authorizer({ ...plan, guard, secrets, cleanups }))
+  const servers = new Servers(plan, guard, { env: plan.env, secrets: {}, findSecrets() {} }, cleanups, new Authorizer({ ...plan, guard, secrets, cleanups }))
 
   const open = async (config, options = {}) => {
     const arm = { name: 'a', servers: { shop: http(config, options) }, agent: {} }
-    return (await servers.open(arm, { cleanups, trial: null, additions: {} }))[0]
+    return (await servers.open(arm, { workspace: { stateDir: dir }, cleanups, trial: null, additions: {} }))[0]
   }
   const tapped = async (config, { hooks, ...options } = {}) => {
     const [server, wire] = [await open(config, options), []]
