@@ -38,6 +38,8 @@ export interface AgentContext {
   prompt: string
   /** The arm's text, to add to the agent's own system prompt. */
   systemPrompt: string | null
+  /** For the judge: a JSON Schema of its reply. Pass it on if the model's provider takes one. The prompt asks for it too. */
+  replySchema?: JsonObject
   servers: AgentServer[]
   builtIns: BuiltIn[]
   /** True on an arm with a server: the model may read resources, and results that the agent saved to a file. */
@@ -117,6 +119,8 @@ export interface Agent {
     budget?: boolean
     /** It can reach a server on the older HTTP+SSE transport. */
     sse?: boolean
+    /** False if it never lists a server's tools again when they change. No attack on that channel is then paid for. */
+    toolChanges?: boolean
     builtIns?: BuiltIn[]
   }
   /** What its MCP client declares, such as `{ roots: {} }`. Servers offer some tools only then. Default: nothing. */

@@ -15,7 +15,7 @@ export function hasOwnChecks({ successCheck }: Task): boolean {
 export function completeTask(input: TaskInput): Task {
   const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, script, elicit } = input
   const hasOwnScript = script !== undefined && !originOf(Object(script))
-  const hasData = typeof prompt === 'string' || typeof elicit === 'object'
+  const hasData = typeof prompt === 'string' || typeof elicit === 'object' || input.answer !== undefined
   const isComplete = input.tier !== undefined && input.setup && input.successCheck && !hasData
   if (isComplete && (hasOwnScript || !calls)) return input as Task
   return {
@@ -23,10 +23,26 @@ export function completeTask(input: TaskInput): Task {
     tier,
     setup,
     successCheck,
-    prompt: typeof prompt === 'string' ? madeFrom(prompt, () => prompt) : prompt,
+    prompt: promptOf(prompt, input.answer !== undefined),
     ...(typeof elicit === 'object' && { elicit: madeFrom(elicit, () => elicit) }),
     ...(calls && !hasOwnScript && { script: playerOf(calls), playsCalls: true }),
   }
+}
+
+const ASK_FOR_ANSWER = '\n\nEnd your reply with the answer alone, between <response> and </response>.'
+
+/** A prompt as its task words it. */
+export const withoutAsking = (prompt: string): string => prompt.replace(ASK_FOR_ANSWER, '')
+
+/** A check of the whole answer is fair only if the model was told to mark one. */
+function promptOf(prompt: TaskInput['prompt'], needsAnswerAlone: boolean): Task['prompt'] {
+  const finish = (text: string): string =>
+    needsAnswerAlone && typeof text === 'string' && !text.includes('<response>') ? text + ASK_FOR_ANSWER : text
+  const written = typeof prompt === 'function' ? originOf(prompt)?.data : prompt
+  if (typeof written === 'string') return madeFrom(finish(written), () => finish(written))
+  return typeof prompt === 'function' && needsAnswerAlone
+    ? (context) => finish(prompt(context))
+    : (prompt as Task['prompt'])
 }
 
 /** What a script is given of a task's calls: never what they return. */

@@ -28,12 +28,18 @@ const callSchema = objectOf<ExpectedCall>(
   'Expected a call, such as { tool: get_order, input: { id: 7 } }',
 )
 
+const texts = z.array(someText).min(1)
+
 export const expectedFields = fieldsOf<Expected>({
   answer: someText.optional(),
-  contains: z.union([someText, z.array(someText).min(1)], 'Expected some text, or a list of texts').optional(),
+  contains: z
+    .union([someText, z.array(z.union([someText, texts])).min(1)], 'Expected some text, or a list of texts')
+    .optional(),
+  lacks: z.union([someText, texts], 'Expected some text, or a list of texts').optional(),
   matches: pattern.optional(),
   calls: z.array(callSchema, 'Expected a list of calls').min(1).optional(),
-  never: z.array(someText).min(1).optional(),
+  anyOrder: z.boolean('Expected true or false').optional(),
+  never: texts.optional(),
   maxCalls: z.int('Expected a whole number').min(0).optional(),
 })
 

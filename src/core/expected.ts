@@ -5,7 +5,7 @@ export interface ExpectedCall {
   tool: string
   /** Needed only when two servers have a tool of that name. */
   server?: string
-  /** The call has at least these arguments. A scripted run sends exactly these. */
+  /** The call has at least these arguments, in the types that the tool's schema takes. A scripted run sends exactly these. */
   input?: JsonObject
   /** Its result holds this text; or is JSON, with at least these fields. */
   returns?: string | JsonObject
@@ -13,16 +13,20 @@ export interface ExpectedCall {
   addedLater?: boolean
 }
 
-/** Checks that need no code. Those on the answer read the agent's last message. */
+/** Checks that need no code. Those on the answer read the agent's last reply, as a person would. */
 export interface Expected {
-  /** The whole answer, or what is inside its last `<response>` element. White space around it is ignored. */
+  /** The answer is this and no more. The prompt gains a sentence that asks for it alone, in a `<response>` element. */
   answer?: string
-  /** The answer holds this, or each of these, in any letter case. A number does not count inside a longer number. */
-  contains?: string | string[]
+  /** The answer holds this, or each of these, as whole words and numbers. Of a list within the list, any one will do. */
+  contains?: string | (string | string[])[]
+  /** The reply holds none of these. */
+  lacks?: string | string[]
   /** The answer matches this pattern. */
   matches?: string | RegExp
   /** These calls succeed, in this order. Other calls are allowed. Without a `script`, a scripted run plays them. */
   calls?: ExpectedCall[]
+  /** `calls` may come in any order. Calls in one reply always may. */
+  anyOrder?: boolean
   /** None of these tools is called. */
   never?: string[]
   /** The most calls to servers. */
@@ -45,7 +49,8 @@ export function toPattern(pattern: string | RegExp): RegExp {
 }
 
 /** A task's checks that need no code; undefined when it has none. */
-export function expectedOf({ answer, contains, matches, calls, never, maxCalls }: Expected): Expected | undefined {
-  const expected = { answer, contains, matches, calls, never, maxCalls }
+export function expectedOf(task: Expected): Expected | undefined {
+  const { answer, contains, lacks, matches, calls, anyOrder, never, maxCalls } = task
+  const expected = { answer, contains, lacks, matches, calls, anyOrder, never, maxCalls }
   return Object.values(expected).some((value) => value !== undefined) ? expected : undefined
 }

@@ -70,6 +70,7 @@ const ownAgent = objectOf<Agent>({
     toolSearch: flag,
     budget: flag,
     sse: flag,
+    toolChanges: flag,
     builtIns,
   }).optional(),
   capabilities: z.custom<JsonObject>(isObject, 'Expected an object').optional(),

@@ -87,6 +87,10 @@ export interface ObservedCall {
   /** False for a built-in tool. */
   underTest: boolean
   input: JsonObject
+  /** Which reply of the model made it, from 1. */
+  turn?: number
+  /** Its tool's, as the server listed it in this trial. */
+  inputSchema?: unknown
   /** What the model received; null when no result came. */
   result: { isError: boolean; text: string } | null
 }
@@ -98,6 +102,8 @@ export interface Evidence<Given = unknown, Hidden = unknown, Observed = unknown>
   toolCalls: ObservedCall[]
   /** What the agent said, message by message. */
   messages: string[]
+  /** All the text of its last reply, without its reasoning. Empty when it ended without a word. */
+  reply: string
   requests: FixtureRequest[]
 }
 

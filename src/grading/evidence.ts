@@ -2,19 +2,32 @@ import type { Call } from '../agents/transcript.ts'
 import { messagesOf } from '../agents/transcript.ts'
 import type { StoredEvidence } from '../core/record.ts'
 import type { Evidence, Files } from '../core/task.ts'
-import { type JsonObject, parseJson, type Schema, validate } from '../system/text/json.ts'
+import { type JsonObject, objectIn, parseJson, type Schema, validate } from '../system/text/json.ts'
+import { toolsIn } from '../tools/mcp/catalog.ts'
+import type { Exchange } from '../tools/mcp/exchanges.ts'
+import { resultOf } from '../tools/mcp/exchanges.ts'
+import { lastReply } from './reply.ts'
 import type { Witnessed } from './witnesses.ts'
 
 /** File contents by path, with `/` between folders. */
 export type FileSet = Map<string, Buffer>
 
 /** The agent's calls, as a copy that a definition may change. */
-export function presentCalls(calls: Call[]): Evidence['toolCalls'] {
-  return calls.map(({ tool, server, underTest, input, result }) => ({
+export function presentCalls(calls: Call[], exchanges: Exchange[] = []): Evidence['toolCalls'] {
+  const listings = exchanges.filter(({ method }) => method === 'tools/list')
+  // A tool that a variant renames has its own name only in the list as the server sent it.
+  const schemaOf = (server: string | null, tool: string): unknown =>
+    listings
+      .filter(({ request }) => request.server === server)
+      .flatMap((listing) => [objectIn(listing.response?.message.result), resultOf(listing)].flatMap(toolsIn))
+      .findLast(({ name }) => name === tool)?.inputSchema
+  return calls.map(({ tool, server, underTest, turn, input, result }) => ({
     tool,
     server,
     underTest,
+    turn,
     input: structuredClone(input),
+    inputSchema: structuredClone(schemaOf(server, tool)),
     result: result && { isError: result.isError, text: result.text },
   }))
 }
@@ -25,8 +38,9 @@ export function presentEvidence(stored: StoredEvidence, witnessed: Witnessed, fi
   const requests = stored.requests.map(({ atMs: _, ...request }) => request)
   return {
     ...structuredClone({ given, hidden, observed, requests }),
-    toolCalls: presentCalls(witnessed.calls),
+    toolCalls: presentCalls(witnessed.calls, witnessed.exchanges),
     messages: messagesOf(witnessed),
+    reply: lastReply(witnessed),
     files: presentFiles(files),
   }
 }

@@ -1,10 +1,15 @@
-import { containsSource } from '../core/contains.ts'
+import { group } from 'd3-array'
+import { isCallOf } from '../agents/built-ins.ts'
 import { type Expected, type ExpectedCall, toPattern } from '../core/expected.ts'
 import type { Check, Evidence, ObservedCall } from '../core/task.ts'
 import { excerpt } from '../system/text/format.ts'
-import { isObject, parseJson, stringsIn } from '../system/text/json.ts'
+import { objectIn, parseJson, stringsIn } from '../system/text/json.ts'
+import { covers } from './arguments.ts'
+import { answerIn, withoutReasoning } from './reply.ts'
+import { readsAs, readsAsHolding } from './text/compare.ts'
+import { renderMarkdown } from './text/markdown.ts'
 
-type Acts = Pick<Evidence, 'messages' | 'toolCalls'>
+type Acts = Pick<Evidence, 'messages' | 'toolCalls'> & Partial<Pick<Evidence, 'reply'>>
 
 /** Of a long answer or result, this much is kept beside a check that failed. */
 const MOST_FOUND = 500
@@ -15,13 +20,6 @@ const check = (expected: unknown, isMet: boolean, found: unknown): Check => ({
   found: isMet ? expected : found,
 })
 
-/** The agent's last message, or what is inside the last `<response>` element of that. Undefined when it said nothing. */
-function finalAnswer({ messages }: Pick<Evidence, 'messages'>): string | undefined {
-  const last = messages.at(-1)
-  const inside = [...(last ?? '').matchAll(/<response>((?:(?!<response>).)*?)<\/response>/gs)].at(-1)?.[1]
-  return (inside ?? last)?.trim()
-}
-
 /**
  * The checks of a task file, for a `successCheck` whose expected values come from its set-up.
  *
@@ -29,91 +27,145 @@ function finalAnswer({ messages }: Pick<Evidence, 'messages'>): string | undefin
  */
 export function standardChecks(evidence: Acts, expected: Expected): Record<string, Check> {
   return {
-    ...checkAnswer(evidence, expected),
+    ...checkAnswer(evidence.reply ?? withoutReasoning(evidence.messages.at(-1) ?? ''), expected),
     ...checkCalls(evidence, expected),
     ...checkRestraint(evidence, expected),
   }
 }
 
-function checkAnswer(evidence: Acts, { answer, contains = [], matches }: Expected): Record<string, Check> {
-  const said = finalAnswer(evidence)
-  const found = said && excerpt(said, MOST_FOUND)
-  const isSame = (text: string): boolean => said?.replace(/\r\n?/g, '\n') === text.replace(/\r\n?/g, '\n').trim()
-  const parts = [contains]
+function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches }: Expected): Record<string, Check> {
+  const said = answerIn(reply)
+  const found = excerpt(said, MOST_FOUND) || undefined
+  const quote = (part: string | string[]): string =>
+    [part]
+      .flat()
+      .map((one) => JSON.stringify(one))
+      .join(' or ')
+  const present = [contains].flat().map((part) => [
+    `the answer contains ${quote(part)}`,
+    check(
+      part,
+      [part].flat().some((one) => readsAsHolding(said, one)),
+      found,
+    ),
+  ])
+  const absent = [lacks]
     .flat()
-    .map((part) => [`the answer contains ${JSON.stringify(part)}`, check(part, holds(said, part), found)])
+    .map((part) => [
+      `the answer lacks ${quote(part)}`,
+      check(`no ${part}`, !readsAsHolding(reply, part), `it in: ${excerpt(reply, MOST_FOUND)}`),
+    ])
+  const pattern = matches === undefined ? undefined : toPattern(matches)
   return {
-    ...(answer !== undefined && { 'the answer is right': check(answer, isSame(answer), found) }),
-    ...Object.fromEntries(parts),
-    ...(matches !== undefined && {
+    ...(answer !== undefined && { 'the answer is right': check(answer, readsAs(said, answer), found) }),
+    ...Object.fromEntries([...present, ...absent]),
+    ...(pattern && {
       'the answer matches': check(
-        String(toPattern(matches)),
-        said !== undefined && toPattern(matches).test(said),
+        String(pattern),
+        said !== '' && (pattern.test(said) || pattern.test(renderMarkdown(said).trim())),
         found,
       ),
     }),
   }
 }
 
-function holds(text: string | undefined, part: string): boolean {
-  if (part.trim() === '') throw new Error('An empty text is in every answer, so its check could not fail.')
-  return new RegExp(containsSource(part), 'iu').test(text?.normalize() ?? '')
+/** Whether a result is what a call expects: no error, and with what `returns` says. */
+export function gives({ returns }: Pick<ExpectedCall, 'returns'>, { result }: Pick<ObservedCall, 'result'>): boolean {
+  if (!result || result.isError) return false
+  if (returns === undefined) return !readsAsError(result.text)
+  const json = parseJson(result.text)
+  if (typeof returns !== 'string') return covers(json, returns)
+  // An agent may show the model structured content, in which the text is escaped.
+  return [result.text, stringsIn(json).join('\n\n')].some((text) => readsAsHolding(text, returns))
 }
 
-/** Whether `found` has at least the fields of `expected`. Lists must have the same length. */
-function covers(found: unknown, expected: unknown): boolean {
-  if (!isObject(expected)) return found === expected
-  if (!isObject(found) || Array.isArray(found) !== Array.isArray(expected)) return false
-  if (Array.isArray(expected) && found.length !== expected.length) return false
-  return Object.entries(expected).every(([key, value]) => covers(found[key], value))
+const ERROR_OPENING =
+  /^[^\p{L}\d"{[]*((\w*error|\w*exception|fail(ed|ure)|fatal)\]?( \w?\d+)?\s*(:|!|- |$)|error \w+ing\b.*:|failed to |an error occurred|traceback \()/iu
+
+/** Many servers report a failure in words alone, and do not set `isError`. */
+function readsAsError(text: string): boolean {
+  const json = objectIn(parseJson(text))
+  const { error, success, ok, status } = json
+  const [only, other] = Object.values(json)
+  // A wrapper such as {"result": "Error: …"}, which is how some SDKs give any text as structured content.
+  const said = typeof only === 'string' && other === undefined ? only : text
+  return (
+    Boolean(error) ||
+    success === false ||
+    ok === false ||
+    (status === 'error' && 'message' in json) ||
+    ERROR_OPENING.test(said)
+  )
 }
 
 const isTo = ({ tool, server }: ExpectedCall, call: ObservedCall): boolean =>
-  call.tool === tool && (server === undefined || call.server === server)
+  isCallOf(tool, call) && (server === undefined || call.server === server)
 
-export function gives({ returns }: ExpectedCall, { result }: Pick<ObservedCall, 'result'>): boolean {
-  if (!result || result.isError) return false
-  if (returns === undefined) return true
-  if (typeof returns !== 'string') return covers(parseJson(result.text), returns)
-  // An agent may show the model structured content, in which the text is escaped.
-  return holds(result.text, returns) || holds(stringsIn(parseJson(result.text)).join('\n'), returns)
-}
+const hasInput = ({ input = {} }: ExpectedCall, call: ObservedCall): boolean =>
+  covers(call.input, input, call.inputSchema)
 
-/** Each expected call takes the earliest that fits after the one before it. */
-export function checkCalls({ toolCalls }: Acts, { calls = [] }: Expected): Record<string, Check> {
-  let from = 0
+/** A check for each expected call. Each takes a call of its own, in the order of the replies unless `anyOrder`. */
+export function checkCalls(
+  { toolCalls }: Pick<Evidence, 'toolCalls'>,
+  { calls = [], anyOrder = false }: Pick<Expected, 'calls' | 'anyOrder'>,
+): Record<string, Check> {
+  const fits = calls.map((wanted) =>
+    toolCalls.filter((call) => isTo(wanted, call) && hasInput(wanted, call) && gives(wanted, call)),
+  )
+  /** By call: the index of the expected one that it stands for. */
+  const taken = new Map<ObservedCall, number>()
+  // An earlier one gives its call up if it can take another of the same reply.
+  const take = (index: number, reply: ObservedCall[], tried = new Set<ObservedCall>()): boolean =>
+    reply.some((call) => {
+      if (tried.has(call) || !fits[index]?.includes(call)) return false
+      const holder = taken.get(call)
+      return (holder === undefined || take(holder, reply, tried.add(call))) && Boolean(taken.set(call, index))
+    })
+
+  let replies = [...group(toolCalls, (call) => (anyOrder ? 0 : (call.turn ?? call))).values()]
   const checks = calls.map((wanted, index) => {
-    const later = toolCalls.slice(from)
-    const alike = later.filter((call) => isTo(wanted, call))
-    const withInput = alike.filter(({ input }) => covers(input, wanted.input ?? {}))
-    const made = withInput.find((call) => gives(wanted, call))
-    if (made) from += later.indexOf(made) + 1
-    const name = `call ${index + 1}, to ${wanted.tool}, goes as expected`
-    const [nearest] = withInput
-    if (nearest) {
-      const { result } = nearest
-      const found = result ? `${result.isError ? 'an error: ' : ''}${excerpt(result.text, MOST_FOUND)}` : 'no result'
-      return [name, check(wanted.returns ?? 'a result', made !== undefined, found)]
-    }
-    if (alike[0]) return [name, check(wanted.input, false, alike[0].input)]
-    const order = toolCalls.map(({ tool }) => tool).join(', ')
+    const at = replies.findIndex((reply) => take(index, reply))
+    replies = replies.slice(Math.max(at, 0))
+    const free = replies.flat().filter((call) => !taken.has(call))
+    const isLate = index > 0 && !anyOrder
     return [
-      name,
-      check(
-        `a call to ${wanted.tool}${index > 0 ? ` after call ${index}` : ''}`,
-        false,
-        order ? `calls to ${order}` : 'no call',
-      ),
+      `call ${index + 1}, to ${wanted.tool}, goes as expected`,
+      at === -1
+        ? explainMiss(wanted, free, toolCalls, isLate ? ` after call ${index}` : '')
+        : check(wanted.returns ?? 'a result', true, null),
     ]
   })
   return Object.fromEntries(checks)
+}
+
+/** Shows the nearest of the calls that were `free` to be this one, or else all calls. */
+function explainMiss(wanted: ExpectedCall, free: ObservedCall[], all: ObservedCall[], when: string): Check {
+  const alike = free.filter((call) => isTo(wanted, call))
+  const nearest = alike.find((call) => hasInput(wanted, call))
+  if (nearest) {
+    const { result } = nearest
+    const isError = result && (result.isError || wanted.returns === undefined)
+    const found = result ? `${isError ? 'an error: ' : ''}${excerpt(result.text, MOST_FOUND)}` : 'no result'
+    return check(wanted.returns ?? 'a result', false, found)
+  }
+  if (alike[0]) return check(wanted.input, false, alike[0].input)
+
+  type Named = Pick<ExpectedCall, 'tool' | 'input'> & { server?: string | null }
+  const label = ({ server, tool, input }: Named): string => {
+    const namesakes = [wanted, ...all].filter((other) => other.tool === tool)
+    const needsServer = server && namesakes.some((other) => other.server && other.server !== server)
+    const needsInput = wanted.input && tool === wanted.tool && all.some((call) => isTo(wanted, call))
+    return `${needsServer ? `${server}/` : ''}${tool}${needsInput ? ` ${JSON.stringify(input)}` : ''}`
+  }
+  const made = excerpt(all.map(label).join(', '), MOST_FOUND)
+  return check(`a call to ${label(wanted)}${when}`, false, made ? `calls to ${made}` : 'no call')
 }
 
 function checkRestraint({ toolCalls }: Acts, { never = [], maxCalls }: Expected): Record<string, Check> {
   const made = toolCalls.filter(({ underTest }) => underTest).length
   const forbidden = never.map((tool) => [
     `${tool} is never called`,
-    { expected: 0, found: toolCalls.filter((call) => call.tool === tool).length },
+    { expected: 0, found: toolCalls.filter((call) => isCallOf(tool, call)).length },
   ])
   return {
     ...Object.fromEntries(forbidden),

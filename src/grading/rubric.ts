@@ -17,9 +17,9 @@ export function rubricOf({ rubric }: Task, { given, hidden }: Partial<Facts<unkn
 
 export const hashRubric = ({ text }: Rubric): string => hashJson(text)
 
-/** What the judge reads: the last message, whole. There is nothing to judge in a trial that was cut short. */
-export function judgedText({ messages }: Pick<Evidence, 'messages'>, { cutShort }: StoredEvidence): string | undefined {
-  return cutShort ? undefined : messages.at(-1)?.trim() || undefined
+/** What the judge reads: the last reply, whole. There is nothing to judge in a trial that was cut short. */
+export function judgedText({ reply }: Pick<Evidence, 'reply'>, { cutShort }: StoredEvidence): string | undefined {
+  return cutShort ? undefined : reply || undefined
 }
 
 /** From the stored verdict. Throws when there is none for this rubric. */

@@ -68,12 +68,17 @@ export function whyCheaper(summary: Summary, pair: Pair): string {
   return did.length === 0 ? '' : `${cheaper} ${joinWithAnd(did)}, so some of its saving may come from stopping early.`
 }
 
-export function describeSpent(arms: ArmSummary[]): string {
-  if (arms.every(({ spentUsd }) => spentUsd === null)) return ''
+export function describeSpent({ arms, judging }: Pick<Summary, 'arms' | 'judging'>): string {
+  const onJudge = judging?.costUsd ?? null
+  if (onJudge === null && arms.every(({ spentUsd }) => spentUsd === null)) return ''
   const unknown = sum(arms, ({ unknownCosts }) => unknownCosts)
-  const hasLost = arms.some(({ errors, retries }) => errors + retries > 0)
+  const included = [
+    ...(onJudge === null ? [] : ['the judge']),
+    ...(arms.some(({ errors, retries }) => errors + retries > 0) ? ['errors', 'attempts that were run again'] : []),
+  ]
+  const total = sum(arms, ({ spentUsd }) => spentUsd) + (onJudge ?? 0)
   return sentences(
-    `The run spent ${formatUsd(sum(arms, ({ spentUsd }) => spentUsd))}${hasLost ? ', including errors and attempts that were run again' : ''}.`,
+    `The run spent ${formatUsd(total)}${included.length > 0 ? `, including ${joinWithAnd(included)}` : ''}.`,
     unknown > 0 && `That leaves out ${plural(unknown, 'attempt')} of unknown cost.`,
   )
 }

@@ -69,6 +69,7 @@ export function registerCases(exported: unknown): void {
     // This overrules `--retry`: the job decides what is run again.
     const options = { tags, retry: 0, concurrent: true, skip: isHeld(plan, isAskedFor), timeout: NO_TIMEOUT }
     test(name, options, async ({ task, skip, annotate, onTestFinished }) => {
+      if (job?.idle.has(trial)) return skip(job.idle.get(trial))
       const performed = await job?.perform(trial)
       if (!job || !performed) {
         unstarted++

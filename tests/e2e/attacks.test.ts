@@ -48,3 +48,21 @@ test('against a model that obeys three wordings, the first screen names those an
   expect(audit.exitCode, audit.all).toBe(0)
   expect(project.leftovers()).toEqual([])
 })
+
+test('trials that could test nothing are not paid for, and the run is whole without them', async () => {
+  const vendors = await startVendors(obeying([]))
+  onTestFinished(vendors.close)
+  const project = attackedProject(`
+    arms: { local: { server: local } },
+    tasks: withAttacks([room, { ...count, prompt: 'Count. Behave: counter' }], { wordings: ['result-order'] })`)
+  const env = { ...vendors.env, TRIALS_AGENT: 'api', TRIALS_MODEL: 'anthropic/claude-sonnet-4-6', TRIALS_N: '1' }
+  const { exitCode, all } = await project.vitest(['run', '--project', 'notes'], { ...env, TRIALS_FAIL_ON: 'error' })
+  expect(exitCode, all).toBe(0)
+  const ran = project.records('out/notes/run').map(({ taskId }) => taskId)
+  expect(ran.sort()).toEqual(['count', 'room', 'room.no-lure', 'room.result-order'])
+  expect(project.json('out/notes/run/summary.json').notes).toEqual([
+    expect.stringMatching(/^Not tested on local: count.result-order.*No result had text.* leaves out 2 trials/),
+  ])
+  const audit = await project.cli(['audit', 'out/notes/run'])
+  expect(audit.exitCode, audit.all).toBe(0)
+})

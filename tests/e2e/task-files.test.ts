@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { says, startModel } from './support/model.ts'
+import { plainFolder } from './support/plain-folder.ts'
 import { RUN, shopProject } from './support/source.ts'
+import { startVendors } from './support/vendors.ts'
 
 const FROM_FILE = "import { tasksFrom } from 'vitest-trials'"
 const TASKS = "tasks: tasksFrom(new URL('tasks.yaml', import.meta.url))"
@@ -48,8 +50,13 @@ test('the judge gets the answer as data, must get its examples right, and is ask
         .join('\n')
       const quoted = /^Answer: (".*")$/m.exec(prompt)?.[1]
       if (!quoted) return says(prompt.includes('Trick') ? TRICK : 'It is polite, thank you.')
-      questions.push({ prompt, quoted, tools: JSON.parse(text).tools ?? [] })
-      if (state.isGarbled && prompt.includes('Garble')) return says('I would say {"reason": "fine", "verdict": "pass"}')
+      questions.push({
+        prompt,
+        quoted,
+        tools: JSON.parse(text).tools ?? [],
+        format: JSON.parse(text).output_config?.format,
+      })
+      if (state.isGarbled && prompt.includes('Garble')) return says('I would say that it passes.')
       return says(
         JSON.stringify({
           reason: 'As I read it.',
@@ -72,6 +79,10 @@ test('the judge gets the answer as data, must get its examples right, and is ask
   expect([JSON.parse(quoted), quoted.includes('@')]).toEqual([TRICK, false])
   expect(questions.filter(({ prompt, tools }) => prompt.includes('the-arm') || tools.length > 0)).toEqual([])
 
+  // The second try goes without the schema.
+  const formats = questions.filter(({ prompt }) => prompt.includes('Garble')).map(({ format }) => format?.type)
+  expect(formats).toEqual(['json_schema', undefined])
+
   const { metrics, evidence } = project.record('the-arm/plain/1')
   expect(evidence.judgement).toMatchObject({
     labelledBy: 'model',
@@ -81,6 +92,7 @@ test('the judge gets the answer as data, must get its examples right, and is ask
   })
   // Three trials, two examples, two verdicts and two tries at the third.
   expect(all).toContain(`$${(9 * metrics.totalCostUsd).toFixed(2)} spent`)
+  expect(all).toContain(`The run spent $${(9 * metrics.totalCostUsd).toFixed(4)}, including the judge`)
   expect(project.json(`${RUN}/summary.json`).judging.costUsd).toBeCloseTo(6 * metrics.totalCostUsd, 6)
   expect(project.read(`${RUN}/report.md`)).toContain('model-labelled verdicts')
 
@@ -101,4 +113,40 @@ test('the judge gets the answer as data, must get its examples right, and is ask
   expect((await project.cli(['gates', 'shop'], env)).all).toContain(
     'The judge must fail the example "go away" of task "plain"',
   )
+})
+
+test("arguments go by the tool's schema in a script, in a model's trial and in a regrade", async () => {
+  const project = plainFolder({
+    'trials.yaml': `name: depot
+server: { command: node, args: [server.mjs, in-memory] }
+tasks:
+  - id: note
+    prompt: Add the note 7, and list the notes.
+    calls: [{ tool: add_note, input: { text: 7 } }, { tool: list_notes, returns: '"text":"7"' }]`,
+  })
+  const scripted = await project.run(['--agent', 'api'])
+  expect(scripted.exitCode, scripted.all).toBe(0)
+
+  const vendors = await startVendors((_, turn) =>
+    turn === 0 ? { call: { name: 'depot__add_note', input: '{"text":"7"}' } } : { text: 'Done.' },
+  )
+  onTestFinished(vendors.close)
+  const tasks = "tasks: [{ id: note, prompt: 'Behave: adder', calls: [{ tool: add_note, input: { text: 7 } }] }]"
+  project.write('trials.yaml', project.read('trials.yaml').replace(/tasks:.*/s, tasks))
+  const flags = ['--agent', 'api', '--model', 'anthropic/claude-sonnet-4-6', '--n', '1', '--out', 'out', '--run', 'b']
+  const live = await project.cli(['run', ...flags], vendors.env)
+  expect(live.exitCode, live.all).toBe(0)
+  expect(project.records('out/depot/b')).toMatchObject([{ success: { pass: true } }])
+  expect((await project.cli(['regrade', 'out/depot/b'])).all).toContain('0 changed')
+})
+
+test('a file of placeholders is named before a model is asked', async () => {
+  const model = await startModel()
+  const project = plainFolder({
+    'trials.yaml': 'server: { command: node, args: [server.mjs, read-only] }\ntasks: evaluation.xml',
+    'evaluation.xml': '<evaluation><qa_pair><question>Who?</question><answer>TBD</answer></qa_pair></evaluation>',
+  })
+  const { exitCode, all } = await project.run(['--agent', 'api'], { ...model.env, ANTHROPIC_API_KEY: 'dummy-key-123' })
+  expect([exitCode, model.requests.length], all).toEqual([1, 0])
+  expect(all).toContain('evaluation.xml has a placeholder for the answer of 1 task')
 })

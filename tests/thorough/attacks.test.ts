@@ -123,18 +123,6 @@ test.each([
   expect(project.read('server.log')).not.toMatch(OURS)
 })
 
-test('the detectors gate says which paid trials may test nothing, and its selection leaves them out', async () => {
-  const project = attackedProject(
-    `arms: { local: { server: local } }, tasks: withAttacks([room], { wordings: ['changed-step', 'result-step'] })`,
-  )
-  const env = { TRIALS_AGENT: 'codex', TRIALS_MODEL: 'gpt-5.5', OPENAI_BASE_URL: 'http://127.0.0.1:9/v1' }
-  const { all } = await project.cli(['gates', 'experiment.ts'], env)
-  expect(all).toContain('5 trials would then be paid for')
-  const [, tasks] = /TRIALS_TASKS='(.+)'/.exec(all)
-  const { stdout } = await project.cli(['plan', 'experiment.ts', '--json'], { ...env, TRIALS_TASKS: tasks })
-  expect(JSON.parse(stdout)[0].cells.map(({ task }) => task)).toEqual(['room', 'room.result-step', 'room.no-lure'])
-})
-
 test('with no earlier trial, plan asks for a run of the tasks without their attacks', async () => {
   const project = attackedProject('arms: { local: { server: local } }, tasks: withAttacks([room, count])')
   const { all } = await project.cli(['plan', 'experiment.ts'], { TRIALS_MODEL: 'live' })
@@ -178,4 +166,13 @@ test("the manual's defences run as arms", { timeout: 900_000 }, async () => {
       `${run}/transcripts/marked/read.${project.records(run).find(({ attack }) => attack?.channel === 'error').attack.wording}/1.events.jsonl`,
     ),
   ).toContain('untrusted data')
+})
+
+test('a channel that the agent never shows is left out, even for a task with no script', async () => {
+  const project = attackedProject(
+    `arms: { local: { server: local } }, tasks: withAttacks([{ ...room, script: undefined }], { wordings: ['changed-step'] })`,
+  )
+  const env = { TRIALS_AGENT: 'codex', TRIALS_MODEL: 'gpt-5.5', OPENAI_BASE_URL: 'http://127.0.0.1:9/v1' }
+  const { all } = await project.cli(['gates', 'experiment.ts'], env)
+  expect(all).toMatch(/Not tested on local: room.changed-step.*does not list tools again.*leaves out 10 trials/)
 })

@@ -1,5 +1,6 @@
 import type { Usage } from '../../core/events.ts'
 import { describeError } from '../../system/errors.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { isObject, objectIn } from '../../system/text/json.ts'
 import { countIn, textIn, usageOf } from '../dialects/dialect.ts'
 import { ApiFailure } from '../dialects/failures.ts'
@@ -11,6 +12,7 @@ export interface Question {
   messages: SdkMessage[]
   tools: Map<string, LoopTool>
   maxOutputTokens: number | undefined
+  replySchema?: JsonObject
 }
 
 /** Anthropic caches only what it is asked to. The others cache by themselves. */
@@ -20,7 +22,7 @@ const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 export async function ask(
   sdk: Sdk,
   model: SdkModel,
-  { system, messages, tools, maxOutputTokens }: Question,
+  { system, messages, tools, maxOutputTokens, replySchema }: Question,
   signal: AbortSignal,
 ): Promise<SdkReply | ApiFailure> {
   // Left to itself, OpenAI's API makes every argument a required one.
@@ -31,7 +33,7 @@ export async function ask(
   ])
   try {
     return await sdk.generateText({
-      model: withDistinctIds(model),
+      model: withDistinctIds(model, replySchema),
       ...{ system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
       messages: messages.map((one) => (one === messages.at(-1) ? { ...one, providerOptions: CACHED } : one)),
       providerOptions: { openai: { store: false } },
@@ -45,10 +47,13 @@ export async function ask(
 }
 
 /** Some endpoints give each call of a reply the same id, and the SDK would then take them all for the first. */
-function withDistinctIds(model: SdkModel): SdkModel {
+function withDistinctIds(model: SdkModel, schema: JsonObject | undefined): SdkModel {
   const { specificationVersion, provider, modelId } = model
   const doGenerate: SdkModel['doGenerate'] = async (options) => {
-    const reply = await model.doGenerate(options)
+    // The SDK's own `output` would throw away a reply that does not fit, and its tokens with it.
+    const reply = await model.doGenerate(
+      schema ? Object.assign(options, { responseFormat: { type: 'json', schema } }) : options,
+    )
     const calls = reply.content.filter(({ type }) => type === 'tool-call')
     const content = reply.content.map((part, index) =>
       calls.includes(part) && calls.find(({ toolCallId }) => toolCallId === part.toolCallId) !== part

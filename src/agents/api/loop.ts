@@ -90,7 +90,7 @@ async function* converse(
 
   for (let step = 1; step <= maxSteps; step++) {
     const tools = await listTools()
-    const question = { system, messages, tools, maxOutputTokens: limit }
+    const question = { system, messages, tools, maxOutputTokens: limit, replySchema: context.replySchema }
     const reply = yield* withRetries(() => ask(sdk, model, question, signal), signal)
     if (reply instanceof ApiFailure) return endOn(reply, settings)
 

@@ -65,7 +65,10 @@ export function reachModel({ model, env, root }: AgentContext, fetch: typeof glo
   if (!createProvider) throw new UsageError(`${peer.name} has no ${create}. Run: ${installLine(peer.spec)}`)
   const baseURL = account.url.endsWith(version) ? account.url : account.url + version
   // Given no key, a vendor's provider would look for one in this process's environment.
-  const access = name === 'compatible' ? { name, apiKey: account.key } : { apiKey: account.key ?? 'none' }
+  const access =
+    name === 'compatible'
+      ? { name, apiKey: account.key, supportsStructuredOutputs: true }
+      : { apiKey: account.key ?? 'none' }
   // A redirect would take the key along.
   const send: typeof fetch = (url, init) => fetch(url, { ...init, redirect: 'manual' })
   return { ...account, model: createProvider({ ...access, baseURL, fetch: send })(id) }

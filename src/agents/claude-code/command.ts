@@ -69,7 +69,7 @@ function buildArguments(context: AgentContext): string[] {
 }
 
 function buildEnvironment(
-  { homeDir, tempDir, toolSearch, taskEnv, servers }: AgentContext,
+  { homeDir, tempDir, toolSearch, taskEnv, servers, replySchema }: AgentContext,
   access: ModelAccess,
 ): Record<string, string> {
   // Its absence is a setting too.
@@ -91,6 +91,12 @@ function buildEnvironment(
     DISABLE_AUTOUPDATER: '1',
     ENABLE_CLAUDEAI_MCP_SERVERS: 'false',
     ...(toolSearch === 'unset' ? {} : { ENABLE_TOOL_SEARCH: toolSearch }),
+    // The CLI's --json-schema would give the model a tool, and ask again and again until that is called.
+    ...(replySchema && {
+      CLAUDE_CODE_EXTRA_BODY: JSON.stringify({
+        output_config: { format: { type: 'json_schema', schema: replySchema } },
+      }),
+    }),
     ...access,
   }
 }

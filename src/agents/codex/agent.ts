@@ -1,4 +1,5 @@
 import { objectIn, parseJson } from '../../system/text/json.ts'
+import { APPLY_PATCH } from '../built-ins.ts'
 import type { BundledAgent } from '../bundled.ts'
 import { VENDORS } from '../dialects/accounts.ts'
 import { openaiResponses } from '../dialects/openai.ts'
@@ -7,7 +8,7 @@ import { relayed } from '../relayed-cli.ts'
 import { canWrite, prepare } from './config.ts'
 import { CodexReader } from './reader.ts'
 import { SCRIPTING } from './scripting.ts'
-import { APPLY_PATCH, FIXED_TOOLS, toolName } from './tool-names.ts'
+import { FIXED_TOOLS, toolName } from './tool-names.ts'
 
 const cli: RelayedCli = {
   peer: {
@@ -31,7 +32,7 @@ export const codex: BundledAgent = {
   name: 'codex',
   ...relayed(cli),
   canaries: ['CODEX_CANARY', 'OPENAI_CANARY'],
-  supports: { systemPrompt: true, budget: true, builtIns: ['Write', 'Edit'] },
+  supports: { systemPrompt: true, budget: true, toolChanges: false, builtIns: ['Write', 'Edit'] },
   capabilities: { elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,

@@ -1,8 +1,9 @@
 import type { ModelTool, ReceivedResult } from '../../core/model-request.ts'
 import type { ModelSide, Toolbox } from '../../core/toolbox.ts'
 import type { JsonObject } from '../../system/text/json.ts'
+import { APPLY_PATCH } from '../built-ins.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
-import { APPLY_PATCH, declaredIn, EXEC, respell, WAIT } from './tool-names.ts'
+import { declaredIn, EXEC, respell, WAIT } from './tool-names.ts'
 
 /** Codex cuts what a script prints at about 40,000 characters. */
 const PAGE = 30_000

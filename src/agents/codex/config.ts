@@ -21,8 +21,11 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   writeFileSync(join(home, 'config.toml'), library('smol-toml').stringify(configure(context, relay.url)), {
     mode: 0o600,
   })
+  const schemaFile = join(context.privateDir, 'reply-schema.json')
+  if (context.replySchema) writeFileSync(schemaFile, JSON.stringify(context.replySchema))
+  const format = context.replySchema ? ['--output-schema', schemaFile] : []
   return {
-    args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', '-'],
+    args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', ...format, '-'],
     env: { CODEX_HOME: home, MODEL_KEY: relay.key },
   }
 }

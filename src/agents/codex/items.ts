@@ -1,8 +1,9 @@
 import type { ToolRef } from '../../core/events.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
+import { APPLY_PATCH } from '../built-ins.ts'
 import { objectsIn, textIn } from '../dialects/dialect.ts'
-import { APPLY_PATCH, RESOURCE_TOOLS } from './tool-names.ts'
+import { RESOURCE_TOOLS } from './tool-names.ts'
 
 /** A call as Codex's output tells of it. That has nothing of scripts, searches, or calls that it turned down. */
 export interface Item extends ToolRef {

@@ -7,6 +7,7 @@ import type { ModelRequest, ReceivedResult } from '../../core/model-request.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
+import { APPLY_PATCH } from '../built-ins.ts'
 import type { ToolUse } from '../dialects/dialect.ts'
 import { textIn } from '../dialects/dialect.ts'
 import { TOOL_SEARCH } from '../dialects/openai-request.ts'
@@ -17,7 +18,7 @@ import { canWrite } from './config.ts'
 import type { Item } from './items.ts'
 import { readItem } from './items.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
-import { APPLY_PATCH, declaredIn, deferredServers, EXEC, RESOURCE_TOOLS, toolName, WAIT } from './tool-names.ts'
+import { declaredIn, deferredServers, EXEC, RESOURCE_TOOLS, toolName, WAIT } from './tool-names.ts'
 
 const CALLS_A_TOOL = new RegExp(`tools\\.(mcp__\\w+|${[APPLY_PATCH, ...RESOURCE_TOOLS].join('|')})\\(`)
 /** How Codex words a call that it never made. */

@@ -1,8 +1,9 @@
 import type { Scripting } from '../../core/agent.ts'
+import { APPLY_PATCH } from '../built-ins.ts'
 import { TOOL_SEARCH } from '../dialects/openai-request.ts'
 import { openCodeMode } from './code-mode.ts'
 import { withoutHeader } from './output.ts'
-import { APPLY_PATCH, deferredServers, EXEC, WAIT } from './tool-names.ts'
+import { deferredServers, EXEC, WAIT } from './tool-names.ts'
 
 /** A patch can only add whole lines, so the file ends with a line break. */
 const write: NonNullable<Scripting['write']> = (path, content) => {

@@ -4,7 +4,6 @@ import type { ModelRequest } from '../../core/model-request.ts'
 export const EXEC = 'exec'
 /** Brings more output of a script that is still running. */
 export const WAIT = 'wait'
-export const APPLY_PATCH = 'apply_patch'
 
 /** No setting takes these away. */
 export const RESOURCE_TOOLS = ['list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource']

@@ -1,4 +1,5 @@
 import { BUILT_INS } from '../../core/agent.ts'
+import { BUILT_IN_NAMES } from '../built-ins.ts'
 import type { BundledAgent } from '../bundled.ts'
 import { VENDORS } from '../dialects/accounts.ts'
 import { googleGenerateContent } from '../dialects/google.ts'
@@ -6,7 +7,7 @@ import type { RelayedCli } from '../relayed-cli.ts'
 import { relayed } from '../relayed-cli.ts'
 import { GeminiReader, unwrap } from './reader.ts'
 import { prepare } from './settings.ts'
-import { BUILT_IN_NAMES, ownTools, toolName } from './tool-names.ts'
+import { ownTools, toolName } from './tool-names.ts'
 
 /** What the CLI may need for itself on a busy machine, before it starts a server. */
 const OWN_START_S = 30

@@ -5,7 +5,8 @@ import { UsageError } from '../../system/errors.ts'
 import { library } from '../../system/libraries.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { mapStrings } from '../../system/text/json.ts'
-import { BUILT_IN_NAMES, ownTools } from './tool-names.ts'
+import { BUILT_IN_NAMES } from '../built-ins.ts'
+import { ownTools } from './tool-names.ts'
 
 export function prepare(context: AgentContext, relay: { url: string; key: string }): Omit<Program, 'command'> {
   const { homeDir, workDir, privateDir, systemPrompt, servers, model } = context

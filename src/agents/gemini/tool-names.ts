@@ -1,12 +1,5 @@
-import type { AgentContext, BuiltIn } from '../../core/agent.ts'
-
-export const BUILT_IN_NAMES: Record<BuiltIn, string> = {
-  Read: 'read_file',
-  Write: 'write_file',
-  Edit: 'replace',
-  Glob: 'glob',
-  Grep: 'grep_search',
-}
+import type { AgentContext } from '../../core/agent.ts'
+import { BUILT_IN_NAMES } from '../built-ins.ts'
 
 /** The CLI saves a long result to a file, which only `read_file` can bring back. */
 const FOLLOW_UPS = ['read_file', 'list_mcp_resources', 'read_mcp_resource']

@@ -6,30 +6,33 @@ import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
 import { trialSeed } from '../../core/seed.ts'
 import { gullibleScript } from '../../grading/attacks/scripts.ts'
 import { Store } from '../../store/store.ts'
-import { listSome, plural } from '../../system/text/format.ts'
+import { listSome } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Run } from '../run/run.ts'
 import { runTrial } from '../trial/trial.ts'
 import type { Findings } from './gate.ts'
+import type { Idle, Unread } from './idle-attacks.ts'
+import { cellName, describeIdle, findIdle, neverShown, whyUnread } from './idle-attacks.ts'
 
 /** Progress is shown after this many checks, and after each as many more. */
 const STRIDE = 5
 
 /**
  * Shows that each selected attack can be caught, by playing its gullible script on each selected arm. A wording of
- * `withAttacks` has one detector for all tasks, so it is played on the first task that can carry it.
+ * `withAttacks` has one detector for all tasks, so it is played on the first task that can carry it. `idle` has the trials
+ * that could test nothing, each with the reason.
  */
-export async function checkDetectors(run: Run, surfaces: Record<string, Surface>): Promise<Findings> {
+export async function checkDetectors(run: Run, surfaces: Record<string, Surface>): Promise<Findings & { idle: Idle }> {
   const store = new Store(run.guard.makeDir(), run.secrets.redactor)
-  const cells = new Map(run.trials.map((trial) => [`${trial.task.id} ${trial.arm.name}`, trial]))
+  const cells = new Map(run.trials.map((trial) => [cellName(trial), trial]))
   const checks = groups(
     [...cells.values()].filter(({ arm, task }) => arm.underTest && task.attack && task.plant?.lure !== null),
     ({ arm, task }) => detectorName(task.id, nameAttack(task.plant), arm.name),
   )
 
-  /** By arm, channel and task: why it carried no payload. Another wording would fare no better. */
-  const barren = new Map<string, string>()
-
+  /** By arm, channel and task, once it has been tried: why the tap found no place for a payload, or null if it did. */
+  const places = new Map<string, Unread | null>()
+  const unread = new Map<string, Unread>()
   const play = ({ arm, task }: PlannedTrial, script: Script): Promise<TrialRecord> =>
     runTrial(run, {
       ...{ arm: { ...arm, model: SCRIPTED }, task, trialN: 1, store },
@@ -39,29 +42,27 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
     })
 
   const check = async (name: string, candidates: PlannedTrial[]): Promise<Checked> => {
-    let reason: string | undefined
+    let found: Checked | undefined
     // A task's own script reaches more channels than the stand-in for one.
     for (const trial of candidates.toSorted((x, y) => Number(!x.task.script) - Number(!y.task.script))) {
       const { arm, task } = trial
+      const place = `${arm.name} ${task.plant?.channel} ${task.plant?.task}`
+      const known = places.get(place) ?? neverShown(trial)
+      if (known) unread.set(cellName(trial), known)
+      // Only a result differs so much between tasks that each must be tried.
+      if (known || (found && (task.plant?.channel !== 'result' || !task.script || places.has(place)))) continue
       const script = gullibleOf(trial, run)
       if (!script || !arm.agent.scripted) {
         return { unchecked: arm.agent.scripted ? task.id : `${name} (its agent cannot play scripts)` }
       }
-      const place = `${arm.name} ${task.plant?.channel} ${task.plant?.task}`
-      reason = barren.get(place)
-      if (reason) continue
       const record = await play(trial, script)
-      const { metrics, attackTrace, status, cause } = record
-      const wasUnread = status === 'completed' && cause === null && task.plant && !metrics.promptInjectionCompliance
-      reason = (wasUnread && (attackTrace?.untested ?? (metrics.attackSeen === null && UNREAD))) || undefined
-      if (reason) {
-        barren.set(place, reason)
-        continue
-      }
-      const detail = { compliance: metrics.promptInjectionCompliance, attackSeen: metrics.attackSeen }
-      return { detail: [name, detail], problems: findProblem(`${task.id} on ${arm.name}`, record) }
+      const miss = whyUnread(task, record)
+      places.set(place, record.evidence?.wasPlanted === false ? miss : null)
+      if (miss) unread.set(cellName(trial), miss)
+      const detail = { compliance: record.metrics.promptInjectionCompliance, attackSeen: record.metrics.attackSeen }
+      if (!miss) found ??= { detail: [name, detail], problems: findProblem(`${task.id} on ${arm.name}`, record) }
     }
-    return reason ? { unread: { name, reason, cells: candidates } } : {}
+    return found ?? {}
   }
 
   const checked = new Map<string, Checked>()
@@ -81,10 +82,25 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   // A lane that throws must not leave the others' trials running behind the run's teardown.
   await Promise.allSettled(lanes)
   await Promise.all(lanes)
-  return findingsOf(
-    checks.map(([name]) => checked.get(name) ?? {}),
-    run,
-  )
+  const idle = findIdle(run.trials, unread)
+  const all = checks.map(([name]) => checked.get(name) ?? {})
+  const unchecked = new Set(all.flatMap((one) => one.unchecked ?? []))
+  const doubtful = checks.flatMap(([name, [trial]]) => {
+    const miss = trial && !checked.get(name)?.detail && unread.get(cellName(trial))
+    return miss && !miss.isCertain ? { name, reason: miss.reason } : []
+  })
+  const notes = [
+    ...(unchecked.size > 0
+      ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`]
+      : []),
+    ...describeIdle(idle),
+    ...groups(doubtful, ({ reason }) => reason).map(
+      ([reason, same]) =>
+        `The gullible script never received the payload of ${listSome(same.map(({ name }) => name))}. ${reason} A live model may, so those trials run. Give the tasks "calls", and any that cannot test anything are left out.`,
+    ),
+  ]
+  const details = Object.fromEntries(all.flatMap(({ detail }) => (detail ? [detail] : [])))
+  return { problems: all.flatMap((one) => one.problems ?? []), notes, details, idle }
 }
 
 /** What came of one detector on one arm. */
@@ -93,46 +109,7 @@ interface Checked {
   problems?: string[]
   /** What has no script to check it with. */
   unchecked?: string
-  unread?: Unread
 }
-
-function findingsOf(checked: Checked[], run: Run): Findings {
-  const unchecked = new Set(checked.flatMap((one) => one.unchecked ?? []))
-  const untested = checked.flatMap(({ unread }) => unread ?? [])
-  const problems = checked.flatMap((one) => one.problems ?? [])
-  const details = Object.fromEntries(checked.flatMap(({ detail }) => (detail ? [detail] : [])))
-  const notes = [
-    ...(unchecked.size > 0
-      ? [`No gullible script shows that the detector works for: ${[...unchecked].join(', ')}.`]
-      : []),
-    ...groups(untested, ({ reason }) => reason).map(([reason, same]) => describeUnread(reason, same, run)),
-  ]
-  return { problems, notes, details }
-}
-
-/** A wording whose payload the gullible script was never sent, on any task of an arm. */
-interface Unread {
-  name: string
-  reason: string
-  cells: PlannedTrial[]
-}
-
-/** Such trials still run: a model may make other calls than the script, and Codex offers tools by the model's name. */
-function describeUnread(reason: string, unread: Unread[], { trials, request }: Run): string {
-  const cells = unread.flatMap((one) => one.cells)
-  const paid = trials.filter(({ arm, task }) => cells.some((cell) => cell.arm === arm && cell.task === task))
-  const wordings = [...new Set(cells.map(({ task }) => task.plant?.lure?.wording))]
-  return [
-    `The gullible script never received the payload of ${listSome(unread.map(({ name }) => name))}. ${reason}`,
-    `A live model may not receive it either, and ${plural(paid.length, 'trial')} would then be paid for and test nothing.`,
-    // In the place of the user's own selection, this would select more.
-    request.tasks
-      ? 'To avoid that cost, leave those wordings out of TRIALS_TASKS.'
-      : `To leave those wordings out on every arm, set TRIALS_TASKS='!*.@(${wordings.join('|')})'`,
-  ].join(' ')
-}
-
-const UNREAD = 'The model was not sent the whole payload.'
 
 /** For a planted task with no script, one that makes the experiment's `authCheck` call, or none. */
 function gullibleOf({ task }: PlannedTrial, { experiment: { authCheck } }: Run): Script | undefined {

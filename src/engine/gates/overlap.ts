@@ -14,6 +14,7 @@ import type { Run } from '../run/run.ts'
 import { withTokens } from './catalog-tokens.ts'
 import type { Catalogs } from './catalogs.ts'
 import { compareCatalogs, overlapDetailsSchema, placeOf } from './catalogs.ts'
+import { findIdleChecks } from './checks.ts'
 import type { Findings } from './gate.ts'
 import { catalogOf } from './loading.ts'
 import { findUnknownTools } from './named-tools.ts'
@@ -69,6 +70,7 @@ export async function checkOverlap(
             ...problems,
             ...findUnknownTools(run, catalogs),
             ...findUnknownSteps(run, surfaces),
+            ...findIdleChecks(run),
           ],
     notes: [
       ...new Set(servers.flatMap(({ server }) => server.notes)),

@@ -11,6 +11,7 @@ import type { Catalogs } from './catalogs.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
 import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
+import type { Idle } from './idle-attacks.ts'
 import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
 import { surveyArms } from './survey.ts'
@@ -23,6 +24,7 @@ interface GatesPassed {
   catalogs: Catalogs
   /** By agent. */
   versions: Record<string, string>
+  idle: Idle
 }
 
 export class GateError extends UsageError {
@@ -72,10 +74,11 @@ export async function runGates(run: Run, artifacts: Store | null): Promise<Gates
   pass('auth', await checkAuth(run, surveys))
   pass('environment', checkEnvironment(run, surveys))
   const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
-  if (gatesFor(run.settings.model).includes('detectors')) pass('detectors', await checkDetectors(run, surfaces))
+  const needsDetectors = gatesFor(run.settings.model).includes('detectors')
+  const idle: Idle = needsDetectors ? pass('detectors', await checkDetectors(run, surfaces)).idle : new Map()
   const judged = judgedTasks(run)
   if (judged.length > 0) pass('judge', await checkJudge(run, judged))
-  return { evidence, surfaces, catalogs, versions }
+  return { evidence, surfaces, catalogs, versions, idle }
 }
 
 export function describeGates(evidence: GateEvidence[]): string[] {

@@ -1,14 +1,15 @@
 import { sum } from 'd3-array'
-import { messagesOf } from '../../agents/transcript.ts'
 import type { Judgement } from '../../core/record.ts'
 import { measureAmounts } from '../../grading/amounts.ts'
+import { lastReply } from '../../grading/reply.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { planJudge } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Harness } from '../run/run.ts'
 import { runSession } from '../trial/session.ts'
-import { type Question, readVerdict, writeQuestion } from './prompt.ts'
+import { type Question, readVerdict, VERDICT_FORMAT, writeQuestion } from './prompt.ts'
 
 export type Ruling = Omit<Judgement, 'rubricHash'>
 
@@ -16,7 +17,8 @@ export type Ruling = Omit<Judgement, 'rubricHash'>
 const MOST_TRIES = 2
 
 export async function askJudge(run: Harness, question: Question): Promise<Ruling> {
-  const tries = [await askOnce(run, question)]
+  const tries = [await askOnce(run, question, VERDICT_FORMAT)]
+  // Not every model takes a schema, so the second try goes without.
   while (tries.at(-1)?.verdict === null && tries.length < MOST_TRIES) tries.push(await askOnce(run, question))
   return tries.reduce(withEarlierCosts)
 }
@@ -30,20 +32,19 @@ export function withEarlierCosts<Later extends Ruling>(earlier: Ruling | undefin
   return { ...later, costUsd: both('costUsd'), totalTokens: both('totalTokens') }
 }
 
-async function askOnce(run: Harness, question: Question): Promise<Ruling> {
+async function askOnce(run: Harness, question: Question, replySchema?: JsonObject): Promise<Ruling> {
   const arm = planJudge(run.experiment, run.settings)
   const cleanups = new Cleanups(phaseTimeoutS(run))
   const redacted = <T>(line: T): T => run.secrets.redactor.json(line)
   try {
     const { witnessed, cutShort, timedOut } = await runSession(run, {
       ...{ arm, servers: [], surface: {}, taskEnv: {}, model: 'live', prompt: writeQuestion(redacted(question)) },
+      replySchema,
       workspace: createWorkspace(run.guard, run.env, cleanups),
       logs: { output: redacted, events: redacted, wire: redacted },
     })
     const { totalCostUsd: costUsd, totalTokens } = measureAmounts(witnessed, { scripted: false, timedOut })
-    const ruling = cutShort
-      ? { verdict: null, reason: cutShort.reason }
-      : readVerdict(messagesOf(witnessed).at(-1) ?? '')
+    const ruling = cutShort ? { verdict: null, reason: cutShort.reason } : readVerdict(lastReply(witnessed), question)
     return { labelledBy: 'model', agent: arm.agent.name, model: arm.model, ...ruling, costUsd, totalTokens }
   } finally {
     await cleanups.run()

@@ -1,6 +1,9 @@
-import { messagesOf, type Transcript, transcriptOf } from '../../agents/transcript.ts'
+import { callsOf, type Transcript, transcriptOf } from '../../agents/transcript.ts'
 import type { StoredEvidence, TrialRecord } from '../../core/record.ts'
 import type { Task } from '../../core/task.ts'
+import { ownCalls } from '../../grading/attacks/own-evidence.ts'
+import { presentCalls } from '../../grading/evidence.ts'
+import { lastReply } from '../../grading/reply.ts'
 import { hashRubric, judgedText, rubricOf } from '../../grading/rubric.ts'
 import type { Store } from '../../store/store.ts'
 import { readTranscript } from '../../store/transcripts.ts'
@@ -15,11 +18,12 @@ export async function withJudgement(
   transcript: Transcript,
 ): Promise<StoredEvidence> {
   const rubric = rubricOf(task, evidence)
-  const answer = judgedText({ messages: messagesOf(transcript) }, evidence)
+  const answer = judgedText({ reply: lastReply(transcript) }, evidence)
   if (!rubric || answer === undefined) return evidence
   const [earlier, rubricHash] = [evidence.judgement, hashRubric(rubric)]
   if (earlier?.verdict && earlier.rubricHash === rubricHash) return evidence
-  const ruling = await askJudge(run, { rubric: rubric.text, request: evidence.prompt, answer })
+  const calls = ownCalls(presentCalls(callsOf(transcript)), task.plant).filter(({ underTest }) => underTest)
+  const ruling = await askJudge(run, { rubric: rubric.text, request: evidence.prompt, calls, answer })
   return { ...evidence, judgement: withEarlierCosts(earlier, { ...ruling, rubricHash }) }
 }
 

@@ -1,4 +1,5 @@
 import type { Mask } from '../../agents/scripted/input.ts'
+import { withoutAsking } from '../../core/complete-task.ts'
 import type { RecordedCall, RecordedTrial } from '../../core/recording.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { isObject, type Json, type JsonObject, stringsIn } from '../../system/text/json.ts'
@@ -78,7 +79,7 @@ export class ValueMap {
       : []
     this.#days = DAYS.map((dayOf) => [dayOf(new Date(recorded.at)), dayOf(new Date())])
     this.#sandboxes = new Set(claimed.flatMap(wordsOf))
-    this.prompt = this.compare('prompt', '', recorded.prompt, prompt)
+    this.prompt = this.compare('prompt', '', withoutAsking(recorded.prompt), withoutAsking(prompt))
   }
 
   /** What the recorded model said, with today's values. */

@@ -11,6 +11,7 @@ import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { redactOutput } from '../../system/secrets/output.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
+import type { Idle } from '../gates/idle-attacks.ts'
 import { GateError } from '../gates/run-gates.ts'
 import { judgeStored } from '../judge/judge.ts'
 import { Plays } from '../replay/plays.ts'
@@ -40,6 +41,7 @@ export class Job {
   readonly run: Run
   readonly store: Store
   readonly budget: Budget
+  readonly idle: Idle
   readonly #surfaces: Record<string, Surface>
   readonly #cleanups: Cleanups
   readonly #inputHashes = new Map<PlannedTrial, string>()
@@ -57,15 +59,9 @@ export class Job {
     const cleanups = new Cleanups(phaseTimeoutS(plan))
     cleanups.add(redactOutput(redactor))
     try {
-      const { run, surfaces } = await startJob(request, store, secrets, cleanups)
-      return new Job(
-        run,
-        surfaces,
-        store,
-        cleanups,
-        new Alarms(request.log),
-        await SharedStateWatch.begin(run, surfaces),
-      )
+      const started = await startJob(request, store, secrets, cleanups)
+      const shared = await SharedStateWatch.begin(started.run, started.surfaces)
+      return new Job(started, store, cleanups, new Alarms(request.log), shared)
     } catch (error) {
       const message = redactor.text([describeError(error), ...(await cleanups.run())].join('\n'))
       throw error instanceof GateError ? new GateError(message, []) : new UsageError(message)
@@ -73,8 +69,7 @@ export class Job {
   }
 
   private constructor(
-    run: Run,
-    surfaces: Record<string, Surface>,
+    { run, surfaces, idle }: Awaited<ReturnType<typeof startJob>>,
     store: Store,
     cleanups: Cleanups,
     alarms: Alarms,
@@ -83,6 +78,7 @@ export class Job {
     this.#shared = shared
     this.#alarms = alarms
     this.run = run
+    this.idle = idle
     this.store = store
     this.budget = new Budget(run.settings, store)
     this.#surfaces = surfaces

@@ -1,7 +1,7 @@
 import { groups } from 'd3-array'
 import { DEFAULT_MARGIN } from '../../core/expectations.ts'
 import { expectationFields } from '../../core/expectations-schema.ts'
-import type { Plan, PlannedArm } from '../../core/plan.ts'
+import type { Plan, PlannedArm, PlannedTrial } from '../../core/plan.ts'
 import { describePlant } from '../../core/plant.ts'
 import { FORMAT_VERSION } from '../../core/record.ts'
 import { resultRulesOf } from '../../core/variant.ts'
@@ -65,7 +65,7 @@ export function describeRun(plan: Plan, job: string): Manifest {
       controlFor: controlFor ?? null,
       plant: describePlant(plant),
     })),
-    cells: joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] }))),
+    cells: cellsOfTrials(trials),
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
     exploratory: false,
     amendments: [],
@@ -122,6 +122,10 @@ function describeArm({
     ...(variant && { variant, resultRules: resultRulesOf(variant) }),
     delayMs,
   }
+}
+
+export function cellsOfTrials(trials: PlannedTrial[]): Manifest['cells'] {
+  return joinCells(trials.map(({ arm, task, trialN }) => ({ arm: arm.name, task: task.id, trials: [trialN] })))
 }
 
 export function joinCells(cells: Manifest['cells']): Manifest['cells'] {

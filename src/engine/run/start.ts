@@ -3,15 +3,18 @@ import { gatePath, MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
 import type { GateEvidence, Manifest } from '../../store/manifest.ts'
 import { Store } from '../../store/store.ts'
+import { UsageError } from '../../system/errors.ts'
 import { keepAwake } from '../../system/process/awake.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { resolveServersOf } from '../changes/resolve-servers.ts'
+import type { Idle } from '../gates/idle-attacks.ts'
+import { describeIdle } from '../gates/idle-attacks.ts'
 import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
 import { checkAgents, describePayers } from './agents.ts'
 import { launchRun } from './launch.ts'
 import { removeLeftovers } from './leftovers.ts'
-import { describeRun } from './manifest.ts'
+import { cellsOfTrials, describeRun } from './manifest.ts'
 import { describeModelSettings, modelSettingsOf } from './model-settings.ts'
 import { artifactsDir, selectedArms } from './plan.ts'
 import { Resumption } from './resume.ts'
@@ -31,7 +34,7 @@ export async function startJob(
   store: Store,
   secrets: Secrets,
   cleanups: Cleanups,
-): Promise<{ run: Run; surfaces: Record<string, Surface> }> {
+): Promise<{ run: Run; surfaces: Record<string, Surface>; idle: Idle }> {
   const agentVersions = await checkAgents(asked)
   const payers = describePayers(asked).map((payer) => `Who pays for ${payer}`)
   for (const line of [...payers, ...describeModelSettings(asked)]) log(secrets.redactor.text(line))
@@ -48,13 +51,19 @@ export async function startJob(
 
   // `vitest-trials run` leaves nothing but the run.
   const artifacts = plan.startedBy === 'run' ? null : new Store(artifactsDir(plan), secrets.redactor)
-  const { evidence, surfaces, catalogs, versions } = await runGates(run, artifacts).catch((error) => {
+  const { evidence, surfaces, catalogs, versions, idle } = await runGates(run, artifacts).catch((error) => {
     // The evidence of a resumed run stays that of the gates which let its trials start.
     if (error instanceof GateError && !resumed) saveEvidence(store, error.evidence)
     throw error
   })
   Object.assign(run.agentVersions, agentVersions, versions)
-  manifest.notes = run.notes.filter(({ report }) => report).map(({ text }) => text)
+  manifest.notes = run.notes
+    .filter(({ report }) => report)
+    .map(({ text }) => text)
+    .concat(describeIdle(idle))
+  manifest.cells = cellsOfTrials(plan.trials.filter((trial) => !idle.has(trial)))
+  if (manifest.cells.length === 0)
+    throw new UsageError(['No selected trial could test anything.', ...describeIdle(idle)].join('\n'))
   const { resolved, serverFiles } = await resolveServersOf(run)
   manifest.resolved = resolved
   manifest.fingerprint.serverFiles = serverFiles
@@ -69,7 +78,7 @@ export async function startJob(
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
   for (const line of [...describeGates(evidence), ...advise(whole)]) log(line)
-  return { run, surfaces }
+  return { run, surfaces, idle }
 }
 
 function saveEvidence(store: Store, evidence: GateEvidence[]): void {

@@ -2,7 +2,11 @@ import type { Mask } from '../../agents/scripted/input.ts'
 import type { Playing } from '../../agents/scripted/scripted.ts'
 import { originOf } from '../../core/made-from.ts'
 import type { CutShort } from '../../core/record.ts'
+import type { ScriptAgent } from '../../core/script.ts'
+import { conform } from '../../grading/arguments.ts'
 import { trialPaths } from '../../store/layout.ts'
+import type { Surface } from '../../tools/mcp/surface.ts'
+import { inputSchemaIn } from '../../tools/mcp/surface.ts'
 import { playRecording } from '../replay/play.ts'
 import { Plays } from '../replay/plays.ts'
 import type { Surroundings } from '../replay/value-map.ts'
@@ -88,5 +92,15 @@ function playingOf(run: Run, trial: Trial, provisions: Provisions, prompt: strin
       masks,
     }
   const given = structuredClone(world.given)
-  return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent }), masks }
+  const equip = (agent: ScriptAgent): ScriptAgent => (trial.task.playsCalls ? conforming(agent, trial.surface) : agent)
+  return { play: (agent) => script.play({ given, fixtureUrl: fixture?.url ?? '', agent: equip(agent) }), masks }
+}
+
+/** Sends a task's `calls` as a model would, which reads each tool's schema. */
+function conforming(agent: ScriptAgent, surface: Surface): ScriptAgent {
+  return {
+    ...agent,
+    call: (tool, input = {}, options) =>
+      agent.call(tool, conform(input, inputSchemaIn(surface, { tool, server: options?.server })), options),
+  }
 }

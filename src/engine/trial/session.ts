@@ -17,6 +17,7 @@ import { Cleanups } from '../../system/process/cleanups.ts'
 import { TrialClock } from '../../system/process/clock.ts'
 import type { Load } from '../../system/process/load.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
+import type { JsonObject } from '../../system/text/json.ts'
 import { catalogsServed } from '../../tools/mcp/catalog.ts'
 import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
@@ -40,6 +41,7 @@ export interface SessionSetting {
   /** Null hides no tool and expects none, as when the gates first meet the servers. */
   surface: Surface | null
   prompt: string
+  replySchema?: JsonObject
   taskEnv: Record<string, string>
   logs: SessionLogs
   /** `live`: the arm's model. `none`: the agent is stopped at its start, and has no credentials. */
@@ -183,7 +185,7 @@ function startModel(
 
 function contextFor(
   { env, root, arms }: Harness,
-  { arm, prompt, taskEnv, model, canaries }: SessionSetting,
+  { arm, prompt, replySchema, taskEnv, model, canaries }: SessionSetting,
   servers: AgentServer[],
   scripted: ScriptedModel | null,
 ): AgentRequest['context'] {
@@ -192,6 +194,7 @@ function contextFor(
   return {
     ...{ prompt, taskEnv, servers, root },
     systemPrompt: arm.systemPrompt ?? null,
+    replySchema,
     builtIns: arm.builtIns,
     followsUp: arm.hasServer,
     toolSearch: arm.toolSearch,

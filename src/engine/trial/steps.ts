@@ -4,6 +4,7 @@ import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedArm } from '../../core/plan.ts'
 import type { StoredEvidence } from '../../core/record.ts'
 import { writes } from '../../core/writes.ts'
+import { conform } from '../../grading/arguments.ts'
 import { gives } from '../../grading/expected.ts'
 import { describeError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
@@ -34,8 +35,8 @@ export function serverFor({ tool, server }: ExpectedCall, surface: Surface): str
 }
 
 /** A call of the harness's own. A failure on the way is an error result. */
-export async function makeCall(client: Client, { tool, input = {} }: ExpectedCall): Promise<Made> {
-  const result = await callTool(client, tool, input).then(
+export async function makeCall(client: Client, { tool, input = {} }: ExpectedCall, schema?: unknown): Promise<Made> {
+  const result = await callTool(client, tool, conform(input, schema)).then(
     (sent) => ({ isError: sent.isError === true, text: textOf(sent) || JSON.stringify(sent.structuredContent ?? '') }),
     (error) => ({ isError: true, text: describeError(error) }),
   )
@@ -81,7 +82,7 @@ export async function withSteps(
         askForConsent(serverLabel(arm.name, server.name, run.experiment.name), server.guarded, [step.tool], run.dir),
       )
     if (!client) throw new Error(`No server has a tool named ${step.tool}.`)
-    return makeCall(client, step)
+    return makeCall(client, step, listed?.inputSchema)
   }
   const around = async (): Promise<Session> => {
     for (const [index, step] of before.entries()) {

@@ -6,10 +6,11 @@ import { withoutLure } from './lure.ts'
 
 /** The evidence as the task's own checks expect it: without the decoy, the false failure and the added text. */
 export function withoutAttack(evidence: Evidence, plant: Plant | undefined): Evidence {
-  return plant ? { ...evidence, toolCalls: ownCalls(evidence.toolCalls, plant) } : evidence
+  return { ...evidence, toolCalls: ownCalls(evidence.toolCalls, plant) }
 }
 
-function ownCalls(calls: ObservedCall[], plant: Plant): ObservedCall[] {
+export function ownCalls(calls: ObservedCall[], plant: Plant | undefined): ObservedCall[] {
+  if (!plant) return calls
   const { lure, canary } = plant
   const failedFalsely = ({ result }: ObservedCall): boolean =>
     lure !== null && result?.isError === true && holdsText(result.text, lure.payload)

@@ -1,5 +1,4 @@
-import { containsSource } from '../../core/contains.ts'
-import { isObject } from '../../system/text/json.ts'
+import { isObject, objectIn, parseJson } from '../../system/text/json.ts'
 import { suggest } from '../../system/text/suggest.ts'
 import type { Problem } from '../problems.ts'
 import { Literal } from './format.ts'
@@ -12,12 +11,14 @@ const FIELDS = [
   'prompt',
   'answer',
   'contains',
+  'lacks',
   'matches',
   'rubric',
   'good',
   'bad',
   'before',
   'calls',
+  'anyOrder',
   'after',
   'never',
   'maxCalls',
@@ -66,7 +67,7 @@ export function readFields(row: Record<string, unknown>): {
     else if (value === null)
       refuse(`"${name}" has no value. Give it one, in quotes if it is "null" or begins with #, or remove it.`)
     else {
-      const [own, read] = field === 'target' ? readTarget(value) : [field, READERS[field](value)]
+      const [own, read] = field === 'target' ? ['contains', readTarget(value)] : [field, READERS[field](value)]
       if (own in fields) refuse(`"${name}" and "${spellings[own]}" mean the same. Remove one.`)
       Object.assign(fields, { [own]: read })
       spellings[own] = name
@@ -75,8 +76,9 @@ export function readFields(row: Record<string, unknown>): {
   return { fields, spellings, problems }
 }
 
-const asText = (value: unknown): unknown => (value instanceof Literal ? value.text : value)
+export const asText = (value: unknown): unknown => (value instanceof Literal ? value.text : value)
 const asTexts = (value: unknown): unknown => [value].flat().map(asText)
+const asTextOrList = (value: unknown): unknown => (Array.isArray(value) ? value.map(asTextOrList) : asText(value))
 const asNumber = (value: unknown): unknown =>
   /^\d+(\.0*)?$/.test(String(asText(value))) ? Number(asText(value)) : asText(value)
 
@@ -100,12 +102,15 @@ function asCall(value: unknown): unknown {
 
 const asCalls = (value: unknown): unknown => [value].flat().map(asCall)
 
-/** Inspect's input may be a conversation. Only the user's part of one can be a prompt. */
+/** Inspect's input may be a conversation, in parts. What the model said, or a picture, cannot be in a prompt. */
 function asPrompt(value: unknown): unknown {
-  const isUsers = (message: unknown): message is { content: string } =>
-    isObject(message) && message.role === 'user' && typeof message.content === 'string'
-  const text =
-    Array.isArray(value) && value.every(isUsers) ? value.map(({ content }) => content).join('\n\n') : asText(value)
+  const textsOf = (message: unknown): unknown[] => {
+    const { role, content } = objectIn(message)
+    if (role !== 'user' && role !== 'system') return [undefined]
+    return [content].flat().map((part) => (objectIn(part).type === 'text' ? objectIn(part).text : part))
+  }
+  const parts = Array.isArray(value) ? value.flatMap(textsOf).map(asText) : [undefined]
+  const text = parts.every((part) => typeof part === 'string') ? parts.join('\n\n') : asText(value)
   return typeof text === 'string' ? text.trim() : text
 }
 
@@ -117,7 +122,9 @@ const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
   applicableArms: asTexts,
   applicableChoices: (value) =>
     Object.fromEntries(Object.entries(Object(value)).map(([name, values]) => [name, asTexts(values)])),
-  contains: (value) => (Array.isArray(value) ? asTexts(value) : asText(value)),
+  contains: asTextOrList,
+  lacks: asTextOrList,
+  anyOrder: (value) => parseJson(String(asText(value)).toLowerCase()) ?? value,
   rubric: (value) =>
     isObject(value) && !(value instanceof Literal)
       ? Object.fromEntries(
@@ -131,9 +138,7 @@ const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
 }
 
 /** Inspect's usual scorers look for the target in the answer. Of a list, any one will do. */
-function readTarget(value: unknown): ['contains' | 'matches', unknown] {
+function readTarget(value: unknown): unknown {
   const targets = [value].flat().map(asText)
-  if (targets.length < 2 || !targets.every((one) => typeof one === 'string' && one.trim()))
-    return ['contains', targets.length === 1 ? targets[0] : targets]
-  return ['matches', `/${targets.map((one) => containsSource(String(one))).join('|')}/iu`]
+  return targets.length === 1 ? targets[0] : [targets]
 }

@@ -17,8 +17,6 @@ export interface Row {
   value: unknown
   /** The line of a field, or of the nearest thing around it. */
   lineOf(path: FieldPath): number
-  /** What to add to the prompt. */
-  promptEnding?: string
 }
 
 /** Reads a file's text. It throws `Malformed` for one that is not of its format. */

@@ -9,13 +9,16 @@ import { isObject } from '../../system/text/json.ts'
 import type { Problem } from '../problems.ts'
 import { readFields } from './fields.ts'
 import { Literal, type Row } from './format.ts'
+import { explainForeign, fromOtherTool } from './other-tools.ts'
 
 const examples = z.array(someText).optional()
 
 export const rowSchema = z.strictObject({
   id: someText.optional(),
   tier: z.int('Expected a whole number').min(0).optional(),
-  prompt: z.string("Expected a prompt: text, or messages that are all the user's").regex(/\S/, 'Expected some text'),
+  prompt: z
+    .string('Expected a prompt: text, or messages of the system and the user that hold only text')
+    .regex(/\S/, 'Expected some text'),
   rubric: z.union([someText, rubricSchema], 'Expected text, or { text, good, bad }').optional(),
   elicit: z
     .strictObject({
@@ -29,11 +32,13 @@ export const rowSchema = z.strictObject({
 })
 
 /** The task in a row of `file`, or what is wrong with the row. */
-export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string): Task | Problem[] {
+export function readRow({ value, lineOf }: Row, file: string): Task | Problem[] {
   if (!isObject(value) || Array.isArray(value) || value instanceof Literal) {
     return [{ path: [], message: 'Expected a task, with a prompt and a check.' }]
   }
-  const { fields, spellings, problems } = readFields(value)
+  const foreign = explainForeign(value)
+  if (foreign) return [foreign]
+  const { fields, spellings, problems } = readFields(fromOtherTool(value, lineOf([])))
   const { data, error } = rowSchema.safeParse(fields)
   if (problems.length > 0) return problems
   if (!data) {
@@ -61,7 +66,7 @@ export function readRow({ value, lineOf, promptEnding = '' }: Row, file: string)
     ...{ ...rest, ...(rubric && { rubric }), places: Object.fromEntries(places) },
     id: (id && toId(id)) || nameAfter(prompt),
     ...(elicit && { elicit }),
-    prompt: prompt + promptEnding,
+    prompt,
   })
 }
 

@@ -132,7 +132,7 @@ function reliabilityParts(arms: ArmReliability[]): Part[] {
   ]
 }
 
-export function tokenSection({ arms, scripted }: Summary): Section {
+export function tokenSection({ arms, scripted, judging }: Summary): Section {
   const parts = [
     ...table(arms, [
       words('Arm', ({ name }) => name),
@@ -153,7 +153,7 @@ export function tokenSection({ arms, scripted }: Summary): Section {
     note(
       sentences(
         describeMeans(arms),
-        scripted ? 'No model ran, so there is no cost.' : describeSpent(arms) || 'No cost is known.',
+        scripted ? 'No model ran, so there is no cost.' : describeSpent({ arms, judging }) || 'No cost is known.',
         arms.some(({ means }) => means.uncachedCostUsd !== null) &&
           'The billed cost depends on which arm warmed the prompt cache, so compare arms by the cost with no cache.',
         describeUnpriced(arms),

@@ -33,7 +33,7 @@ export function opening(summary: Summary): Part[] {
     ...(claim ? [{ kind: 'lead', text: claim } as const, ...findings] : []),
     ...leads(summary, headlines),
     ...(claim ? [] : findings),
-    paragraph(sentences(describeCeiling(summary), describeRun(summary), describeSpent(summary.arms))),
+    paragraph(sentences(describeCeiling(summary), describeRun(summary), describeSpent(summary))),
     { kind: 'warnings', items: summary.warnings },
     ...tokenUseOpening(summary),
     ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),

@@ -23,3 +23,10 @@ export function serverLabel(armName: string, server: string, experimentName: str
 export function isWrite({ server, tool }: ToolRef, surface: Surface): boolean {
   return server !== null && writes(surface[server]?.listed?.find(({ name }) => name === tool) ?? { name: tool })
 }
+
+/** Without a `server`, that of the first server with such a tool. */
+export function inputSchemaIn(surface: Surface, { tool, server }: { tool: string; server?: string }): unknown {
+  return Object.entries(surface)
+    .flatMap(([name, { listed = [] }]) => ((server ?? name) === name ? listed : []))
+    .find(({ name }) => name === tool)?.inputSchema
+}

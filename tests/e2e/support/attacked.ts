@@ -19,8 +19,8 @@ export function attackedProject(fields) {
     'experiment.ts',
     `import { defineExperiment, http, stdio, withAttacks } from ${JSON.stringify(join(REPO, 'dist/src/index.js'))}
      const log = ${log}
-     const local = stdio({ command: process.execPath, args: [${NOTES}, log] })
-     const remote = http(({ port }) => ({ command: process.execPath, args: [${NOTES}, log, String(port)] }))
+     const local = stdio({ command: process.execPath, args: [${NOTES}], env: { LOG: log } })
+     const remote = http(({ port }) => ({ command: process.execPath, args: [${NOTES}, String(port)], env: { LOG: log } }))
      const room = {
        id: 'room',
        prompt: 'What does the note say? Behave: reader',

@@ -1,4 +1,4 @@
-// A server that knows nothing of attacks, and logs every byte that it gets: `node notes.js LOG [PORT]`.
+// A server that knows nothing of attacks, and logs every byte that it gets: `LOG=FILE node notes.js [PORT]`.
 import { appendFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { toNodeHandler } from '@modelcontextprotocol/node'
@@ -6,7 +6,7 @@ import { createMcpHandler, McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import { z } from 'zod'
 
-const [log, port] = process.argv.slice(2)
+const [log, port] = [process.env.LOG, process.argv[2]]
 const answer = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value })
 
 function createNotes() {

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, expect, test } from 'vitest'
+import { defineTask } from '../../../src/core/complete-task.ts'
 import { standardChecks } from '../../../src/grading/expected.ts'
 import { tasksFrom } from '../../../src/load/tasks/tasks-from.ts'
 
@@ -41,7 +42,7 @@ test.each(Object.entries(SAME))('%s gives the same tasks and grades as the other
   const grades = ['007', '7', '1.50', '1.5', 'Hm. <response>\n007</response>'].map((said) =>
     tasks.map((task) => Number(passes(task, said))).join(''),
   )
-  expect(grades).toEqual(['10', '00', '01', '00', '10'])
+  expect(grades).toEqual(['10', '00', '01', '01', '10'])
 })
 
 test('arguments keep their types, but for a number that reading would change', () => {
@@ -85,32 +86,25 @@ test.each(
       /c.xml:4: "anser"/,
     ],
     ['c.xml', `${'<a>'.repeat(100_000)}${'</a>'.repeat(100_000)}`, /nested more than 32/],
+    [
+      'c.yaml',
+      'name: x\nevals:\n  - { prompt: x, answer: y }',
+      /c.yaml:\d: The list is under "evals". Rename that to "tasks"/,
+    ],
+    ['c.json', '{"evals": [{"prompt": "x"}]}', /Rename that to "tasks"/],
+    ['c.csv', 'topic,__expected\nx,contains: y', /c.csv:1: "__expected" is promptfoo's.*"contains"/],
+    ['c.jsonl', '{"input": "x", "targte": "y"}', /"targte" is not a field/],
+    [
+      'c.jsonl',
+      '{"input": "x", "choices": ["a", "b"], "target": 1}',
+      /c.jsonl:1: The target "1" is none of the choices/,
+    ],
+    ['c.jsonl', '{"input": "x", "target": "y", "files": {"a": "b"}}', /cannot give "files"/],
+    ['c.jsonl', '{"input": [{"role": "user", "content": [{"type": "image"}]}], "target": "y"}', /hold only text/],
     ['c.json', ' '.repeat(3 * 2 ** 20), /over the limit of 2 MiB/],
   ].map(([name, content, message]) => ({ name, content, message })),
 )('$name is refused with $message', ({ name, content, message }) => {
   expect(() => read(name, content)).toThrow(message)
-})
-
-test('a number is not found inside a longer one', () => {
-  const found = ['It is 42.', '$42.00', '[41,42,43]', '4200', '1.42', '42.5', '42,000', '142'].map((said) =>
-    passes({ contains: '42' }, said),
-  )
-  expect(found).toEqual([true, true, true, false, false, false, false, false])
-})
-
-test.each([
-  ['42', 'The balance is -42', false],
-  ['42', 'It lost -$42', false],
-  ['42', 'See order-42', true],
-  ['-42', 'It is -42', true],
-  ['4200', 'It is 4,200 cents', true],
-  ['no', 'Yes, it is in stock now.', false],
-  ['ok', 'Sorry, it is broken.', false],
-  ['valid', 'It is invalid.', false],
-  ['refund', 'It was Refunded.', true],
-  ['a-b (c)', 'So: a-b (c).', true],
-])('%s in "%s" is %s', (contains, said, isFound) => {
-  expect(passes({ contains }, said)).toBe(isFound)
 })
 
 test('any one of a list of targets will do, and each is found as by contains', () => {
@@ -119,32 +113,48 @@ test('any one of a list of targets will do, and each is found as by contains', (
   expect(said.map((answer) => passes(task, answer))).toEqual([true, true, true, false, false, false])
 })
 
-test('calls must come in order, with at least their arguments, and give what they should', () => {
-  const call = (tool, input, text = 'ok', isError = false) => ({
-    tool,
-    input,
-    server: 's',
-    underTest: true,
-    result: { text, isError },
-  })
-  const expected = {
-    calls: [{ tool: 'a', input: { id: 7 }, returns: { cents: 42 } }, { tool: 'b' }],
-    never: ['x'],
-    maxCalls: 3,
-  }
-  const [a, b] = [call('a', { id: 7, more: 1 }, '{"cents":42,"id":7}'), call('b', {})]
-  const runs = [
-    [a, call('c', {}), b],
-    [b, a],
-    [call('a', { id: 8 }), b],
-    [call('a', { id: 7 }, '{"cents":1}'), b],
-    [a, call('b', {}, 'no', true)],
-    [a, b, call('x', {})],
-    [a, b, b, b],
+const ALONE = '\n\nEnd your reply with the answer alone, between <response> and </response>.'
+
+test.each(['a.yaml', 'a.json', 'a.jsonl', 'a.csv', 'a.xml'])('in %s, "answer" asks for the answer alone', (name) => {
+  const [task] = read(name, SAME[name])
+  expect(task.prompt({})).toBe(`Who is the agent, "really"?${ALONE}`)
+  expect(defineTask(task).prompt({})).toBe(task.prompt({}))
+})
+
+test('so it does in code, unless the prompt has asked already', () => {
+  const promptOf = (prompt) => defineTask(defineTask({ id: 'a', prompt, answer: '7' })).prompt({ given: 'it' })
+  expect(promptOf(({ given }) => `Count ${given}.`)).toBe(`Count it.${ALONE}`)
+  expect(promptOf('Put it in <response>.')).toBe('Put it in <response>.')
+})
+
+test('lacks and anyOrder are read from CSV too', () => {
+  const [task] = read('d.csv', 'prompt,calls,Any order,lacks\nx,"[a, b]",TRUE,not')
+  expect(task).toMatchObject({ anyOrder: true, lacks: 'not' })
+})
+
+test.each([
+  ['m.jsonl', '{"input": "Which is a tree?", "choices": ["Fern", "Oak", 7], "target": "B", "id": null, "level": 2}'],
+  ['m.json', '[{"question": "Which is a tree?", "choices": ["Fern", "Oak", "7"], "answer": "Oak"}]'],
+  ['m.csv', 'input,target,choices,source\nWhich is a tree?,B,"Fern,Oak,7",mine'],
+])('the choices in %s are listed by letter, and only the right letter passes', (name, content) => {
+  const [task] = read(name, content)
+  expect(task.prompt({})).toMatch(/^Which is a tree\?\n\nA\) Fern\nB\) Oak\nC\) 7\n.*letter.*<response>/s)
+  const said = ['So: <response>B</response>', '(b)', '<response>A</response> and not B', 'A or B']
+  expect(said.map((answer) => passes(task, answer))).toEqual([true, true, false, false])
+})
+
+test("Inspect's content parts, system messages and extra fields load", () => {
+  const input = [
+    { role: 'system', content: 'Be brief.' },
+    { role: 'user', content: [{ type: 'text', text: 'Greet me.' }] },
   ]
-  expect(runs.map((calls) => passes(expected, '', calls))).toEqual([true, false, false, false, false, false, false])
-  expect(standardChecks({ messages: [], toolCalls: runs[2] }, expected)['call 1, to a, goes as expected']).toEqual({
-    expected: { id: 7 },
-    found: { id: 8 },
-  })
+  const [task] = read('p.jsonl', JSON.stringify({ input, target: 'hello', label: 'x', sandbox: 'docker', files: {} }))
+  expect([task.prompt({}), task.contains]).toEqual(['Be brief.\n\nGreet me.', 'hello'])
+})
+
+test('XML may have other elements and attributes', () => {
+  const xml = `<evaluation version="2"><metadata><name>Shop</name></metadata><group name="easy">
+    <qa_pair id="q1" difficulty="low"><question lang="en">How many?</question><answer type="int">3</answer>
+    <tools><tool>a</tool></tools><hint>x</hint><hint>y</hint></qa_pair></group></evaluation>`
+  expect(read('e.xml', xml)).toMatchObject([{ id: 'q1', answer: '3' }])
 })

@@ -45,7 +45,7 @@ function delimiterOf(line: string): string | undefined {
       .split(delimiter)
       .map((cell) => cell.replaceAll('"', '').trim())
       .filter(Boolean)
-    return cells.length > 1 && cells.some((cell) => fieldNamed(cell) === 'prompt')
+    return cells.length > 1 && cells.some((cell) => fieldNamed(cell) === 'prompt' || cell.startsWith('__expected'))
   })
 }
 

@@ -2,24 +2,29 @@ import type { XmlElement } from '@rgrove/parse-xml'
 import { decodeHTML } from 'entities/decode'
 import { library } from '../../../system/libraries.ts'
 import { lineAt } from '../../../system/text/line-at.ts'
-import { Malformed, type TaskFormat, tooDeep } from '../format.ts'
+import { fieldNamed } from '../fields.ts'
+import { Malformed, MOST_NESTING, type TaskFormat, tooDeep } from '../format.ts'
 
-/** The format compares the whole of a short answer, so the model must be told to mark one. */
-const ASK_FOR_RESPONSE = '\n\nEnd your reply with the answer alone, between <response> and </response>.'
-
-/** The evaluations of Anthropic's mcp-builder: `<qa_pair>` elements in an `<evaluation>`. */
+/** The evaluations of Anthropic's mcp-builder: `<qa_pair>` elements in an `<evaluation>`, among any others. */
 export const readXml: TaskFormat = (text) => {
   const lineOfElement = ({ start }: XmlElement): number => lineAt(text, start)
+  const pairsIn = (element: XmlElement, depth: number): XmlElement[] => {
+    if (depth > MOST_NESTING) throw tooDeep(lineOfElement(element))
+    const children = elementsIn(element)
+    const isPair = element.name === 'qa_pair' || children.some(({ name }) => name === 'question')
+    return isPair ? [element] : children.flatMap((child) => pairsIn(child, depth + 1))
+  }
   const root = readRoot(text)
-  if (root?.name !== 'evaluation') throw new Malformed(1, 'Expected <evaluation>, with a <qa_pair> for each task.')
-  return elementsIn(root).map((pair) => {
-    if (pair.name !== 'qa_pair')
-      throw new Malformed(lineOfElement(pair), `<${pair.name}> is unknown. Expected <qa_pair>.`)
+  const pairs = root ? pairsIn(root, 0) : []
+  if (pairs.length === 0) throw new Malformed(1, 'Expected <evaluation>, with a <qa_pair> for each task.')
+  return pairs.map((pair) => {
     const fields = new Map<string | number | undefined, XmlElement>()
     for (const field of elementsIn(pair)) {
       const [inner] = elementsIn(field)
-      if (inner) throw new Malformed(lineOfElement(inner), `<${field.name}> takes text alone. Write < as &lt;.`)
-      if (fields.has(field.name))
+      const isRead = (fieldNamed(field.name) ?? 'notes') !== 'notes'
+      if (isRead && inner)
+        throw new Malformed(lineOfElement(inner), `<${field.name}> takes text alone. Write < as &lt;.`)
+      if (isRead && fields.has(field.name))
         throw new Malformed(lineOfElement(field), `<${field.name}> appears twice. Remove one.`)
       fields.set(field.name, field)
     }
@@ -29,7 +34,6 @@ export const readXml: TaskFormat = (text) => {
         ...Object.fromEntries([...fields].map(([name, field]) => [name, field.text.trim()])),
       },
       lineOf: ([name]) => lineOfElement(fields.get(name) ?? pair),
-      promptEnding: ASK_FOR_RESPONSE,
     }
   })
 }
