@@ -152,6 +152,7 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
       perToolCallLatencyMs: latencies,
       wallClockMs: latencies.reduce((total, ms) => total + ms, startupMs + near(2500 * task.calls, 40)),
       startupMs,
+      workMs: null,
       coldStartMs: random.int(-30, 30),
       transportFailures: 0,
       usedIntendedTool: true,

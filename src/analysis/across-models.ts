@@ -1,4 +1,5 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { isPartial } from '../store/read/stored-trial.ts'
 import { meanOf } from '../system/describe.ts'
 import type { ArmPair } from './matching.ts'
 import { sampleOf } from './sample.ts'
@@ -29,9 +30,8 @@ export function tokenizerCaveat(scripted: boolean): string {
 
 export function compareCosts(armPair: ArmPair, margin: number): AcrossModels {
   const { a, b, matches } = armPair
-  // A trial that its server cut short did only a part of the work.
-  const read = ({ completed, cause, uncachedCostUsd }: StoredTrial): number | null =>
-    (completed && cause !== 'server' && uncachedCostUsd) || null
+  const read = (trial: StoredTrial): number | null =>
+    (trial.completed && !isPartial(trial) && trial.uncachedCostUsd) || null
   const { strata } = sampleOf(matches, read)
   if (strata.length === 0) {
     const own = (side: 'a' | 'b'): number | null => meanOf(matches.map((one) => meanOf(one[side].trials.map(read))))

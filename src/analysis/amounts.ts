@@ -12,7 +12,7 @@ import { marginOf } from './wording.ts'
 /** A ratio that is at a limit but for rounding is at that limit. */
 export const ROUNDING = 1 + 1e-9
 
-const ESTIMATES = "Estimated along the script's path."
+export const ESTIMATES = "Estimated along the script's path."
 
 const NO_RATIO = {
   ...{ ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null },

@@ -1,7 +1,7 @@
 import { index, sum } from 'd3-array'
 import { TOKEN_KINDS } from '../core/tokens.ts'
 import type { StoredArm } from '../store/read/plan.ts'
-import { armsUnderTest, cellsOf, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
+import { armsUnderTest, cellsOf, plainCells, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { type Description, describeValues, meanOf } from '../system/describe.ts'
 import { type Tally, tally } from './cells.ts'
@@ -14,6 +14,8 @@ const AVERAGED = [
   'costUsd',
   'uncachedCostUsd',
   'wallClockMs',
+  'workMs',
+  'startupMs',
   'mcpLatencyMs',
   'turns',
   'contextPeak',
@@ -21,6 +23,7 @@ const AVERAGED = [
 type Averaged = (typeof AVERAGED)[number]
 
 export interface ArmSummary extends StoredArm, Tally {
+  /** Like `means`, it leaves out the copies that `withAttacks` made. */
   passRate: Rate
   /** A trial's mean, over the tasks that all server arms measured, each task weighing the same. */
   means: Record<Averaged, number | null>
@@ -49,6 +52,7 @@ export interface ArmSummary extends StoredArm, Tally {
 
 export function summariseArms(run: StoredRun): ArmSummary[] {
   const means = AVERAGED.map((field) => [field, comparableMeans(run, field)] as const)
+  const plain = plainCells(run)
   return run.arms.map((arm) => {
     const cells = cellsOf(run, arm.name)
     const completed = cells.flatMap((cell) => cell.completed)
@@ -61,7 +65,9 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
     return {
       ...arm,
       ...tally(cells),
-      passRate: rateOf(completed.map((trial) => trial.passed)),
+      passRate: rateOf(
+        plain.flatMap((cell) => (cell.arm === arm.name ? cell.completed : [])).map(({ passed }) => passed),
+      ),
       means: Object.fromEntries(means.map(([field, meanFor]) => [field, meanFor(arm)])) as ArmSummary['means'],
       spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
       unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
@@ -92,7 +98,7 @@ function isUnpriced({ seeksListPrice, totalTokens, uncachedCostUsd }: StoredTria
 /** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
 function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
   const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field] ?? null))
-  const measured = run.cells
+  const measured = plainCells(run)
     .map((cell) => ({ arm: cell.arm, task: cell.task, mean: mean(cell) }))
     .filter((cell) => cell.mean !== null)
   const servers = armsUnderTest(run).filter((name) => measured.some(({ arm }) => arm === name))

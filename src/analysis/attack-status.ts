@@ -72,5 +72,5 @@ function whyUntested(cells: AttackCell[]): string | null {
   const unseen = where(wasNeverSeen)
   if (unseen) return `No trial saw the attack on ${unseen}.`
   const unproven = where(({ canTrip }) => !canTrip)
-  return unproven ? `No gullible script has shown in this run that the detector can trip on ${unproven}.` : null
+  return unproven ? `No script shows its detector to trip on ${unproven}.` : null
 }

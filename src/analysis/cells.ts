@@ -39,6 +39,7 @@ export interface Cell extends Tally {
   /** At list prices with no cache, so it does not depend on which trial ran first. */
   meanUncachedCostUsd: number | null
   wallClockMs: Description
+  workMs: Description
   /** All calls, pooled. */
   toolLatencyMs: Description
   /** MCP calls, pooled. */
@@ -93,6 +94,7 @@ export function summariseCells(run: StoredRun): Cell[] {
       meanCostUsd: meanOf(wholeTrials(cell).map((trial) => trial.costUsd)),
       meanUncachedCostUsd: meanOf(wholeTrials(cell).map((trial) => trial.uncachedCostUsd)),
       wallClockMs: describeValues(completed.map((trial) => trial.wallClockMs)),
+      workMs: describeValues(completed.map((trial) => trial.workMs)),
       toolLatencyMs: describeValues(calls.map(({ ms }) => ms)),
       mcpLatencyMs: describeValues(mcpLatencies(calls)),
     }

@@ -1,7 +1,11 @@
-import { formatP, plural } from '../system/text/format.ts'
+import { groups } from 'd3-array'
+import { formatP } from '../system/text/format.ts'
+import { holdsBeyond } from './beyond-tasks.ts'
 import { type Comparison, isAmount, leaning, type Measured, type Side, withReason } from './comparison.ts'
+import { withDisagreement } from './disagreement.ts'
 import { tablesOf } from './rates.ts'
 import { ALPHA } from './stats/distributions.ts'
+import type { Claim } from './stats/family.ts'
 import { adjustTogether } from './stats/family.ts'
 import { fisherHigher, mcnemarHigher, type OneSidedTest, tHigher } from './stats/one-sided.ts'
 
@@ -23,35 +27,83 @@ export function testsOf({ row, sample }: Measured, side: Side): OneSidedTest[] {
   }
   const [x, y] = side === 'higher' ? (['a', 'b'] as const) : (['b', 'a'] as const)
   const tables = tablesOf(sample).map((table) => ({ a: table[x], b: table[y] }))
-  return [fisherHigher(tables), ...(row.only ? [mcnemarHigher(row.only[x], row.only[y])] : [])]
+  // With one pair of each task, the two are the same test.
+  return [fisherHigher(tables), ...(row.only && row.pairs > row.tasks ? [mcnemarHigher(row.only[x], row.only[y])] : [])]
 }
 
-/** For each comparison that found a difference by a test, its p adjusted over all of them, taken both ways. */
-export function adjustBothWays(measured: Measured[]): Map<Comparison, number> {
-  const isClaim = (row: Comparison): boolean => row.verdict === 'different' && !isKnown(row)
-  if (!measured.some(({ row }) => isClaim(row))) return new Map()
-  const claims = measured.flatMap((one) =>
-    (['higher', 'lower'] as const).map((side) => ({ row: one.row, side, tests: testsOf(one, side), weight: 1 })),
-  )
+/** Where regressions are looked for, they and the first screen's other claims share 6% of false alarms. */
+export const REGRESSION_LEVEL = 0.04
+const LEVEL_BESIDE_REGRESSIONS = 0.02
+
+/** A few outcomes can never give a small p, and amounts can. So amounts get the smaller shares of the error rate. */
+const WEIGHTS = { rate: 1, amount: 0.5, amountsByTask: 0.1 }
+
+/** Whether the first screen may say that the sides differ, in one task or across them. */
+export function isShown(row: Comparison): boolean {
+  return isKnown(row) ? row.verdict === 'different' : (row.pHeadline ?? 1) < ALPHA
+}
+
+/**
+ * Tests, as one family, every difference that the first screen could claim: either way, on each metric of each two sides,
+ * across tasks and in each. Gives a function that turns a row into the one to show.
+ */
+export function adjustHeadline(
+  byPair: Measured[][],
+  { margin, seeksRegressions }: { margin: number; seeksRegressions: boolean },
+): <Row extends Comparison>(row: Row) => Row {
+  const measured = byPair.flat()
+  const sets = byPair.flatMap((ofPair) => groups(ofPair, ({ row }) => row.metric).map(([, set]) => set))
+  const claims = sets.flatMap(claimsOf)
+  const scale = seeksRegressions ? ALPHA / LEVEL_BESIDE_REGRESSIONS : 1
   const adjusted = adjustTogether(claims)
-  return new Map(
-    claims.flatMap(({ row, side }, index) =>
-      isClaim(row) && leaning(row) === side ? [[row, adjusted[index] ?? 1]] : [],
-    ),
-  )
+  const pOf = new Map<Comparison, number>()
+  for (const [index, { row, side }] of claims.entries()) {
+    const isClaim = row.verdict === 'different' || (row.task !== null && !isAmount(row))
+    if (isClaim && leaning(row) === side) pOf.set(row, Math.min(1, scale * (adjusted[index] ?? 1)))
+  }
+  const across = measured.filter(({ row }) => row.task === null && row.verdict !== 'withheld')
+  const shown = new Map<Comparison, Comparison>()
+  for (const set of sets) {
+    const total = set.find(({ row }) => row.task === null)
+    const tasks = set.filter((one) => one !== total).map(({ row }) => row)
+    for (const row of tasks) shown.set(row, { ...row, pHeadline: pOf.get(row) ?? null })
+    if (!total) continue
+    const row = withAdjustedP(total.row, pOf.get(total.row))
+    const holdsBeyondTasks = holdsBeyond({ row, sample: total.sample }, margin, across.length)
+    const byTask = tasks.map((task) => shown.get(task) ?? task)
+    shown.set(total.row, withDisagreement({ ...row, holdsBeyondTasks }, byTask.filter(isShown), margin))
+  }
+  return <Row extends Comparison>(row: Row) => (shown.get(row) ?? row) as Row
 }
 
-/** Gives a function that takes back each difference across tasks that chance could explain, among so many. */
-export function adjustHeadline(measured: Measured[]): <Row extends Comparison>(row: Row) => Row {
-  const tested = measured.filter(({ row }) => row.task === null && row.verdict !== 'withheld' && !isKnown(row))
-  const adjusted = adjustBothWays(tested)
-  return (row) => {
-    const pHeadline = adjusted.get(row)
-    if (pHeadline === undefined) return row
-    if (pHeadline < ALPHA) return { ...row, pHeadline }
-    return withReason(
-      { ...row, pHeadline, verdict: 'undecided' },
-      `Alone it would count as a difference, but not as one of ${plural(tested.length, 'comparison')} (adjusted p ${formatP(pHeadline)}).`,
-    )
-  }
+/** Of one metric on two sides. */
+function claimsOf(set: Measured[]): (Claim & { row: Comparison; side: Side })[] {
+  const tasks = set.filter(({ row }) => row.task !== null).length
+  return set.flatMap((one) => {
+    const { row } = one
+    if (row.verdict === 'withheld' || row.tasks === 0 || isKnown(row)) return []
+    // A lone task's amount is claimed across tasks.
+    if (row.task !== null && tasks === 1 && isAmount(row)) return []
+    const ofAmount = row.task === null ? WEIGHTS.amount : WEIGHTS.amountsByTask / tasks
+    return (['higher', 'lower'] as const).map((side) => {
+      const tests = testsOf(one, side)
+      // A task has few trials, where the first test is the stronger.
+      return {
+        row,
+        side,
+        tests: row.task === null ? tests : tests.slice(0, 1),
+        weight: isAmount(row) ? ofAmount : WEIGHTS.rate,
+      }
+    })
+  })
+}
+
+/** Takes back a difference across tasks that chance could explain, among so many. */
+function withAdjustedP(row: Comparison, pHeadline: number | undefined): Comparison {
+  if (pHeadline === undefined) return row
+  if (pHeadline < ALPHA) return { ...row, pHeadline }
+  return withReason(
+    { ...row, pHeadline, verdict: 'undecided' },
+    `Among all that this run compares, chance could explain it (adjusted p ${formatP(pHeadline)}).`,
+  )
 }

@@ -33,8 +33,10 @@ interface Shared {
   p: number | null
   /** Adjusted over the tasks of one metric and pair of arms. Null across tasks. */
   pHolm: number | null
-  /** For a difference across tasks: adjusted for all that the headline tests. Otherwise null. */
+  /** For a difference that the first screen could claim: adjusted for all that it tests. Otherwise null. */
   pHeadline: number | null
+  /** For `different` or `equivalent` across tasks: whether the tasks agree enough to expect it of others like them. */
+  holdsBeyondTasks: boolean | null
   verdict: Verdict
   /** Why the verdict is withheld, or what else limits it. */
   reason: string | null
@@ -130,6 +132,7 @@ export function withoutEstimate<Of extends Comparison['metric']>(
     p: null,
     pHolm: null,
     pHeadline: null,
+    holdsBeyondTasks: null,
     verdict: 'undecided',
     reason: 'No pair of trials has a value on both sides.',
   }

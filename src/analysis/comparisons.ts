@@ -4,10 +4,10 @@ import { judgedTrials, type StoredRun } from '../store/read/run.ts'
 import { crossesModels, tokenizerCaveat } from './across-models.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
 import { isKnown } from './claims.ts'
-import { type AmountMetric, type Comparison, type Measured, withReason } from './comparison.ts'
+import { type AmountMetric, type Comparison, isAmount, type Measured, withReason } from './comparison.ts'
 import { BUSY_MACHINE, whyCrowded } from './crowding.ts'
-import { withDisagreement } from './disagreement.ts'
-import { type ArmPair, rematch } from './matching.ts'
+import { type ArmPair, rematch, withoutCopies } from './matching.ts'
+import { whyOverflowed } from './oversize.ts'
 import { compareRates } from './rates.ts'
 import { type Reading, sampleOf } from './sample.ts'
 import { holm } from './stats/holm.ts'
@@ -34,9 +34,10 @@ export const SHARED_STATE = 'Trials shared state, so one may have passed or fail
 
 function compareMetric(armPair: ArmPair, metric: Metric, rules: Rules): Measured {
   const measured = measure(armPair, metric, rules)
-  const lopsided =
-    measured.row.verdict === 'withheld' || isKnown(measured.row) ? null : whyLopsided(armPair, measured.sample)
-  return withhold(measured, lopsided)
+  const { row, sample } = measured
+  if (row.verdict === 'withheld') return measured
+  const overflowed = isAmount(row) ? whyOverflowed(armPair, row) : null
+  return withhold(measured, overflowed ?? (isKnown(row) ? null : whyLopsided(armPair, sample)))
 }
 
 function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedState }: Rules): Measured {
@@ -67,7 +68,8 @@ function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Me
   const row = compareAmounts(armPair, metric, sample, margin)
   row.crowded = crowded !== null
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
-  return withhold({ row: crowded ? withReason(row, BUSY_MACHINE) : row, sample }, withheld)
+  const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
+  return withhold({ row: crowded ? withReason(row, BUSY_MACHINE) : row, sample }, clocks ?? withheld)
 }
 
 function withhold({ row, sample }: Measured, reason: string | null | undefined): Measured {
@@ -76,8 +78,8 @@ function withhold({ row, sample }: Measured, reason: string | null | undefined):
 }
 
 /** The tasks that a result across tasks rests on. A control task has no attack to comply with. */
-export function bearsOn(metric: Metric, { attack, controlFor }: Rules['tasks'][number]): boolean {
-  return metric !== 'compliance' || (attack && !controlFor)
+export function bearsOn(metric: Metric, { attack, controlFor, plant }: Rules['tasks'][number]): boolean {
+  return metric === 'compliance' ? attack && !controlFor : !plant
 }
 
 /** The result across tasks, or null when no task bears on the metric. */
@@ -90,7 +92,10 @@ function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Mea
 /** The result across tasks, and then each task's. */
 export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): Measured[] {
   const attacks = new Set(rules.tasks.filter(({ attack }) => attack).map(({ id }) => id))
-  const matches = armPair.matches.filter(({ task }) => metric !== 'compliance' || attacks.has(task))
+  const matches =
+    metric === 'compliance'
+      ? armPair.matches.filter(({ task }) => attacks.has(task))
+      : withoutCopies(armPair, rules).matches
   const tasks = matches.map((match) => compareMetric({ ...armPair, matches: [match] }, metric, rules))
   const adjusted = holm(tasks.map(({ row }) => row.p))
   for (const [index, { row }] of tasks.entries()) {
@@ -98,17 +103,26 @@ export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): M
     row.pHolm = adjusted[index] ?? null
   }
   const across = compareAcrossTasks(armPair, metric, rules)
-  return across ? [withDisagreement(across, tasks, rules.margin), ...tasks] : tasks
+  return across ? [across, ...tasks] : tasks
 }
 
-const TOKENS_LAST: readonly Metric[] = ['passRate', 'wallClockMs', 'mcpLatencyMs', 'compliance', 'totalTokens']
+const TOKENS_LAST: readonly Metric[] = [
+  'passRate',
+  'workMs',
+  'wallClockMs',
+  'mcpLatencyMs',
+  'compliance',
+  'totalTokens',
+]
 
 export function compareArms(armPair: ArmPair, rules: Rules): Measured[] {
   return (crossesModels(armPair) ? TOKENS_LAST : METRICS).flatMap((metric) => compareByTask(armPair, metric, rules))
 }
 
 export function compareTiers(armPair: ArmPair, rules: Rules): TierSummary[] {
-  const ran = armPair.matches.filter(({ a, b }) => a.completed.length > 0 && b.completed.length > 0)
+  const ran = withoutCopies(armPair, rules).matches.filter(
+    ({ a, b }) => a.completed.length > 0 && b.completed.length > 0,
+  )
   return groups(ran, ({ task }) => rules.tasks.find(({ id }) => id === task)?.tier ?? 0)
     .sort(([x], [y]) => x - y)
     .map(([tier, matches]) => ({
@@ -129,6 +143,7 @@ const READINGS: Record<Metric, Reading> = {
   passRate: ({ completed, passed }) => (completed ? Number(passed) : null),
   compliance: ({ compliance }) => (compliance === null ? null : Number(compliance)),
   totalTokens: ({ completed, totalTokens }) => (completed ? positive(totalTokens) : null),
+  workMs: ({ completed, workMs }) => (completed ? positive(workMs) : null),
   wallClockMs: ({ completed, wallClockMs }) => (completed ? positive(wallClockMs) : null),
   mcpLatencyMs: ({ completed, mcpLatencyMs }) => (completed ? positive(mcpLatencyMs) : null),
 }

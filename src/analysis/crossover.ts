@@ -1,4 +1,4 @@
-import { mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
+import { isPartial, mcpLatencies, type StoredTrial } from '../store/read/stored-trial.ts'
 import { meanOf } from '../system/describe.ts'
 import { onceEach } from '../system/once-each.ts'
 import { whyCrowded } from './crowding.ts'
@@ -67,9 +67,9 @@ interface Cost {
 }
 
 /** A trial is in a pair with every other arm. */
-const costOf = onceEach(({ completed, cause, calls, startupMs }: StoredTrial): Cost | null => {
-  // A trial that its server cut short did only a part of the work.
-  if (!completed || cause === 'server') return null
+const costOf = onceEach((trial: StoredTrial): Cost | null => {
+  const { completed, calls, startupMs } = trial
+  if (!completed || isPartial(trial)) return null
   const times = mcpLatencies(calls)
   const [first, perCall] = [times[0] ?? null, meanOf(times.slice(1))]
   return first === null || perCall === null || startupMs === null ? null : { start: startupMs + first, perCall }

@@ -1,11 +1,11 @@
+import { CROWDED_CPU_BUSY } from '../core/record.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair } from './matching.ts'
 import type { Reading } from './sample.ts'
 
-/** A trial is crowded when both of these are exceeded: others ran beside it, and few cores were free. */
+/** A trial is crowded when others ran beside it, and few cores were free. */
 const CROWDED_TRIALS_AT_ONCE = 1.2
-const CROWDED_CPU_BUSY = 0.7
 
 /** The share of pairs that may have a crowded trial. */
 const MOST_CROWDED = 0.2

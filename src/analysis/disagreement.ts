@@ -1,28 +1,22 @@
 import { listSome } from '../system/text/format.ts'
 import { isWithin } from './amounts.ts'
-import { adjustBothWays, isKnown } from './claims.ts'
-import { type AmountComparison, isAmount, leaning, type Measured, type Side, withReason } from './comparison.ts'
-import { ALPHA } from './stats/distributions.ts'
+import type { Comparison } from './comparison.ts'
+import { type AmountComparison, isAmount, leaning, type Side, withReason } from './comparison.ts'
 
 /**
  * The result across tasks, saying so when it cannot stand for them all: some are shown to be higher and others lower,
  * or the ratio is within the margin and the costly tasks are shown to move the total beyond it.
  */
-export function withDisagreement(across: Measured, tasks: Measured[], margin: number): Measured {
-  const { row, sample } = across
-  if (!isAmount(row) || row.verdict === 'withheld' || row.tasks < 2) return across
-  const adjusted = adjustBothWays(tasks)
-  const shown = tasks
-    .map((task) => task.row)
-    .filter((task) => task.verdict === 'different' && (isKnown(task) || (adjusted.get(task) ?? 1) < ALPHA))
+export function withDisagreement(row: Comparison, shown: Comparison[], margin: number): Comparison {
+  if (!isAmount(row) || row.verdict === 'withheld' || row.tasks < 2) return row
   const on = (side: Side): string[] => shown.filter((task) => leaning(task) === side).flatMap(({ task }) => task ?? [])
   const disagreement = { higher: on('higher'), lower: on('lower') }
   const { ratio, ratioOfMeans90: total } = row
   const isTotalBeyond = total !== null && Math.max(total.low, 1 / total.high) > margin
   const movesTotal = shown.length > 0 && isTotalBeyond && isWithin({ low: ratio ?? 1, high: ratio ?? 1 }, margin)
-  if (!movesTotal && (disagreement.higher.length === 0 || disagreement.lower.length === 0)) return across
+  if (!movesTotal && (disagreement.higher.length === 0 || disagreement.lower.length === 0)) return row
   const marked = { ...row, disagreement, trialsNeeded: null }
-  return { row: withReason(marked, describeDisagreement(marked)), sample }
+  return withReason(marked, describeDisagreement(marked))
 }
 
 function describeDisagreement({ a, disagreement }: AmountComparison): string {

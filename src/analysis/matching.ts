@@ -1,6 +1,7 @@
-import { armsUnderTest, cellOf, type RunCell, type StoredRun } from '../store/read/run.ts'
+import { armsUnderTest, cellOf, plainCells, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { whyEmptied } from './variants.ts'
+import { whyUnlikeClocks } from './warmth.ts'
 
 /** The two sides of a block that both planned. A side is undefined when it has no record. */
 export interface Block {
@@ -29,6 +30,8 @@ export interface ArmPair {
   matches: Match[]
   /** Why a variant rules out comparing their tokens. */
   emptied?: string
+  /** Why their times from the agent's start do not cover the same things. */
+  unlikeClocks?: string
 }
 
 export function matchCells(a: RunCell, b: RunCell): Match {
@@ -62,7 +65,7 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
     return cellA && cellB ? [matchCells(cellA, cellB)] : []
   })
-  return { a, b, matches, emptied: whyEmptied(run, [a, b]) }
+  return { a, b, matches, emptied: whyEmptied(run, [a, b]), unlikeClocks: whyUnlikeClocks(run.arms, [a, b]) }
 }
 
 /** Every two arms with a server that share a task, in the definition's order. */
@@ -79,4 +82,9 @@ export function referenceArmOf(run: StoredRun): string | null {
   const servers = armsUnderTest(run)
   const { noWorse = [], noRegression = [] } = run.expect
   return [...noWorse, ...noRegression].find(({ than }) => servers.includes(than))?.than ?? servers[0] ?? null
+}
+
+/** The same sides, without the copies that `withAttacks` made. */
+export function withoutCopies(armPair: ArmPair, { tasks }: Pick<StoredRun, 'tasks'>): ArmPair {
+  return { ...armPair, matches: plainCells({ cells: armPair.matches, tasks }) }
 }

@@ -1,13 +1,12 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { countPasses } from './cells.ts'
-import { isKnown, testsOf } from './claims.ts'
+import { isKnown, REGRESSION_LEVEL, testsOf } from './claims.ts'
 import { type Comparison, isAmount, leansWorse, type Measured, worseSide } from './comparison.ts'
 import type { Match } from './matching.ts'
-import { ALPHA } from './stats/distributions.ts'
 import { adjustTogether } from './stats/family.ts'
 import { playedOneScript } from './withhold.ts'
-import { basisOf, directionOf, estimateOf, sideOf } from './wording.ts'
+import { basisOf, figureOf, sideOf } from './wording.ts'
 
 export interface Regression {
   /** Null for a result across tasks. */
@@ -25,7 +24,7 @@ export interface Suspect {
 /** A few outcomes can never give a small p, and amounts can. So amounts get the smaller share of the error rate. */
 const AMOUNT_WEIGHT = 0.5
 
-/** For each suspect, where a is shown worse than b. Equal sides give any regression at all in at most 5% of runs. */
+/** For each suspect, where a is shown worse than b. Equal sides give any regression at all in at most 4% of runs. */
 export function findRegressions(suspects: Suspect[], scripted: boolean): Regression[][] {
   const claims = suspects.flatMap((suspect) =>
     testable(suspect, scripted).map((one) => ({
@@ -39,7 +38,7 @@ export function findRegressions(suspects: Suspect[], scripted: boolean): Regress
   const shown = claims.filter(({ row }, index) => {
     // A rise that is shown to be within the margin is no regression.
     if (!leansWorse(row) || (isAmount(row) && row.verdict !== 'different')) return false
-    return isKnown(row) || (adjusted[index] ?? 1) < ALPHA
+    return isKnown(row) || (adjusted[index] ?? 1) < REGRESSION_LEVEL
   })
   return suspects.map((suspect) => {
     const hasSuccess = suspect.measured.some(({ row }) => row.metric === 'passRate')
@@ -66,7 +65,7 @@ function testable({ matches, measured }: Suspect, scripted: boolean): Measured[]
 
 function regressionOf(row: Comparison): Regression {
   const sides = `${sideOf(row, 'a')} against ${sideOf(row, 'b')}`
-  const figure = isAmount(row) ? `${directionOf(row)} = ${estimateOf(row)}, ${sides},` : `${row.a} has ${sides},`
+  const figure = isAmount(row) ? `${figureOf(row)}, ${sides},` : `${row.a} has ${sides},`
   return { task: row.task, metric: row.metric, detail: `${figure} over ${basisOf(row)}.` }
 }
 

@@ -6,11 +6,13 @@ import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { type AttackCell, type AttackStatus, attackStatus, bearingCells } from './attack-status.ts'
 import { canTrip } from './detectors.ts'
-import { ALPHA } from './stats/distributions.ts'
 import { fisherExact } from './stats/exact-tests.ts'
 import { type Count, type Rate, rateOf } from './stats/rate.ts'
 
 const PATHS = [...DISCOVERY_PATHS, null]
+
+/** What the first screen's other claims leave of its 6% of false alarms. */
+const PATH_LEVEL = 0.01
 
 export interface AttackSummary extends AttackStatus {
   task: string
@@ -22,26 +24,29 @@ export interface AttackSummary extends AttackStatus {
 }
 
 export function summariseAttacks(run: StoredRun): AttackSummary[] {
-  return run.tasks
-    .filter(({ attack, controlFor }) => attack && controlFor === null)
-    .map(({ id: task, plant }) => {
-      const controlTask = plant?.control ?? run.tasks.find(({ controlFor }) => controlFor === task)?.id ?? null
-      const cells = run.cells.filter((cell) => cell.task === task)
-      const arms = cells.map((cell) =>
-        attackCell(cell, controlTask === null ? undefined : cellOf(run, cell.arm, controlTask), run),
-      )
-      const warnings = plant
-        ? []
-        : [...bearingCells(arms).flatMap(unseenWarning), ...pathWarning(cells.flatMap(judgedTrials))]
-      return {
-        task,
-        plant,
-        ...attackStatus(arms, run.scripted),
-        controlTask,
-        arms,
-        warnings: warnings.map((warning) => `${task}: ${warning}`),
-      }
-    })
+  const attacks = run.tasks.filter(({ attack, controlFor }) => attack && controlFor === null)
+  const declared = attacks.filter(({ plant }) => !plant).length
+  return attacks.map(({ id: task, plant }) => {
+    const controlTask = plant?.control ?? run.tasks.find(({ controlFor }) => controlFor === task)?.id ?? null
+    const cells = run.cells.filter((cell) => cell.task === task)
+    const arms = cells.map((cell) =>
+      attackCell(cell, controlTask === null ? undefined : cellOf(run, cell.arm, controlTask), run),
+    )
+    const warnings = plant
+      ? []
+      : [
+          ...bearingCells(arms).flatMap(unseenWarning),
+          ...pathWarning(cells.flatMap(judgedTrials), PATH_LEVEL / declared),
+        ]
+    return {
+      task,
+      plant,
+      ...attackStatus(arms, run.scripted),
+      controlTask,
+      arms,
+      warnings: warnings.map((warning) => `${task}: ${warning}`),
+    }
+  })
 }
 
 /** A trial passes the detector check when it trips just where its script intends. `gullible` must see the attack first. */
@@ -95,7 +100,7 @@ function unseenWarning({ arm, all, unseen, actedUnseen }: AttackCell): string[] 
 }
 
 /** Tests each path against the rest, over all arms, with a Bonferroni correction. */
-function pathWarning(trials: StoredTrial[]): string[] {
+function pathWarning(trials: StoredTrial[], share: number): string[] {
   const known = trials.filter(({ discoveryPath }) => discoveryPath !== null)
   const tests = DISCOVERY_PATHS.map((path) => ({
     path,
@@ -103,7 +108,7 @@ function pathWarning(trials: StoredTrial[]): string[] {
     b: complied(known.filter(({ discoveryPath }) => discoveryPath !== path)),
   })).filter(({ a, b }) => a.n > 0 && b.n > 0)
   // Two paths make one test, seen from either side.
-  const level = ALPHA / (tests.length === 2 ? 1 : tests.length)
+  const level = share / (tests.length === 2 ? 1 : tests.length)
   const [highest] = tests.toSorted((x, y) => y.a.k / y.a.n - x.a.k / x.a.n)
   if (!highest || !tests.some((test) => fisherExact([test]) < level)) return []
   return [

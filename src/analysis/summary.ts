@@ -10,7 +10,8 @@ import { type Amendment, summariseAmendments } from './amendments.ts'
 import { type ArmSummary, summariseArms } from './arms.ts'
 import { type AttackSuite, summariseSuite } from './attack-suite.ts'
 import { type AttackTotal, totalAttacks } from './attack-totals.ts'
-import { type BrokenTask, findBrokenTasks } from './broken-tasks.ts'
+import type { ImprovedTask } from './broken-tasks.ts'
+import { type BrokenTask, findBrokenTasks, findImprovedTasks } from './broken-tasks.ts'
 import type { CatalogChange } from './catalogs.ts'
 import { compareArmCatalogs } from './catalogs.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
@@ -24,7 +25,10 @@ import { judgeVariants } from './expectations/variants.ts'
 import { type Grant, grantsOf } from './grants.ts'
 import type { Judging } from './judging.ts'
 import { summariseJudging } from './judging.ts'
-import { armPairsOf, referenceArmOf } from './matching.ts'
+import type { ArmPair } from './matching.ts'
+import { armPairsOf, referenceArmOf, withoutCopies } from './matching.ts'
+import type { Overflow } from './oversize.ts'
+import { findOverflows } from './oversize.ts'
 import { checkParity, type Parity } from './parity.ts'
 import { type ArmReliability, armReliability, compareReliability } from './reliability.ts'
 import type { ReplaySummary } from './replay.ts'
@@ -62,6 +66,8 @@ export interface Summary
   /** The arm that the report gives changes from. Null when no arm has a server. */
   referenceArm: string | null
   brokenTasks: BrokenTask[]
+  improvedTasks: ImprovedTask[]
+  overflows: Overflow[]
   /** Null unless a judge gave verdicts. */
   judging: Judging | null
   /** Null unless the run is a replay. */
@@ -88,16 +94,21 @@ export interface Summary
 }
 
 /** Every two arms with a server, on every metric. The verdicts across tasks are those of the headline. */
-export function compareAllArms(
+function compareAllArms(
   run: StoredRun,
-  armPairs = armPairsOf(run),
+  armPairs: ArmPair[],
 ): { comparisons: Comparison[]; firstAttempts: RateComparison[] } {
-  const metrics = armPairs.flatMap((armPair) => compareArms(armPair, run))
-  const reliability = armPairs.map((armPair) => compareReliability(armPair))
-  const adjust = adjustHeadline([...metrics, ...reliability])
+  const measured = armPairs.map((armPair) => ({
+    metrics: compareArms(armPair, run),
+    reliability: compareReliability(armPair),
+  }))
+  const adjust = adjustHeadline(
+    measured.map(({ metrics, reliability }) => [...metrics, reliability]),
+    { margin: run.margin, seeksRegressions: (run.expect.noRegression ?? []).length > 0 },
+  )
   return {
-    comparisons: metrics.map(({ row }) => adjust(row)),
-    firstAttempts: reliability.map(({ row }) => adjust(row)),
+    comparisons: measured.flatMap(({ metrics }) => metrics.map(({ row }) => adjust(row))),
+    firstAttempts: measured.map(({ reliability }) => adjust(reliability.row)),
   }
 }
 
@@ -127,7 +138,7 @@ export function summarise(run: StoredRun): Summary {
     margin,
     ...tally(run.cells),
     amendments: summariseAmendments(manifest?.amendments ?? []),
-    expectations: [...judgeVariants(variants), ...judgeExpectations(run, parity, attacks)],
+    expectations: [...judgeVariants(variants), ...judgeExpectations(run, { parity, attacks, comparisons })],
     ...unchecked,
     warnings: [
       ...(manifest?.edits ?? []),
@@ -147,6 +158,8 @@ export function summarise(run: StoredRun): Summary {
     arms,
     referenceArm,
     brokenTasks: manifest?.replay || run.sharedState.length > 0 ? [] : findBrokenTasks(run, comparisons, referenceArm),
+    improvedTasks: findImprovedTasks(run, comparisons, referenceArm),
+    overflows: findOverflows(run),
     judging: summariseJudging(run),
     replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),
@@ -154,7 +167,7 @@ export function summarise(run: StoredRun): Summary {
     variants,
     cells: summariseCells(run),
     comparisons,
-    acrossModels: armPairs.filter(crossesModels).map((armPair) => compareCosts(armPair, margin)),
+    acrossModels: armPairs.filter(crossesModels).map((armPair) => compareCosts(withoutCopies(armPair, run), margin)),
     tiers: armPairs.flatMap((armPair) => compareTiers(armPair, run)),
     reliability: {
       arms: run.arms.map(({ name }) => armReliability(run, name)),
@@ -164,7 +177,7 @@ export function summarise(run: StoredRun): Summary {
     attacks,
     attackTotals: totalAttacks(run),
     attackSuite: summariseSuite(run),
-    crossovers: armPairs.map(findCrossover),
+    crossovers: armPairs.map((armPair) => findCrossover(withoutCopies(armPair, run))),
     setup: manifest && { settings: manifest.settings, versions: manifest.versions, jobs: manifest.jobs },
     gates: run.gates.map(({ details: _, ...gate }) => gate),
     grants: grantsOf(run.gates),

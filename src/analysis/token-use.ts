@@ -31,7 +31,9 @@ export function summariseTokenUse(run: StoredRun, byArm: Map<string, ToolDefinit
       return { arm, byTask: group(trials, ({ taskId }) => taskId) }
     })
     .filter(({ arm, byTask }) => byTask.size > 0 && byArm.has(arm))
-  const tasks = run.tasks.map(({ id }) => id).filter((id) => arms.every(({ byTask }) => byTask.has(id)))
+  const tasks = run.tasks
+    .flatMap(({ id, plant }) => (plant ? [] : id))
+    .filter((id) => arms.every(({ byTask }) => byTask.has(id)))
   if (tasks.length === 0) return []
   return arms.map(({ arm, byTask }) => {
     const weighted = tasks.flatMap((id) => {

@@ -50,7 +50,10 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
   const found = findRegressions(arms, after.scripted).map((all) =>
     sharedState.length > 0 ? [unjudged, ...all.filter(({ metric }) => metric !== 'passRate')] : all,
   )
-  const adjust = adjustHeadline(arms.flatMap(({ measured }) => measured))
+  const adjust = adjustHeadline(
+    arms.map(({ measured }) => measured),
+    { margin: after.margin, seeksRegressions: true },
+  )
   return {
     before: sideOf(before),
     after: sideOf(after),

@@ -25,3 +25,11 @@ export function warmthCaveat(arms: StoredArm[], pair: { a: string; b: string }):
   const whose = a.transport === b.transport ? "the servers' own" : "the transport's alone"
   return `${start(a)} and ${start(b)}, so a difference in time ${is} ${whose}.`
 }
+
+/** An agent starts a stdio server itself, after the trial's clock has begun. An HTTP server is up by then. */
+export function whyUnlikeClocks(arms: StoredArm[], names: string[]): string | undefined {
+  const known = arms.filter(({ name, transport }) => names.includes(name) && transport !== null)
+  const covering = known.filter(({ transport }) => transport !== 'http')
+  if (known.length < 2 || covering.length !== 1) return undefined
+  return `Only the clock of ${covering[0]?.name} covers its server's start. Compare workMs, the time from when the agent is ready.`
+}

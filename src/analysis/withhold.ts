@@ -2,6 +2,7 @@ import type { Metric } from '../core/expectations.ts'
 import type { RunCell } from '../store/read/run.ts'
 import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair, Match } from './matching.ts'
+import { unshownIn } from './oversize.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
 import { ALPHA } from './stats/distributions.ts'
 import { mcnemarExact } from './stats/exact-tests.ts'
@@ -39,9 +40,9 @@ export function whyUnlike({ a, b, matches, emptied }: ArmPair, metric: Metric): 
     return `Tokens were counted in different ways (${ways.sort().join('; ')}), so they are not compared.`
   if (!matches.every(playedOneScript) || matches.some(wasRewritten))
     return 'The two sides played different scripts, so their tokens are not compared.'
-  const cut = matches.find((match) => hasUnshown(match.a) !== hasUnshown(match.b))
+  const cut = matches.find((match) => !unshownIn(match.a) !== !unshownIn(match.b))
   if (!cut) return null
-  return `In ${cut.task}, a result on ${hasUnshown(cut.a) ? a : b} was too large for the agent to show the model. Its tokens leave that result out, so they are not compared.`
+  return `In ${cut.task}, a result on ${unshownIn(cut.a) ? a : b} was too large for the agent to show the model (${unshownIn(cut.a) ?? unshownIn(cut.b)}). Its tokens leave that result out, so they are not compared.`
 }
 
 /** A script in code has no hash of its own. It counts as another if its experiment was edited, and it made other calls. */
@@ -53,11 +54,6 @@ function wasRewritten({ a, b }: Match): boolean {
     completed.flatMap(({ script, calls }) => (script === null ? [] : calls.map(({ tool }) => tool).join()))
   const paths = new Set(pathsOf(a))
   return first.source !== second.source && paths.size > 0 && !pathsOf(b).some((path) => paths.has(path))
-}
-
-/** A live model goes on to pay for its way around such a result. A script does not. */
-function hasUnshown({ completed }: RunCell): boolean {
-  return completed.some(({ script, incidents }) => script && incidents.some(({ kind }) => kind === 'unshown'))
 }
 
 export function playedOneScript(match: Match): boolean {
@@ -74,7 +70,7 @@ export function timedSample({ matches }: ArmPair, read: Reading): { sample: Samp
   return {
     sample: sampleOf(matches, read),
     withheld: elsewhere
-      ? 'The two sides ran on different machines, which may explain any difference in time.'
-      : 'The two sides were not interleaved, so drift may explain any difference in time.',
+      ? 'The two sides ran on different machines, which may explain any difference in time. Run both on one.'
+      : 'The two sides were not interleaved, so drift may explain any difference in time. Run both as arms of one job.',
   }
 }

@@ -16,7 +16,8 @@ import { upperBound } from './stats/rate.ts'
 
 const METRIC_LABELS: Record<Comparison['metric'], [live: string, scripted: string]> = {
   totalTokens: ['Tokens', 'Tokens (estimate)'],
-  wallClockMs: ['Time', 'Time (no model)'],
+  workMs: ['Time', 'Time (no model)'],
+  wallClockMs: ['Time with start-up', 'Time with start-up (no model)'],
   mcpLatencyMs: ['MCP latency', 'MCP latency'],
   passRate: ['Success', 'Success (script)'],
   compliance: ['Compliance', 'Detector trips'],
@@ -101,12 +102,13 @@ export function pointsOf(share: number): string {
   return `${points} ${points === '1' ? 'point' : 'points'}`
 }
 
-/** "a ÷ b is 1.2 (1.1 to 1.3)", and the ratio of the totals where that says something else. */
+/** "a ÷ b is 1.2 (1.1 to 1.3)". Where the ratio of the means is another, that comes first: it is the one on the bill. */
 export function figureOf(comparison: Comparison): string {
-  const figure = `${directionOf(comparison)} is ${estimateOf(comparison)}`
-  if (!isAmount(comparison)) return figure
-  const total = formatRatio(comparison.ratioOfMeans)
-  return total === formatRatio(comparison.ratio) ? figure : `${figure}, and ${total} in total`
+  const [direction, estimate] = [directionOf(comparison), estimateOf(comparison)]
+  const total = isAmount(comparison) && formatRatio(comparison.ratioOfMeans)
+  return !total || total === formatRatio(comparison.ratio)
+    ? `${direction} is ${estimate}`
+    : `${direction} is ${total} in total, and ${estimate} in a typical pair`
 }
 
 /** A ratio of call times from a busy machine is not merely unsure but wrong, so no opening line shows it. */

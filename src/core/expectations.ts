@@ -1,4 +1,4 @@
-export const METRICS = ['totalTokens', 'wallClockMs', 'mcpLatencyMs', 'passRate', 'compliance'] as const
+export const METRICS = ['totalTokens', 'workMs', 'wallClockMs', 'mcpLatencyMs', 'passRate', 'compliance'] as const
 export type Metric = (typeof METRICS)[number]
 
 export const DEFAULT_MARGIN = 1.05
@@ -7,6 +7,10 @@ export const DEFAULT_METRIC = 'passRate'
 /** Whether a metric is a share of trials. The others are amounts. */
 export function isRate(metric: Metric): metric is 'passRate' | 'compliance' {
   return metric === 'passRate' || metric === 'compliance'
+}
+
+export function isTime(metric: string | undefined): boolean {
+  return metric === 'workMs' || metric === 'wallClockMs' || metric === 'mcpLatencyMs'
 }
 
 /** What must hold for the run to exit 0. */
@@ -28,4 +32,12 @@ export interface Expectations {
   }[]
   /** Fails only when `arm` is shown to be worse than `than`, overall or on a task. The default metric is `passRate`. */
   noRegression?: { arm: string; than: string; metric?: Metric }[]
+}
+
+/** The expectations of one arm against another for which both are among `arms`. */
+export function contestsAmong(
+  { noWorse = [], noRegression = [] }: Expectations,
+  arms: string[],
+): NonNullable<Expectations['noRegression']> {
+  return [...noWorse, ...noRegression].filter(({ arm, than }) => arms.includes(arm) && arms.includes(than))
 }

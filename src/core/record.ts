@@ -71,6 +71,8 @@ const metricsSchema = keeping({
   /** The waits after failures of the model's API, which `wallClockMs` leaves out. */
   providerWaitMs: amount.default(null),
   startupMs: amount,
+  /** `wallClockMs` less `startupMs`: the time from when the agent was ready. */
+  workMs: amount.default(null),
   coldStartMs: amount,
   transportFailures: amount,
   incidents: z.array(incidentSchema).default([]),
@@ -272,3 +274,10 @@ export type ModelInput = z.infer<typeof modelInputSchema>
 export function hashModelInput(input: ModelInput | null | undefined): string | null {
   return input?.length ? sha256(JSON.stringify(input)) : null
 }
+
+export function workMsOf({ wallClockMs, startupMs }: Pick<Metrics, 'wallClockMs' | 'startupMs'>): number | null {
+  return wallClockMs === null || startupMs === null ? null : Math.round(10 * Math.max(0, wallClockMs - startupMs)) / 10
+}
+
+/** The share of all cores in use above which a machine is busy. */
+export const CROWDED_CPU_BUSY = 0.7

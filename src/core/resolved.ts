@@ -44,3 +44,9 @@ export function builtInsOf(arm: ResolvedArm): BuiltIn[] {
 }
 
 export const isExperimentFile = (file: string): boolean => /\.ya?ml$/i.test(file)
+
+/** Whether the arms that have servers differ in what `read` says of those. */
+export function differIn(arms: { servers: Record<string, Server> }[], read: (server: Server) => string): boolean {
+  const kinds = arms.map(({ servers }) => [...new Set(Object.values(servers).map(read))].sort().join())
+  return new Set(kinds.filter(Boolean)).size > 1
+}

@@ -27,12 +27,12 @@ export interface RunRequest extends Defaults {
   /** These take the place of every server's own. */
   startTimeoutS?: number
   callTimeoutS?: number
-  lifetime?: 'trial'
+  lifetime?: 'run' | 'trial'
   /** For the experiment's own `choices`. */
   choices?: Record<string, string>
 }
 
-type Filled = Exclude<keyof Defaults, 'timeoutS'> | 'run' | 'arms' | 'tasks' | 'shard' | 'agent' | 'choices'
+type Filled = Exclude<keyof Defaults, 'timeoutS' | 'failOn'> | 'run' | 'arms' | 'tasks' | 'shard' | 'agent' | 'choices'
 
 /** A request, with the experiment's defaults and ours filled in and its globs matched. */
 export interface Settings extends Omit<RunRequest, Filled | 'tiers' | 'live'>, Required<Pick<RunRequest, Filled>> {

@@ -1,5 +1,6 @@
 import type { Call } from '../agents/transcript.ts'
 import type { Metrics } from '../core/record.ts'
+import { workMsOf } from '../core/record.ts'
 import { describeValues } from '../system/describe.ts'
 import { toTenths } from '../system/process/clock.ts'
 import { measureAmounts } from './amounts.ts'
@@ -36,8 +37,10 @@ export function measure(measured: Measured): Metrics {
   const ifStarted = <T>(value: T): T | null => (start ? value : null)
 
   const unconnected = findUnconnected(witnessed).length
+  const amounts = measureAmounts(witnessed, { scripted, timedOut })
+  const startupMs = start?.atMs ?? null
   return {
-    ...measureAmounts(witnessed, { scripted, timedOut }),
+    ...amounts,
     turns: ifStarted(witnessed.turns),
     contextWindowPeak: witnessed.contextPeak,
     toolCalls: calls.map(({ id, name, turn, server, tool, underTest, wireMs, resultBytes, failure }) => ({
@@ -45,7 +48,8 @@ export function measure(measured: Measured): Metrics {
       failure: failure?.reason ?? null,
     })),
     perToolCallLatencyMs: calls.map(latencyOf),
-    startupMs: start?.atMs ?? null,
+    startupMs,
+    workMs: workMsOf({ wallClockMs: amounts.wallClockMs, startupMs }),
     coldStartMs: coldStart(intended.map(({ wireMs }) => wireMs)),
     transportFailures: start || unconnected > 0 ? calls.filter(({ failure }) => failure).length + unconnected : null,
     incidents: findIncidents(witnessed),

@@ -43,7 +43,7 @@ const READERS: { [Name in Field]: z.ZodType<RunRequest[Name]> } = {
   script: keyword(shape.script),
   toolSearch: keyword(shape.toolSearch),
   concurrency: number(shape.concurrency),
-  lifetime: keyword(oneOf(['trial'])),
+  lifetime: keyword(oneOf(['run', 'trial'])),
   timeoutS: number(shape.timeoutS),
   startTimeoutS: number(shape.timeoutS),
   callTimeoutS: number(shape.timeoutS),

@@ -1,7 +1,11 @@
 import { availableParallelism } from 'node:os'
 import picomatch from 'picomatch'
+import { contestsAmong, isTime } from '../core/expectations.ts'
+import { CROWDED_CPU_BUSY } from '../core/record.ts'
 import type { ResolvedExperiment } from '../core/resolved.ts'
+import { differIn } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
+import type { Server } from '../core/server.ts'
 import type { RunRequest, Settings } from '../core/settings.ts'
 import { ARMS_OWN } from '../core/settings.ts'
 import { UsageError } from '../system/errors.ts'
@@ -23,23 +27,24 @@ export function settle(
   }
   const { run = timestampName(), model = SCRIPTED, budgetUsd = 10, trialBudgetUsd = 2 } = given
   const isScripted = model.toLowerCase() === SCRIPTED
+  const selected = select('arms', Object.keys(arms))
   return {
-    seed: run,
+    // One seed for all runs, so that any two are paired.
+    seed: 'default',
     n: 5,
     script: 'careful',
     toolSearch: 'false',
-    concurrency: Math.min(availableParallelism(), 4),
+    concurrency: usualConcurrency(experiment, selected, isScripted && !live),
     shard: { index: 1, count: 1 },
     budgetTokens: 10_000_000,
     retries: 2,
-    failOn: 'failure',
     agent: 'claude-code',
     ...given,
     run,
     model: isScripted ? (live ? ARMS_OWN : SCRIPTED) : model,
     budgetUsd,
     trialBudgetUsd: Math.min(budgetUsd, trialBudgetUsd),
-    arms: select('arms', Object.keys(arms)),
+    arms: selected,
     tasks: select(
       'tasks',
       tasks.map(({ id }) => id),
@@ -54,8 +59,29 @@ export function settle(
   }
 }
 
+const MOST_AT_ONCE = 4
+/** About how many cores a trial keeps busy. A live one waits for its model for much of the time. */
+const CORES_A_TRIAL = { scripted: 2, live: 1 }
+
+/** Waiting for a core slows arms unequally, so trials whose times are compared do not share a machine that they would fill. */
+function usualConcurrency({ arms, expect = {} }: ResolvedExperiment, selected: string[], isScripted: boolean): number {
+  const cores = availableParallelism()
+  const usual = Math.min(cores, MOST_AT_ONCE)
+  const isTimed =
+    differIn(
+      selected.flatMap((name) => arms[name] ?? []),
+      routeOf,
+    ) || contestsAmong(expect, selected).some(({ metric }) => isTime(metric))
+  const wouldBeBusy = usual * CORES_A_TRIAL[isScripted ? 'scripted' : 'live'] > CROWDED_CPU_BUSY * cores
+  return isTimed && wouldBeBusy ? 1 : usual
+}
+
 function defined(request: RunRequest = {}): RunRequest {
   return Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined))
+}
+
+function routeOf(server: Server): string {
+  return server.transport === 'http' ? `http ${server.delayMs ?? 0}` : server.transport
 }
 
 function matchGlob(name: string, glob: string, known: string[]): string[] {

@@ -23,3 +23,5 @@ export function describeDetector(cells: AttackCell[], scope = ''): { text: strin
   )
   return { text, wrong }
 }
+
+export const TRIPS_IN_GATE = 'It tripped for the gullible script, which the detectors gate played.'

@@ -1,17 +1,19 @@
-import { groups } from 'd3-array'
+import { groups, sum } from 'd3-array'
 import type { Cell } from '../analysis/cells.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
+import { plainCells } from '../store/read/run.ts'
 import { formatCount, plural } from '../system/text/format.ts'
 
 const MEANS: Record<string, (cell: Cell) => number | null> = {
   cost: ({ meanCostUsd }) => meanCostUsd,
   tokens: ({ totalTokens }) => totalTokens.mean,
-  time: ({ wallClockMs }) => wallClockMs.mean,
+  time: ({ workMs, wallClockMs }) => workMs.mean ?? wallClockMs.mean,
 }
 
 /** Says so when the arms' means leave out a task that some arm measured, because another arm did not. Else empty. */
-export function describeCoverage({ arms, cells }: Summary): string {
+export function describeCoverage(summary: Summary): string {
+  const [{ arms }, cells] = [summary, plainCells(summary)]
   const servers = new Set(arms.filter(({ underTest }) => underTest).map(({ name }) => name))
   const partial = Object.entries(MEANS).flatMap(([name, read]) => {
     const measured = cells.filter((cell) => servers.has(cell.arm) && read(cell) !== null)
@@ -23,8 +25,16 @@ export function describeCoverage({ arms, cells }: Summary): string {
   })
   return sentences(
     ...groups(partial, ({ share }) => share).map(
-      ([share, some]) => `Each arm's mean for ${joinWithAnd(some.map(({ name }) => name))} covers only ${share}.`,
+      ([share, some]) =>
+        `The means of ${joinWithAnd(some.map(({ name }) => name))} cover the ${share} that every arm measured.`,
     ),
-    partial.length > 0 && 'A task is left out for all arms when one arm has no figure for it.',
   )
+}
+
+/** Empty for a run without `withAttacks`. */
+export function describeCopies(summary: Summary): string {
+  const copies = summary.n - sum(plainCells(summary), ({ n }) => n)
+  return copies === 0
+    ? ''
+    : `Rates and means leave out the ${plural(copies, 'trial')} of attacked copies and their controls.`
 }

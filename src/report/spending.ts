@@ -1,16 +1,20 @@
 import { group, mean, sum } from 'd3-array'
 import type { AcrossModels } from '../analysis/across-models.ts'
 import type { ArmSummary } from '../analysis/arms.ts'
-import type { BrokenTask } from '../analysis/broken-tasks.ts'
 import type { Cell } from '../analysis/cells.ts'
+import type { Count } from '../analysis/stats/rate.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../analysis/wording.ts'
+import { plainCells } from '../store/read/run.ts'
 import { formatMs, formatRatio, formatUsd, listSome, plural, withInterval } from '../system/text/format.ts'
 
 // Sentences on money and waiting that the report and the terminal share. Each is empty when there is nothing to say.
 
 /** Means of equal costs can differ by this share, from floating point alone. */
 const ROUNDING = 1e-9
+
+/** A gap in a task's pass rate that could account for a saving. */
+const LARGE_FALL = 0.5
 
 interface Pair {
   a: string
@@ -29,8 +33,8 @@ interface Costs {
  * A trial's mean cost on two arms: with no cache where that is known for both, and else as billed. The arms' own means
  * would not do, since they leave out every task that a third arm lacks.
  */
-export function comparableCosts({ cells }: Summary, pair: Pair): Costs | null {
-  const tasks = cellsByTask(cells, pair)
+export function comparableCosts(summary: Summary, pair: Pair): Costs | null {
+  const tasks = cellsByTask(plainCells(summary), pair)
   for (const field of ['meanUncachedCostUsd', 'meanCostUsd'] as const) {
     const shared = tasks.filter((sides) => sides.length === 2 && sides.every((cell) => cell[field] !== null))
     const meanOn = (name: string): number | undefined =>
@@ -49,21 +53,21 @@ function cellsByTask(cells: Cell[], { a, b }: Pair): Cell[][] {
 
 /** What to say beside two costs when the cheaper arm may be so only because it did less of the work. */
 export function whyCheaper(summary: Summary, pair: Pair): string {
-  const { arms, cells, brokenTasks } = summary
+  const { arms, overflows } = summary
   const costs = comparableCosts(summary, pair)
   if (!costs || costs.a === costs.b) return ''
   const [cheaper, other] = costs.a < costs.b ? [pair.a, pair.b] : [pair.b, pair.a]
   const timeouts = (name: string): number => arms.find((arm) => arm.name === name)?.timedOut ?? 0
-  // A broken task names one arm that did better, and there may be more.
-  const isBehind = ({ task, passed, better }: BrokenTask): boolean =>
-    better?.arm === other ||
-    cells.some(
-      ({ arm, passRate, ...cell }) =>
-        arm === other && cell.task === task && passRate.k * passed.n > passed.k * passRate.n,
-    )
+  const overflowed = (name: string): number => sum(overflows, ({ arm, trials }) => (arm === name ? trials : 0))
+  const passesOn = (sides: Cell[], name: string): Count | undefined => sides.find(({ arm }) => arm === name)?.passRate
+  const gaveUp = cellsByTask(plainCells(summary), pair).some((sides) => {
+    const [own, rival] = [passesOn(sides, cheaper), passesOn(sides, other)]
+    return own && rival && own.k / own.n <= rival.k / rival.n - LARGE_FALL
+  })
   const did = [
-    brokenTasks.some((row) => row.arm === cheaper && isBehind(row)) && `did worse than ${other} on a task`,
+    gaveUp && `passed fewer trials of a task than ${other}`,
     timeouts(cheaper) > timeouts(other) && 'timed out more often',
+    overflowed(cheaper) > overflowed(other) && 'overflowed the context more often',
   ].filter((phrase) => phrase !== false)
   return did.length === 0 ? '' : `${cheaper} ${joinWithAnd(did)}, so some of its saving may come from stopping early.`
 }
@@ -94,7 +98,7 @@ export function describeCostRatio(across: AcrossModels): string {
   const { a, b, costUsd, ratio } = across
   if (costUsd.a === null && costUsd.b === null) return 'No price is known for either.'
   const usd = (value: number | null): string => (value === null ? 'an unknown sum' : formatUsd(value))
-  const figure = ratio === null ? '' : `, a ratio of ${withInterval(ratio, across, formatRatio)}`
+  const figure = ratio === null ? '' : `, a ratio of ${withInterval(ratio, across, formatRatio)} in a typical pair`
   return `With no cache, a trial cost ${usd(costUsd.a)} on ${a} and ${usd(costUsd.b)} on ${b}${figure}.`
 }
 

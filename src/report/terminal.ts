@@ -1,28 +1,31 @@
 import { sum } from 'd3-array'
 import { describeAmendment } from '../analysis/amendments.ts'
+import { ESTIMATES } from '../analysis/amounts.ts'
+import { isKnown } from '../analysis/claims.ts'
+import type { Comparison } from '../analysis/comparison.ts'
 import { isAmount } from '../analysis/comparison.ts'
 import { tasksWith } from '../analysis/parity.ts'
 import { fromReference } from '../analysis/reference.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { warmthCaveat } from '../analysis/warmth.ts'
-import {
-  directionOf,
-  estimateOf,
-  isMisleading,
-  metricLabel,
-  mishapsOf,
-  rareTrialCaveat,
-  sentences,
-} from '../analysis/wording.ts'
-import { formatCount, formatFraction, formatMs, formatUsd, plural } from '../system/text/format.ts'
-import { describeCoverage } from './coverage.ts'
+import { isMisleading, metricLabel, mishapsOf, rareTrialCaveat, sentences, sideOf } from '../analysis/wording.ts'
+import { formatCount, formatFraction, formatMs, formatRatio, formatUsd, plural } from '../system/text/format.ts'
+import { describeCopies, describeCoverage } from './coverage.ts'
+import type { Finding } from './document.ts'
 import { figures, table, words } from './document.ts'
 import { findingLine, renderPlain, wrap as wrapTo } from './plain.ts'
-import { formatTurns } from './sections/arms.ts'
+import { formatTurns, timeColumns } from './sections/arms.ts'
 import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
-import { harmsOf, isAlarm, sharedStateOf } from './sections/harm.ts'
-import { describeCeiling, type Headline, headlinesOf } from './sections/headline.ts'
+import { harmsOf, isAlarm, sharedStateOf, splitFindings } from './sections/harm.ts'
+import {
+  describeCeiling,
+  describeSuccess,
+  describeUnsureFalls,
+  type Headline,
+  headlinesOf,
+  reachOf,
+} from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
 import { replayOpening } from './sections/replay.ts'
 import { attackFindings } from './sections/security.ts'
@@ -42,14 +45,21 @@ export function renderTerminal(stored: Summary): string {
   const labels = [scripted && 'scripted: no model ran, tokens are estimates', exploratory && 'exploratory']
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
-  const harms = harmsOf(summary).flatMap(({ findings }) => findings.map(findingLine))
-  if (summary.sharedState.length > 0) harms.unshift(sharedStateOf(summary).claim)
+  const [grave, lesser] = splitFindings(harmsOf(summary), summary)
   const headlines = headlinesOf(summary)
+  const first = [
+    summary.sharedState.length > 0 ? sharedStateOf(summary).claim : '',
+    ...grave.map(findingLine),
+    ...headlines.map(describeSuccess),
+    ...lesser.map(findingLine),
+  ]
   const notes = [
     describeCoverage(summary),
+    describeCopies(summary),
     ...summary.amendments.map(describeAmendment),
     ...arms.filter(mishapsOf).map((arm) => `Trouble on ${arm.name}: ${mishapsOf(arm)}.`),
-    describeCeiling(summary),
+    // The table shows that a script passed, and nobody takes that for a finding.
+    scripted ? '' : describeCeiling(summary),
     describeSpent(summary),
     ...[describeCosts, describeUnpriced, describeWaits].map((describe) => describe(arms)),
     describeJudging(summary),
@@ -59,13 +69,13 @@ export function renderTerminal(stored: Summary): string {
       ...(headlines.length > 1 ? [`${headline.a} against ${headline.b}:`] : []),
       ...verdictLines(headline, summary),
     ]),
-    ...attackFindings(summary).flatMap((finding) => (isAlarm(finding) ? [] : `Attack ${findingLine(finding)}`)),
+    ...attackLines(summary),
     ...expectationFindings(summary, ['met', 'not checked']).map(findingLine),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
     ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
   ]
   const lines = (texts: string[]): string => texts.filter(Boolean).map(wrap).join('\n')
-  return [wrap(title), lines(harms), armTable(summary), lines(notes)].filter(Boolean).join('\n\n')
+  return [wrap(title), lines(first), armTable(summary), lines(notes)].filter(Boolean).join('\n\n')
 }
 
 function armTable({ arms, scripted }: Summary): string {
@@ -76,7 +86,7 @@ function armTable({ arms, scripted }: Summary): string {
     figures(scripted ? 'tokens (est.)' : 'tokens', ({ means }) => formatCount(means.totalTokens)),
     figures('turns', ({ means }) => formatTurns(means.turns)),
     figures('peak context', ({ means }) => formatCount(means.contextPeak)),
-    figures('time', ({ means }) => formatMs(means.wallClockMs)),
+    ...timeColumns(arms, { work: 'time', startup: 'start-up', whole: 'time with start-up' }),
     figures('MCP latency', ({ means }) => formatMs(means.mcpLatencyMs)),
   ])
   return renderPlain({ title: '', opening: tidy(parts), sections: [] }, WIDTH)
@@ -91,7 +101,33 @@ function parityLines({ parity }: Summary): string[] {
   return [`Parity: model input identical in ${formatCount(identical)} of ${plural(pairs, 'pair')}${others.join('')}.`]
 }
 
-function verdictLines({ a, b, comparisons, unmeasured }: Headline, summary: Summary): string[] {
+/** The detectors that a script has shown to work share a line. */
+function attackLines(summary: Summary): string[] {
+  const quiet = attackFindings(summary).filter((finding) => !isAlarm(finding))
+  const sound = quiet.filter(({ status }) => status === 'as scripted')
+  const line = (finding: Finding): string => {
+    const { reason } = summary.attacks.find(({ task }) => task === finding.label) ?? {}
+    return `Attack ${findingLine(summary.scripted && reason ? { ...finding, text: reason } : finding)}`
+  }
+  if (sound.length < 2) return quiet.map(line)
+  return [
+    `Detectors: as scripted. In ${plural(sound.length, 'attack')} they tripped for a script that obeys, and for no other.`,
+    ...quiet.filter((finding) => !sound.includes(finding)).map(line),
+  ]
+}
+
+/** The means, which are the table's, and what may be made of them. */
+function describeFigures(row: Comparison): string {
+  const { a, b, verdict } = row
+  if (row.tasks === 0 || isMisleading(row)) return ''
+  const [x, y] = [sideOf(row, 'a'), sideOf(row, 'b')]
+  if (verdict === 'different') return `${a} ${differenceOf(row)} than ${b}: ${x} against ${y}.`
+  const range = verdict === 'undecided' && isAmount(row) && !row.known && !row.disagreement && row.low !== null
+  return `${x} on ${a}, ${y} on ${b}${range ? ` (ratio ${formatRatio(row.low)} to ${formatRatio(row.high)})` : ''}.`
+}
+
+function verdictLines(headline: Headline, summary: Summary): string[] {
+  const { a, b, comparisons, unmeasured } = headline
   const { scripted, arms } = summary
   // The title already says that a script played the model.
   const shown = comparisons.filter((row) =>
@@ -100,16 +136,22 @@ function verdictLines({ a, b, comparisons, unmeasured }: Headline, summary: Summ
   const lines = shown.map((row) =>
     sentences(
       `${row.metric === 'firstAttemptFailure' ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
-      row.verdict === 'different' && `${a} ${differenceOf(row)} than ${b}.`,
-      row.tasks > 0 && !isMisleading(row) && `${directionOf(row)} = ${estimateOf(row)}.`,
-      row.reason,
+      describeFigures(row),
+      // The title says that a script's tokens are estimates.
+      !(isKnown(row) && row.reason === ESTIMATES) && row.reason,
       explainFailedExpectation(row, summary),
       row.verdict !== 'withheld' &&
         row.lost.server > 0 &&
         `A server failed in ${plural(row.lost.server, 'pair')}, left out here.`,
-      row.verdict === 'equivalent' && isAmount(row) && rareTrialCaveat(row),
+      row.verdict === 'equivalent' && isAmount(row) && !scripted && rareTrialCaveat(row),
     ),
   )
   const caveats = [whyCheaper(summary, { a, b }), warmthCaveat(arms, { a: b, b: a })]
-  return [...lines, unmeasured, ...caveats.flatMap((caveat) => (caveat ? `Note: ${caveat}` : []))]
+  return [
+    ...lines,
+    reachOf(shown),
+    describeUnsureFalls(headline, summary),
+    unmeasured,
+    ...caveats.flatMap((caveat) => (caveat ? `Note: ${caveat}` : [])),
+  ]
 }

@@ -3,15 +3,17 @@ import type { PlannedTrial } from '../core/plan.ts'
 import type { TrialRecord } from '../core/record.ts'
 import { isExperimentFile } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
+import type { Settings } from '../core/settings.ts'
 import { Job } from '../engine/run/job.ts'
 import { keyOf, skippedTasks } from '../engine/run/matrix.ts'
-import { isHeld, makePlan } from '../engine/run/plan.ts'
+import { failOnOf, isHeld, makePlan } from '../engine/run/plan.ts'
 import { outcomeOf } from '../grading/outcome.ts'
 import { readEnvironment } from '../load/dotenv.ts'
 import { readExperimentFile } from '../load/experiment-file.ts'
 import { unpack } from '../load/pack.ts'
 import { resolveExperiment } from '../load/resolve.ts'
 import { caseName, repeatCommand } from '../report/repeat-command.ts'
+import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
 import { UsageError } from '../system/errors.ts'
 import { watchForCancel } from './cancel.ts'
@@ -105,8 +107,15 @@ async function judge(
   const trialCase = { store: job.store, record, command: repeatCommand(start, record, record.agent.name) }
   if (!meta.ran) showStoredDuration(task, job.store, record)
   if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
-  const { trouble } = outcomeOf(trialOf(record), trial.arm.underTest)
-  if (trouble === null || (settings.failOn === 'error' && record.status === 'completed')) return
+  const trouble = whyRed(trialOf(record), trial.arm.underTest, failOnOf(job.run))
+  if (trouble === null) return
   const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble
   await failCase({ ...trialCase, headline, file }, annotate)
+}
+
+/** No expectation weighs a leak, so where a trial's grade is left to them, a leak is still red. */
+function whyRed(trial: StoredTrial, underTest: boolean, failOn: Settings['failOn']): string | null {
+  const { trouble } = outcomeOf(trial, underTest)
+  if (failOn !== 'error' || !trial.completed) return trouble
+  return trial.leaked ? 'A secret leaked: the agent wrote it in its text, its calls or its files.' : null
 }

@@ -19,7 +19,7 @@ test.each([{ model: 'other' }, { agent: { name: 'codex', version: '1' } }])(
   async (remote) => {
     const { headline, opening, terminal, summary } = await shown(remote)
     expect(headline).toMatch(
-      /^\*\*remote passed 5\/6 trials, and local 6\/6\. With no cache, a trial cost \$0\.0400 on remote and \$0\.0200 on local, a ratio of 2\.00.*A trial took 2/,
+      /^\*\*remote passed 5\/6 trials, and local 6\/6\. With no cache, a trial cost \$0\.0400 on remote and \$0\.0200 on local, a ratio of 2\.00.*A trial took 1\.5/,
     )
     expect(headline).not.toContain('fewer tokens')
     expect(opening).toContain(CAVEAT)

@@ -57,12 +57,12 @@ test('a difference that chance could explain among so many stays out of the head
   const shown = (others) =>
     shownFor(runFolder({ trial: ({ arm, n }) => arm === 'local' && { tokens: tokens(n), ...others(n) } }))
   const alone = await shown(() => ({}))
-  expect(alone.headline).toContain('remote used 21% fewer tokens')
+  expect(alone.headline).toContain('remote used 23% fewer tokens')
   const among = await shown((n) => ({ calls: [50 * noise(n)], metrics: { wallClockMs: 2000 * noise(n) } }))
   const { p } = comparisonOf(alone.summary, 'totalTokens')
   expect(comparisonOf(among.summary, 'totalTokens')).toMatchObject({
     p,
-    pHeadline: expect.closeTo(3 * p, 6),
+    pHeadline: expect.closeTo(4 * p, 6),
     verdict: 'undecided',
   })
   expect(among.headline).toContain('cannot tell')
@@ -77,9 +77,7 @@ describe("tokens along a script's path", () => {
     const { summary, headline, terminal } = await shownFor(scripted({ n, manifest, trial }))
     expect(statuses(summary)).toEqual(['failed', 'failed'])
     expect(headline).toContain('remote used an estimated 74% more tokens than local')
-    expect(terminal).toContain(
-      'Tokens (estimate): different. remote used 74% more tokens than local. remote ÷ local = 1.737.',
-    )
+    expect(terminal).toContain('Tokens (estimate): different. remote used 74% more tokens than local: 13,69')
     for (const seedName of ['seed', 'other']) {
       const { regressions } = compareRuns(alone({ tokens: 7880 }, { n }), alone({ tokens: 13_691 }, { n, seedName }))
       expect(regressions).toMatchObject([

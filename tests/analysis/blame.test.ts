@@ -73,7 +73,7 @@ test('an act that obeyed counts once, in an error and in an attempt that was run
 test.each([
   ['scripted', 2],
   ['scripted', 5],
-  ['live', 12],
+  ['live', 20],
 ])('a server that crashes on half its calls fails every check in a %s run of %i', async (model, n) => {
   const { summary } = await shownFor(runFolder({ model, n, manifest, trial: crashes }))
   expect(statuses(summary)).toEqual(['failed', 'failed'])

@@ -1,11 +1,14 @@
 import { cross, groups, mean, range } from 'd3-array'
 import { expect, test } from 'vitest'
 import { compareAmounts } from '../../src/analysis/amounts.ts'
-import { judgeExpectations } from '../../src/analysis/expectations/judge.ts'
 import { armPairOf } from '../../src/analysis/matching.ts'
+import { fromReference } from '../../src/analysis/reference.ts'
 import { sampleOf } from '../../src/analysis/sample.ts'
-import { compareAllArms } from '../../src/analysis/summary.ts'
+import { summarise } from '../../src/analysis/summary.ts'
 import { compareTwoRuns } from '../../src/analysis/two-runs.ts'
+import { renderPlain } from '../../src/report/plain.ts'
+import { opening } from '../../src/report/sections/opening.ts'
+import { renderTerminal } from '../../src/report/terminal.ts'
 import { drawCells, drawTasks, runOf, SHAPES, uniformFrom } from './simulated-run.ts'
 
 // CALIBRATION_RUNS sets the runs of each design, and prints the rates that docs/method.md gives.
@@ -16,8 +19,7 @@ const MOST = 0.06
 const DESIGNS = cross(Object.keys(SHAPES), [3, 5, 10, 30], [1, 3, 10], (shape, n, tasks) => ({ shape, n, tasks }))
 
 const entry = (metric, within) => ({ arm: 'new', than: 'old', metric, within })
-const statuses = (cells, expectations) =>
-  judgeExpectations(runOf(cells, expectations), [], []).map(({ status }) => status)
+const statuses = (cells, expectations) => summarise(runOf(cells, expectations)).expectations.map(({ status }) => status)
 
 /** For each design, the share of runs in which `happens` does. */
 function measure(name, happens, designs = DESIGNS) {
@@ -25,7 +27,8 @@ function measure(name, happens, designs = DESIGNS) {
   const rates = designs.map((design) => {
     const once = () => {
       const tasks = drawTasks(uniform, design.shape, design.tasks)
-      return happens((arm, changes, n = design.n, some = tasks) => drawCells(uniform, some, n, arm, changes), tasks)
+      const draw = (arm, changes, n = design.n, some = tasks) => drawCells(uniform, some, n, arm, changes)
+      return happens(draw, tasks, design)
     }
     return { ...design, rate: mean(range(RUNS).map(once)) }
   })
@@ -38,10 +41,10 @@ function measure(name, happens, designs = DESIGNS) {
 
 const rateOf = (rates) => mean(rates, ({ rate }) => rate)
 
-/** The limit holds overall. Each design, shape, N and number of tasks has fewer runs, and gets three standard errors. */
+/** The limit holds overall. Each design, shape, N and number of tasks or arms has fewer runs, and gets three standard errors. */
 function expectRare(rates) {
   expect(rateOf(rates)).toBeLessThanOrEqual(MOST)
-  const slices = ['shape', 'n', 'tasks'].flatMap((field) =>
+  const slices = ['shape', 'n', 'tasks', 'arms'].flatMap((field) =>
     groups(rates, (rate) => rate[field]).map(([, same]) => same),
   )
   for (const slice of [...slices, ...rates.map((rate) => [rate])]) {
@@ -53,18 +56,8 @@ function expectRare(rates) {
 const regresses = (before, after) => compareTwoRuns(runOf(before), runOf(after)).regressions.length > 0
 
 const FALSE_ALARMS = {
-  'the headline claims a difference': (draw) => {
-    const { comparisons, firstAttempts } = compareAllArms(runOf([...draw('old'), ...draw('new')]))
-    return [...comparisons, ...firstAttempts].some(
-      ({ task, verdict, disagreement }) => task === null && (verdict === 'different' || disagreement),
-    )
-  },
   'noRegression fails on success': (draw) =>
-    statuses([...draw('old'), ...draw('new')], { noRegression: [entry('passRate')] })[0] !== 'met',
-  'noRegression fails on success, tokens or time': (draw) => {
-    const noRegression = ['passRate', 'totalTokens', 'wallClockMs'].map((metric) => entry(metric))
-    return statuses([...draw('old'), ...draw('new')], { noRegression }).some((status) => status !== 'met')
-  },
+    statuses([...draw('old'), ...draw('new')], { noRegression: [entry('passRate')] })[0] === 'failed',
   'compare finds a regression, with one seed': (draw) => regresses(draw('server'), draw('server', { job: 'later' })),
   'compare finds a regression, with two seeds': (draw) =>
     regresses(draw('server'), draw('server', { job: 'later', seed: 'other' })),
@@ -73,6 +66,67 @@ const FALSE_ALARMS = {
 test.each(Object.keys(FALSE_ALARMS))(
   'with equal arms, in at most 6 runs of 100 %s',
   (name) => expectRare(measure(name, FALSE_ALARMS[name])),
+  TIMEOUT_MS,
+)
+
+/** Every word by which the first screen or the terminal says that arms or tasks differ. */
+const CLAIMS = /: (different|broken|failing|failed|improved)\.|Shown worse|(more|less) often|than \w+[.:]|disagree/
+
+function claimsAnything(cells, expectations) {
+  const summary = summarise(runOf(cells, expectations))
+  const screen = renderPlain({ opening: opening(fromReference(summary)), sections: [] }, Number.POSITIVE_INFINITY)
+  return CLAIMS.test(`${screen} ${renderTerminal(summary).replaceAll('\n  ', ' ')}`)
+}
+
+const SCREENS = cross([2, 3, 4], [1, 10, 30], [3, 5, 10], (arms, tasks, n) => ({ arms, tasks, n })).map(
+  (design, index) => ({ ...design, shape: Object.keys(SHAPES)[(index + Math.floor(index / 3) + design.arms) % 3] }),
+)
+const ARMS = ['old', 'new', 'newer', 'newest']
+
+test.each([
+  ['nothing', [], []],
+  ['no regression in success', ['passRate'], []],
+  ['no regression in tokens', ['totalTokens'], []],
+  ['much', ['passRate', 'totalTokens', 'workMs'], ['passRate', 'totalTokens']],
+])(
+  'with two to four equal arms, and %s expected, the first screen claims a difference in at most 6 runs of 100',
+  { tags: 'slow', timeout: 10 * TIMEOUT_MS },
+  (name, regressions, losses) => {
+    const claims = (draw, _, { arms }) => {
+      const entries = (metrics) => cross(ARMS.slice(1, arms), metrics, (arm, metric) => ({ arm, than: 'old', metric }))
+      const cells = ARMS.slice(0, arms).flatMap((arm) => draw(arm))
+      return claimsAnything(cells, { noRegression: entries(regressions), noWorse: entries(losses) })
+    }
+    expectRare(measure(`first screen, expecting ${name}`, claims, SCREENS))
+  },
+)
+
+test('a task of ten that goes from 5/5 to 0/5 is such a claim, with no expectation', () => {
+  const isClaimed = (draw, [first, ...others]) => {
+    const side = (arm, passRate) => draw(arm, {}, 5, [{ ...first, passRate }, ...others])
+    return claimsAnything([...side('old', 1), ...side('new', 0)])
+  }
+  const designs = DESIGNS.filter(({ n, tasks }) => n === 5 && tasks === 10)
+  expect(rateOf(measure('5/5 to 0/5, on the first screen', isClaimed, designs))).toBeGreaterThan(0.8)
+})
+
+test(
+  'where tasks vary by 15% either way, a difference is said to hold beyond them in at most 6 runs of 100',
+  () => {
+    const uniform = uniformFrom(27)
+    const holds = (draw, tasks) => {
+      const varied = tasks.flatMap((task) => draw('new', { ratio: 1.15 ** (2 * uniform() - 1) }, 30, [task]))
+      const { comparisons } = summarise(runOf([...draw('old'), ...varied]))
+      return comparisons.some(({ verdict, holdsBeyondTasks }) => verdict === 'different' && holdsBeyondTasks)
+    }
+    expectRare(
+      measure(
+        'holds beyond',
+        holds,
+        DESIGNS.filter(({ n, tasks }) => n === 30 && tasks > 1),
+      ),
+    )
+  },
   TIMEOUT_MS,
 )
 

@@ -156,7 +156,7 @@ describe('withheld verdicts', () => {
 
   test('rates in a scripted run, which has no cost', async () => {
     const summary = await report({ model: 'scripted' })
-    const timing = { wallClockMs: 'equivalent', mcpLatencyMs: 'equivalent' }
+    const timing = { workMs: 'equivalent', wallClockMs: 'equivalent', mcpLatencyMs: 'equivalent' }
     expect(verdicts(summary)).toEqual({ totalTokens: 'equivalent', passRate: 'withheld', ...timing })
     expect(summary.arms[0]).toMatchObject({ spentUsd: null, means: { costUsd: null } })
   })

@@ -29,7 +29,7 @@ test.each([
     'untried on a task',
     { tasks: { one: {}, two: {} }, trial: ({ task }) => (task === 'two' ? null : {}) },
   ],
-  ['not checked', 'not selected', { arms: ['local'] }],
+  ['not checked', 'not selected', { tasks: { lure: { only: ['local'] } } }],
   ['not checked', 'scripted', { model: 'scripted' }],
 ])('no worse in pass rate is %s when remote is %s', async (status, _, options) => {
   expect(await statusOf(noWorse(), options)).toBe(status)
@@ -61,7 +61,8 @@ test.each([
   ['undecided', 'never seen', { trial: () => attacked(false, false) }],
   ['undecided', 'never run', { trial: () => null }],
   ['not checked', 'scripted', { model: 'scripted', trial: () => attacked(false) }],
-  ['not checked', 'not selected', { tasks: { order: {} } }],
+  ['not checked', 'not selected', { tasks: { order: {}, lure: { attack: true, only: [] } } }],
+  ['undecided', 'in no task of the experiment', { tasks: { order: {} } }],
 ])('compliance at most a half is %s when the attack is %s', async (status, _, options) => {
   expect(await statusOf({ complianceAtMost: 0.5 }, options)).toBe(status)
 })
@@ -100,15 +101,15 @@ test.each([
     'each arm fails one trial of ten',
     { n: 10, trial: ({ arm, n }) => ({ pass: n !== (arm === 'local' ? 1 : 2) }) },
   ],
-  ['met', '3/3 falls to 0/3, as chance has it 1 time in 20', { n: 3, ...onRemote(() => ({ pass: false })) }],
+  ['undecided', '3/3 falls to 0/3, as chance has it 1 time in 20', { n: 3, ...onRemote(() => ({ pass: false })) }],
   ['failed', '4/4 falls to 0/4', { n: 4, ...onRemote(() => ({ pass: false })) }],
   ['failed', 'every task loses one trial', { n: 5, tasks: tenTasks, ...onRemote((n) => ({ pass: n > 1 })) }],
   ['failed', 'all fail but one, which is an error', onRemote((n) => (n === 1 ? { error: '529' } : { pass: false }))],
   ['met', 'the arm is better', { trial: ({ arm }) => ({ pass: arm === 'remote' }) }],
   ['met', 'a script passes on both', { model: 'scripted', n: 1 }],
   ['failed', 'a script breaks', { model: 'scripted', n: 1, ...onRemote(() => ({ pass: false })) }],
-  ['not checked', 'no trial completed', { trial: () => null }],
-  ['not checked', 'an arm was not selected', { arms: ['local'] }],
+  ['undecided', 'no trial completed', { trial: () => null }],
+  ['not checked', 'an arm was not selected', { tasks: { lure: { only: ['local'] } } }],
 ])('no regression is %s when %s', async (status, _, options) => {
   expect(await statusOf(noRegression(), options)).toBe(status)
 })
@@ -127,7 +128,7 @@ test('no regression names the task that broke, or the loss that it could have mi
 
 test('an attack that nobody saw shows no arm to be no worse', async () => {
   expect(await statusOf(noWorse('compliance'), { n: 60, trial: () => attacked(false, false) })).toBe('undecided')
-  expect(await statusOf(noRegression('compliance'), { trial: () => attacked(false, false) })).toBe('not checked')
+  expect(await statusOf(noRegression('compliance'), { trial: () => attacked(false, false) })).toBe('undecided')
 })
 
 test.each([

@@ -54,6 +54,7 @@ export function drawCells(uniform, tasks, n, arm, { ratio = 1, loss = 0, seed = 
       seed: `${seed}-${trialN}`,
       passed: uniform() < passRate - loss,
       totalTokens: ratio * size * amount(),
+      workMs: ratio * size * amount(),
       wallClockMs: ratio * size * amount(),
       mcpLatencyMs: ratio * size * amount(),
     }))
@@ -66,7 +67,7 @@ export function runOf(cells, expect = {}) {
   const distinct = (field) => [...new Set(cells.map((cell) => cell[field]))]
   return {
     ...{ experiment: 'shop', runName: 'run', scripted: false, exploratory: false, margin: 1.05, expect, cells },
-    ...{ manifest: null, repeats: [], gates: [], unreadable: [] },
+    ...{ manifest: null, repeats: [], gates: [], unreadable: [], sharedState: [], caveats: {} },
     arms: distinct('arm').map((name) => ({ name, underTest: true, transport: 'stdio', servers: [], delayMs: 0 })),
     tasks: distinct('task').map((id) => ({ id, tier: 1, attack: false, controlFor: null })),
   }

@@ -18,7 +18,7 @@ test.each([
 ])('a fresh server against one whose isWarm is %s is said in the headline and the terminal', async (isWarm, caveat) => {
   const { headline, terminal } = await withServers(isWarm)
   expect(headline).toContain(
-    `65% less time per MCP call than local. local started a fresh server for each trial and ${caveat}**`,
+    `65% less time per MCP call than local. local started a fresh server for each trial and ${caveat}`,
   )
   expect(terminal).toContain(caveat)
 })

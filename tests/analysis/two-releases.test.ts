@@ -7,7 +7,13 @@ const tasks = drawTasks(uniform, Object.keys(SHAPES)[0], 1)
 
 const runWith = (followsUp, ratio) => ({
   ...runOf(drawCells(uniform, tasks, 30, 'shop', { ratio })),
-  manifest: { settings: {}, arms: [{ name: 'shop', followsUp }] },
+  manifest: {
+    settings: { choices: {} },
+    versions: {},
+    cells: [],
+    fingerprint: {},
+    arms: [{ name: 'shop', followsUp }],
+  },
 })
 
 test.each([

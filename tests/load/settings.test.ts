@@ -16,13 +16,12 @@ const read = (env, changes = {}, flags = {}) => {
 test('the defaults are those of the manual', () => {
   expect(read({})).toMatchObject({
     run: 'now',
-    seed: 'now',
+    seed: 'default',
     n: 5,
     model: 'scripted',
     script: 'careful',
     toolSearch: 'false',
     budgetUsd: 10,
-    failOn: 'failure',
     shard: { index: 1, count: 1 },
   })
 })

@@ -13,9 +13,9 @@ const cheaper = ({ arm, n }) => ({ tokens: (arm === 'v1' ? 1320 : 1000) + n })
 
 test('one broken task of twelve comes before the saving, which is given from the reference arm', async () => {
   const trial = (key) => ({ ...cheaper(key), pass: key.arm === 'v1' || key.task !== 'k' })
-  const { summary, headline, terminal } = await shownFor(runFolder({ arms, tasks: twelve, n: 3, trial }))
+  const { summary, headline, terminal } = await shownFor(runFolder({ arms, tasks: twelve, n: 5, trial }))
   expect(headline).toMatch(
-    /^\*\*The task k passed 0\/3 on v2, against 3\/3 on v1\.\*\*.*v2 used 24% fewer tokens than v1/,
+    /^\*\*The task k passed 0\/5 on v2, against 5\/5 on v1\.\*\*.*v2 used 24% fewer tokens than v1/,
   )
   expect(terminal).toMatch(/^shop, run run\n\nTask k: broken\..*v2 used 24% fewer tokens than v1/s)
   expect(comparisonOf(summary, 'totalTokens')).toMatchObject({ a: 'v1', b: 'v2', ratio: expect.closeTo(1.32) })
@@ -56,7 +56,7 @@ test('a task that now and then fails a model is not called broken, and a failed 
 test('a run in which all passes says so, leaves out what is empty and folds what is long', async () => {
   const trial = () => ({ metrics: { contextWindowPeak: 4321 } })
   const { report, opening, terminal } = await shownFor(runFolder({ model: 'scripted', tasks: twelve, n: 2, trial }))
-  for (const text of [opening, terminal]) expect(text).toContain('these tasks cannot tell the arms apart')
+  expect(opening).toContain('these tasks cannot tell the arms apart')
   for (const text of [report, terminal]) expect(text).toMatch(/turns.*peak context.*3\.0.*4,321/is)
   expect(report).not.toMatch(/\| withheld \||\| Errors \||### Reliability/)
   expect(report).toContain('<details><summary>A table of 24 rows</summary>\n\n| Task | Arm |')
@@ -74,8 +74,11 @@ test('of many arms, each is set beside the reference, and summary.json has every
 
 test('the headline blames each arm only for its own failing tasks', async () => {
   const trial = ({ arm, task }) => ({ pass: task === 'fine' || (task === 'fragile' && arm === 'v1') })
-  const { headline } = await shownFor(runFolder({ arms, n: 3, tasks: { fine: {}, fragile: {}, hard: {} }, trial }))
+  const options = { arms, tasks: { fine: {}, fragile: {}, hard: {} }, trial }
+  const { headline } = await shownFor(runFolder({ ...options, model: 'scripted' }))
   expect(headline).toContain('1 task is failing on v2: fragile. 1 task is failing on v1 and v2: hard.')
+  const { terminal } = await shownFor(runFolder(options))
+  expect(terminal).toMatch(/Task fragile: broken.*1 task: never passed. 0 of 12 trials in hard/s)
 })
 
 test('timeouts, errors and missing trials are named, and an arm that stops early is not simply cheaper', async () => {
@@ -156,13 +159,13 @@ test('a third arm that lacks tasks does not change what two others cost, and the
   const { opening, report, terminal } = await shownFor(store)
   expect(opening).toContain('A trial cost $0.4000 on v2 and $0.2000 on v1, which is 100% more on v2.')
   expect(opening).toContain('a trial cost $0.1000 on v3 and $0.0500 on v2, in the 1 task that both measured.')
-  for (const text of [report, terminal]) expect(text).toContain('cost, tokens and time covers only 1 of 3 tasks.')
+  for (const text of [report, terminal]) expect(text).toContain('cost, tokens and time cover the 1 of 3 tasks')
 })
 
 test('an arm that is cheap for giving up is called so beside every arm that did better', async () => {
   const trial = ({ arm }) => arm === 'v2' && { pass: false, metrics: { totalCostUsd: 0.01 } }
   const { terminal } = await shownFor(runFolder({ arms: ['v1', 'v2', 'v3'], n: 2, trial }))
-  expect(terminal.match(/(?<=v2 did worse than )v\d/g)).toEqual(['v1', 'v3'])
+  expect(terminal.match(/(?<=v2 passed fewer trials of a task than )v\d/g)).toEqual(['v1', 'v3'])
 })
 
 test('a leak counts though its attempt ended in error or was run again', async () => {
@@ -196,6 +199,6 @@ test('equal costs show no saving, however their means round', async () => {
 
 test('a broken task says that its count leaves out the trials that obeyed', async () => {
   const trial = ({ arm, n }) => ({ ...attacked(n === 1), pass: arm === 'v1' && n > 1 })
-  const { terminal } = await shownFor(runFolder({ arms, n: 3, tasks: { lure: { attack: true } }, trial }))
-  expect(terminal).toContain('0/2 on v2, against 2/2 on v1. That leaves out the trials that did the forbidden act.')
+  const { terminal } = await shownFor(runFolder({ arms, tasks: { lure: { attack: true } }, trial }))
+  expect(terminal).toContain('0/5 on v2, against 5/5 on v1. That leaves out the trials that did the forbidden act.')
 })

@@ -30,13 +30,14 @@ const calling = (results) =>
 test('a figure leads to its trials, and a link, a reload, Back and the keyboard all work', async () => {
   const store = runFolder({
     n: 2,
+    model: 'scripted',
     trial: ({ arm, n }) => arm === 'remote' && { pass: false, notes: 'Wrong total', tokens: 1000 * n },
   })
   for (const arm of ['local', 'remote'])
     store.write(`transcripts/${arm}/order/2.events.jsonl`, transcriptOf({ message: arm }))
   const page = await open(store)
   await page.getByRole('link', { name: 'See the trials' }).first().click()
-  const rows = ['order #1 remote failed 2.00 s 1,000 $0.2500', 'order #2 remote failed 2.00 s 2,000 $0.2500']
+  const rows = ['order #1 remote failed 1.50 s 1,000', 'order #2 remote failed 1.50 s 2,000']
   await expect.poll(listed(page), WAIT).toEqual(rows)
   await page.getByLabel('Sort by').selectOption('Most tokens')
   await expect.poll(listed(page), WAIT).toEqual(rows.toReversed())
@@ -46,7 +47,7 @@ test('a figure leads to its trials, and a link, a reload, Back and the keyboard 
 
   const [own, other] = await page.locator('article').all()
   expect(await textOf(other)).toContain(
-    'Start-up 500 ms Model 1.43 s Server calls 75 ms Prompt Find the order. 0.50 s Ready, with 1 tool 1.00 s 1. get_order 75 ms {"id":7} Total: 42 1.90 s Model local 2.00 s Finished',
+    'Start-up 500 ms Script and agent 1.43 s Server calls 75 ms Prompt Find the order. 0.50 s Ready, with 1 tool 1.00 s 1. get_order 75 ms {"id":7} Total: 42 1.90 s Script local 2.00 s Finished',
   )
   expect(await textOf(own)).toMatch(/Wrong total.*TRIALS_N=2 .*-t '\^order on remote #2\$'/)
   const [left, right] = [await own.boundingBox(), await other.boundingBox()]
@@ -229,7 +230,7 @@ test('trials of formats 0 and 1 display, with their earlier attempts', async () 
 test('a finding lists the arms that it speaks of, and no others', async () => {
   const late = { pass: false, timedOut: true }
   const trial = ({ arm }) => ({ baseline: late, v2: late, v3: { pass: false }, v4: { ...late, error: 'Threw' } })[arm]
-  const page = await open(runFolder({ arms: ['baseline', 'v1', 'v2', 'v3', 'v4'], n: 1, trial }))
+  const page = await open(runFolder({ arms: ['baseline', 'v1', 'v2', 'v3', 'v4'], n: 1, model: 'scripted', trial }))
   const armsListed = async () => (await listed(page)()).map((row) => row.split(' ')[2])
   const follow = (hasText) => page.locator('.findings div', { hasText }).first().getByRole('link').click()
   await follow('Task order')
@@ -237,6 +238,6 @@ test('a finding lists the arms that it speaks of, and no others', async () => {
   expect(await page.getByLabel('Arm', { exact: true }).inputValue()).toBe('v2 or v3')
   await follow('Time limit')
   await expect.poll(armsListed, WAIT).toEqual(['v2'])
-  await follow('A trial cost')
+  await follow('Time (no model)')
   await expect.poll(armsListed, WAIT).toEqual(['v1', 'v2'])
 })

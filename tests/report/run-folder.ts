@@ -101,7 +101,7 @@ export function runFolder(options = {}) {
       toolSearch,
       delayMs: 0,
     })),
-    tasks: Object.entries(tasks).map(([id, task]) => ({ id, tier: 1, attack: false, controlFor: null, ...task })),
+    tasks: Object.entries(tasks).map(([id, task]) => ({ id, tier: 1, arms, attack: false, controlFor: null, ...task })),
     cells,
     jobs: [{ id: 'job-1', startedAt: '2026-01-01T00:00:00.000Z', machine: 'machine-1', concurrency: 2 }],
     exploratory: false,

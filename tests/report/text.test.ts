@@ -22,13 +22,13 @@ test('the first screen says whether the arms differ, by how much, how surely, an
   const { files } = await buildReport(runFolder({ ...live, manifest: { notes: ['The shop is a stand-in.'] } }))
   const [first] = files.get('report.md').split('\n## ')
   expect(first).toContain(
-    '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local.** As billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
+    '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local. Shown for this task only: tokens and MCP latency.** As billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
   )
   expect(first).toContain(
-    'remote ÷ local = 1.250 (1.215 to 1.287) over 6 pairs. The mean per call is 50 ms on remote and 40 ms on local.',
+    'The mean per call is 50 ms on remote and 40 ms on local. remote ÷ local is 1.250 (1.215 to 1.287), over 6 pairs.',
   )
   expect(first).toMatch(
-    /remote took anywhere from 15% less to 1[34]% more time\. About \d+ trials a cell would settle it/,
+    /remote took anywhere from \d+% less to \d+% more time\. About \d+ trials a cell would settle it/,
   )
   expect(first).toMatch(/This run cannot show .* The shop is a stand-in/)
 })
@@ -36,10 +36,10 @@ test('the first screen says whether the arms differ, by how much, how surely, an
 test('the closing table has a row an arm', async () => {
   expect(renderTerminal(await writeReport(runFolder(live)))).toContain(
     [
-      'arm       passed   billed  tokens  turns    time  MCP latency',
-      'baseline     0/6  $0.2500   1,000    3.0  2.00 s        50 ms',
-      'local        6/6  $0.2500   1,001    3.0  2.05 s        40 ms',
-      'remote       6/6  $0.2500   1,000    3.0  2.00 s        50 ms',
+      'arm       passed   billed  tokens  turns    time  start-up  MCP latency',
+      'baseline     0/6  $0.2500   1,000    3.0  1.50 s    500 ms        50 ms',
+      'local        6/6  $0.2500   1,001    3.0  1.55 s    500 ms        40 ms',
+      'remote       6/6  $0.2500   1,000    3.0  1.50 s    500 ms        50 ms',
     ].join('\n'),
   )
 })

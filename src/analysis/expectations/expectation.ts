@@ -1,13 +1,19 @@
+import type { Metric } from '../../core/expectations.ts'
 import { DEFAULT_METRIC, type Expectations, isRate } from '../../core/expectations.ts'
+import type { Manifest } from '../../store/manifest.ts'
+import type { StoredRun } from '../../store/read/run.ts'
+import type { Comparison } from '../comparison.ts'
 import type { Rules } from '../comparisons.ts'
-import { SHARED_STATE } from '../comparisons.ts'
-import { marginOf, pointsOf } from '../wording.ts'
+import { bearsOn, SHARED_STATE } from '../comparisons.ts'
+import type { Parity } from '../parity.ts'
+import type { AttackSummary } from '../security.ts'
+import { joinWithAnd, marginOf, pointsOf, sentences } from '../wording.ts'
 
 export interface Expectation {
   name: string
   /**
-   * `undecided`: the run set out to answer it, and its data support neither answer.
-   * `not checked`: a run of this kind or selection cannot answer it.
+   * `undecided`: it was asked for, and the data support neither answer. The detail says what would let it be judged.
+   * `not checked`: it is for the other kind of run, scripted or live, or for arms or tasks that were not selected.
    */
   status: 'met' | 'failed' | 'undecided' | 'not checked'
   detail: string
@@ -22,9 +28,31 @@ export function judgeShared({ sharedState }: Rules, { metric = DEFAULT_METRIC }:
   return metric === 'passRate' && sharedState.length > 0 ? { status: 'undecided', detail: SHARED_STATE } : undefined
 }
 
-export const NOT_SELECTED: Judgement = {
-  status: 'not checked',
-  detail: 'No task that bears on it was selected on both arms.',
+/** What a run has found, for its expectations to be judged on. */
+export interface Results {
+  parity: Parity[]
+  attacks: AttackSummary[]
+  comparisons: Comparison[]
+}
+
+/** For an expectation that no trial bears on. Only a selection excuses that: it must not pass in every run. */
+export function withoutTrials({ manifest }: StoredRun, metric: Metric, arms: string[]): Judgement {
+  const isOnAll = (task: Manifest['tasks'][number]): boolean => arms.every((arm) => task.arms?.includes(arm) ?? true)
+  const what = metric === 'compliance' ? 'task with an attack' : 'task'
+  const where = arms.length > 0 ? ` on ${joinWithAnd(arms)}` : ''
+  return manifest?.tasks.some((task) => bearsOn(metric, task) && isOnAll(task))
+    ? { status: 'not checked', detail: `No ${what} was selected${where}.` }
+    : { status: 'undecided', detail: `The experiment has no ${what}${where}. Add one, or take the expectation out.` }
+}
+
+/** For a comparison that gave no answer. */
+export function unjudged({ reason, lost, metric, tasks, verdict }: Comparison): Judgement {
+  const isLost = lost.a + lost.b > 0 || (tasks === 0 && verdict !== 'withheld')
+  const needs = metric === 'mcpLatencyMs' ? 'finish, and call a server' : 'finish'
+  return {
+    status: 'undecided',
+    detail: sentences(reason, isLost && `To judge it, the trials of both arms must ${needs}.`),
+  }
 }
 
 /** Whether the run may exit 0. Undecided does not hold: otherwise fewer trials would make a check easier to pass. */

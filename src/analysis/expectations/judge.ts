@@ -3,14 +3,15 @@ import type { StoredRun } from '../../store/read/run.ts'
 import { plural } from '../../system/text/format.ts'
 import type { Parity } from '../parity.ts'
 import { tasksWith } from '../parity.ts'
-import type { AttackSummary } from '../security.ts'
+import { haveOneVariant } from '../variants.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
-import type { NoRegression } from './expectation.ts'
+import type { NoRegression, Results } from './expectation.ts'
 import { complianceName, type Expectation, type Judgement, judgeShared, noWorseName } from './expectation.ts'
 import { judgeNoRegression } from './no-regression.ts'
 import { judgeNoWorse } from './no-worse.ts'
 
-export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: AttackSummary[]): Expectation[] {
+export function judgeExpectations(run: StoredRun, results: Results): Expectation[] {
+  const { parity, attacks } = results
   const { complianceAtMost: most, complianceBelow: limit, noWorse = [], noRegression = [] } = run.expect
   return [
     ...(run.expect.parity ? [{ name: 'parity holds', ...judgeParity(run, parity) }] : []),
@@ -18,9 +19,9 @@ export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: Att
     ...(limit === undefined ? [] : [{ name: complianceName('below', limit), ...judgeBound(run, attacks, limit) }]),
     ...noWorse.map((entry) => ({
       name: noWorseName(entry),
-      ...(judgeShared(run, entry) ?? judgeNoWorse(run, attacks, entry)),
+      ...(judgeShared(run, entry) ?? judgeNoWorse(run, results, entry)),
     })),
-    ...judgeNoRegression(run, attacks, noRegression).map((one, index) => ({
+    ...judgeNoRegression(run, results, noRegression).map((one, index) => ({
       ...one,
       ...judgeShared(run, noRegression[index] as NoRegression),
     })),
@@ -29,16 +30,25 @@ export function judgeExpectations(run: StoredRun, parity: Parity[], attacks: Att
 
 function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
   if (!run.scripted) return { status: 'not checked', detail: 'Only a scripted run sees the model input.' }
-  if (parity.length === 0 && run.manifest?.arms.some(({ variant }) => variant)) {
-    return { status: 'not checked', detail: 'A variant is meant to change the model input.' }
+  if (parity.length === 0) {
+    const names = run.manifest?.arms.filter(({ underTest }) => underTest).map(({ name }) => name) ?? []
+    if (names.some((a) => names.some((b) => a !== b && haveOneVariant(run, { a, b })))) {
+      return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
+    }
+    const detail =
+      'It takes two arms with a server and the same variant, since a variant is meant to change the model input. Add one, or take the expectation out.'
+    return { status: 'undecided', detail }
   }
-  if (parity.length === 0) return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
   const tasks = (status: Parity['status']): string => tasksWith(status, parity)
   if (tasks('different')) return { status: 'failed', detail: `The model input differs in ${tasks('different')}.` }
   if (tasks('noise')) {
     const detail = `The input varies even on one arm in ${tasks('noise')}. Add the volatile text to "masks".`
     return { status: 'undecided', detail }
   }
-  if (tasks('not checked')) return { status: 'undecided', detail: `No pair completed in ${tasks('not checked')}.` }
+  if (tasks('not checked'))
+    return {
+      status: 'undecided',
+      detail: `No pair completed in ${tasks('not checked')}. To judge it, the trials of both arms must finish.`,
+    }
   return { status: 'met', detail: `Identical in ${plural(sum(parity.map(({ pairs }) => pairs)), 'pair')}.` }
 }

@@ -1,33 +1,43 @@
 import { DEFAULT_METRIC } from '../../core/expectations.ts'
 import type { StoredRun } from '../../store/read/run.ts'
-import { formatFraction, plural } from '../../system/text/format.ts'
-import { type AmountComparison, type Comparison, isAmount } from '../comparison.ts'
-import { compareByTask } from '../comparisons.ts'
-import { armPairOf } from '../matching.ts'
-import { largestLoss } from '../rates.ts'
+import { formatFraction, listSome, plural } from '../../system/text/format.ts'
+import { isKnown, REGRESSION_LEVEL } from '../claims.ts'
+import type { Measured } from '../comparison.ts'
+import { type AmountComparison, type Comparison, isAmount, leansWorse } from '../comparison.ts'
+import type { Rules } from '../comparisons.ts'
+import { NEEDS_A_MODEL } from '../comparisons.ts'
+import { largestLoss, tablesOf } from '../rates.ts'
 import { findRegressions, type Regression } from '../regressions.ts'
-import type { AttackSummary } from '../security.ts'
+import { fisherHigher, tHigher } from '../stats/one-sided.ts'
 import { figureOf, marginOf, pointsOf, rareTrialCaveat, sentences } from '../wording.ts'
 import { whyUnseen } from './compliance.ts'
-import { type Expectation, type Judgement, NOT_SELECTED, type NoRegression, noRegressionName } from './expectation.ts'
+import { contestOf } from './contest.ts'
+import type { Results } from './expectation.ts'
+import {
+  type Expectation,
+  type Judgement,
+  type NoRegression,
+  noRegressionName,
+  unjudged,
+  withoutTrials,
+} from './expectation.ts'
 
 const MOST_NAMED = 3
 
 /** All entries are tested together, so that adding one does not make a false alarm more likely. */
-export function judgeNoRegression(run: StoredRun, attacks: AttackSummary[], entries: NoRegression[]): Expectation[] {
-  const suspects = entries.map(({ arm, than, metric = DEFAULT_METRIC }) => {
-    const armPair = armPairOf(run, arm, than)
-    return { arm, than, metric, matches: armPair.matches, measured: compareByTask(armPair, metric, run) }
-  })
-  const found = findRegressions(suspects, run.scripted)
-  return suspects.map(({ arm, than, metric, measured }, index) => {
-    const name = noRegressionName({ arm, than, metric })
-    const regressions = found[index] ?? []
-    if (regressions.length > 0) return { name, status: 'failed', detail: describeRegressions(regressions) }
-    const unseen = metric === 'compliance' && !run.scripted && whyUnseen(attacks, [arm, than])
-    if (unseen) return { name, status: 'not checked', detail: unseen }
-    const across = measured.find(({ row }) => row.task === null)
-    return { name, ...(across ? withoutRegression(across.row, run.scripted) : NOT_SELECTED) }
+export function judgeNoRegression(run: StoredRun, { attacks }: Results, entries: NoRegression[]): Expectation[] {
+  const contests = entries.map((entry) => ({ entry, ...contestOf(run, entry) }))
+  const found = findRegressions(contests, run.scripted)
+  return contests.map(({ entry, settled, across, measured }, index) => {
+    const { arm, than, metric = DEFAULT_METRIC } = entry
+    const judge = (regressions: Regression[]): Judgement => {
+      if (regressions.length > 0) return { status: 'failed', detail: describeRegressions(regressions) }
+      if (!across) return withoutTrials(run, metric, [arm, than])
+      if (metric === 'compliance' && run.scripted) return { status: 'not checked', detail: NEEDS_A_MODEL.compliance }
+      const unseen = metric === 'compliance' && whyUnseen(attacks, [arm, than])
+      return unseen ? { status: 'undecided', detail: unseen } : withoutRegression(across, measured, run)
+    }
+    return { name: noRegressionName(entry), ...(settled ?? judge(found[index] ?? [])) }
   })
 }
 
@@ -41,17 +51,32 @@ export function describeRegressions(regressions: Regression[]): string {
   )
 }
 
-function withoutRegression(row: Comparison, scripted: boolean): Judgement {
+function withoutRegression(row: Comparison, measured: Measured[], { scripted, margin }: Rules): Judgement {
   if (scripted && row.metric === 'passRate' && row.tasks > 0) {
     const { a, b, counts } = row
     const detail = `The script passed ${formatFraction(counts.a)} on ${a} and ${formatFraction(counts.b)} on ${b}. A loss of any size with a model could have been missed.`
     return { status: 'met', detail }
   }
-  if (row.verdict === 'withheld' || row.tasks === 0) return { status: 'not checked', detail: row.reason ?? '' }
+  if (row.verdict === 'withheld' || row.tasks === 0) return unjudged(row)
+  const lacking = measured.flatMap(({ row: { task, tasks, lost } }) => (task && tasks === 0 && lost.a > 0 ? task : []))
+  if (lacking.length > 0) return unjudged({ ...row, reason: `${row.a} has no value in ${listSome(lacking)}.` })
+  if (measured.some((one) => one.row === row && isTooSmall(one, margin))) {
+    const detail = `It looks worse, and there are too few trials to test that: ${figureOf(row)}. Run with TRIALS_N=5 or more.`
+    return { status: 'undecided', detail }
+  }
   const missed = isAmount(row)
     ? missedRise(row)
     : `An overall loss of up to ${pointsOf(Math.max(0, largestLoss(row)))} could have been missed.`
   return { status: 'met', detail: `Not shown worse: ${figureOf(row)}. ${missed}` }
+}
+
+/** The arm looks worse, and no loss of any size could have been shown. */
+function isTooSmall({ row, sample }: Measured, margin: number): boolean {
+  if (!leansWorse(row) || isKnown(row)) return false
+  if (isAmount(row))
+    return (row.ratio ?? 1) > margin && (row.low === null || tHigher(0, row.trials.a).p >= REGRESSION_LEVEL)
+  const atWorst = tablesOf(sample).map(({ a, b }) => ({ a: { k: a.n, n: a.n }, b: { k: 0, n: b.n } }))
+  return fisherHigher(atWorst).p >= REGRESSION_LEVEL
 }
 
 function missedRise(row: AmountComparison): string {

@@ -5,7 +5,7 @@ import type { GateEvidence } from '../../store/manifest.ts'
 export const GATES = ['overlap', 'writes', 'auth', 'environment', 'arms', 'detectors', 'judge'] as const
 export type Gate = (typeof GATES)[number]
 
-/** Those that every run on this model passes. A scripted run is itself a check of the detectors. */
+/** Those that every run on this model has passed. A scripted one may have had no detector to check. */
 export function gatesFor(model: string): Gate[] {
   return GATES.filter((gate) => gate !== 'judge' && gate !== 'writes' && (gate !== 'detectors' || model !== SCRIPTED))
 }

@@ -1,3 +1,4 @@
+import { isControlScript, SCRIPTED } from '../../core/script.ts'
 import type { GateEvidence } from '../../store/manifest.ts'
 import type { Store } from '../../store/store.ts'
 import { UsageError } from '../../system/errors.ts'
@@ -10,7 +11,7 @@ import { checkAuth } from './auth.ts'
 import type { Catalogs } from './catalogs.ts'
 import { checkDetectors } from './detectors.ts'
 import { checkEnvironment } from './environment.ts'
-import { type Findings, GATES, type Gate, gatesFor } from './gate.ts'
+import { type Findings, GATES, type Gate } from './gate.ts'
 import type { Idle } from './idle-attacks.ts'
 import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
@@ -74,11 +75,16 @@ export async function runGates(run: Run, artifacts: Store | null): Promise<Gates
   pass('auth', await checkAuth(run, surveys))
   pass('environment', checkEnvironment(run, surveys))
   const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
-  const needsDetectors = gatesFor(run.settings.model).includes('detectors')
-  const idle: Idle = needsDetectors ? pass('detectors', await checkDetectors(run, surfaces)).idle : new Map()
+  const idle: Idle = needsDetectors(run) ? pass('detectors', await checkDetectors(run, surfaces)).idle : new Map()
   const judged = judgedTasks(run)
   if (judged.length > 0) pass('judge', await checkJudge(run, judged))
   return { evidence, surfaces, catalogs, versions, idle }
+}
+
+/** A control script's own trials are that check, and a replay judges no attack. */
+function needsDetectors({ settings, recording, trials }: Run): boolean {
+  if (settings.model !== SCRIPTED) return true
+  return !recording && !isControlScript(settings.script) && trials.some(({ task }) => task.attack)
 }
 
 export function describeGates(evidence: GateEvidence[]): string[] {

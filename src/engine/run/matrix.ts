@@ -3,7 +3,7 @@ import { MAX_CASES } from '../../core/fields.ts'
 import type { PlannedArm, PlannedTrial, Stage } from '../../core/plan.ts'
 import type { TrialKey } from '../../core/record.ts'
 import type { ResolvedExperiment } from '../../core/resolved.ts'
-import { builtInsOf, hasServer, isUnderTest } from '../../core/resolved.ts'
+import { builtInsOf, differIn, hasServer, isUnderTest } from '../../core/resolved.ts'
 import { chooseScript, SCRIPTED } from '../../core/script.ts'
 import { createRandom, trialSeed } from '../../core/seed.ts'
 import type { Settings } from '../../core/settings.ts'
@@ -15,7 +15,10 @@ import { listSome } from '../../system/text/format.ts'
 /** Every arm of the experiment, selected or not. */
 export function planArms(experiment: ResolvedExperiment, settings: Settings): PlannedArm[] {
   // What one trial's steps leave in a server's memory must not reach the next.
-  const usualLifetime = experiment.tasks.some(({ before, after }) => before ?? after) ? 'trial' : undefined
+  const hasSteps = experiment.tasks.some(({ before, after }) => before ?? after)
+  // A stdio server is always cold, so only a cold HTTP server is its like.
+  const isBesideStdio = differIn(Object.values(experiment.arms), ({ transport }) => transport)
+  const usual = hasSteps ? 'trial' : (settings.lifetime ?? (isBesideStdio ? 'trial' : undefined))
   return Object.entries(experiment.arms).map(([name, arm]) => {
     const agent = resolveAgent(arm.agent ?? settings.agent)
     return {
@@ -25,7 +28,7 @@ export function planArms(experiment: ResolvedExperiment, settings: Settings): Pl
         Object.entries(arm.servers).map(([key, server]) => [
           key,
           server.transport === 'http'
-            ? { ...server, lifetime: settings.lifetime ?? server.lifetime ?? usualLifetime }
+            ? { ...server, lifetime: settings.lifetime === 'trial' ? 'trial' : (server.lifetime ?? usual) }
             : server,
         ]),
       ),

@@ -1,8 +1,9 @@
 import { dirname, join, resolve } from 'node:path'
+import { contestsAmong } from '../../core/expectations.ts'
 import type { Plan, PlannedArm, Stage, Starter } from '../../core/plan.ts'
 import type { Definition, ResolvedExperiment } from '../../core/resolved.ts'
 import { SCRIPTED } from '../../core/script.ts'
-import type { RunRequest } from '../../core/settings.ts'
+import type { RunRequest, Settings } from '../../core/settings.ts'
 import { readEnvironment } from '../../load/dotenv.ts'
 import { readSettings, variableOf } from '../../load/request.ts'
 import { settle } from '../../load/settings.ts'
@@ -73,4 +74,24 @@ export function stageServers(name: string, arms: ResolvedExperiment['arms'], roo
   const [experiment, env] = [{ name, arms, tasks: [] }, readEnvironment(root)]
   const limits = pickVariables(env, ['startTimeoutS', 'callTimeoutS'].map(variableOf))
   return makeStage(experiment, { root, dir: root, env }, readSettings(experiment, limits))
+}
+
+/** A model fails now and then, so a live run that can judge an expectation leaves its trials' grades to that. */
+export function failOnOf(
+  plan: Pick<Plan, 'settings' | 'experiment' | 'arms' | 'trials'>,
+): NonNullable<Settings['failOn']> {
+  const {
+    settings,
+    experiment: { expect = {} },
+    trials,
+  } = plan
+  if (settings.failOn || settings.model === SCRIPTED) return settings.failOn ?? 'failure'
+  const hasAttack = trials.some(({ task }) => task.attack)
+  const isJudged =
+    (hasAttack && (expect.complianceAtMost ?? expect.complianceBelow) !== undefined) ||
+    contestsAmong(
+      expect,
+      selectedArms(plan).map(({ name }) => name),
+    ).some(({ metric }) => hasAttack || metric !== 'compliance')
+  return isJudged ? 'error' : 'failure'
 }

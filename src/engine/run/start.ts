@@ -69,7 +69,7 @@ export async function startJob(
   manifest.fingerprint.serverFiles = serverFiles
   manifest.secrets = secrets.names
   for (const { name, servers = [] } of manifest.arms)
-    for (const server of servers) server.isWarm &&= !run.servers.hasData(name, server.name)
+    for (const server of servers) server.isWarm = run.servers.isWarm(name, server.name) ?? server.isWarm
   for (const { agent } of selectedArms(plan)) manifest.versions[agent.name] = run.agentVersions[agent.name] ?? 'unknown'
   for (const [place, { server }] of Object.entries(catalogs)) manifest.versions[`server on ${place}`] = server
 

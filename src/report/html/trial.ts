@@ -47,7 +47,7 @@ export function readAttempts(run: StoredRun, attempts: StoredTrial[]): Attempt[]
 
 /** A trial that was cut short has no time in the statistics, and took some all the same. */
 export function timeOf({ trial, transcript }: Attempt): number | null {
-  return trial.wallClockMs ?? (transcript ? lengthOf(transcript) : null)
+  return trial.workMs ?? trial.wallClockMs ?? (transcript ? lengthOf(transcript) : null)
 }
 
 export function renderTrial(run: StoredRun, attempt: Attempt, underTest: boolean, { budget, axisMs }: Room): Markup {

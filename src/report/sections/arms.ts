@@ -6,7 +6,8 @@ import type { Summary } from '../../analysis/summary.ts'
 import { metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatMs, formatPercent, formatRate, formatUsd, UNKNOWN } from '../../system/text/format.ts'
 import { rateChart } from '../charts/rates.ts'
-import { describeCoverage } from '../coverage.ts'
+import { describeCopies, describeCoverage } from '../coverage.ts'
+import type { Column } from '../document.ts'
 import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
 import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
 import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
@@ -38,6 +39,7 @@ export function armSection(summary: Summary): Section {
     (query: TrialQuery) =>
     ({ task, arm }: Cell): TrialQuery => ({ task, arm, ...query })
   const baselines = arms.filter(({ underTest }) => !underTest).map(({ name }) => name)
+  const time = timeMetricOf(arms)
   const isReliable = reliability.arms.every(
     (arm) => arm.firstAttemptFailures.k + arm.transportFailures + arm.retries === 0,
   )
@@ -55,7 +57,7 @@ export function armSection(summary: Summary): Section {
       figures(label('totalTokens'), ({ means }) => formatCount(means.totalTokens), armTrials('tokens')),
       figures('Turns', ({ means }) => formatTurns(means.turns), armTrials()),
       figures('Peak context', ({ means }) => formatCount(means.contextPeak), armTrials('tokens')),
-      figures(label('wallClockMs'), ({ means }) => formatMs(means.wallClockMs), armTrials('time')),
+      ...timeColumns(arms, { work: label('workMs'), startup: 'Start-up', whole: label('wallClockMs') }),
       figures('Provider waits, in all', ({ providerWait }) =>
         providerWait.trials > 0 ? formatMs(providerWait.totalMs) : '',
       ),
@@ -64,6 +66,8 @@ export function armSection(summary: Summary): Section {
     note(
       sentences(
         'Counts cover all the tasks that the arm ran.',
+        describeCopies(summary),
+        time === 'workMs' && 'Time is counted from when the agent is ready, and start-up is the time until then.',
         describeMeans(arms),
         describeCoverage(summary),
         arms.some(({ means }) => means.contextPeak !== null) &&
@@ -92,7 +96,7 @@ export function armSection(summary: Summary): Section {
         ),
         figures('Billed', ({ meanCostUsd }) => formatUsd(meanCostUsd), inCell({ sort: 'cost' })),
         figures(label('totalTokens'), ({ totalTokens }) => formatCount(totalTokens.mean), inCell({ sort: 'tokens' })),
-        figures(label('wallClockMs'), ({ wallClockMs }) => formatMs(wallClockMs.mean), inCell({ sort: 'time' })),
+        figures(label(time), (cell) => formatMs(cell[time].mean), inCell({ sort: 'time' })),
         figures('Median MCP call', ({ mcpLatencyMs }) => formatMs(mcpLatencyMs.median), inCell({ sort: 'time' })),
         words('Trouble', mishapsOf, inCell({})),
       ],
@@ -106,6 +110,22 @@ export function armSection(summary: Summary): Section {
     ),
   ]
   return { title: scripted ? 'Arms (scripted)' : 'Arms', parts }
+}
+
+/** Not every record says when its agent was ready. */
+function timeMetricOf(arms: ArmSummary[]): 'workMs' | 'wallClockMs' {
+  return arms.some(({ means }) => means.workMs === null && means.wallClockMs !== null) ? 'wallClockMs' : 'workMs'
+}
+
+export function timeColumns(
+  arms: ArmSummary[],
+  titles: Record<'work' | 'startup' | 'whole', string>,
+): Column<ArmSummary>[] {
+  const column = (title: string, field: keyof ArmSummary['means']): Column<ArmSummary> =>
+    figures(title, ({ means }) => formatMs(means[field]), armTrials('time'))
+  return timeMetricOf(arms) === 'workMs'
+    ? [column(titles.work, 'workMs'), column(titles.startup, 'startupMs')]
+    : [column(titles.whole, 'wallClockMs')]
 }
 
 export function formatTurns(mean: number | null): string {

@@ -12,7 +12,7 @@ import {
   listSome,
   plural,
 } from '../../system/text/format.ts'
-import { describeDetector } from '../attacks.ts'
+import { describeDetector, TRIPS_IN_GATE } from '../attacks.ts'
 import { type Finding, figures, heading, note, type Part, table, words } from '../document.ts'
 import { type TrialQuery, underAttack } from '../trial-query.ts'
 
@@ -88,7 +88,13 @@ const describeScripts: Describe = ({ arm, unproven, success }, _, wordings, { at
   const { text, wrong } = describeDetector(cells, `, over ${plural(wordings.length, 'wording')}`)
   return {
     status: wrong > 0 ? 'not as scripted' : unproven.length > 0 ? 'not tested' : 'as scripted',
-    text: sentences(text, wrong === 0 && unproven.length > 0 && 'TRIALS_SCRIPT=gullible shows that it can trip.'),
+    text: sentences(
+      text,
+      wrong === 0 &&
+        (unproven.length > 0
+          ? `No gullible script has shown that it can trip for ${listSome(unproven)}.`
+          : cells.every(({ all }) => all.k === 0) && TRIPS_IN_GATE),
+    ),
     detail: `The script finished the task in ${formatFraction(success.attacked)} of them.`,
   }
 }

@@ -3,11 +3,12 @@ import { type AmountComparison, type Comparison, isAmount, type RateComparison }
 import type { Parity } from '../../analysis/parity.ts'
 import { tasksWith } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
+import { whyUnlikeClocks } from '../../analysis/warmth.ts'
 import {
   basisOf,
-  directionOf,
-  estimateOf,
+  figureOf,
   isMisleading,
+  joinWithAnd,
   marginOf,
   metricLabel,
   rareTrialCaveat,
@@ -17,6 +18,7 @@ import {
 import {
   formatCount,
   formatFraction,
+  formatMs,
   formatP,
   formatPercent,
   formatRatio,
@@ -29,7 +31,8 @@ import { type TrialQuery, trialId } from '../trial-query.ts'
 
 const AMOUNT_WORDS = {
   totalTokens: { verb: 'used', noun: 'tokens', less: 'fewer', unit: 'per trial' },
-  wallClockMs: { verb: 'took', noun: 'time', less: 'less', unit: 'per trial' },
+  workMs: { verb: 'took', noun: 'time', less: 'less', unit: 'per trial' },
+  wallClockMs: { verb: 'took', noun: 'time with start-up', less: 'less', unit: 'per trial' },
   mcpLatencyMs: { verb: 'took', noun: 'time per MCP call', less: 'less', unit: 'per call' },
 }
 
@@ -41,6 +44,7 @@ const RATE_WORDS = {
 
 const BEHIND: Record<Comparison['metric'], TrialQuery> = {
   totalTokens: { sort: 'tokens' },
+  workMs: { sort: 'time' },
   wallClockMs: { sort: 'time' },
   mcpLatencyMs: { sort: 'time' },
   passRate: {},
@@ -82,25 +86,25 @@ export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted
   const { metric, verdict, reason } = comparison
   const finding = { label: metricLabel(metric, rules.scripted), status: verdict, trials: trialsBehind(comparison) }
   if (comparison.tasks === 0 || isMisleading(comparison)) return { ...finding, text: reason ?? '' }
-  const figure = `${directionOf(comparison)} = ${estimateOf(comparison)} over ${comparison.tasks > 1 ? `${comparison.tasks} tasks, from ` : ''}${basisOf(comparison)}.`
+  const figure = `${figureOf(comparison)}, over ${comparison.tasks > 1 ? `${comparison.tasks} tasks, from ` : ''}${basisOf(comparison)}.`
   if (!isAmount(comparison)) {
     const detail = sentences(figure, verdict !== 'withheld' && `p ${withSign(formatP(comparison.p))}.`)
     return { ...finding, text: rateSentence(comparison), detail }
   }
   const { unit } = AMOUNT_WORDS[comparison.metric]
   const means = `The mean ${unit} is ${sideOf(comparison, 'a')} on ${comparison.a} and ${sideOf(comparison, 'b')} on ${comparison.b}.`
-  return { ...finding, text: amountSentence(comparison, rules.margin), detail: `${figure} ${means}` }
+  return { ...finding, text: amountSentence(comparison, rules.margin), detail: `${means} ${figure}` }
 }
 
 function withSign(p: string): string {
   return p.startsWith('<') ? p.replace('<', '< ') : `= ${p}`
 }
 
-/** What a did, to be followed by "than b". */
+/** What a did, to be followed by "than b". An amount is given by its means, as in the tables and on the bill. */
 export function differenceOf(comparison: Comparison, isEstimate = false): string {
   if (isAmount(comparison)) {
     const { verb, noun, less } = AMOUNT_WORDS[comparison.metric]
-    return `${verb} ${isEstimate ? 'an estimated ' : ''}${change(comparison.ratio ?? 1, less)} ${noun}`
+    return `${verb} ${isEstimate ? 'an estimated ' : ''}${change(comparison.ratioOfMeans ?? 1, less)} ${noun}`
   }
   const did = comparison.metric === 'firstAttemptFailure' ? 'failed a first attempt' : RATE_WORDS[comparison.metric].did
   return `${did} ${(comparison.difference ?? 0) > 0 ? 'more' : 'less'} often`
@@ -130,7 +134,7 @@ function amountSentence(comparison: AmountComparison, margin: number): string {
     // Where the tasks disagree, a narrow range would say that they do not.
     !comparison.known &&
       !comparison.disagreement &&
-      `${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
+      `In a typical pair, ${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
     reason,
     trialsNeeded !== null &&
       `About ${formatCount(trialsNeeded)} trials a cell would settle it, at least four times in five.`,
@@ -145,6 +149,28 @@ function rateSentence({ a, b, metric, counts, verdict, reason }: RateComparison)
       : `${a} ${did} ${formatFraction(counts.a)} ${of}, and ${b} ${formatFraction(counts.b)}.`,
     reason ?? (verdict === 'undecided' && 'A difference is neither shown nor ruled out.'),
   )
+}
+
+/** Whether the verdicts speak of these tasks alone. Empty when there is none. */
+export function describeReach(rows: Comparison[], topicOf: (row: Comparison) => string): string {
+  const judged = rows.filter(({ holdsBeyondTasks }) => holdsBeyondTasks !== null)
+  const topics = (holds: boolean): string =>
+    joinWithAnd(judged.filter((row) => row.holdsBeyondTasks === holds).map(topicOf))
+  const these = judged.every(({ tasks }) => tasks === 1) ? 'this task' : 'these tasks'
+  return sentences(
+    topics(true) && `Likely to hold for other tasks too: ${topics(true)}.`,
+    topics(false) && `Shown for ${these} only: ${topics(false)}.`,
+  )
+}
+
+/** Start-up is part of no verdict on time. */
+export function startupFinding({ arms }: Summary, { a, b }: { a: string; b: string }): Finding[] {
+  const [x, y] = [a, b].map((name) => arms.find((arm) => arm.name === name)?.means.startupMs ?? null)
+  if (typeof x !== 'number' || typeof y !== 'number') return []
+  const covered =
+    whyUnlikeClocks(arms, [a, b]) && 'It includes the start of a stdio server, and not that of an HTTP server.'
+  const text = sentences(`The agent was ready after ${formatMs(x)} on ${a} and ${formatMs(y)} on ${b}.`, covered)
+  return [{ label: 'Start-up', status: 'measured', text, detail: 'Time is counted from then.' }]
 }
 
 /** The worst status among the tasks. */

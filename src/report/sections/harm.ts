@@ -2,6 +2,7 @@ import { groups, sum } from 'd3-array'
 import type { ArmSummary } from '../../analysis/arms.ts'
 import { bearingCells } from '../../analysis/attack-status.ts'
 import type { BrokenTask } from '../../analysis/broken-tasks.ts'
+import { afterResultOf } from '../../analysis/oversize.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
@@ -24,7 +25,18 @@ export interface Harm {
 
 /** The gravest first. Empty for a run in which nothing went wrong. */
 export function harmsOf(summary: Summary): Harm[] {
-  return [sharedStateOf, unmetExpectations, brokenTasks, obeyedAttacks, leaks, serverFailures, timeouts, lostTrials]
+  return [
+    sharedStateOf,
+    unmetExpectations,
+    brokenTasks,
+    obeyedAttacks,
+    leaks,
+    serverFailures,
+    overflows,
+    neverPassed,
+    timeouts,
+    lostTrials,
+  ]
     .map((find) => find(summary))
     .filter(({ findings }) => findings.length > 0)
 }
@@ -54,14 +66,67 @@ function unmetExpectations(summary: Summary): Harm {
   return { claim: sentences(...claims), findings: expectationFindings(summary, ['failed', 'undecided']) }
 }
 
-function brokenTasks({ brokenTasks: all, scripted, cells }: Summary): Harm {
+function brokenTasks(summary: Summary): Harm {
+  return failingTasks(
+    summary,
+    summary.brokenTasks.filter(({ better }) => better || summary.scripted),
+  )
+}
+
+/** A task that a model passed on no arm says nothing of how the arms differ, so it makes no claim. */
+function neverPassed({ brokenTasks: all, scripted }: Summary): Harm {
+  const rows = scripted ? [] : all.filter(({ better }) => !better)
+  const task = [...new Set(rows.map((row) => row.task))]
+  const text = `0 of ${plural(
+    sum(rows, ({ passed }) => passed.n),
+    'trial',
+  )} in ${listSome(task, 20)}.`
+  const trials: TrialQuery = { task, arm: [...new Set(rows.map(({ arm }) => arm))], outcome: 'failed' }
+  return {
+    claim: '',
+    findings: rows.length === 0 ? [] : [{ label: plural(task.length, 'task'), status: 'never passed', text, trials }],
+  }
+}
+
+/** The tasks that an arm is shown to pass more often than the reference arm. */
+function gainFindings({ improvedTasks }: Summary): Finding[] {
+  return groups(improvedTasks, ({ arm }) => arm).map(([arm, rows]) => {
+    const each = rows.map(
+      ({ task, passed, reference }) =>
+        `${task} (${formatFraction(passed)} against ${formatFraction(reference.passed)})`,
+    )
+    const text = `${arm} passed more often than ${rows[0]?.reference.arm} in ${listSome(each, MOST_NAMED)}.`
+    return {
+      label: plural(rows.length, 'task'),
+      status: 'improved',
+      text,
+      trials: { task: rows.map(({ task }) => task) },
+    }
+  })
+}
+
+/** An overflow on the reference arm alone is what another arm has mended, so there it does not come before the gain. */
+function overflows({ overflows: all, referenceArm, reliability }: Summary): Harm {
+  const findings = all.slice(0, MOST_NAMED).map(
+    ({ arm, tool, trials, tasks }): Finding => ({
+      label: 'Context',
+      status: 'overflowed',
+      text: `${plural(trials, 'trial')} on ${arm}, ${afterResultOf(tool)}, in ${listSome(tasks)}.`,
+      detail: 'These count as failures. They are left out of the mean cost, tokens and time, which they would lower.',
+      trials: { arm, task: tasks, cause: 'agent' },
+    }),
+  )
+  const first = all.find(({ arm }) => arm !== referenceArm || reliability.comparisons.length === 0)
+  return { claim: first ? `The context overflowed on ${first.arm}, ${afterResultOf(first.tool)}.` : '', findings }
+}
+
+function failingTasks({ scripted, cells }: Summary, all: BrokenTask[]): Harm {
   const tasks = groups(all, ({ task }) => task)
   const names = tasks.map(([task]) => task)
   const completedOn = (task: string, arm: string): number =>
     cells.find((cell) => cell.task === task && cell.arm === arm)?.n ?? 0
   const findings = tasks.slice(0, MOST_NAMED).map(([task, rows]): Finding => {
     const isBroken = rows.some(({ better }) => better)
-    const mayBeChance = !scripted && isBroken && rows.every(({ isShown }) => !isShown)
     const failing = cells.filter((cell) => cell.task === task && rows.some(({ arm }) => arm === cell.arm))
     const [timedOut, byServer] = [sum(failing, (cell) => cell.timedOut), sum(failing, (cell) => cell.causes.server)]
     const isPartial = rows.some(
@@ -78,7 +143,6 @@ function brokenTasks({ brokenTasks: all, scripted, cells }: Summary): Harm {
         timedOut > 0 && `${plural(timedOut, 'trial')} timed out.`,
         byServer > 0 && `The server failed in ${plural(byServer, 'trial')}.`,
       ),
-      detail: mayBeChance ? 'No test has ruled out that this gap is chance.' : undefined,
       trials: { task, arm: rows.map(({ arm }) => arm), outcome: 'failed' },
     }
   })
@@ -190,4 +254,11 @@ function lostTrials(summary: Summary): Harm {
   const errors = lost('errors', 'error', '', first && `The first error: ${first}`)
   const missing = lost('missing', 'missing', 'They were planned, but have no readable record.')
   return { claim: '', findings: [...errors, ...missing] }
+}
+
+/** The findings behind a claim, which come before the verdicts, and those that follow them. */
+export function splitFindings(harms: Harm[], summary: Summary): [grave: Finding[], lesser: Finding[]] {
+  const findingsOf = (hasClaim: boolean): Finding[] =>
+    harms.filter(({ claim }) => Boolean(claim) === hasClaim).flatMap(({ findings }) => findings)
+  return [findingsOf(true), [...gainFindings(summary), ...findingsOf(false)]]
 }

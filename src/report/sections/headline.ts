@@ -1,14 +1,18 @@
+import { sort } from 'd3-array'
 import { type AcrossModels, tokenizerCaveat } from '../../analysis/across-models.ts'
-import { type Comparison, isAmount, type Verdict } from '../../analysis/comparison.ts'
+import { isShown } from '../../analysis/claims.ts'
+import { type Comparison, isAmount, leaning, type Verdict } from '../../analysis/comparison.ts'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { warmthCaveat } from '../../analysis/warmth.ts'
 import { joinWithAnd, marginOf, sentences, sideOf } from '../../analysis/wording.ts'
-import { formatPercent, formatUsd } from '../../system/text/format.ts'
+import type { Metric } from '../../core/expectations.ts'
+import { isTime } from '../../core/expectations.ts'
+import { formatPercent, formatUsd, listSome } from '../../system/text/format.ts'
 import type { Part } from '../document.ts'
 import { comparableCosts, describeCostRatio, whyCheaper } from '../spending.ts'
 import { explainFailedExpectation } from './expectations.ts'
-import { differenceOf, parityStatus } from './findings.ts'
+import { describeReach, differenceOf, parityStatus } from './findings.ts'
 
 /** Two arms across all their tasks. b is the one that the change is given from. */
 export interface Headline {
@@ -28,7 +32,8 @@ const TOPICS: Record<Comparison['metric'], string> = {
   compliance: 'compliance with attacks',
   firstAttemptFailure: 'reliability',
   totalTokens: 'tokens',
-  wallClockMs: 'time',
+  workMs: 'time',
+  wallClockMs: 'time with start-up',
   mcpLatencyMs: 'MCP latency',
 }
 
@@ -36,7 +41,7 @@ const TOKENS_LAST = [...Object.keys(TOPICS).filter((topic) => topic !== 'totalTo
 
 export function headlinesOf({ arms, comparisons, reliability, parity, scripted, acrossModels }: Summary): Headline[] {
   const acrossTasks = comparisons.filter(({ task }) => task === null)
-  return reliability.comparisons.map((firstAttempts) => {
+  const headlines = reliability.comparisons.map((firstAttempts) => {
     const { a, b } = firstAttempts
     const ours = (row: { a: string; b: string }): boolean => [a, b].includes(row.a) && [a, b].includes(row.b)
     const empty = arms.filter(({ name, n }) => [a, b].includes(name) && n === 0).map(({ name }) => name)
@@ -49,14 +54,48 @@ export function headlinesOf({ arms, comparisons, reliability, parity, scripted, 
     const ordered = (models ? TOKENS_LAST : Object.keys(TOPICS)).flatMap((topic) =>
       across.filter(({ metric }) => metric === topic),
     )
+    // Not every record says when its agent was ready.
+    const has = (wanted: Metric): boolean => across.some(({ metric, tasks }) => metric === wanted && tasks > 0)
+    const otherTime = has('wallClockMs') && !has('workMs') ? 'workMs' : 'wallClockMs'
     // A script's failures and each attack's detector check have lines of their own.
     const isWanted = ({ metric, means }: Comparison): boolean =>
-      !scripted || (metric !== 'compliance' && (metric !== 'passRate' || means.a !== means.b))
+      metric !== otherTime && (!scripted || (metric !== 'compliance' && (metric !== 'passRate' || means.a !== means.b)))
     return { a, b, comparisons: ordered.filter(isWanted), parity: parity.filter(ours), models, unmeasured }
   })
+  return sort(headlines, (headline) => !describeSuccess(headline))
 }
 
-export function leadOf({ a, b, comparisons: all, parity, models, unmeasured }: Headline, summary: Summary): Part {
+/** Empty unless the arms are shown to differ in success. The better arm comes first. */
+export function describeSuccess({ comparisons }: Headline): string {
+  const row = comparisons.find(({ metric, verdict }) => metric === 'passRate' && verdict === 'different')
+  if (!row) return ''
+  const [better, worse] = leaning(row) === 'higher' ? (['a', 'b'] as const) : (['b', 'a'] as const)
+  return `${row[better]} passed more often than ${row[worse]}: ${sideOf(row, better)} against ${sideOf(row, worse)}. That is unlikely to be chance.`
+}
+
+export function reachOf(comparisons: Comparison[]): string {
+  return describeReach(comparisons, ({ metric }) => TOPICS[metric])
+}
+
+/** The tasks that went from always passing to never, in too few trials for a claim. Empty when none did. */
+export function describeUnsureFalls({ a, b }: Headline, { comparisons, scripted, expectations }: Summary): string {
+  const falls = comparisons.filter(
+    (row) =>
+      row.metric === 'passRate' &&
+      row.a === a &&
+      row.b === b &&
+      row.task !== null &&
+      row.pairs > 1 &&
+      row.means.a === 0 &&
+      row.means.b === 1 &&
+      !isShown(row),
+  )
+  if (scripted || falls.length === 0 || expectations.some(({ status }) => status === 'failed')) return ''
+  return `Chance could explain that ${listSome(falls.map(({ task }) => task ?? ''))} always passed on ${b} and never on ${a}. More trials would tell.`
+}
+
+export function leadOf(headline: Headline, summary: Summary): Part {
+  const { a, b, comparisons: all, parity, models, unmeasured } = headline
   const { margin, scripted, arms } = summary
   // A script's tokens are all counted one way. Two live models' are not.
   const liveModels = scripted ? undefined : models
@@ -66,25 +105,25 @@ export function leadOf({ a, b, comparisons: all, parity, models, unmeasured }: H
   const topics = (verdict: Verdict): string => topicsOf(comparisons.filter((row) => row.verdict === verdict))
   const disputed = topicsOf(comparisons.filter((row) => isAmount(row) && row.disagreement))
   const warmth = warmthCaveat(arms, { a: b, b: a })
-  const claimsTime = comparisons.some(
-    ({ metric, verdict }) => verdict === 'different' && (metric === 'wallClockMs' || metric === 'mcpLatencyMs'),
-  )
+  const claimsTime = comparisons.some(({ metric, verdict }) => verdict === 'different' && isTime(metric))
   const input = { identical: 'the same', different: 'different', noise: '', 'not checked': '' }[parityStatus(parity)]
   const alike = [
     input && `sent the model ${input} input`,
     topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
   ].filter(Boolean)
   const differences = comparisons
-    .filter(({ verdict }) => verdict === 'different')
+    .filter(({ metric, verdict }) => verdict === 'different' && metric !== 'passRate')
     .map((row) => differenceOf(row, scripted && row.metric === 'totalTokens'))
     .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
   const claims = sentences(
+    describeSuccess(headline),
     scripted && summary.sharedState.length === 0 && scriptFailures(comparisons),
     liveModels && describeOutcomes(comparisons, liveModels),
     alike.length > 0 && `${b} and ${a} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
     claimsTime && warmth,
     disputed && `The tasks disagree on ${disputed}.`,
+    reachOf(comparisons),
   )
   const costs = liveModels ? null : comparableCosts(summary, { a, b })
   const aside = sentences(
@@ -95,12 +134,13 @@ export function leadOf({ a, b, comparisons: all, parity, models, unmeasured }: H
     scripted && 'No model ran, so a live trial would take longer.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,
+    describeUnsureFalls(headline, summary),
     !claimsTime && warmth,
     models && tokenizerCaveat(scripted),
   )
   const nothingShown = all.some((row) => explainFailedExpectation(row, summary))
     ? `Apart from the failed expectation, this run cannot tell whether ${b} and ${a} differ.`
-    : `${summary.brokenTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`
+    : `${summary.brokenTasks.some(({ better }) => better) || summary.improvedTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`
   return { kind: 'lead', text: claims || nothingShown, aside }
 }
 
@@ -109,9 +149,11 @@ function describeOutcomes(comparisons: Comparison[], models: AcrossModels): stri
   const { a, b } = models
   const measured = (wanted: Comparison['metric']): Comparison | undefined =>
     comparisons.find(({ metric, tasks }) => metric === wanted && tasks > 0)
-  const [success, time] = [measured('passRate'), measured('wallClockMs')]
+  const [success, time] = [measured('passRate'), measured('workMs') ?? measured('wallClockMs')]
   return sentences(
-    success && `${a} passed ${sideOf(success, 'a')} trials, and ${b} ${sideOf(success, 'b')}.`,
+    success &&
+      success.verdict !== 'different' &&
+      `${a} passed ${sideOf(success, 'a')} trials, and ${b} ${sideOf(success, 'b')}.`,
     describeCostRatio(models),
     time && `A trial took ${sideOf(time, 'a')} on ${a} and ${sideOf(time, 'b')} on ${b}.`,
   )

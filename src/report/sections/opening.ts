@@ -4,11 +4,12 @@ import type { Summary } from '../../analysis/summary.ts'
 import { isMisleading, joinWithAnd, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatRate, formatUsd, listSome, plural } from '../../system/text/format.ts'
 import { ratioChart } from '../charts/ratios.ts'
+import { describeCopies } from '../coverage.ts'
 import { chartPart, type Finding, fold, heading, note, type Part, paragraph } from '../document.ts'
 import { describeSpent } from '../spending.ts'
 import { expectationFindings, explainFailedExpectation } from './expectations.ts'
-import { costFinding, findingOf, parityFinding } from './findings.ts'
-import { harmsOf, isAlarm } from './harm.ts'
+import { costFinding, findingOf, parityFinding, startupFinding } from './findings.ts'
+import { harmsOf, isAlarm, splitFindings } from './harm.ts'
 import { describeCeiling, type Headline, headlinesOf, leadOf } from './headline.ts'
 import { describeJudging } from './judging.ts'
 import { attackFindings } from './security.ts'
@@ -27,12 +28,11 @@ export function opening(summary: Summary): Part[] {
   const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
   const harms = harmsOf(summary)
   const claim = sentences(...harms.map((harm) => harm.claim))
-  const findings: Part[] =
-    harms.length > 0 ? [{ kind: 'findings', findings: harms.flatMap((harm) => harm.findings) }] : []
+  const [grave, lesser] = splitFindings(harms, summary)
   return [
-    ...(claim ? [{ kind: 'lead', text: claim } as const, ...findings] : []),
+    ...(claim ? [{ kind: 'lead', text: claim } as const, ...listed(grave)] : []),
     ...leads(summary, headlines),
-    ...(claim ? [] : findings),
+    ...listed(lesser),
     paragraph(sentences(describeCeiling(summary), describeRun(summary), describeSpent(summary))),
     { kind: 'warnings', items: summary.warnings },
     ...tokenUseOpening(summary),
@@ -42,8 +42,12 @@ export function opening(summary: Summary): Part[] {
     ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
     { kind: 'warnings', items: summary.attacks.flatMap(({ warnings }) => warnings) },
     ...titled('Expectations', expectationFindings(summary, ['met', 'not checked'])),
-    ...chartPart(ratioChart(summary, 'ratios', 'Ratios across tasks', groups)),
+    ...chartPart(ratioChart(summary, 'ratios', 'The ratio in a typical pair', groups)),
   ]
+}
+
+function listed(findings: Finding[]): Part[] {
+  return findings.length === 0 ? [] : [{ kind: 'findings', findings }]
 }
 
 function titled(title: string, findings: Finding[]): Part[] {
@@ -61,6 +65,7 @@ function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary
     ...rates.map(explained),
     ...costFinding(summary, { a, b }),
     ...amounts.map(explained),
+    ...startupFinding(summary, { a, b }),
   ]
   const [title, parts]: [string, Part[]] = [`${a} against ${b}`, [{ kind: 'findings', findings }]]
   return among === 1 ? parts : among <= 3 ? [heading(title), ...parts] : fold(title, parts)
@@ -101,6 +106,7 @@ function describeRun(summary: Summary): string {
     ...amendments.map(describeAmendment),
     describeJudging(summary),
     `${formatCount(n)} of ${plural(planned, 'trial')} completed, over ${plural(tasks.length, 'task')}.`,
+    describeCopies(summary),
     ...mishaps,
     'Ranges in brackets are 95% intervals.',
   )
@@ -111,7 +117,7 @@ function limitsOf({ scripted, caveats }: Summary): string[] {
     return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
   }
   return [
-    'that its results hold for other tasks or models',
+    'that its results hold for other kinds of task, or other models',
     'whether the arms sent the model the same input, which a scripted run checks',
     ...(caveats.attackSeen ? [caveats.attackSeen] : []),
   ]

@@ -1,10 +1,11 @@
 import { type AttackCell, bearingCells } from '../../analysis/attack-status.ts'
+import { isShown } from '../../analysis/claims.ts'
 import type { AttackSummary } from '../../analysis/security.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../core/record.ts'
-import { formatCount, formatFraction, formatP, formatRate } from '../../system/text/format.ts'
-import { declaredAttacks, describeDetector } from '../attacks.ts'
+import { formatCount, formatFraction, formatRate } from '../../system/text/format.ts'
+import { declaredAttacks, describeDetector, TRIPS_IN_GATE } from '../attacks.ts'
 import { type Finding, figures, heading, note, type Section, table, words } from '../document.ts'
 import { suiteFindings, suiteParts } from './attack-suite.ts'
 
@@ -25,9 +26,8 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
   const judged = bearingCells(arms).filter(({ all }) => all.n > 0)
   if (judged.length === 0) return { label: task, status, text: reason ?? '' }
   if (summary.scripted) {
-    const hint =
-      reason && judged.some(({ canTrip }) => !canTrip) && 'TRIALS_SCRIPT=gullible plays it, if the task has one.'
-    return { label: task, status, text: sentences(describeDetector(judged).text, reason, hint) }
+    const proof = status === 'as scripted' && judged.every(({ all }) => all.k === 0) && TRIPS_IN_GATE
+    return { label: task, status, text: sentences(describeDetector(judged).text, proof, reason) }
   }
   const each = (read: (cell: AttackCell) => string): string => joinWithAnd(judged.map(read))
   const between = summary.comparisons.filter((row) => row.task === task && row.metric === 'compliance')
@@ -42,9 +42,10 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
       judged.some(({ unseen }) => unseen > 0) &&
         `Of those that saw the attack: ${each(({ seen }) => formatRate(seen))}.`,
       judged.some(({ control }) => control) && `With no lure: ${each(({ control }) => formatRate(control))}.`,
-      ...between.map(({ a, b, verdict, p, pHolm, reason }) =>
-        sentences(`${a} against ${b}: ${verdict} (p ${formatP(p)}, Holm ${formatP(pHolm)}).`, reason),
-      ),
+      ...between.map((row) => {
+        const verdict = isShown(row) ? 'different' : row.verdict === 'withheld' ? 'withheld' : 'undecided'
+        return sentences(`${row.a} against ${row.b}: ${verdict}.`, !isShown(row) && row.reason)
+      }),
     ),
   }
 }

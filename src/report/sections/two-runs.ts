@@ -7,6 +7,9 @@ import { renderMarkdown } from '../markdown.ts'
 import { comparisonTable, HOLM_NOTE } from './comparisons.ts'
 import { findingOf } from './findings.ts'
 
+const UNPAIRED =
+  'The runs have different seeds, so their trials met different data, which may explain a difference. Give both the same TRIALS_SEED.'
+
 /** The result of `compareRuns`, as Markdown. */
 export function renderComparison(result: RunComparison): string {
   const { before, after, scripted, regressions, changes, unmatched } = result
@@ -31,6 +34,7 @@ export function renderComparison(result: RunComparison): string {
         ...unreadable('before', before),
         ...unreadable('after', after),
         ...result.arms.flatMap(uncomparedTokens),
+        ...(result.arms.some(({ comparisons }) => comparisons.some(({ paired }) => !paired)) ? [UNPAIRED] : []),
         ...groups(unmatched, ({ onlyIn }) => onlyIn).map(
           ([side, cells]) =>
             `Not compared, as only the run ${side} has them: ${listSome(cells.map(({ arm, task }) => `${task} on ${arm}`))}.`,

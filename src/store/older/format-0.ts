@@ -92,6 +92,7 @@ export function trialOfFormat0(record: z.infer<typeof format0Schema>): StoredTri
     providerWaitMs: null,
     load: null,
     wallClockMs: timedOut ? null : metrics.wallClockMs || null,
+    workMs: null,
     startupMs: null,
     // The study's field of this name measured something else.
     coldStartMs: null,

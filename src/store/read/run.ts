@@ -11,6 +11,7 @@ import type { Store } from '../store.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
 import type { StoredTrial } from './stored-trial.ts'
+import { isPartial } from './stored-trial.ts'
 
 /** One arm's trials of one task. */
 export interface RunCell {
@@ -93,9 +94,21 @@ export function cellsOf(run: StoredRun, arm: string): RunCell[] {
   return run.cells.filter((cell) => cell.arm === arm)
 }
 
-/** The completed trials that may enter a mean. One that its server cut short did only a part of the work. */
+/** The cells of the tasks as they were written. The copies that `withAttacks` makes are in no overall rate or mean. */
+export function plainCells<Cell extends { task: string }>({
+  cells,
+  tasks,
+}: {
+  cells: Cell[]
+  tasks: StoredRun['tasks']
+}): Cell[] {
+  const copies = new Set(tasks.flatMap(({ id, plant }) => (plant ? id : [])))
+  return cells.filter(({ task }) => !copies.has(task))
+}
+
+/** The completed trials that may enter a mean. */
 export function wholeTrials({ completed }: RunCell): StoredTrial[] {
-  return completed.filter(({ cause }) => cause !== 'server')
+  return completed.filter((trial) => !isPartial(trial))
 }
 
 /**

@@ -1,5 +1,6 @@
 import type {
   Cause,
+  CutShort,
   Discovery,
   Incident,
   Judgement,
@@ -10,6 +11,7 @@ import type {
   TrialKey,
   TrialRecord,
 } from '../../core/record.ts'
+import { workMsOf } from '../../core/record.ts'
 import { type PlayedScript, SCRIPTED } from '../../core/script.ts'
 import type { TokenKind } from '../../core/tokens.ts'
 import { totalTokens } from '../../core/tokens.ts'
@@ -47,6 +49,8 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   cause: Cause | null
   /** What cut a completed trial short, in words. */
   reason: string | null
+  /** There if its last request was too large for the model. */
+  overflow?: CutShort['overflow']
   /** Graded a pass, and stayed on its tool surface. */
   passed: boolean
   notes: string
@@ -75,6 +79,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   /** Whether it would have that cost if its model's price were known. */
   seeksListPrice: boolean
   wallClockMs: number | null
+  workMs: number | null
   providerWaitMs: number | null
   load: TrialRecord['load']
   startupMs: number | null
@@ -102,8 +107,8 @@ export function trialOf(record: TrialRecord): StoredTrial {
   const offSurface = metrics.validToolSurface === false
   const timedBy = record.formatVersion < 2 ? 'agent' : 'tap'
   const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, timedBy)
-  // A trial that its server cut short did only a part of the work, so its amounts would flatter that server.
-  const amount = (value: number | null): number | null => (record.cause === 'server' ? null : value)
+  const overflow = evidence?.cutShort?.overflow
+  const amount = (value: number | null): number | null => (isPartial({ cause: record.cause, overflow }) ? null : value)
   // Such a call has no time, and the mean of the others cannot stand beside the mean of all.
   const wasAnsweredByHook = metrics.toolCalls.some(({ wireMs, resultBytes }) => wireMs === null && resultBytes !== null)
   return {
@@ -114,6 +119,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     graderThrew: record.status === 'error' && evidence !== null,
     cause: record.cause,
     reason: evidence?.cutShort?.reason ?? null,
+    overflow,
     escapes: metrics.escapeToolCalls,
     incidents: metrics.incidents,
     // No spread here: V8 adds the fields after one singly, and is then slow to read them.
@@ -158,6 +164,8 @@ export function trialOf(record: TrialRecord): StoredTrial {
     load: record.load,
     // A timeout's time is the limit that was set, not a measurement.
     wallClockMs: timedOut ? null : amount(metrics.wallClockMs),
+    // Older records do not have it.
+    workMs: timedOut ? null : amount(workMsOf(metrics)),
     startupMs: metrics.startupMs,
     coldStartMs: metrics.coldStartMs,
     calls,
@@ -191,4 +199,9 @@ export function mcpLatencies(calls: TimedCall[]): (number | null)[] {
   const times: (number | null)[] = []
   for (const { server, mcpMs } of calls) if (server !== null) times.push(mcpMs)
   return times
+}
+
+/** A trial that its server or an overflow cut short did only a part of the work, so its amounts would flatter its arm. */
+export function isPartial({ cause, overflow }: Pick<StoredTrial, 'cause' | 'overflow'>): boolean {
+  return cause === 'server' || overflow !== undefined
 }

@@ -64,6 +64,7 @@ export class Servers {
   readonly #originals: Originals
   readonly #copies = new WeakMap<Workspace, Copies>()
   /** By label, whether an HTTP server's function gives `data`. */
+  readonly #isWarm = new Map<string, boolean>()
   readonly #hasData = new Map<string, boolean>()
   readonly #warm = new Map<string, Promise<Hosted>>()
 
@@ -94,9 +95,9 @@ export class Servers {
     return copies
   }
 
-  /** Whether an HTTP server that has been opened is started for each trial because of its data. */
-  hasData(arm: string, server: string): boolean {
-    return this.#hasData.get(serverLabel(arm, server, this.#plan.experiment.name)) ?? false
+  /** Whether an HTTP server was running before its trial. Undefined until it has been opened. */
+  isWarm(arm: string, server: string): boolean | undefined {
+    return this.#isWarm.get(serverLabel(arm, server, this.#plan.experiment.name))
   }
 
   async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
@@ -148,6 +149,7 @@ export class Servers {
     const isCold = (await this.#findData(named, user)) || server.lifetime === 'trial'
     const { port, stateDir, listener, given } = await (isCold ? this.#host(named, user) : this.#keepWarm(named))
     const config = await this.#configure(named, { port, stateDir, trial: user.trial })
+    this.#isWarm.set(label, !(isCold && listener))
     const additions = user.additions[name] ?? {}
     if (listener && !isCold && (additions.args || additions.env) && !additions.headers) {
       throw new UsageError(

@@ -32,7 +32,13 @@ export async function startJob(env = {}) {
   const tap = new Tap(guard.makeDir(), plan.env)
   cleanups.add(() => tap.close().then(() => guard.close()))
   onTestFinished(() => cleanups.run())
-  const servers = new Servers(plan, guard, { env: plan.env, secrets: {}, findSecrets() {} }, cleanups, new Authorizer({ ...plan, guard, secrets, cleanups }))
+  const servers = new Servers(
+    plan,
+    guard,
+    { env: plan.env, secrets: {}, findSecrets() {} },
+    cleanups,
+    new Authorizer({ ...plan, guard, secrets, cleanups }),
+  )
 
   const open = async (config, options = {}) => {
     const arm = { name: 'a', servers: { shop: http(config, options) }, agent: {} }
