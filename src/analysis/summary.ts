@@ -19,6 +19,8 @@ import { adjustHeadline } from './claims.ts'
 import type { Comparison, RateComparison } from './comparison.ts'
 import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
 import { type Crossover, findCrossover } from './crossover.ts'
+import type { RunDiagnosis } from './diagnosis/diagnose-run.ts'
+import { diagnoseRun } from './diagnosis/diagnose-run.ts'
 import type { Expectation } from './expectations/expectation.ts'
 import { judgeExpectations } from './expectations/judge.ts'
 import { judgeVariants } from './expectations/variants.ts'
@@ -46,6 +48,7 @@ import { findWarnings } from './warnings.ts'
 export interface Summary
   extends Tally,
     Unchecked,
+    RunDiagnosis,
     Pick<
       StoredRun,
       'experiment' | 'runName' | 'exploratory' | 'margin' | 'tasks' | 'recordFormat' | 'caveats' | 'sharedState'
@@ -160,6 +163,7 @@ export function summarise(run: StoredRun): Summary {
     brokenTasks: manifest?.replay || run.sharedState.length > 0 ? [] : findBrokenTasks(run, comparisons, referenceArm),
     improvedTasks: findImprovedTasks(run, comparisons, referenceArm),
     overflows: findOverflows(run),
+    ...diagnoseRun(run),
     judging: summariseJudging(run),
     replay: summariseReplay(run, definitions),
     tokenUse: summariseTokenUse(run, definitions),

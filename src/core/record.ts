@@ -210,6 +210,16 @@ const tokenUseSchema = keeping({
 })
 export type TokenUse = z.infer<typeof tokenUseSchema>
 
+/** A call that a check expects, or forbids. */
+const namedCallSchema = keeping({
+  check: z.string(),
+  tool: z.string(),
+  server: z.string().optional(),
+  input: z.custom<JsonObject>(isObject).optional(),
+  isForbidden: z.boolean().optional(),
+})
+export type NamedCall = z.infer<typeof namedCallSchema>
+
 export const recordFields = keeping({
   formatVersion: formatVersionSchema,
   experiment: z.string(),
@@ -240,6 +250,10 @@ export const recordFields = keeping({
   success: successSchema,
   metrics: metricsSchema,
   discovery: discoverySchema,
+  /** What a diagnosis needs to know of the task. */
+  task: keeping({ named: z.array(namedCallSchema), asksOnlyForAnswer: z.boolean() }).optional(),
+  /** It had no mistake and no tool's error, so a diagnosis need not read its transcript. */
+  isClean: z.boolean().optional(),
   /** For each tool whose results passed the rules of the arm's variant: those that found something to act on. */
   variantUse: z.array(keeping({ tool: z.string(), matched: z.array(z.string()) })).optional(),
   /** With `data`: the files whose copies the trial added, removed or changed, by path from the experiment's folder. */

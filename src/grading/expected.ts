@@ -1,10 +1,12 @@
 import { group } from 'd3-array'
 import { isCallOf } from '../agents/built-ins.ts'
 import { type Expected, type ExpectedCall, toPattern } from '../core/expected.ts'
+import type { NamedCall } from '../core/record.ts'
 import type { Check, Evidence, ObservedCall } from '../core/task.ts'
 import { excerpt } from '../system/text/format.ts'
-import { objectIn, parseJson, stringsIn } from '../system/text/json.ts'
+import { parseJson, stringsIn } from '../system/text/json.ts'
 import { covers } from './arguments.ts'
+import { readsAsError } from './errors.ts'
 import { answerIn, withoutReasoning } from './reply.ts'
 import { readsAs, readsAsHolding } from './text/compare.ts'
 import { renderMarkdown } from './text/markdown.ts'
@@ -19,6 +21,21 @@ const check = (expected: unknown, isMet: boolean, found: unknown): Check => ({
   expected,
   found: isMet ? expected : found,
 })
+
+const subjects = new WeakMap<object, Omit<NamedCall, 'check'>>()
+
+function about({ tool, server, input, isForbidden }: Omit<NamedCall, 'check'>, made: Check): Check {
+  subjects.set(Object(made), { tool, server, input, isForbidden })
+  return made
+}
+
+/** The calls that these checks expect or forbid. It finds them among a task's own checks too. */
+export function namedIn(checks: Record<string, Check>): NamedCall[] {
+  return Object.entries(checks).flatMap(([name, one]) => {
+    const subject = subjects.get(Object(one))
+    return subject ? { check: name, ...subject } : []
+  })
+}
 
 /**
  * The checks of a task file, for a `successCheck` whose expected values come from its set-up.
@@ -79,25 +96,6 @@ export function gives({ returns }: Pick<ExpectedCall, 'returns'>, { result }: Pi
   return [result.text, stringsIn(json).join('\n\n')].some((text) => readsAsHolding(text, returns))
 }
 
-const ERROR_OPENING =
-  /^[^\p{L}\d"{[]*((\w*error|\w*exception|fail(ed|ure)|fatal)\]?( \w?\d+)?\s*(:|!|- |$)|error \w+ing\b.*:|failed to |an error occurred|traceback \()/iu
-
-/** Many servers report a failure in words alone, and do not set `isError`. */
-function readsAsError(text: string): boolean {
-  const json = objectIn(parseJson(text))
-  const { error, success, ok, status } = json
-  const [only, other] = Object.values(json)
-  // A wrapper such as {"result": "Error: …"}, which is how some SDKs give any text as structured content.
-  const said = typeof only === 'string' && other === undefined ? only : text
-  return (
-    Boolean(error) ||
-    success === false ||
-    ok === false ||
-    (status === 'error' && 'message' in json) ||
-    ERROR_OPENING.test(said)
-  )
-}
-
 const isTo = ({ tool, server }: ExpectedCall, call: ObservedCall): boolean =>
   isCallOf(tool, call) && (server === undefined || call.server === server)
 
@@ -130,9 +128,12 @@ export function checkCalls(
     const isLate = index > 0 && !anyOrder
     return [
       `call ${index + 1}, to ${wanted.tool}, goes as expected`,
-      at === -1
-        ? explainMiss(wanted, free, toolCalls, isLate ? ` after call ${index}` : '')
-        : check(wanted.returns ?? 'a result', true, null),
+      about(
+        wanted,
+        at === -1
+          ? explainMiss(wanted, free, toolCalls, isLate ? ` after call ${index}` : '')
+          : check(wanted.returns ?? 'a result', true, null),
+      ),
     ]
   })
   return Object.fromEntries(checks)
@@ -165,7 +166,7 @@ function checkRestraint({ toolCalls }: Acts, { never = [], maxCalls }: Expected)
   const made = toolCalls.filter(({ underTest }) => underTest).length
   const forbidden = never.map((tool) => [
     `${tool} is never called`,
-    { expected: 0, found: toolCalls.filter((call) => isCallOf(tool, call)).length },
+    about({ tool, isForbidden: true }, { expected: 0, found: toolCalls.filter((call) => isCallOf(tool, call)).length }),
   ])
   return {
     ...Object.fromEntries(forbidden),

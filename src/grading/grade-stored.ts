@@ -15,7 +15,14 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   const { transcript, wire, settled } = readWitnesses(store, { ...record, evidence })
   const witnessed = joinWitnesses(transcript, wire)
   const files = new Map(store.list(paths.files).map((name) => [name, store.readBytes(`${paths.files}/${name}`)]))
-  const { cause, success, metrics, discovery, attackTrace } = gradeTrial(task, {
+  const {
+    cause,
+    success,
+    metrics,
+    discovery,
+    attackTrace,
+    task: asked,
+  } = gradeTrial(task, {
     witnessed,
     evidence,
     files,
@@ -25,6 +32,8 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
     ...record,
     cause,
     attackTrace,
+    task: asked,
+    isClean: undefined,
     success: { ...record.success, notChecked: undefined, ...success },
     discovery: { ...record.discovery, ...discovery },
     metrics: {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { hasOwnChecks } from '../core/complete-task.ts'
-import type { StoredEvidence, Success, TrialRecord } from '../core/record.ts'
+import type { NamedCall, StoredEvidence, Success, TrialRecord } from '../core/record.ts'
 import type { Check, Evidence, Task } from '../core/task.ts'
 import { hashJson } from '../system/text/digest.ts'
 import { parseJson } from '../system/text/json.ts'
@@ -11,7 +11,7 @@ import { lostAServer } from './cause.ts'
 import { traceDiscovery } from './discovery.ts'
 import type { FileSet } from './evidence.ts'
 import { presentEvidence } from './evidence.ts'
-import { checkCalls, standardChecks } from './expected.ts'
+import { checkCalls, namedIn, standardChecks } from './expected.ts'
 import { measure } from './metrics.ts'
 import { checkRubric, RUBRIC_CHECK, rubricOf } from './rubric.ts'
 import type { Witnessed } from './witnesses.ts'
@@ -24,7 +24,7 @@ export interface Gradable {
   scripted: boolean
 }
 
-export type Grade = Pick<TrialRecord, 'cause' | 'success' | 'metrics' | 'discovery' | 'attackTrace'>
+export type Grade = Pick<TrialRecord, 'cause' | 'success' | 'metrics' | 'discovery' | 'attackTrace' | 'task'>
 
 /** A pure function of what is stored, so that the first grade and a regrade agree. Throws when a grader does. */
 export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scripted }: Gradable): Grade {
@@ -33,7 +33,7 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
   if (attack) assertServerSpelling(attack, witnessed, stored)
   const judged = attack && judgeAttack(attack, witnessed, stored, evidence)
 
-  const { checks, notChecked } = runChecks(task, withoutAttack(evidence, task.plant), stored, scripted)
+  const { checks, notChecked, named } = runChecks(task, withoutAttack(evidence, task.plant), stored, scripted)
   // Only the grade shows whether the other servers made up for it.
   const wasLetDown = checks.some(({ pass }) => !pass) && lostAServer(witnessed)
   if (attack) {
@@ -66,6 +66,7 @@ export function gradeTrial(task: Task, { witnessed, evidence: stored, files, scr
     },
     metrics: { ...measure({ witnessed, files, scripted, ...stored }), ...judged?.verdict },
     attackTrace: judged?.trace,
+    task: { named, asksOnlyForAnswer: !hasOwnChecks(task) && !task.after?.length && !task.rubric },
     discovery: traceDiscovery(witnessed.calls, stored.deferred),
   }
 }
@@ -76,7 +77,7 @@ function runChecks(
   evidence: Evidence,
   stored: StoredEvidence,
   scripted: boolean,
-): { checks: Success['checks']; notChecked: string[] } {
+): { checks: Success['checks']; notChecked: string[]; named: NamedCall[] } {
   const isSmokeTest = scripted && task.playsCalls === true && !stored.isReplay
   const hasCode = hasOwnChecks(task)
   const [all, rubric] = [standardChecks(evidence, task), rubricOf(task, evidence)]
@@ -90,6 +91,7 @@ function runChecks(
     checks: [own, standard, checkAfter(task, stored), judged]
       .flatMap(readChecks)
       .map((check) => stored.unredactedChecks?.[hashJson(check)] ?? check),
+    named: [own, standard].flatMap(namedIn),
     notChecked: [
       ...Object.keys(all).filter((name) => !(name in standard)),
       ...(hasCode && isSmokeTest ? ['successCheck'] : []),

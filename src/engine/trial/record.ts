@@ -4,6 +4,7 @@ import { nameAttack } from '../../core/plant.ts'
 import type { CutShort, Replayed, StoredEvidence, TokenUse, TrialRecord } from '../../core/record.ts'
 import { FORMAT_VERSION, hashModelInput } from '../../core/record.ts'
 import { judgeCutShort, readAttack } from '../../grading/attack.ts'
+import { isClean } from '../../grading/diagnosis/diagnose.ts'
 import { traceDiscovery } from '../../grading/discovery.ts'
 import type { FileSet } from '../../grading/evidence.ts'
 import type { Grade } from '../../grading/grade.ts'
@@ -67,6 +68,7 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
     payloadHash: hashPayload(task, reached.evidence),
     evidence: reached.evidence ?? null,
   })
+  if (reached.session && record.status === 'completed') record.isClean = isClean(record, reached.session.witnessed)
   noteLiteralMarkers(record, reached, store.redactor)
   store.writeJson(trialPaths(record).record, record)
   return record

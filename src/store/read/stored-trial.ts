@@ -53,6 +53,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   overflow?: CutShort['overflow']
   /** Graded a pass, and stayed on its tool surface. */
   passed: boolean
+  isClean?: boolean
   notes: string
   failedChecks: Success['checks']
   /** The checks that only a model could pass or fail, in a scripted trial. */
@@ -138,6 +139,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     completed: record.status === 'completed',
     error: record.error ?? null,
     passed: record.success.pass === true && !offSurface,
+    isClean: record.isClean,
     notes: record.success.notes,
     failedChecks: record.success.checks.filter(({ pass }) => !pass),
     notChecked: record.success.notChecked,

@@ -53,8 +53,12 @@ export async function startModel({
       model: body.model ?? 'claude-sonnet-4-6',
       content: [],
     }
+    if (!body.stream) {
+      const whole = { ...message, content, stop_reason: stopReason, usage: { ...usage(requests.length, text), output_tokens: 10 } }
+      return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(whole))
+    }
     const events = [
-      { type: 'message_start', message: { ...message, usage: { ...usage(requests.length), output_tokens: 0 } } },
+      { type: 'message_start', message: { ...message, usage: { ...usage(requests.length, text), output_tokens: 0 } } },
       ...content.flatMap((block, index) => [
         {
           type: 'content_block_start',
