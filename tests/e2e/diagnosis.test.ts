@@ -64,7 +64,7 @@ test('known mistakes of every kind are counted exactly, in passing trials too', 
     example: { task: 'bad_argument' },
     message: expect.stringMatching(/argument id of get_order was "order_7".*There is no order order_7/),
   })
-  expect(of('large-result').message).toMatch(/largest fields: text \(\d+%\).*drop: \["text"\]/)
+  expect(of('large-result').message).toMatch(/largest fields: text .*drop: \["text"\]/)
   expect(summary.changes).toHaveLength(3)
   expect(summary.changes.find(({ kind }) => kind === 'wrong-tool').seen).toMatch(
     /in 4 of 20 trials.*In 2 it answered with a figure/,

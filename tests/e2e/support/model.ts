@@ -54,7 +54,12 @@ export async function startModel({
       content: [],
     }
     if (!body.stream) {
-      const whole = { ...message, content, stop_reason: stopReason, usage: { ...usage(requests.length, text), output_tokens: 10 } }
+      const whole = {
+        ...message,
+        content,
+        stop_reason: stopReason,
+        usage: { ...usage(requests.length, text), output_tokens: 10 },
+      }
       return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(whole))
     }
     const events = [
