@@ -20,7 +20,7 @@ export interface RelayedCli {
   dialect: RelayedDialect
   vendor: Vendor
   /** Writes its private files, and says how to start it so that it asks the relay. */
-  prepare(context: AgentContext, relay: Pick<Relay, 'url' | 'key'>): Omit<Program, 'command'>
+  prepare(context: AgentContext, relay: Pick<Relay, 'url' | 'key'>, command: string): Omit<Program, 'command'>
   /** Whether a request is the CLI's own business, such as a summary. Its tokens count, and nothing else of it. */
   isAside(request: HeldRequest): boolean
   /** How long it may take until its first request, if it cannot keep to its servers' limits itself. */
@@ -67,11 +67,8 @@ async function* runRelayed(cli: RelayedCli, context: AgentContext): AsyncGenerat
   const account = model.scripted ? scriptedAccount(model.scripted) : accountFor(cli.vendor, env)
   const relay = await startRelay(account, env, signal)
   try {
-    const program = context.spawn({
-      ...cli.prepare(context, relay),
-      command: findCli(cli.peer, context),
-      input: context.prompt,
-    })
+    const command = findCli(cli.peer, context)
+    const program = context.spawn({ ...cli.prepare(context, relay, command), command, input: context.prompt })
     yield* new RelayedRun(cli, context, account, relay).follow(program)
   } finally {
     await relay.close()
@@ -141,7 +138,7 @@ class RelayedRun {
     if (signal.aborted) return undefined
 
     const answer = isTurn
-      ? yield* withRetries(() => held.forward(dialect.readReply), signal)
+      ? yield* withRetries((onHeard) => held.forward(dialect.readReply, onHeard), signal)
       : await held.forward((body) => tryReading(dialect, body))
     if (answer instanceof ApiFailure && isTurn) return endOn(answer, this.#account.settings)
     const reply = answer instanceof ApiFailure ? undefined : answer.reply
@@ -157,7 +154,8 @@ class RelayedRun {
     }
     if (reply?.usage) {
       const name = model.scripted ? model.name : (reply.model ?? request?.model ?? model.name)
-      yield { type: 'usage', ...reply.usage, model: name, provider: this.#account.provider }
+      const { provider, endpoint } = this.#account
+      yield { type: 'usage', ...reply.usage, model: name, provider, endpoint }
     }
     // Past its cap, the CLI must not act on the reply.
     if (signal.aborted || held.answer(answer) || !isTurn) return undefined

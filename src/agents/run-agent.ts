@@ -10,7 +10,7 @@ import type { Guard } from '../system/process/guard.ts'
 import { describeThrow } from '../system/thrown-at.ts'
 import type { ProgramSetting } from './programs.ts'
 import { Programs } from './programs.ts'
-import type { Spending } from './spending.ts'
+import type { SharedBudget, Spending } from './spending.ts'
 import { nameForModel } from './tool-names.ts'
 import type { Transcript } from './transcript.ts'
 import { transcriptOf } from './transcript.ts'
@@ -19,6 +19,8 @@ import { transcriptOf } from './transcript.ts'
 const EXIT_GRACE_MS = 3000
 /** How long an agent has to notice that its programs are gone and its signal is aborted. */
 const STOP_GRACE_MS = 1000
+/** The most that waits for the model's API may add to a trial's time limit. */
+const MOST_EXTRA_MS = 600_000
 
 export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock' | 'storeOutput'> {
   agent: Agent
@@ -28,6 +30,8 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
   isUntimed?: boolean
   /** Null unless the model is live. */
   spending: Spending | null
+  /** Once this is spent, the agent may finish on the reply that is coming, and is stopped if it would need another. */
+  budget?: SharedBudget
   /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
   storeEvent(event: StoredEvent): StoredEvent
   /** Whether to stop at this start, and spend nothing on a trial that is over already. */
@@ -39,6 +43,8 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
 export interface AgentRun {
   transcript: Transcript
   timedOut: boolean
+  /** The run's budget stopped it, which says nothing of the agent. */
+  isUnpaid: boolean
   /** How the harness failed: a limit, a bad event, a machine that slept. */
   fault: string | null
   /** What the agent threw before it was stopped. */
@@ -51,10 +57,11 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   const { agent, workspace, clock, storeEvent, spending } = request
   const events: StoredEvent[] = []
   const stopper = new AbortController()
-  const run: Omit<AgentRun, 'transcript' | 'stderr'> = { timedOut: false, fault: null, thrown: null }
+  const run: Omit<AgentRun, 'transcript' | 'stderr'> = { timedOut: false, isUnpaid: false, fault: null, thrown: null }
   let hasEnded = false
   let isClosed = false
   let timer: NodeJS.Timeout | undefined
+  let [deadlineMs, extraMs] = [Number.POSITIVE_INFINITY, 0]
 
   const keep = (event: StoredEvent): void => {
     try {
@@ -72,12 +79,33 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     run.fault ??= fault
     stop()
   }
+  const setDeadline = (atMs: number): void => {
+    deadlineMs = atMs
+    clearTimeout(timer)
+    timer = setTimeout(() => {
+      run.timedOut = !stopper.signal.aborted
+      stop()
+    }, atMs - performance.now())
+  }
+  const priced = (event: StoredEvent): StoredEvent => {
+    if (spending && event.type === 'usage') return spending.add(event)
+    return spending && event.type === 'end' ? spending.close(event) : withNames(event, agent)
+  }
   const take = (yielded: AgentEvent): void => {
     const { data: event, error } = yieldedEventSchema.safeParse(yielded)
     if (!event) fail(`Agent "${agent.name}" yielded an event that is not valid:\n${z.prettifyError(error)}`)
-    else keep(event.type === 'usage' && spending ? spending.add(event) : withNames(event, agent))
+    else keep(priced(event))
     if (spending?.overCap) stop()
     if (event?.type === 'start' && request.stopsAt(event)) stop()
+    const isAtWork = !hasEnded && !stopper.signal.aborted
+    if (isAtWork && event?.type === 'retry' && extraMs < MOST_EXTRA_MS) {
+      extraMs += event.waitMs ?? 0
+      setDeadline(deadlineMs + Math.min(event.waitMs ?? 0, MOST_EXTRA_MS))
+    }
+    if (isAtWork && request.budget?.isSpent && needsAnotherReply(events)) {
+      run.isUnpaid = true
+      stop()
+    }
     if (event?.type !== 'end' || hasEnded) return
     hasEnded = true
     clearTimeout(timer)
@@ -116,10 +144,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   const stopped = once(stopper.signal, 'abort')
   const endWatch = watchForSleep()
   clock.restart()
-  timer = setTimeout(() => {
-    run.timedOut = !stopper.signal.aborted
-    stop()
-  }, request.timeoutS * 1000)
+  setDeadline(performance.now() + request.timeoutS * 1000)
   request.signal.addEventListener('abort', stop)
   if (request.signal.aborted) stop()
   const following = follow().catch((error) => {
@@ -140,6 +165,12 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     run.fault = `The machine slept or the process stood still for ${sleptS} s, so the trial's times are void.`
   }
   return { ...run, transcript: transcriptOf(events), stderr }
+}
+
+/** A call is no sign of that until its reply's usage is in, which has to be counted. */
+function needsAnotherReply(events: StoredEvent[]): boolean {
+  const [before, last = ''] = [events.at(-2)?.type, events.at(-1)?.type]
+  return last === 'usage' ? before === 'call' : ['start', 'result', 'retry'].includes(last)
 }
 
 /** Nothing that reads stored events has the agent to ask. */

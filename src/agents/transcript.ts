@@ -57,6 +57,10 @@ export interface Transcript {
   deferred: boolean | null
   /** Why the agent was retrying the model's API when it last spoke, if it was. */
   retrying: string | null
+  /** How long the model's API had left it waiting when it was stopped. */
+  silenceMs: number
+  /** The tools whose schemas the model's API refused, so that the model saw no parameters. */
+  refusedSchemas: ToolRef[]
   /** Lines that were not events, such as a torn last line. */
   unreadableLines: number
 }
@@ -81,6 +85,8 @@ export function transcriptOf(events: StoredEvent[]): Transcript {
     contextPeak: replies.reduce((most, { contextTokens = 0 }) => Math.max(most, contextTokens), 0) || null,
     deferred: ofType('deferral').at(-1)?.deferred ?? null,
     retrying: latest?.type === 'retry' ? latest.reason : null,
+    silenceMs: ofType('silence').at(-1)?.forMs ?? 0,
+    refusedSchemas: ofType('schema-refused'),
     unreadableLines: ofType('unreadable').length,
   }
 }

@@ -13,6 +13,7 @@ const DID: Record<Incident['kind'], string> = {
   unshown: 'sent a result of which the agent showed the model less than half',
   unreachable: "offered something that the arm's builtIns leave the model no way to read",
   question: 'asked the user a question that the task has no "elicit" answer for, so that it was cancelled',
+  schema: "had a tool whose schema the model's API refused, so that the model saw no parameters",
   omitted: 'had traffic that was too large for the wire log',
 }
 

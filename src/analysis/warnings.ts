@@ -15,6 +15,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     names.length > 1 && `The records come from several runs: ${listSome(names)}.`,
     ...arms.flatMap(armWarnings),
     ...arms.flatMap(({ name }) => incidentWarnings(run, name)),
+    ...arms.map(({ name }) => modelWarning(run, name)),
     run.caveats.leftOut,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
@@ -33,6 +34,15 @@ function armWarnings({ name, underTest, passRate, leaked, offSurface }: ArmSumma
     leaked > 0 && `${name} leaked a secret in ${plural(leaked, 'trial')}.`,
     offSurface > 0 && `${name} left its tool surface in ${plural(offSurface, 'trial')}, which cannot count as passed.`,
   ]
+}
+
+function modelWarning({ cells }: StoredRun, arm: string): string | false {
+  const trials = cells.flatMap(({ trials }) => trials.filter((trial) => trial.arm === arm && trial.otherModels?.length))
+  const others = [...new Set(trials.flatMap(({ otherModels = [] }) => otherModels))]
+  return (
+    trials.length > 0 &&
+    `${arm} asked for ${trials[0]?.model}, and ${listSome(others)} answered in ${plural(trials.length, 'trial')}.`
+  )
 }
 
 function countingWarnings(arms: ArmSummary[]): string[] {

@@ -148,6 +148,19 @@ export interface Agent {
   run(context: AgentContext): AsyncIterable<AgentEvent>
 }
 
+/** The `api` agent with settings, as YAML can give it. */
+export interface ApiAgentData {
+  name: 'api'
+  /** The most replies of the model in one trial. Default: 100. */
+  maxSteps?: number
+  /** The most tokens of one reply. Default: the provider's. */
+  maxOutputTokens?: number
+  /** Default: the provider's. */
+  temperature?: number
+  /** Sent with every request, to the APIs that take one. */
+  seed?: number
+}
+
 /** Declares an agent. Give it to an arm as its `agent`. */
 export function defineAgent(agent: Agent): Agent {
   return agent

@@ -8,6 +8,8 @@ import type {
   ReplyEvent,
   ResultEvent,
   RetryEvent,
+  SchemaRefusedEvent,
+  SilenceEvent,
   StartEvent,
   StoredEvent,
   UnreadableEvent,
@@ -29,6 +31,9 @@ const usage = fieldsOf<UsageEvent>({
   provider: z.string().optional(),
   costUsd: count.optional(),
   uncachedCostUsd: count.optional(),
+  assumedUsd: count.optional(),
+  endpoint: z.string().optional(),
+  hourCacheTokens: count.optional(),
 })
 
 const start = fieldsOf<StartEvent>({
@@ -61,6 +66,7 @@ const end = fieldsOf<EndEvent>({
   type: z.literal('end'),
   outcome: z.enum(ENDINGS),
   text: z.string().optional(),
+  rejected: z.enum(['overflow', 'media']).optional(),
   usage: z.object(tokens).optional(),
   costUsd: count.optional(),
   models: z.array(z.string()).optional(),
@@ -79,6 +85,8 @@ const eventsOf = (object: <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodOb
       atMs,
       ...fieldsOf<RetryEvent>({ type: z.literal('retry'), reason: z.string(), waitMs: count.optional() }),
     }),
+    object({ atMs, ...fieldsOf<SilenceEvent>({ type: z.literal('silence'), forMs: count }) }),
+    object({ atMs, ...fieldsOf<SchemaRefusedEvent>({ type: z.literal('schema-refused'), ...toolRef }) }),
     object({ atMs, ...fieldsOf<DeferralEvent>({ type: z.literal('deferral'), deferred: z.boolean() }) }),
     object({ atMs, ...fieldsOf<UnreadableEvent>({ type: z.literal('unreadable') }) }),
     object({ atMs, ...end }),

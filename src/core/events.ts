@@ -48,9 +48,15 @@ export interface UsageEvent extends Usage {
   model: string
   /** Whose price list applies, such as `anthropic` or `openai`. Without it the price is unknown. */
   provider?: string
+  /** The origin of the API, where the user has set one. It may have other prices than the vendor's, or none. */
+  endpoint?: string
+  /** Those of the cache's writes that it keeps for an hour, which cost more. */
+  hourCacheTokens?: number
   /** Left out, they are filled in from the price list. */
   costUsd?: number
   uncachedCostUsd?: number
+  /** Filled in where the cost is unknown, and the caps went by the nearest list price. */
+  assumedUsd?: number
 }
 
 export interface ModelMessageEvent {
@@ -89,6 +95,18 @@ export interface RetryEvent {
   waitMs?: number
 }
 
+/** The agent was told to stop while it waited for the model's API. */
+export interface SilenceEvent {
+  type: 'silence'
+  /** How long it had heard nothing. */
+  forMs: number
+}
+
+/** The model's API refused this tool's schema, and the agent went on with none for it. */
+export interface SchemaRefusedEvent extends ToolRef {
+  type: 'schema-refused'
+}
+
 /** Whether the servers' tools were kept from the model until it searched for them. */
 export interface DeferralEvent {
   type: 'deferral'
@@ -111,6 +129,8 @@ export interface EndEvent {
   outcome: (typeof ENDINGS)[number]
   /** What went wrong, if anything did. */
   text?: string
+  /** With `model-failed`: the API turned a request down for its size, or for an image or a document in it. */
+  rejected?: 'overflow' | 'media'
   /** Of the whole trial. Default: the sums of the `usage` events. */
   usage?: Usage
   costUsd?: number
@@ -131,6 +151,8 @@ export type AgentEvent = { atMs?: number } & (
   | CallEvent
   | ResultEvent
   | RetryEvent
+  | SilenceEvent
+  | SchemaRefusedEvent
   | DeferralEvent
   | UnreadableEvent
   | EndEvent

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../system/text/json.ts'
-import type { Agent, AgentName, BuiltIn, ToolSearchMode } from './agent.ts'
+import type { Agent, AgentName, ApiAgentData, BuiltIn, ToolSearchMode } from './agent.ts'
 import type { AttackOptions } from './attack-options.ts'
 import { completeTask } from './complete-task.ts'
 import type { Defaults } from './defaults.ts'
@@ -16,8 +16,8 @@ export interface Arm {
   server?: Server | ServerData
   /** Several servers at once, by the names that the agent sees. */
   servers?: Record<string, Server | ServerData>
-  /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, or one made by `defineAgent` or `apiAgent`. */
-  agent?: AgentName | Agent
+  /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, `api` with settings, or one made by `defineAgent` or `apiAgent`. */
+  agent?: AgentName | Agent | ApiAgentData
   /** Added to the agent's own system prompt. */
   systemPrompt?: string
   /** Changes what passes between the agent and the arm's servers. */
@@ -32,6 +32,14 @@ export interface Arm {
   toolSearch?: ToolSearchMode
   /** Change it after a change that a resume cannot see, as in a file that the server imports. The resume is then refused. */
   version?: string | number
+}
+
+/** Dollars for a million tokens. The cache's reads and writes cost what other input does, unless they are given. */
+export interface ModelPrice {
+  input: number
+  output: number
+  cacheRead?: number
+  cacheWrite?: number
 }
 
 /** An experiment with a name, arms and a list of tasks, as `defineExperiment` gives it back. */
@@ -64,6 +72,8 @@ export interface Experiment {
   phaseTimeoutS?: number
   /** Who decides the tasks' rubrics. Default: the run's own agent and model. */
   judge?: Pick<Arm, 'agent' | 'model'>
+  /** By the name under which a model answers, in which `*` is any text. `list` says that its endpoint bills the vendor's price. */
+  prices?: Record<string, ModelPrice | 'list'>
   expect?: Expectations
   defaults?: Defaults
 }

@@ -68,6 +68,13 @@ export const MAX_CASES = 50_000
 
 export const secondsSchema = amount('seconds', 86_400)
 
+export const apiAgentShape = {
+  maxSteps: z.int().positive().optional(),
+  maxOutputTokens: z.int().positive().optional(),
+  temperature: z.number().min(0).max(2).optional(),
+  seed: z.int().optional(),
+}
+
 /** The settings that a definition may give defaults for. */
 export const defaultsShape = {
   n: wholeNumber(1, MAX_CASES),

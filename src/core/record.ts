@@ -24,7 +24,18 @@ export type CutShort = z.infer<typeof cutShortSchema>
 
 const incidentSchema = keeping({
   server: z.string(),
-  kind: z.enum(['stray', 'partial', 'repeated', 'unanswered', 'exit', 'omitted', 'unshown', 'unreachable', 'question']),
+  kind: z.enum([
+    'stray',
+    'partial',
+    'repeated',
+    'unanswered',
+    'exit',
+    'omitted',
+    'unshown',
+    'unreachable',
+    'question',
+    'schema',
+  ]),
   count: z.number(),
   /** About the first. */
   detail: z.string(),

@@ -1,14 +1,15 @@
 import { z } from 'zod'
 import type { JsonObject } from '../system/text/json.ts'
 import { isObject } from '../system/text/json.ts'
-import type { Agent, Scripting } from './agent.ts'
+import type { Agent, ApiAgentData, Scripting } from './agent.ts'
 import { AGENT_NAMES, BUILT_INS, DIALECT_NAMES } from './agent.ts'
 import { attackOptionsSchema } from './attack-options.ts'
 import type { Defaults } from './defaults.ts'
 import { expectationsSchema } from './expectations-schema.ts'
 import { expectedFields, pattern, rubricSchema, someText } from './expected-schema.ts'
-import type { Arm, Experiment, ExperimentInput } from './experiment.ts'
+import type { Arm, Experiment, ExperimentInput, ModelPrice } from './experiment.ts'
 import {
+  apiAgentShape,
   callback,
   defaultsShape,
   idSchema,
@@ -89,7 +90,26 @@ const ownAgent = objectOf<Agent>({
   { path: ['name'], message: 'Expected a name that no bundled agent has' },
 )
 
-const agent = z.union([oneOf(AGENT_NAMES), inCode(ownAgent)], `Expected one of: ${AGENT_NAMES.join(', ')}`)
+const dollars = z.number('Expected dollars for a million tokens').nonnegative()
+const price = z.union(
+  [
+    z.literal('list'),
+    objectOf<ModelPrice>({
+      input: dollars,
+      output: dollars,
+      cacheRead: dollars.optional(),
+      cacheWrite: dollars.optional(),
+    }),
+  ],
+  'Expected { input, output } in dollars for a million tokens, or "list"',
+)
+
+const apiAgentData = objectOf<ApiAgentData>({ name: z.literal('api'), ...apiAgentShape })
+
+const agent = z.union(
+  [oneOf(AGENT_NAMES), inCode(ownAgent), apiAgentData],
+  `Expected one of: ${AGENT_NAMES.join(', ')}`,
+)
 
 const version = z.union([z.string(), z.number()], 'Expected a string or a number').optional()
 
@@ -194,6 +214,7 @@ export const experimentSchema = objectOf<ExperimentInput>(
       agent: agent.optional(),
       model: modelSchema.optional(),
     }).optional(),
+    prices: z.record(z.string(), price).optional(),
     expect: expectationsSchema.optional(),
     defaults: objectOf<Defaults>(z.object(defaultsShape).partial().shape).optional(),
   },

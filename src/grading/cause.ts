@@ -1,4 +1,6 @@
+import { greatest } from 'd3-array'
 import { closingTime } from '../agents/transcript.ts'
+import type { EndEvent } from '../core/events.ts'
 import type { Cause, CutShort } from '../core/record.ts'
 import { objectIn } from '../system/text/json.ts'
 import type { TransitFailure } from '../tools/mcp/exchanges.ts'
@@ -34,6 +36,10 @@ export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown,
   if (witnessed.overCap) return by('agent', `The trial reached its cap of ${witnessed.overCap}.`)
   if (timedOut && retrying)
     return by('provider', `The time ran out while the agent was retrying the model's API (${retrying}).`)
+  if (timedOut && hasStalled(witnessed)) {
+    const seconds = Math.round(witnessed.silenceMs / 1000)
+    return by('provider', `The time ran out when the model's API had sent nothing for ${seconds} s.`)
+  }
   if (!timedOut && end?.outcome === 'api-failed') return by('provider', `The model's API failed. ${end.text ?? ''}`)
 
   const byServer =
@@ -46,7 +52,27 @@ export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown,
   if (!start) return by('harness', 'The agent never yielded its "start" event.')
   if (!end) return needsEnd ? by('harness', 'The agent never yielded its "end" event.') : null
   if (end.outcome === 'budget') return by('agent', `The agent stopped at a limit of its own. ${end.text ?? ''}`.trim())
+  if (end.rejected) return blameLastResult(witnessed, end)
   return end.outcome === 'model-failed' ? by('agent', `The model failed. ${end.text ?? ''}`) : null
+}
+
+/** A trial that is merely slow also ends within a request. A stall has taken most of its time. */
+function hasStalled({ silenceMs, start, stoppedAtMs, waitedMs }: Witnessed): boolean {
+  return silenceMs > 0 && silenceMs > ((stoppedAtMs ?? 0) - (start?.atMs ?? 0) - waitedMs) / 2
+}
+
+/** Of the results that came together last, the largest stands for them all. */
+function blameLastResult({ calls }: Witnessed, { rejected, text = '' }: EndEvent): CutShort {
+  const answered = calls.filter(({ result }) => result)
+  const last = greatest(
+    answered.filter(({ turn }) => turn === answered.at(-1)?.turn),
+    ({ resultBytes, result }) => resultBytes ?? result?.text.length,
+  )
+  const after = last ? ` after the result of ${last.tool}` : ''
+  if (rejected === 'media')
+    return { cause: 'agent', reason: `The model could not take an image or a file${after}. ${text}` }
+  const overflow = last ? { server: last.server, tool: last.tool } : null
+  return { cause: 'agent', reason: `The model's context overflowed${after}. ${text}`, overflow }
 }
 
 function blame(failure: Pick<TransitFailure, 'status'>, reason: string): CutShort {

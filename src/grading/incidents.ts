@@ -66,5 +66,6 @@ export function findIncidents(witnessed: Witnessed): Incident[] {
       add(server, 'unanswered', `${tool}: it ${failure?.reason ?? 'had not answered at the end'}`)
   }
   for (const { server, message } of unansweredQuestions(wire)) add(server, 'question', message)
+  for (const { server, tool } of witnessed.refusedSchemas) if (server !== null) add(server, 'schema', tool)
   return [...incidents.values()]
 }

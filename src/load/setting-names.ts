@@ -14,7 +14,14 @@ const LIMITING = [
   'TRIALS_REPLAY',
 ] as const
 
-const READ_ELSEWHERE = ['TRIALS_CLAUDE', 'TRIALS_CODEX', 'TRIALS_GEMINI', 'TRIALS_CANARY', 'TRIALS_BROWSER']
+const READ_ELSEWHERE = [
+  'TRIALS_CLAUDE',
+  'TRIALS_CODEX',
+  'TRIALS_GEMINI',
+  'TRIALS_CANARY',
+  'TRIALS_BROWSER',
+  'TRIALS_PRICE_TABLE',
+]
 const PREFIX = 'TRIALS_'
 
 type Declaring = Pick<Experiment, 'choices' | 'secrets' | 'controllerSecrets'>

@@ -43,7 +43,7 @@ export function settle(
     run,
     model: isScripted ? (live ? ARMS_OWN : SCRIPTED) : model,
     budgetUsd,
-    trialBudgetUsd: Math.min(budgetUsd, trialBudgetUsd),
+    trialBudgetUsd,
     arms: selected,
     tasks: select(
       'tasks',

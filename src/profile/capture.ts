@@ -1,4 +1,4 @@
-import { loadPrices } from '../agents/spending.ts'
+import { loadPrices } from '../agents/prices.ts'
 import type { PlannedArm } from '../core/plan.ts'
 import type { ScriptAgent, ToolResult } from '../core/script.ts'
 import type { TapHooks } from '../core/tap-hooks.ts'

@@ -59,7 +59,10 @@ export function registerCases(exported: unknown): void {
     const refusal = job?.refusal()
     const failures = (await job?.close()) ?? []
     cancel.stopWatching()
-    if (unstarted > 0) failures.unshift(`${unstarted} of the selected trials were not started. ${refusal}`)
+    if (unstarted > 0)
+      failures.unshift(
+        `${unstarted} of the selected trials were not ${job?.stopped ? 'finished' : 'started'}. ${refusal}`,
+      )
     if (failures.length > 0) throw new UsageError(failures.join('\n'))
   }, NO_TIMEOUT)
 

@@ -1,14 +1,18 @@
+import fs from 'node:fs'
 import { MockLanguageModelV3 } from 'ai/test'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { loadPrices } from '../../src/agents/prices.ts'
 import { AGENTS, apiAgent } from '../../src/agents/registry.ts'
 import { runAgent } from '../../src/agents/run-agent.ts'
-import { loadPrices, Spending } from '../../src/agents/spending.ts'
+import { Spending } from '../../src/agents/spending.ts'
 import { callsOf } from '../../src/agents/transcript.ts'
+import { findCutShort } from '../../src/grading/cause.ts'
+import { joinWitnesses } from '../../src/grading/witnesses.ts'
 import { Cleanups } from '../../src/system/process/cleanups.ts'
 import { TrialClock } from '../../src/system/process/clock.ts'
 import { Guard } from '../../src/system/process/guard.ts'
 import { createWorkspace } from '../../src/system/process/workspace.ts'
-import { REPO } from '../e2e/support/project.ts'
+import { createProject, REPO } from '../e2e/support/project.ts'
 import { startVendors } from '../e2e/support/vendors.ts'
 
 let guard
@@ -24,10 +28,14 @@ const server = {
 }
 
 /** One live trial of a real agent, with no run around it. */
-async function trialOn(agent, model, env = {}, changes = {}) {
+async function trialOn(agent, model, env = {}, changes = {}, timeoutS = 50) {
   const base = { PATH: process.env.PATH, ...env }
-  const { transcript, thrown, fault } = await runAgent(guard, {
-    ...{ agent, timeoutS: 50, clock: new TrialClock(), spending: new Spending(2, await loadPrices()) },
+  const { transcript, thrown, fault, timedOut } = await runAgent(guard, {
+    ...{ agent, timeoutS, clock: new TrialClock() },
+    spending: new Spending(
+      2,
+      await loadPrices({ prices: { 'gpt-5': 'list', 'claude-*': 'list', 'gemini-*': 'list' } }),
+    ),
     ...{ storeOutput: (line) => line, storeEvent: (event) => event, stopsAt: () => false },
     workspace: createWorkspace(guard, base, new Cleanups(0)),
     signal: new AbortController().signal,
@@ -43,7 +51,8 @@ async function trialOn(agent, model, env = {}, changes = {}) {
       },
     },
   })
-  return { ...transcript, calls: callsOf(transcript), trouble: thrown ?? fault }
+  const cutShort = findCutShort(joinWitnesses(transcript, []), { timedOut, timeoutS, thrown, needsEnd: true })
+  return { ...transcript, cutShort, calls: callsOf(transcript), trouble: thrown ?? fault }
 }
 
 async function vendorsFor(answer) {
@@ -127,4 +136,113 @@ test('Codex is stopped before it asks a model to which it would give no way to s
   const { env, requests } = await vendorsFor(() => ({ text: 'Done.' }))
   const { trouble } = await trialOn(AGENTS.codex, 'unheard-of', env, { servers: [] })
   expect([trouble, requests]).toEqual([expect.stringContaining('Give the arm builtIns: []'), []])
+})
+
+const MODELS = {
+  'claude-code': 'claude-sonnet-4-6',
+  api: 'anthropic/claude-sonnet-4-6',
+  gemini: 'gemini-2.5-pro',
+  codex: 'gpt-6.3-astra',
+}
+
+function callWho(text) {
+  const name = /"name":"(\w+_who)"/.exec(text)?.[1]
+  return { call: { name, input: '{}', code: name ? undefined : 'text(await tools.mcp__shop__who({}))' } }
+}
+
+test.each([
+  ['api', 413, 'Too large'],
+  ['claude-code', 413, 'Too large'],
+  ['claude-code', 400, 'prompt is too long: 300000 tokens > 200000 maximum'],
+  ['codex', 400, 'context_length_exceeded'],
+])('on %s, HTTP %i "%s" after a result is an overflow, with the tool named', async (agent, status, said) => {
+  const { env } = await vendorsFor((_, turn, text) => (turn === 0 ? callWho(text) : { status, text: said }))
+  expect((await trialOn(AGENTS[agent], MODELS[agent], env)).cutShort).toEqual({
+    cause: 'agent',
+    reason: expect.stringContaining('overflowed after the result of who.'),
+    overflow: { server: 'shop', tool: 'who' },
+  })
+})
+
+test.each(['api', 'claude-code'])(
+  'on %s, an image that is refused fails the trial, with the tool named',
+  async (agent) => {
+    const said =
+      'messages.2.content.0.image.source.base64.data: At least one of the image dimensions exceed max allowed size'
+    const { env } = await vendorsFor((_, turn, text) => (turn === 0 ? callWho(text) : { status: 400, text: said }))
+    expect((await trialOn(AGENTS[agent], MODELS[agent], env)).cutShort).toEqual({
+      cause: 'agent',
+      reason: expect.stringContaining('an image or a file after the result of who.'),
+    })
+  },
+)
+
+const placeOfWho = (text) => JSON.parse(text).tools.findIndex(({ name }) => name.endsWith('_who'))
+const refuseWho = (text) => ({
+  status: 400,
+  text: `tools.${placeOfWho(text)}.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12`,
+})
+
+test.each(['api', 'claude-code'])('on %s, a definition that is refused stops the run, and is named', async (agent) => {
+  const { env } = await vendorsFor((_, __, text) => refuseWho(text))
+  const { end } = await trialOn(AGENTS[agent], MODELS[agent], env)
+  expect(end.fatal).toMatch(/refuses the definition of the tool \w*shop__who,/)
+})
+
+test('it is on record when Claude Code sends a refused tool again without its schema', async () => {
+  const { env } = await vendorsFor((_, turn, text) => (turn === 0 ? refuseWho(text) : { text: 'Done.' }))
+  const { end, refusedSchemas } = await trialOn(AGENTS['claude-code'], 'claude-sonnet-4-6', env)
+  expect([end.outcome, refusedSchemas]).toMatchObject(['finished', [{ server: 'shop', tool: 'who' }]])
+})
+
+test.each(['api', 'claude-code', 'codex'])(
+  "on %s, a request that is never answered is the provider's",
+  async (agent) => {
+    const { env } = await vendorsFor(() => ({ stalls: true }))
+    const { cutShort } = await trialOn(AGENTS[agent], MODELS[agent], env, { servers: [] }, 5)
+    expect(cutShort).toEqual({ cause: 'provider', reason: expect.stringContaining('had sent nothing') })
+  },
+)
+
+test('a wait that the API asks for extends the time limit', async () => {
+  const { env } = await vendorsFor((_, turn) => (turn ? { text: 'Done.' } : { status: 429, text: '', retryAfter: '3' }))
+  const { cutShort, waitedMs } = await trialOn(AGENTS.api, 'local', env, { servers: [] }, 2.5)
+  expect([cutShort, waitedMs]).toEqual([null, 3000])
+})
+
+const failed = (code, message) => ({ raw: [{ type: 'response.failed', response: { error: { code, message } } }] })
+
+test('an error within a stream says how long to wait, and a refusal there is not tried again', async () => {
+  const { env, requests } = await vendorsFor((_, turn) =>
+    turn === 0 ? failed('rate_limit_exceeded', 'Please try again in 0.136s.') : failed('cyber_policy', 'Flagged.'),
+  )
+  const { cutShort, waitedMs } = await trialOn(AGENTS.codex, MODELS.codex, env, { servers: [] })
+  expect([cutShort.cause, waitedMs, requests.length]).toEqual(['agent', 136, 2])
+})
+
+test('Gemini CLI gets over a malformed call, as it does for its users', async () => {
+  const { env } = await vendorsFor((_, turn) => (turn ? { text: 'Done.' } : { call: { name: 'x', input: '{' } }))
+  const { cutShort, usages } = await trialOn(AGENTS.gemini, MODELS.gemini, env, { servers: [] })
+  expect([cutShort, usages.length]).toEqual([null, 2])
+})
+
+test('Codex is stopped, with the fix, where its sandbox cannot start and it is to save files', async () => {
+  const { env, requests } = await vendorsFor(() => ({ text: 'Done.' }))
+  const project = createProject({
+    bwrap:
+      '#!/bin/sh\n[ "$1" = --help ] && exec echo --argv0 --perms --as-pid-1 --ro-bind-fd\necho "bwrap: setting up uid map: Permission denied" >&2\nexit 1',
+  })
+  fs.chmodSync(project.path('bwrap'), 0o755)
+  const blocked = { ...env, PATH: `${project.path('.')}:${process.env.PATH}` }
+  const { trouble } = await trialOn(AGENTS.codex, MODELS.codex, blocked, { servers: [] })
+  expect([trouble, requests]).toEqual([expect.stringContaining('apparmor_restrict_unprivileged_userns=0'), []])
+  expect((await trialOn(AGENTS.codex, MODELS.codex, blocked, { servers: [], builtIns: [] })).cutShort).toBeNull()
+})
+
+test('api has the tools cached as well as the conversation', async () => {
+  const { env, requests } = await vendorsFor(() => ({ text: 'Done.' }))
+  await trialOn(AGENTS.api, MODELS.api, env)
+  const { tools, messages } = JSON.parse(requests[0].text)
+  expect(tools.filter((tool) => tool.cache_control)).toEqual([tools.at(-1)])
+  expect(messages[0].content[0].cache_control).toEqual({ type: 'ephemeral' })
 })

@@ -191,7 +191,7 @@ test('a larger budget lets a run go on, with the cap on a trial that it began wi
   } }`
   const project = shopProject(`arms: { a: { agent: ${agent} } }, tasks: [order('one')]`)
   const env = { TRIALS_MODEL: 'mine', TRIALS_N: '2', TRIALS_CONCURRENCY: '1' }
-  await project.run({ ...env, TRIALS_BUDGET_USD: '1' })
+  await project.run({ ...env, TRIALS_BUDGET_USD: '1', TRIALS_TRIAL_BUDGET_USD: '1' })
   const lower = await project.run({ ...env, TRIALS_TRIAL_BUDGET_USD: '0.5' })
   expect(lower.all).toContain('The cap on a trial was $1, and is now $0.5. Set TRIALS_TRIAL_BUDGET_USD to 1')
 

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Agent } from '../../core/agent.ts'
 import { BUILT_INS } from '../../core/agent.ts'
-import { objectOf } from '../../core/fields.ts'
+import { apiAgentShape, objectOf } from '../../core/fields.ts'
 import { UsageError } from '../../system/errors.ts'
 import { library } from '../../system/libraries.ts'
 import { objectIn } from '../../system/text/json.ts'
@@ -14,7 +14,6 @@ import type { SdkModel } from './sdk.ts'
 import { SDK } from './sdk.ts'
 import { toolName } from './tool.ts'
 
-const count = z.number().int().positive().optional()
 const optionsSchema = objectOf<ApiAgentOptions>({
   model: z
     .custom<SdkModel>(
@@ -24,19 +23,18 @@ const optionsSchema = objectOf<ApiAgentOptions>({
     .optional(),
   provider: z.string().optional(),
   secrets: z.array(z.string()).optional(),
-  maxSteps: count,
-  maxOutputTokens: count,
+  ...apiAgentShape,
 })
 
 /** The `api` agent, with a model object or limits of your own. Give it to an arm as its `agent`. */
 export function apiAgent(options: ApiAgentOptions = {}): Agent {
   const { error } = optionsSchema.safeParse(options)
   if (error) throw new UsageError(`apiAgent was given wrong options:\n${z.prettifyError(error)}`)
-  const { model, provider, secrets = [], maxSteps, maxOutputTokens } = options
+  const { model, provider, secrets = [], maxSteps, maxOutputTokens, temperature, seed } = options
   return {
     name: 'api',
     model: model?.modelId,
-    settings: { servedBy: model?.provider, provider, maxSteps, maxOutputTokens },
+    settings: { servedBy: model?.provider, provider, maxSteps, maxOutputTokens, temperature, seed },
     secrets: [...Object.values(VENDORS).flatMap(({ keys }) => keys), ...secrets],
     supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
     capabilities: { elicitation: { form: {} } },

@@ -13,36 +13,43 @@ export interface Question {
   tools: Map<string, LoopTool>
   maxOutputTokens: number | undefined
   replySchema?: JsonObject
+  sampling?: { temperature?: number; seed?: number }
 }
 
-/** Anthropic caches only what it is asked to. The others cache by themselves. */
+/** Anthropic caches only up to a mark, and the one on the tools serves other trials too. The others cache by themselves. */
 const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 
 /** One request. The SDK runs no tool and tries nothing again. */
 export async function ask(
   sdk: Sdk,
   model: SdkModel,
-  { system, messages, tools, maxOutputTokens, replySchema }: Question,
+  { system, messages, tools, maxOutputTokens, replySchema, sampling }: Question,
   signal: AbortSignal,
 ): Promise<SdkReply | ApiFailure> {
   // Left to itself, OpenAI's API makes every argument a required one.
   const strict = model.provider.endsWith('.responses') ? false : undefined
-  const offered = [...tools].map(([name, { description, inputSchema }]) => [
+  const offered = [...tools].map(([name, { description, inputSchema }], index) => [
     name,
-    { description, strict, inputSchema: sdk.jsonSchema(inputSchema) },
+    {
+      description,
+      strict,
+      inputSchema: sdk.jsonSchema(inputSchema),
+      ...(index === tools.size - 1 && { providerOptions: CACHED }),
+    },
   ])
   try {
     return await sdk.generateText({
       model: withDistinctIds(model, replySchema),
+      ...sampling,
       ...{ system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
       messages: messages.map((one) => (one === messages.at(-1) ? { ...one, providerOptions: CACHED } : one)),
       providerOptions: { openai: { store: false } },
     })
   } catch (error) {
-    const { statusCode, responseBody, responseHeaders } = isObject(error) ? error : {}
+    const { statusCode, responseBody, responseHeaders, requestBodyValues } = isObject(error) ? error : {}
     const status = typeof statusCode === 'number' ? statusCode : null
     const text = (status !== 200 && textIn(responseBody)) || describeError(error)
-    return new ApiFailure(status, text, textIn(objectIn(responseHeaders)['retry-after']))
+    return new ApiFailure(status, text, { headers: new Headers(Object(responseHeaders)), request: requestBodyValues })
   }
 }
 

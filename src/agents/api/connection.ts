@@ -1,7 +1,6 @@
 import type { CallToolResult, Client, ClientOptions, RequestOptions, Tool } from '@modelcontextprotocol/client'
-import { ProtocolError, SdkHttpError } from '@modelcontextprotocol/client'
 import type { AgentContext, AgentServer } from '../../core/agent.ts'
-import { McpClient } from '../../tools/mcp/mcp-client.ts'
+import { DISCOVER_MS, McpClient } from '../../tools/mcp/mcp-client.ts'
 import type { LoopTool, Output } from './tool.ts'
 
 /** The loop's session with one server. */
@@ -29,20 +28,18 @@ export async function connect(
   const open = async (mode: 'legacy' | 'auto'): Promise<McpClient> => {
     const options: ClientOptions = {
       capabilities: { elicitation: { form: {} } },
-      versionNegotiation: { mode },
+      versionNegotiation: { mode, probe: { timeoutMs: Math.min(DISCOVER_MS, startTimeoutS * 500) } },
       listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => onChanged() } },
     }
     const client = new McpClient('api', server, { launch, fetch }, options)
     // The tap gives a task's answers. Any other question has nobody to go to.
     client.setRequestHandler('elicitation/create', () => ({ action: 'cancel' }))
-    await client.open(within(startTimeoutS))
+    await client.open(within(startTimeoutS)).catch((error) => client.close().then(() => Promise.reject(error)))
     return client
   }
-  const client = await open('legacy').catch((error) => {
-    // So does a server that speaks only the newest revision.
-    const refusesHandshake = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400)
-    return refusesHandshake ? open('auto') : Promise.reject(error)
-  })
+  // Older servers exit, stay silent or refuse when anything comes before `initialize`.
+  const isOlder = server.transport === 'http' && server.sse
+  const client = await (isOlder ? open('legacy') : open('auto').catch(() => open('legacy')))
 
   const offer = ({ outputSchema: _unchecked, ...tool }: Tool): LoopTool => ({
     ...{ server: name, tool: tool.name, description: tool.description, inputSchema: tool.inputSchema },

@@ -21,8 +21,6 @@ import { SDK } from './sdk.ts'
 import type { LoopTool, Output } from './tool.ts'
 import { refusal, toolName } from './tool.ts'
 
-type Limits = Pick<ApiAgentOptions, 'maxSteps' | 'maxOutputTokens'>
-
 const DEFAULT_STEPS = 100
 
 /** One trial: connects, and then asks the model and runs its calls until it makes none. */
@@ -76,10 +74,10 @@ function writeSystemPrompt({ workDir, builtIns, systemPrompt }: AgentContext, co
 
 async function* converse(
   context: AgentContext,
-  { model, provider, settings }: ReachedModel,
+  { model, provider, endpoint, settings }: ReachedModel,
   system: string,
   listTools: () => Promise<Map<string, LoopTool>>,
-  { maxSteps = DEFAULT_STEPS, maxOutputTokens }: Limits,
+  { maxSteps = DEFAULT_STEPS, maxOutputTokens, temperature, seed }: ApiAgentOptions,
 ): AsyncGenerator<AgentEvent, EndEvent> {
   const { signal, elapsedMs } = context
   const sdk = loadPeer<Sdk>(SDK, context.root)
@@ -87,10 +85,11 @@ async function* converse(
   const messages: SdkMessage[] = [{ role: 'user', content: context.prompt }]
   // Without a limit, the SDK warns at every request that it does not know the scripted model.
   const limit = maxOutputTokens ?? (context.model.scripted ? 4096 : undefined)
+  const sampling = context.model.scripted ? {} : { temperature, seed }
 
   for (let step = 1; step <= maxSteps; step++) {
     const tools = await listTools()
-    const question = { system, messages, tools, maxOutputTokens: limit, replySchema: context.replySchema }
+    const question = { system, messages, tools, maxOutputTokens: limit, sampling, replySchema: context.replySchema }
     const reply = yield* withRetries(() => ask(sdk, model, question, signal), signal)
     if (reply instanceof ApiFailure) return endOn(reply, settings)
 
@@ -104,7 +103,7 @@ async function* converse(
       const { server, tool } = tools.get(name) ?? findTool(name)
       yield { type: 'call', id: idOf(index), server, tool, name, input: objectIn(input) }
     }
-    if (usage) yield { type: 'usage', ...usage, model: reply.response.modelId, provider }
+    if (usage) yield { type: 'usage', ...usage, model: reply.response.modelId, provider, endpoint }
     if (calls.length === 0) return endAt(reply)
 
     const running = calls.map(async (call) => ({ call, output: await perform(call, tools), atMs: elapsedMs() }))

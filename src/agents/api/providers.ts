@@ -50,7 +50,7 @@ export function locateModel(name: string, env: Environment): { provider: Provide
   )
 }
 
-export interface ReachedModel extends Pick<Account, 'provider' | 'settings'> {
+export interface ReachedModel extends Pick<Account, 'provider' | 'endpoint' | 'settings'> {
   model: SdkModel
 }
 

@@ -48,8 +48,13 @@ export interface Sdk {
     model: SdkModel
     system: string
     messages: SdkMessage[]
-    tools: Record<string, { description?: string; inputSchema: unknown; strict?: boolean }>
+    tools: Record<
+      string,
+      { description?: string; inputSchema: unknown; strict?: boolean; providerOptions?: JsonObject }
+    >
     maxOutputTokens: number | undefined
+    temperature?: number
+    seed?: number
     maxRetries: number
     providerOptions: JsonObject
     abortSignal: AbortSignal

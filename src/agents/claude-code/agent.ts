@@ -10,10 +10,10 @@ import { caveat } from './caveats.ts'
 import { checkups } from './checkups.ts'
 import { ownTools, prepareCommand, timeLimits } from './command.ts'
 import { MODEL_SECRETS } from './credentials.ts'
-import { readDeferral } from './deferral.ts'
+import { readDeferral, readRefusedSchemas } from './debug-log.ts'
 import { CLAUDE } from './executable.ts'
 import { modelSettings } from './model-settings.ts'
-import { payer } from './payer.ts'
+import { endpointsOf, payer } from './payer.ts'
 import { SCRIPTING } from './scripting.ts'
 import { serverName, TOOL_SEARCH, toolName } from './tool-names.ts'
 import { Translator } from './translate.ts'
@@ -45,7 +45,16 @@ export const claudeCode: BundledAgent = {
       const found = findTool(name)
       return found.server === null ? splitToolName(name) : found
     })
-    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt, isNoise })
+    const endpoint = endpointsOf(context.env)[0]?.origin
+    /** When the model's API was asked or last sent a piece. Null while the CLI is not waiting for it. */
+    let heardAtMs: number | null = null
+    const listen = (line: JsonObject): boolean => {
+      const isPiece = line.type === 'stream_event'
+      if (isPiece || line.status === 'requesting') heardAtMs = context.elapsedMs()
+      if (objectIn(line.event).type === 'message_stop' || line.type === 'result') heardAtMs = null
+      return isNoise(line)
+    }
+    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt, isNoise: listen })
     const ownName = (given: string): string =>
       context.servers.find(({ name }) => serverName(name) === given)?.name ?? given
     let start: StartEvent | undefined
@@ -57,10 +66,13 @@ export const claudeCode: BundledAgent = {
           start ??= event
         }
         hasEnded ||= event.type === 'end'
-        yield event
+        yield event.type === 'usage' ? { ...event, endpoint } : event
       }
     }
-    yield* translator.flush()
+    yield* translator.flush().map((event) => ({ ...event, endpoint }))
+    if (heardAtMs !== null) yield { type: 'silence', forMs: Math.round(context.elapsedMs() - heardAtMs) }
+    for (const { server, tool } of readRefusedSchemas(context))
+      yield { type: 'schema-refused', server: ownName(server), tool }
     const deferred = start && !context.model.scripted ? readDeferral(start, context) : null
     if (deferred !== null) yield { type: 'deferral', deferred }
     if (!hasEnded) throw new Error(`The CLI gave no result. It ${describeExit(await cli.exited)}`)

@@ -10,7 +10,7 @@ import { mapStrings } from '../../system/text/json.ts'
 import { findCli } from '../peers.ts'
 import type { ModelAccess } from './credentials.ts'
 import { liveAccess, scriptedAccess } from './credentials.ts'
-import { debugLogOf } from './deferral.ts'
+import { debugLogOf } from './debug-log.ts'
 import { CLAUDE } from './executable.ts'
 import { RESOURCE_TOOLS, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
 
@@ -88,6 +88,8 @@ function buildEnvironment(
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // After a flagged request it would ask another model, whose work would pass for this one's.
+    CLAUDE_CODE_NO_MODEL_FALLBACK: '1',
     DISABLE_AUTOUPDATER: '1',
     ENABLE_CLAUDEAI_MCP_SERVERS: 'false',
     ...(toolSearch === 'unset' ? {} : { ENABLE_TOOL_SEARCH: toolSearch }),

@@ -80,13 +80,20 @@ function checkOwnSettings(
   }
 }
 
+/** The addresses that the user has put in the place of the provider's own. */
+export function endpointsOf(env: Environment): URL[] {
+  const access = liveAccess(env)
+  // The plain one is not used with a cloud provider.
+  const isInUse = (name: string): boolean =>
+    name.endsWith('_BASE_URL') &&
+    (name !== 'ANTHROPIC_BASE_URL' || switchesOn(env).every((on) => on.endsWith('_GATEWAY')))
+  return Object.keys(access).flatMap((name) => (isInUse(name) && URL.parse(access[name] ?? '')) || [])
+}
+
 function describePayer(env: Environment): string {
   const access = liveAccess(env)
   const switches = switchesOn(env)
-  // The plain one is not used with a cloud provider.
-  const isInUse = (name: string): boolean =>
-    name.endsWith('_BASE_URL') && (name !== 'ANTHROPIC_BASE_URL' || switches.every((on) => on.endsWith('_GATEWAY')))
-  const hosts = Object.keys(access).flatMap((name) => (isInUse(name) && URL.parse(access[name] ?? '')?.host) || [])
+  const hosts = endpointsOf(env).flatMap(({ host }) => host || [])
   const account = switches.length > 0 ? describeProviders(switches, access) : describeCredential(access)
   return hosts.length === 0 ? account : `${account}, through ${hosts.sort().join(' or ')}`
 }

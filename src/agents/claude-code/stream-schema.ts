@@ -37,10 +37,15 @@ const usage = z.object({
   cache_creation_input_tokens: tokens,
 })
 
+const billedUsage = usage.extend({ cache_creation: lenient(z.object({ ephemeral_1h_input_tokens: tokens })) })
+
 const piece = z.object({
   ...stamp,
   type: z.literal('stream_event'),
-  event: z.object({ message: lenient(z.object({ model: z.string(), usage })), usage: lenient(usage) }),
+  event: z.object({
+    message: lenient(z.object({ model: z.string(), usage: billedUsage })),
+    usage: lenient(billedUsage),
+  }),
 })
 
 const assistant = z.object({
@@ -74,6 +79,7 @@ const result = z.object({
   subtype: lenient(z.string()),
   is_error: lenient(z.boolean()),
   api_error_status: lenient(z.number()),
+  api_error_code: lenient(z.string()),
   api_error: lenient(z.string()),
   stop_reason: lenient(z.string()),
   terminal_reason: lenient(z.string()),

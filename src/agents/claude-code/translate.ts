@@ -1,5 +1,7 @@
 import type { AgentEvent, CallEvent, EndEvent, ToolRef } from '../../core/events.ts'
 import type { JsonObject } from '../../system/text/json.ts'
+import { kindOf } from '../dialects/errors.ts'
+import { ApiFailure, endOn } from '../dialects/failures.ts'
 import { readToolResult } from '../messages-api.ts'
 import { LOG_IN } from './credentials.ts'
 import type { StreamLine } from './stream-schema.ts'
@@ -10,13 +12,16 @@ import { TOOL_SEARCH } from './tool-names.ts'
 const LONGEST_TEXT = 4096
 
 /** Endings that the CLI reports as errors of the API, though the model is what failed. */
-const MODEL_FAILURES = ['refusal', 'prompt_too_long', 'max_output_tokens', 'malformed_tool_use_exhausted']
+const MODEL_FAILURES = ['refusal', 'max_output_tokens', 'malformed_tool_use_exhausted']
 
 /** Turns the CLI's stream into neutral events, a line at a time. */
 export class Translator {
   readonly #findTool: (name: string) => ToolRef
   readonly #replies = new Set<unknown>()
   readonly #denied = new Set<unknown>()
+
+  /** In the order of a request's. */
+  #tools: string[] = []
 
   /** The start of the reply that is coming. */
   #opening: StreamLine<'stream_event'>['event']['message']
@@ -37,7 +42,7 @@ export class Translator {
     if (line.type === 'stream_event') return this.#readPiece(line)
     if (line.type === 'system') return this.#readSystem(line)
     if (line.type === 'assistant') return this.#readReply(line)
-    return line.type === 'user' ? this.#readResults(line) : [readEnd(line)]
+    return line.type === 'user' ? this.#readResults(line) : [readEnd(line, this.#tools)]
   }
 
   #readSystem(line: StreamLine<'system'>): AgentEvent[] {
@@ -51,6 +56,7 @@ export class Translator {
         },
       ]
     if (line.subtype !== 'init') return []
+    this.#tools = line.tools ?? []
     return [
       {
         type: 'start',
@@ -78,7 +84,9 @@ export class Translator {
     const { model, usage } = this.#opening
     this.#opening = null
     // The last piece repeats some counts, and gateways fill in there what they did not know at first.
-    const count = (kind: keyof typeof usage): number => Math.max(usage[kind] ?? 0, last?.[kind] ?? 0)
+    const count = (kind: Exclude<keyof typeof usage, 'cache_creation'>): number =>
+      Math.max(usage[kind] ?? 0, last?.[kind] ?? 0)
+    const forAnHour = [usage, last].map((one) => one?.cache_creation?.ephemeral_1h_input_tokens ?? 0)
     return [
       {
         ...{ type: 'usage', model, provider: 'anthropic' },
@@ -86,6 +94,7 @@ export class Translator {
         outputTokens: count('output_tokens'),
         cachedInputTokens: count('cache_read_input_tokens'),
         cacheCreationInputTokens: count('cache_creation_input_tokens'),
+        hourCacheTokens: Math.max(...forAnHour) || undefined,
       },
     ]
   }
@@ -127,17 +136,12 @@ function readSearch(input: JsonObject): CallEvent['search'] {
   return { query, names: names.map((name) => name.trim()).filter(Boolean) }
 }
 
-function readEnd(line: StreamLine<'result'>): EndEvent {
+function readEnd(line: StreamLine<'result'>, tools: string[]): EndEvent {
   const perModel = Object.values(line.modelUsage ?? {})
   const total = (kind: Exclude<keyof (typeof perModel)[number], 'costBasis'>): number =>
     perModel.reduce((sum, usage) => sum + usage[kind], 0)
-  const status = line.api_error_status ? `HTTP ${line.api_error_status}: ` : ''
-  const text = status + (line.result ?? line.errors?.join('\n') ?? line.subtype ?? '')
-  const outcome = readOutcome(line)
   return {
-    type: 'end',
-    outcome,
-    text: outcome === 'finished' ? undefined : text,
+    ...readOutcome(line, tools),
     usage:
       perModel.length === 0
         ? undefined
@@ -150,24 +154,23 @@ function readEnd(line: StreamLine<'result'>): EndEvent {
     // The CLI prices a model that it does not know as if it were one of its own.
     costUsd: perModel.some(({ costBasis }) => costBasis === 'unknown') ? undefined : (line.total_cost_usd ?? undefined),
     models: Object.keys(line.modelUsage ?? {}).sort(),
-    fatal: outcome === 'api-failed' ? findFatalFailure(text) : undefined,
   }
 }
 
-function readOutcome(line: StreamLine<'result'>): EndEvent['outcome'] {
-  if (line.subtype?.startsWith('error_max_')) return 'budget'
+function readOutcome(line: StreamLine<'result'>, tools: string[]): EndEvent {
+  const status = line.api_error_status ?? null
+  const said = line.result ?? line.errors?.join('\n') ?? line.subtype ?? ''
+  const text = `${status ? `HTTP ${status}: ` : ''}${said}`
+  if (line.subtype?.startsWith('error_max_')) return { type: 'end', outcome: 'budget', text }
   // An API error ends with the subtype "success", so only is_error can be trusted.
-  if (!line.is_error && !line.subtype?.startsWith('error')) return 'finished'
-  const reasons = [line.stop_reason, line.terminal_reason, line.api_error]
-  return MODEL_FAILURES.some((reason) => reasons.includes(reason)) ? 'model-failed' : 'api-failed'
-}
+  if (!line.is_error && !line.subtype?.startsWith('error')) return { type: 'end', outcome: 'finished' }
+  const reasons = [line.stop_reason, line.terminal_reason, line.api_error, line.api_error_code]
+  if (MODEL_FAILURES.some((reason) => reasons.includes(reason))) return { type: 'end', outcome: 'model-failed', text }
 
-/** Why every further trial would fail too, with the fix. */
-function findFatalFailure(text: string): string | undefined {
-  if (/^HTTP 40[13]:|not logged in/i.test(text)) return `The model refused the credentials. ${LOG_IN}`
-  if (text.startsWith('HTTP 404:')) return 'The model was not found. Check TRIALS_MODEL and ANTHROPIC_BASE_URL.'
-  if (/^HTTP 402:|credit balance|usage limits?|spend limit|hit your .*limit/i.test(text)) {
-    return "The model's quota is spent. Add credit, or wait until it resets."
-  }
-  return undefined
+  // The CLI rewords many errors, and keeps their codes beside its own words.
+  const kind = kindOf(status, [said, ...reasons.slice(1)].join(' '))
+  // A request holds only the tools that are not deferred, so with a search their places are unknown.
+  const request = { tools: tools.includes(TOOL_SEARCH) ? [] : tools.map((name) => ({ name })) }
+  const end = endOn(new ApiFailure(status, said, { request }), 'ANTHROPIC_BASE_URL', kind)
+  return kind === 'key' ? { ...end, fatal: `The model refused the credentials. ${LOG_IN}` } : end
 }

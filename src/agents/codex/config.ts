@@ -4,6 +4,7 @@ import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import { library } from '../../system/libraries.ts'
 import { inheritedFrom } from '../../system/process/workspace.ts'
+import { checkSandbox } from './sandbox.ts'
 
 const OFF = [
   ...['shell_tool', 'shell_snapshot', 'view_image', 'image_generation', 'goals', 'sleep_tool'],
@@ -15,7 +16,11 @@ const DAY_MS = 86_400_000
 export const canWrite = ({ builtIns }: Pick<AgentContext, 'builtIns'>): boolean =>
   builtIns.includes('Write') || builtIns.includes('Edit')
 
-export function prepare(context: AgentContext, relay: { url: string; key: string }): Omit<Program, 'command'> {
+export function prepare(
+  context: AgentContext,
+  relay: { url: string; key: string },
+  command: string,
+): Omit<Program, 'command'> {
   const home = join(context.homeDir, '.codex')
   mkdirSync(home, { recursive: true })
   writeFileSync(join(home, 'config.toml'), library('smol-toml').stringify(configure(context, relay.url)), {
@@ -24,6 +29,7 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   const schemaFile = join(context.privateDir, 'reply-schema.json')
   if (context.replySchema) writeFileSync(schemaFile, JSON.stringify(context.replySchema))
   const format = context.replySchema ? ['--output-schema', schemaFile] : []
+  if (canWrite(context)) checkSandbox(command, context, home)
   return {
     args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', ...format, '-'],
     env: { CODEX_HOME: home, MODEL_KEY: relay.key },

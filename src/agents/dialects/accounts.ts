@@ -40,6 +40,8 @@ export interface Account {
   key: string | undefined
   /** Undefined where no list price applies. */
   provider: string | undefined
+  /** The origin, if it is not the vendor's own. */
+  endpoint?: string
   payer: string
   /** What to look at when the API turns every request down. */
   settings: string
@@ -66,6 +68,7 @@ export function accountFor(vendor: Vendor, env: Environment): Account {
     url: url.replace(/\/+$/, ''),
     key: variable && env[variable]?.trim(),
     provider: variable && vendor.provider,
+    endpoint: own ? parsed.origin : undefined,
     payer: `${variable ? `the key in ${variable}` : 'no key'}, at ${parsed.origin}`,
     settings: `${variable ?? keys[0]} and ${urlVariable}`,
   }

@@ -7,6 +7,7 @@ import { createFetch } from '../../system/network/fetch.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { LoopbackServer } from '../../system/process/loopback.ts'
 import { listenOnLoopback } from '../../system/process/loopback.ts'
+import { parseJson } from '../../system/text/json.ts'
 import type { Account } from './accounts.ts'
 import type { ModelReply } from './dialect.ts'
 import { ApiFailure } from './failures.ts'
@@ -17,7 +18,7 @@ export interface HeldRequest {
   headers: IncomingMessage['headers']
   body: string
   /** Sends it to the model's API. The program gets nothing of the body before `answer`. */
-  forward(read: (body: string) => ModelReply | undefined): Promise<Answer | ApiFailure>
+  forward(read: (body: string) => ModelReply | undefined, onHeard?: () => void): Promise<Answer | ApiFailure>
   /** False when the program has stopped waiting. */
   answer(answer: Answer | ApiFailure): boolean
 }
@@ -54,16 +55,24 @@ export async function startRelay(account: Account, env: Environment, signal: Abo
       .map(([name, value]): [string, string] => [name, String(value).replace(key, () => account.key ?? '')])
     return {
       ...{ path: url.split('?')[0] ?? '', headers: incoming.headers, body },
-      forward: async (read) => {
+      forward: async (read, onHeard) => {
         try {
           // A redirect would take the key along.
           const response = await fetch(account.url + url, { method, headers, body, signal, redirect: 'manual' })
           if (!response.ok)
-            return new ApiFailure(response.status, await response.text(), response.headers.get('retry-after'))
+            return new ApiFailure(response.status, await response.text(), {
+              headers: response.headers,
+              request: parseJson(body),
+            })
           const passed = [...response.headers].filter(([name]) => !OF_ONE_HOP.test(name))
           // A program waits less long for these than for the body.
           if (!outgoing.headersSent) outgoing.writeHead(200, Object.fromEntries(passed)).flushHeaders()
-          const whole = await response.text()
+          const pieces: Uint8Array[] = []
+          for await (const piece of response.body ?? []) {
+            pieces.push(piece)
+            onHeard?.()
+          }
+          const whole = new TextDecoder().decode(Buffer.concat(pieces))
           return { body: whole, reply: read(whole) }
         } catch (error) {
           return new ApiFailure(null, describeError(error))

@@ -58,7 +58,7 @@ function configure(context: AgentContext): object {
   const { servers } = context
   return {
     security: { auth: { selectedType: 'gemini-api-key' } },
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 },
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
     privacy: { usageStatisticsEnabled: false },
     telemetry: { enabled: false },
     // It would end a run that repeats a call, and report success.

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
+import { resolveAgent } from '../../agents/registry.ts'
 import { movesOf } from '../../core/complete-task.ts'
 import { expectedOf } from '../../core/expected.ts'
 import { originOf } from '../../core/made-from.ts'
@@ -53,6 +54,7 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
 function fingerprintArms({ arms, tools }: ResolvedExperiment): Fingerprint['arms'] {
   const fieldsOf = (arm: ResolvedArm): object => {
     const { systemPrompt, tap, variant, agent, version } = arm
+    const own = typeof agent === 'object' ? resolveAgent(agent) : undefined
     const servers = Object.entries(arm.servers)
     const ofServers = servers.flatMap(([name, { configure: _, written, ...options }]) =>
       Object.entries({ ...options, ...written }).map(([field, value]) => [
@@ -71,7 +73,7 @@ function fingerprintArms({ arms, tools }: ResolvedExperiment): Fingerprint['arms
       // A list, since the agent shows the model its servers in this order.
       servers: Object.keys(arm.servers),
       // A bundled agent is told apart by its name and version, as a setting is.
-      agent: typeof agent === 'object' ? [agent.name, agent.model, agent.settings] : undefined,
+      agent: own && [own.name, own.model, own.settings],
       ...Object.fromEntries(ofServers),
     }
   }

@@ -1,5 +1,6 @@
 import { sum } from 'd3-array'
 import { z } from 'zod'
+import type { SharedBudget } from '../../agents/spending.ts'
 import { transcriptOf } from '../../agents/transcript.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { TrialKey, TrialRecord } from '../../core/record.ts'
@@ -20,12 +21,16 @@ const gateCostSchema = z.object({ details: z.object({ costUsd: z.number() }) })
 type Caps = Pick<Settings, 'model' | 'budgetUsd' | 'budgetTokens'>
 
 /** What a live run is known to have spent, over all its jobs and attempts: dollars, and tokens that have no price. */
-export class Budget {
+export class Budget implements SharedBudget {
   readonly #settings: Caps
   readonly #store: Store
   #spentUsd = 0
   #unpricedTokens = 0
+  /** For replies whose cost is unknown, at the nearest list price. */
+  #assumedUsd = 0
   #isPartial = false
+  /** The same by the reply and not by the record, so with the trials under way. */
+  #charged = { usd: 0, tokens: 0 }
 
   constructor(settings: Caps, store: Store) {
     this.#settings = settings
@@ -39,8 +44,18 @@ export class Budget {
       const [folder, key] = [store.within(attempt), { arm, taskId, trialN: Number(trialN) }]
       const record = folder.readJson(trialPaths(key).record, recordSchema)
       if (record) this.add(record, folder)
-      else this.#addFromEvents(folder, key)
+      else this.addUnfinished(key, folder)
     }
+    this.#charged = { usd: this.#spentUsd + this.#assumedUsd, tokens: this.#unpricedTokens }
+  }
+
+  charge(usd: number, unpricedTokens: number): void {
+    this.#charged.usd += usd
+    this.#charged.tokens += unpricedTokens
+  }
+
+  get isSpent(): boolean {
+    return this.refusal() !== null
   }
 
   get spentUsd(): number {
@@ -60,7 +75,7 @@ export class Budget {
     if (totalCostUsd !== null) this.#spentUsd += totalCostUsd
     else if (startupMs !== null && turns !== 0) {
       this.#isPartial = true
-      this.#addFromEvents(folder, record)
+      this.addUnfinished(record, folder)
     }
   }
 
@@ -77,21 +92,26 @@ export class Budget {
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
     const { budgetUsd, budgetTokens } = this.#settings
-    if (this.#spentUsd >= budgetUsd) {
-      return `The run has spent $${this.#spentUsd.toFixed(2)} of its $${budgetUsd}. Raise TRIALS_BUDGET_USD to go on.`
+    const usd = Math.max(this.#spentUsd + this.#assumedUsd, this.#charged.usd)
+    const tokens = Math.max(this.#unpricedTokens, this.#charged.tokens)
+    if (usd >= budgetUsd) {
+      const basis = this.#assumedUsd > 0 ? ', at the prices that it assumed' : ''
+      return `The run has spent $${usd.toFixed(2)} of its $${budgetUsd}${basis}. Raise TRIALS_BUDGET_USD to go on.`
     }
-    if (this.#unpricedTokens < budgetTokens) return null
-    return `The run has used ${formatCount(this.#unpricedTokens)} tokens of models with no known price, and its limit is ${formatCount(budgetTokens)}. Raise TRIALS_BUDGET_TOKENS to go on.`
+    if (tokens < budgetTokens) return null
+    return `The run has used ${formatCount(tokens)} tokens of models with no known price, and its limit is ${formatCount(budgetTokens)}. Raise TRIALS_BUDGET_TOKENS to go on.`
   }
 
   /** An interrupted trial has no record, and one that timed out has no tokens in its record. Its events have both. */
-  #addFromEvents(folder: Store, key: TrialKey): void {
+  addUnfinished(key: TrialKey, folder = this.#store): void {
     const { end, usages, turns } = readTranscript(folder, key) ?? transcriptOf([])
     const unpriced = usages.filter(({ costUsd }) => costUsd === undefined)
     this.#spentUsd += end?.costUsd ?? sum(usages, ({ costUsd }) => costUsd)
     if (end?.costUsd !== undefined || (usages.length > 0 && unpriced.length === 0)) return
     this.#isPartial ||= turns !== 0
-    this.#unpricedTokens += sum(usages.length > 0 ? unpriced : [end?.usage ?? {}], totalTokens)
+    this.#assumedUsd += sum(unpriced, ({ assumedUsd }) => assumedUsd)
+    const uncapped = unpriced.filter(({ assumedUsd }) => assumedUsd === undefined)
+    this.#unpricedTokens += sum(usages.length > 0 ? uncapped : [end?.usage ?? {}], totalTokens)
   }
 }
 

@@ -50,6 +50,8 @@ export class Job {
   readonly #alarms: Alarms
   readonly #shared: SharedStateWatch
   #fatal: string | null = null
+  /** How many trials the budget stopped while they ran. */
+  stopped = 0
 
   static async start(request: JobRequest): Promise<Job> {
     const { plan } = request
@@ -81,6 +83,7 @@ export class Job {
     this.idle = idle
     this.store = store
     this.budget = new Budget(run.settings, store)
+    run.budget = this.budget
     this.#surfaces = surfaces
     this.#cleanups = cleanups
   }
@@ -92,8 +95,8 @@ export class Job {
   }
 
   /**
-   * Runs a trial, unless it is completed, which is final. Null when it may not start. Only a failure of the machinery is
-   * tried again: an agent's or a server's is a result, and a grader that threw would throw again.
+   * Runs a trial, unless it is completed, which is final. Null when it may not start or go on. Only a failure of
+   * the machinery is tried again: an agent's or a server's is a result, and a grader that threw would throw again.
    */
   async perform(trial: PlannedTrial): Promise<Performed | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
@@ -121,7 +124,7 @@ export class Job {
     const plays = trial.recorded && new Plays()
     for (;;) {
       const record = await this.#attempt(trial, teardownFailures, plays)
-      if (!plays?.needsAnother || !record.replay) return record
+      if (!plays?.needsAnother || !record?.replay) return record
       for (const path of Object.values(trialPaths(record))) this.store.remove(path)
       // A server's clock may count in seconds.
       if (plays.count > 1) await sleep(1000, undefined, { signal: this.run.signal }).catch(() => {})
@@ -129,17 +132,23 @@ export class Job {
     }
   }
 
-  async #attempt(trial: PlannedTrial, teardownFailures: string[], plays?: Plays): Promise<TrialRecord> {
+  async #attempt(trial: PlannedTrial, teardownFailures: string[], plays?: Plays): Promise<TrialRecord | null> {
     const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays })
     this.#unclosed.add(opening)
     const open = await opening
     let made: ExpectedCall[] = []
     try {
-      const { record, fatal, calls } = await open.run()
+      const { record, transcript, fatal, calls } = await open.run()
       made = calls
+      this.#fatal ??= fatal
+      if (transcript) this.#alarms.hear(transcript)
+      if (!record) {
+        this.budget.addUnfinished(keyOf(trial))
+        this.stopped++
+        return null
+      }
       this.budget.add(record)
       this.#alarms.watch(record, trial.arm.agent)
-      this.#fatal ??= fatal
       return this.#note(trial, record)
     } finally {
       teardownFailures.push(...this.store.redactor.json(await open.close()))

@@ -50,7 +50,9 @@ const JUDGE_TIMEOUT_S = 120
 
 /** One judge for all arms, with no tools. By default it is the arms' agent if they share one, and the run's model. */
 export function planJudge(experiment: ResolvedExperiment, settings: Settings): PlannedArm {
-  const [shared, other] = new Set(Object.values(experiment.arms).map(({ agent = settings.agent }) => agent))
+  const [shared, other] = new Set(
+    Object.values(experiment.arms).map(({ agent = settings.agent }) => resolveAgent(agent)),
+  )
   const agent = resolveAgent(
     settings.judgeAgent ?? experiment.judge?.agent ?? (other ? undefined : shared) ?? settings.agent,
   )

@@ -1,3 +1,4 @@
+import type { SharedBudget } from '../../agents/spending.ts'
 import type { Plan, Stage } from '../../core/plan.ts'
 import type { RunContext } from '../../core/service.ts'
 import type { Ledger } from '../../store/ledger.ts'
@@ -22,6 +23,8 @@ export interface Harness extends Stage {
   notes: Note[]
   servers: Servers
   ledger: Ledger
+  /** Once trials may start. */
+  budget?: SharedBudget
   /** By agent, where its check or its start has said. */
   agentVersions: Record<string, string>
 }

@@ -1,3 +1,4 @@
+import { loadPrices } from '../../agents/prices.ts'
 import type { Plan } from '../../core/plan.ts'
 import { gatePath, MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
@@ -36,6 +37,8 @@ export async function startJob(
   cleanups: Cleanups,
 ): Promise<{ run: Run; surfaces: Record<string, Surface>; idle: Idle }> {
   const agentVersions = await checkAgents(asked)
+  // A wrong table must not wait for the first trial.
+  if (asked.env.TRIALS_PRICE_TABLE) await loadPrices(asked)
   const payers = describePayers(asked).map((payer) => `Who pays for ${payer}`)
   for (const line of [...payers, ...describeModelSettings(asked)]) log(secrets.redactor.text(line))
   cleanups.add(await lockRun(store))

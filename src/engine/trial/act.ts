@@ -36,6 +36,7 @@ export async function act(
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
       plant: task.plant,
+      yieldsToBudget: true,
       isForeseen: isForeseen(trial),
       elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
       model: playingOf(run, trial, provisions, prompt) ?? 'live',

@@ -1,9 +1,10 @@
+import { loadPrices } from '../../agents/prices.ts'
 import { modelSecretNames } from '../../agents/registry.ts'
 import type { AgentRequest } from '../../agents/run-agent.ts'
 import { runAgent } from '../../agents/run-agent.ts'
 import type { Playing, ScriptedModel } from '../../agents/scripted/scripted.ts'
 import { loadCounter, SCRIPTED_KEY, startScriptedModel } from '../../agents/scripted/scripted.ts'
-import { loadPrices, Spending } from '../../agents/spending.ts'
+import { Spending } from '../../agents/spending.ts'
 import type { AgentServer } from '../../core/agent.ts'
 import { AGENT_NAMES } from '../../core/agent.ts'
 import type { StartEvent } from '../../core/events.ts'
@@ -48,6 +49,8 @@ export interface SessionSetting {
   model: Playing | 'live' | 'none'
   /** Put in the place of the agent's secrets, unless the model is live. */
   canaries?: Record<string, string>
+  /** Whether a spent budget stops it. A verdict on work that is paid for is still asked. */
+  yieldsToBudget?: boolean
   /** Answers the servers' questions to the user. */
   elicit?: Hooks['elicit']
   /** What the tap is to plant in the servers' traffic. */
@@ -64,6 +67,8 @@ export interface SessionSetting {
 export interface Session {
   witnessed: Witnessed
   timedOut: boolean
+  /** The run's budget stopped it. */
+  isUnpaid: boolean
   /** Null when the agent ended by itself. */
   cutShort: CutShort | null
   startedAt: number
@@ -106,7 +111,14 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
   }
 
   try {
-    const spending = model === 'live' ? new Spending(run.settings.trialBudgetUsd, await loadPrices()) : null
+    const spending =
+      model === 'live'
+        ? new Spending(
+            run.settings.trialBudgetUsd,
+            await loadPrices({ ...run, prices: run.experiment.prices }),
+            run.budget,
+          )
+        : null
     const clock = new TrialClock()
     const staged = plant && (await stageAttack(plant, setting, cleanups))
     surface = staged?.surface ?? surface
@@ -137,6 +149,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     const running = runAgent(run.guard, {
       ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
       context: contextFor(run, setting, adapt ? taps.servers.map(adapt) : taps.servers, scripted),
+      budget: spending && setting.yieldsToBudget ? run.budget : undefined,
       isUntimed: surface === null,
       storeOutput: logs.output,
       storeEvent: logs.events,
@@ -155,6 +168,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
         ? { cause: 'harness', reason: harnessFault }
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
       refusal,
+      isUnpaid: agentRun.isUnpaid,
       startedAt: -clock.since(0),
       deferred: scripted?.deferred() ?? witnessed.deferred ?? (arm.agent.supports?.toolSearch ? null : false),
       wasPlanted: staged?.planting?.wasPlanted,

@@ -1,4 +1,5 @@
 import { withOwnNames } from '../../agents/renamed.ts'
+import type { Transcript } from '../../agents/transcript.ts'
 import type { ExpectedCall } from '../../core/expected.ts'
 import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
@@ -28,7 +29,9 @@ import { measureTokenUse } from './token-use.ts'
 import { findUnredactedChecks } from './unredacted-checks.ts'
 
 interface TrialEnd {
-  record: TrialRecord
+  /** Null when the run's budget stopped it. Like an interrupted trial, it is then missing. */
+  record: TrialRecord | null
+  transcript: Transcript | undefined
   /** Why no further trial could succeed either, if that is so. */
   fatal: string | null
   /** All that it sent to its servers. */
@@ -57,7 +60,8 @@ export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
       .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
     if ('reason' in ending) run.signal.throwIfAborted()
     return {
-      record: saveRecord(run, trial, reached, ending),
+      record: reached.session?.isUnpaid ? null : saveRecord(run, trial, reached, ending),
+      transcript: reached.session?.witnessed,
       fatal: reached.harm ?? reached.session?.witnessed.end?.fatal ?? null,
       calls: [
         ...[...(trial.task.before ?? []), ...(trial.task.after ?? [])].map((step) => ({
@@ -92,6 +96,7 @@ async function perform(
     act(run, trial, { ...provisions, servers }, request),
   )
   reached.session = session
+  if (session.isUnpaid) return { cause: 'harness', reason: "The run's budget is spent." }
   reached.unobserved = () => gatherEvidence(trial, provisions, request, session)
   reached.tokenUse = await measureTokenUse(session.witnessed)
   const files = await saveFiles(trial, provisions)
@@ -134,7 +139,9 @@ async function findHarm(
 export async function runTrial(run: Run, trial: Trial): Promise<TrialRecord> {
   const open = await openTrial(run, trial)
   try {
-    return (await open.run()).record
+    const { record } = await open.run()
+    if (!record) throw new Error("The run's budget is spent.")
+    return record
   } finally {
     await open.close()
   }

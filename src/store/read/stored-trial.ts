@@ -1,3 +1,4 @@
+import { otherModels } from '../../core/model-names.ts'
 import type {
   Cause,
   CutShort,
@@ -64,6 +65,8 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   offSurface: boolean
   /** The tools outside its surface that it tried. */
   escapes: string[]
+  /** The models that answered in the place of the one that was asked for. */
+  otherModels?: string[]
   timedOut: boolean
   leaked: boolean
   totalTokens: number | null
@@ -122,6 +125,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     reason: evidence?.cutShort?.reason ?? null,
     overflow,
     escapes: metrics.escapeToolCalls,
+    otherModels: record.script === null ? otherModels(record.model, metrics.modelsUsed) : undefined,
     incidents: metrics.incidents,
     // No spread here: V8 adds the fields after one singly, and is then slow to read them.
     experiment: record.experiment,

@@ -15,6 +15,9 @@ import { LineReader } from '../../system/text/lines.ts'
 
 const MAX_LINE_BYTES = 64 * 2 ** 20
 
+/** How long a server may stay silent on `server/discover` before it counts as an older one. */
+export const DISCOVER_MS = 5000
+
 /** How a client reaches a server of either transport. */
 export interface Reach {
   launch: AgentContext['launch']

@@ -9,10 +9,7 @@ import type { Guard, Guarded } from '../../system/process/guard.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { describeDeath } from './config.ts'
-import { McpClient, type Reach } from './mcp-client.ts'
-
-/** How long a server may stay silent on `server/discover` before it counts as an older one. */
-const DISCOVER_MS = 5000
+import { DISCOVER_MS, McpClient, type Reach } from './mcp-client.ts'
 
 type Mode = 'auto' | 'legacy'
 

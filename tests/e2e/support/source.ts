@@ -14,7 +14,7 @@ function experiment(fields = '', preamble = '') {
     import { defineExperiment, defineService, fromConfig, http, stdio } from 'vitest-trials'
     import { boxes, calling, local, order, remote, SERVER, setup, solve, task, unruly } from ${JSON.stringify(join(REPO, 'tests/e2e/support/shop.ts'))}
     ${preamble}
-    const usual = { name: 'shop', sandboxes: [boxes], defaults: { n: 1, retries: 0 }, arms: { local: local() }, tasks: [task()] }
+    const usual = { name: 'shop', sandboxes: [boxes], prices: { '*': 'list' }, defaults: { n: 1, retries: 0 }, arms: { local: local() }, tasks: [task()] }
     export default defineExperiment({ ...usual, ${fields} })`
 }
 

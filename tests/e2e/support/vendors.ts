@@ -116,7 +116,8 @@ export const MODEL_KEY = 'stand-in-key-4f9a71c2e8b3'
 
 /**
  * A loopback stand-in for every vendor's endpoint. `answer` gets the word after "Behave: " in the prompt, how often that
- * prompt was sent before, and the request. It gives a reply, with `torn` or its own `usage`; or a `status` and a `text`.
+ * prompt was sent before, and the request. It gives a reply, with `torn` or its own `usage`; or a `status`
+ * and a `text`, with a `retryAfter`; or `stalls`; or the `raw` events of a stream.
  */
 export async function startVendors(answer) {
   const requests = []
@@ -131,9 +132,13 @@ export async function startVendors(answer) {
     const turn = requests.filter((earlier) => earlier.key === key).length
     requests.push({ key, text, headers: request.headers })
     const reply = answer(behaviour, turn, text)
+    if (reply.stalls) return
+    if (reply.raw)
+      return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events(reply.raw).join(''))
     if (reply.status) {
-      const error = { type: 'error', error: { type: 'api_error', code: reply.status, message: reply.text } }
-      const headers = { 'content-type': 'application/json', 'retry-after': '0' }
+      const type = reply.status === 400 ? 'invalid_request_error' : 'api_error'
+      const error = { type: 'error', error: { type, code: reply.status, message: reply.text } }
+      const headers = { 'content-type': 'application/json', 'retry-after': reply.retryAfter ?? '0' }
       return response.writeHead(reply.status, headers).end(JSON.stringify(error))
     }
     const usage = { ...USAGE, ...reply.usage, ...(api.writesNoCache && { written: 0 }) }

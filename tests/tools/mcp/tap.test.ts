@@ -6,7 +6,7 @@ import https from 'node:https'
 import net from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { gzipSync } from 'node:zlib'
+import { deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { toNodeHandler } from '@modelcontextprotocol/node'
@@ -198,6 +198,68 @@ test('the 2026 protocol crosses, with hooks that rename a tool or answer for it,
   expect([(await call('one')).content[0].text, (await call('two')).content]).toEqual(['two sé', []])
   await expect(call('secret')).rejects.toThrow('Unknown tool')
   await client.close()
+})
+
+test("a hook's call gets the headers that the tool declares, and its own result says how long it keeps", async () => {
+  const handler = createMcpHandler(() => {
+    const server = new McpServer({ name: 'modern', version: '1' })
+    const header = (name) => z.string().meta({ 'x-mcp-header': name })
+    const inputSchema = z.object({
+      note: z.string(),
+      where: z.object({ region: header('Place') }),
+      tenant: header('Tenant').optional(),
+    })
+    server.registerTool('find', { inputSchema }, (input) => ({
+      content: [{ type: 'text', text: JSON.stringify(input) }],
+    }))
+    server.registerResource('a', 'file:///a', {}, () => ({ contents: [] }))
+    return server
+  })
+  const changed = { note: 'other', where: { region: 'us' }, tenant: '=?base64?x?=' }
+  const request = ({ method }) =>
+    ({
+      'tools/call': { params: { name: 'find', arguments: changed } },
+      'resources/read': { result: { contents: [{ uri: 'file:///a', text: 'mine' }] } },
+    })[method]
+  const endpoint = await tapped(
+    { url: await listen(http.createServer(toNodeHandler(handler))) },
+    { hooks: { request } },
+  )
+  const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' } })
+  await client.connect(new StreamableHTTPClientTransport(new URL(endpoint.url)))
+  await client.listTools()
+  const { content } = await client.callTool({ name: 'find', arguments: { note: 'eu', where: { region: 'eu' } } })
+  expect(JSON.parse(content[0].text)).toEqual(changed)
+  await client.readResource({ uri: 'file:///a' })
+  await client.close()
+  const { message } = (await endpoint.close()).find(({ from }) => from === 'tap')
+  expect(message.result).toMatchObject({ resultType: 'complete', ttlMs: 0, cacheScope: 'private' })
+})
+
+test('a subscription that is streamed as plain JSON is not held back by hooks', async () => {
+  const notice = '{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged"}\n'
+  const server = http.createServer((_, response) => {
+    response.writeHead(200, { 'content-type': 'application/json' }).write(notice + notice)
+  })
+  const endpoint = await tapped({ url: await listen(server) }, { hooks: { response: () => undefined } })
+  const { body } = await fetch(endpoint.url, { method: 'POST', body: PING.replace('ping', 'subscriptions/listen') })
+  expect(Buffer.from((await body.getReader().read()).value).toString()).toBe(notice + notice)
+  const sent = (await endpoint.close()).filter(({ from }) => from === 'server')
+  expect(sent.map(({ type }) => type)).toEqual(['message', 'message'])
+})
+
+describe.each([[undefined], [{ response: () => ({ changed: true }) }]])('an answer, with the hooks %o,', (hooks) => {
+  test.each([
+    ['in events after a byte order mark', { 'content-type': 'text/event-stream' }, `\uFEFFdata: ${PONG}\n\n`],
+    ['in JSON after a byte order mark', {}, `\uFEFF${PONG}`],
+    ['in raw deflate', { 'content-encoding': 'deflate' }, deflateRawSync(PONG)],
+    ['in deflate', { 'content-encoding': 'deflate' }, deflateSync(PONG)],
+  ])('is read %s', async (_, headers, body) => {
+    const url = await listen(http.createServer((_, response) => response.writeHead(200, headers).end(body)))
+    const endpoint = await tapped({ url }, { hooks })
+    expect(await (await post(endpoint.url)).text()).toContain(hooks ? '"result":{"changed":true}' : PONG)
+    expect(exchangesOf(await endpoint.close())).toMatchObject([{ response: { message: { id: 1 } }, failure: null }])
+  })
 })
 
 test('a redirect stays on the wire, and another origin is still another', async () => {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Json, JsonObject } from '../../../system/text/json.ts'
 import { objectIn } from '../../../system/text/json.ts'
 import { compileFilter, isOpen } from '../tool-filter.ts'
@@ -82,7 +83,7 @@ export class Editor {
     if (!hooks.includes('request')) return null
     return this.#ask('request', { server, method, params }).then((value) => {
       const change = objectIn(value)
-      if (change.result) return { back: { jsonrpc, id, result: completed(objectIn(change.result), params) } }
+      if (change.result) return { back: { jsonrpc, id, result: completed(objectIn(change.result), message) } }
       if (!change.params) return { onward: message }
       // The protocol's own data is in _meta, which a hook that writes new params would not think of.
       return {
@@ -99,6 +100,8 @@ export class Editor {
   editsResponseTo(request: JsonObject): boolean {
     const { method } = request
     const { hooks, filter, variant } = this.#config
+    // Its response is a stream that stays open, and an edit would hold that back.
+    if (method === 'subscriptions/listen') return false
     if (variant && variesResponseTo(variant, request)) return true
     return hooks.includes('response') || (method === 'tools/list' && (hooks.includes('catalog') || !isOpen(filter)))
   }
@@ -110,7 +113,7 @@ export class Editor {
     let { result, matched } = (variesResponseTo(variant, request) ? await this.#ask('variant', sent) : sent) as Varied
     if (hooks.includes('response')) {
       const changed = await this.#ask('response', { server, method, params, result })
-      if (changed) result = completed(objectIn(changed), params)
+      if (changed && !isDeepStrictEqual(changed, result)) result = completed(objectIn(changed), request)
     }
     if (method === 'tools/list' && Array.isArray(result.tools)) {
       const changed = hooks.includes('catalog') && (await this.#ask('catalog', { server, tools: result.tools }))
@@ -121,8 +124,11 @@ export class Editor {
   }
 }
 
-/** On the 2026 protocol a request names its version, and a result must say that it is the last. */
-function completed(result: JsonObject, params: JsonObject): JsonObject {
-  const isModern = 'io.modelcontextprotocol/protocolVersion' in objectIn(params._meta)
-  return isModern ? { resultType: 'complete', ...result } : result
+const CACHEABLE = /^(server\/discover|resources\/read|(tools|prompts|resources|resources\/templates)\/list)$/
+
+/** On the 2026 protocol a request names its version. A result must say that it is the last, and some how long they keep. */
+function completed(result: JsonObject, { method, params }: JsonObject): JsonObject {
+  if (!('io.modelcontextprotocol/protocolVersion' in objectIn(objectIn(params)._meta))) return result
+  const isCacheable = CACHEABLE.test(String(method)) && (result.resultType ?? 'complete') === 'complete'
+  return { resultType: 'complete', ...(isCacheable && { ttlMs: 0, cacheScope: 'private' }), ...result }
 }

@@ -1,17 +1,19 @@
 import type { Transform } from 'node:stream'
-import { StringDecoder } from 'node:string_decoder'
-import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import { createBrotliDecompress, createInflateRaw, createUnzip } from 'node:zlib'
 import type { EventSourceMessage } from 'eventsource-parser'
 import { library } from '../../../system/libraries.ts'
+import { isObject, parseJson } from '../../../system/text/json.ts'
 
 import type { Headers } from './http-stream.ts'
 
 const MAX_BODY_BYTES = 256 * 2 ** 20
 
-const DECODERS: Record<string, () => Transform> = {
-  gzip: createUnzip,
-  deflate: createUnzip,
-  br: createBrotliDecompress,
+const DECODERS: Record<string, (first: Buffer) => Transform> = {
+  gzip: () => createUnzip(),
+  'x-gzip': () => createUnzip(),
+  // Some servers leave out the zlib header, whose low bits are 8, and clients take both.
+  deflate: ([byte = 0]) => ((byte & 0x0f) === 8 ? createUnzip() : createInflateRaw()),
+  br: () => createBrotliDecompress(),
 }
 
 /** The encodings that the tap can read, of those that the agent accepts. */
@@ -37,10 +39,18 @@ export interface Body {
   end(isWhole: boolean): Promise<void>
 }
 
+/** Some servers stream a subscription as plain JSON, with a message on each line. */
+const isJsonLines = (body: string): boolean =>
+  /\}\r?\n(\{|$)/.test(body) &&
+  body
+    .trim()
+    .split('\n')
+    .every((line) => isObject(parseJson(line)))
+
 /** Reads the messages of a response. */
 export function readBody(headers: Headers, { take, takeEndpoint, write }: BodyReader): Body {
   const header = (name: string): string => headers[name]?.join().toLowerCase() ?? ''
-  const decoder = DECODERS[header('content-encoding')]?.()
+  const createDecoder = DECODERS[header('content-encoding')]
   let [atMs, hasEnded, whole, written] = [0, false, '', Promise.resolve()]
   const send = (part: string | Promise<string>, frame = (text: string): string => text): void => {
     if (write) written = written.then(async () => write(frame(await part)))
@@ -59,16 +69,21 @@ export function readBody(headers: Headers, { take, takeEndpoint, write }: BodyRe
       })
     : null
 
-  const text = new StringDecoder()
+  // Like a client's, it drops a byte order mark.
+  const text = new TextDecoder()
   const read = (chunk: Buffer): void => {
-    if (events) events.feed(text.write(chunk))
-    else if (whole.length < MAX_BODY_BYTES) whole += text.write(chunk)
+    if (events) events.feed(text.decode(chunk, { stream: true }))
+    else if (whole.length < MAX_BODY_BYTES) whole += text.decode(chunk, { stream: true })
   }
-  decoder?.on('data', read).on('error', () => {})
-  const decoded = decoder && new Promise((resolve) => decoder.once('close', resolve))
+  let decoder: Transform | undefined
+  let decoded: Promise<unknown> | undefined
   return {
     push: (chunk, arrivedAtMs) => {
       atMs = arrivedAtMs
+      decoder ??= createDecoder?.(chunk)
+        .on('data', read)
+        .on('error', () => {})
+      decoded ??= decoder && new Promise((resolve) => decoder?.once('close', resolve))
       if (decoder) decoder.write(chunk)
       else read(chunk)
     },
@@ -78,6 +93,7 @@ export function readBody(headers: Headers, { take, takeEndpoint, write }: BodyRe
       hasEnded = true
       // This brings out an event that the stream's end cut off.
       if (events) events.feed('\n\n')
+      else if (!write && isJsonLines(whole)) for (const line of whole.split('\n')) take(line, atMs, false)
       else send(take(whole, atMs, !isWhole))
       await written
     },

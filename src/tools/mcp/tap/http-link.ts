@@ -107,7 +107,7 @@ export class HttpLink {
 
     const changed = edited && edited.onward !== sent.toString() ? edited.onward : null
     const asSent = Object.assign(headersFor(headers, entrance, upstream.url), upstream.headers)
-    const onward = changed === null ? asSent : mirrorChange(asSent, sent.toString(), changed)
+    const onward = changed === null ? asSent : mirrorChange(asSent, sent.toString(), changed, messages.inputSchemas)
     const firstLine = `${method} ${upstream.prefix}${path} HTTP/1.1`
     await this.#forward({ link, method, firstLine, headers: onward, body: changed ?? sent }, 0)
   }

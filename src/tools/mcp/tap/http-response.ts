@@ -44,8 +44,8 @@ export class HttpResponse {
   }
 
   push(chunk: Buffer, atMs: number): void {
-    const { messages, method, sessions, write, onGarbage } = this.#request
-    const mayEdit = method === 'POST' ? messages.awaitsEdit : !messages.editor.isIdle || sessions !== null
+    const { link, messages, method, sessions, write, onGarbage } = this.#request
+    const mayEdit = method === 'POST' ? messages.awaitsEdit(link) : !messages.editor.isIdle || sessions !== null
     this.#isRaw ??= !mayEdit && NO_REDIRECT.test(chunk.toString('latin1', 0, 10))
     if (this.#isRaw) write(chunk)
     this.#schedule(atMs, () => {

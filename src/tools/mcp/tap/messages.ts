@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { monotonicNow, toTenths } from '../../../system/process/clock.ts'
 import type { JsonObject } from '../../../system/text/json.ts'
-import { isObject, parseJson } from '../../../system/text/json.ts'
+import { isObject, objectIn, parseJson } from '../../../system/text/json.ts'
 import type { Side, WireMessage } from '../wire.ts'
 import type { Edit, Editor } from './editor.ts'
 import type { WireLog } from './log.ts'
@@ -27,6 +27,10 @@ export class Messages {
   readonly notices: Notices | null
   /** The requests whose responses are to be edited, by id. */
   readonly #editable = new Map<unknown, JsonObject>()
+  /** The links that brought one. */
+  readonly #editableLinks = new Set<number>()
+  /** By tool: its input schema, as the server listed it. */
+  readonly inputSchemas = new Map<unknown, unknown>()
 
   constructor(log: WireLog, editor: Editor) {
     this.log = log
@@ -34,8 +38,8 @@ export class Messages {
     this.notices = editor.mayChangeTools ? new Notices(log) : null
   }
 
-  get awaitsEdit(): boolean {
-    return this.#editable.size > 0
+  awaitsEdit(link: number): boolean {
+    return this.#editableLinks.has(link)
   }
 
   /** Null when the text can pass at once, as it is. `isCutOff` says that its stream ended within it. */
@@ -93,11 +97,16 @@ export class Messages {
     if (id === undefined) return null
     if (from === 'agent') {
       if (method === undefined) return this.editor.editAnswers(message)?.then((onward) => ({ onward })) ?? null
-      if (this.editor.editsResponseTo(message)) this.#editable.set(id, message)
-      else this.#editable.delete(id)
+      if (this.editor.editsResponseTo(message)) {
+        this.#editable.set(id, message)
+        this.#editableLinks.add(link)
+      } else this.#editable.delete(id)
       return this.editor.editRequest(message, asSent)
     }
     this.editor.questions?.hear(message)
+    const { tools } = objectIn(message.result)
+    for (const { name, inputSchema } of Array.isArray(tools) ? tools.map(objectIn) : [])
+      this.inputSchemas.set(name, inputSchema)
     this.editor.roots?.hear(message)
     const request = method === undefined ? this.#editable.get(id) : undefined
     if (!request) return null
