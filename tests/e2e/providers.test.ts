@@ -64,5 +64,9 @@ test('api takes a temperature and a seed from YAML, which a resume must keep, an
 
   setAgent('{ name: api, temperature: 1, seed: 7 }')
   const resumed = await run(2, {}, 'qwen3')
-  expect([resumed.exitCode, requests.length, resumed.all]).toEqual([1, 1, expect.stringContaining('agent')])
+  expect([resumed.exitCode, requests.length, resumed.all]).toEqual([
+    2,
+    1,
+    expect.stringContaining('has changed in agent'),
+  ])
 })

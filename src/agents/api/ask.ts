@@ -1,7 +1,7 @@
 import type { Usage } from '../../core/events.ts'
 import { describeError } from '../../system/errors.ts'
 import type { JsonObject } from '../../system/text/json.ts'
-import { isObject, objectIn } from '../../system/text/json.ts'
+import { isObject } from '../../system/text/json.ts'
 import { countIn, textIn, usageOf } from '../dialects/dialect.ts'
 import { ApiFailure } from '../dialects/failures.ts'
 import type { Sdk, SdkCall, SdkMessage, SdkModel, SdkReply, SdkUsage } from './sdk.ts'
