@@ -177,22 +177,22 @@ test.each(['api', 'claude-code'])(
   },
 )
 
-const placeOfWho = (text) => JSON.parse(text).tools.findIndex(({ name }) => name.endsWith('_who'))
-const refuseWho = (text) => ({
-  status: 400,
-  text: `tools.${placeOfWho(text)}.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12`,
-})
+function refuse(tool, text) {
+  const place = JSON.parse(text).tools.findIndex(({ name }) => name.endsWith(tool))
+  return { status: 400, text: `tools.${place}.custom.input_schema: JSON schema is invalid.` }
+}
 
 test.each(['api', 'claude-code'])('on %s, a definition that is refused stops the run, and is named', async (agent) => {
-  const { env } = await vendorsFor((_, __, text) => refuseWho(text))
+  const { env } = await vendorsFor((_, __, text) => refuse('_who', text))
   const { end } = await trialOn(AGENTS[agent], MODELS[agent], env)
   expect(end.fatal).toMatch(/refuses the definition of the tool \w*shop__who,/)
 })
 
 test('it is on record when Claude Code sends a refused tool again without its schema', async () => {
-  const { env } = await vendorsFor((_, turn, text) => (turn === 0 ? refuseWho(text) : { text: 'Done.' }))
-  const { end, refusedSchemas } = await trialOn(AGENTS['claude-code'], 'claude-sonnet-4-6', env)
-  expect([end.outcome, refusedSchemas]).toMatchObject(['finished', [{ server: 'shop', tool: 'who' }]])
+  const { env } = await vendorsFor((_, turn, text) => (turn === 0 ? refuse('_get_order', text) : { text: 'Done.' }))
+  const servers = [{ ...server, args: [`${REPO}/tests/e2e/support/notes-depot.js`] }]
+  const { end, refusedSchemas } = await trialOn(AGENTS['claude-code'], 'claude-sonnet-4-6', env, { servers })
+  expect([end.outcome, refusedSchemas]).toMatchObject(['finished', [{ server: 'shop', tool: 'get_order' }]])
 })
 
 test.each(['api', 'claude-code', 'codex'])(

@@ -45,7 +45,7 @@ export function recordOf({ arm, taskId, trialN, model = 'live', seedName = 'seed
       cacheCreationInputTokens: tokens && 30,
       totalTokens: tokens,
       totalCostUsd: scripted || tokens === null ? null : 0.25,
-      modelsUsed: [model],
+      modelsUsed: [changes.model ?? model],
       turns: 3,
       contextWindowPeak: null,
       toolCalls: calls.map((wireMs, index) => ({
