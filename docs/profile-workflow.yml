@@ -1,8 +1,11 @@
-# Fails a pull request that makes the project's MCP servers dearer by more than 5%.
+# Fails a pull request that breaks a tool of the project's MCP servers, or makes them dearer by more than 5%.
+# The label "breaking" lets a breaking change pass.
 # It needs vitest-trials and @anthropic-ai/claude-code among the devDependencies, and no key.
 name: MCP profile
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: read
@@ -24,14 +27,16 @@ jobs:
           node-version: 22
       - name: Build both
         run: for side in base head; do (cd "$side" && npm ci && npm run build --if-present); done
-      # The head's tools profile both sides, so that only the servers differ.
+      # The head's tools profile both sides, so that only the servers differ. Errors in the base (exit 1) fail nothing.
       - name: Profile the base
         working-directory: base
         run: |
-          TRIALS_CLAUDE="$GITHUB_WORKSPACE/head/node_modules/.bin/claude" \
-            ../head/node_modules/.bin/vitest-trials profile .mcp.json --save "$RUNNER_TEMP/base.json"
+          rm -rf node_modules/@anthropic-ai/claude-code
+          ../head/node_modules/.bin/vitest-trials profile .mcp.json --save "$RUNNER_TEMP/base.json" || test $? = 1
       - name: Compare the head
         working-directory: head
+        env:
+          ALLOW: ${{ contains(github.event.pull_request.labels.*.name, 'breaking') && '--allow-breaking' || '' }}
         run: |
-          npx vitest-trials profile .mcp.json --against "$RUNNER_TEMP/base.json" --max-growth 5% \
+          npx vitest-trials profile .mcp.json --against "$RUNNER_TEMP/base.json" --max-growth 5% $ALLOW \
             --markdown "$GITHUB_STEP_SUMMARY"

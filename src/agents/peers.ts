@@ -96,7 +96,12 @@ export function findCli(cli: PeerCli, { env, root }: Place): string {
   const installed = dir ? [cli.locate?.(dir) ?? join(dir, readManifest(dir).bin?.[cli.bin] ?? '')] : []
   const candidates = named ? [resolve(root, named), ...(named.includes('/') ? [] : [named])] : [...installed, cli.bin]
   const found = candidates.map((one) => library('which').sync(one, { path: env.PATH, nothrow: true })).find(Boolean)
-  if (found) return resolve(found)
+  if (found) {
+    // A link in node_modules/.bin leads to a stub where the package's install script did not run.
+    const home = dirname(dirname(realpathSync(found)))
+    const isOwn = existsSync(join(home, 'package.json')) && readManifest(home).name === cli.name
+    return (named && isOwn && cli.locate?.(home)) || resolve(found)
+  }
   throw new UsageError(
     named
       ? `${cli.variable} is ${JSON.stringify(named)}, which is not an executable file.\nCorrect the path, or unset it and run: ${installLine(cli.spec)}`

@@ -5,7 +5,7 @@ import { claudeCode } from './claude-code/agent.ts'
 import { codex } from './codex/agent.ts'
 import { gemini } from './gemini/agent.ts'
 
-export { type ApiAgentOptions, apiAgent } from './api/agent.ts'
+export { type ApiAgentOptions, apiAgent, locateModel } from './api/agent.ts'
 export { readClaudeStream } from './claude-code/agent.ts'
 
 /** The one place that may import an agent's folder, and then only its agent.ts. */

@@ -56,7 +56,7 @@ const repeatable = (value: string, earlier: string[] = []): string[] => [...earl
 
 command(
   'profile [source...]',
-  'Show what MCP servers cost the model, from a config, a URL or "-- COMMAND". It is free, and needs no key',
+  'Show what MCP servers cost the model and what will break, from a config, a URL or "-- COMMAND". It is free, and needs no key',
   'profile .mcp.json --against profile.json --max-growth 5%',
   () => import('./profile.ts'),
 )
@@ -70,10 +70,11 @@ command(
       .default('estimate'),
   )
   .option('--variant <file>', 'show what the variant in this file would change')
-  .option('--all', 'list every tool')
+  .option('--all', 'list every tool and finding')
   .option('--save <file>', 'save the profile as JSON')
-  .option('--against <file>', 'show what has changed since a saved profile')
+  .option('--against <file>', 'show what has changed since a saved profile, and exit 1 on a breaking change')
   .option('--max-growth <limit>', 'with --against: exit 1 past this growth, such as 5% or 200 (tokens)')
+  .option('--allow-breaking', 'with --against: do not exit 1 on a breaking change')
   .option('--markdown <file>', 'also write Markdown, for a job summary or a comment')
   .option('--env <name[=value]>', 'for a command: a variable to pass on; may be repeated', repeatable)
   .option('--header <header>', 'for a URL: "NAME: VALUE"; may be repeated', repeatable)

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Stage } from '../core/plan.ts'
 import type { Variant } from '../core/variant.ts'
+import { providerOf } from '../engine/gates/provider-rules.ts'
 import { withRun } from '../engine/run/launch.ts'
 import type { Harness } from '../engine/run/run.ts'
 import { readVariantFile } from '../load/variant-file.ts'
@@ -9,6 +10,7 @@ import { checkComparable, compareProfiles, readGrowth } from '../profile/against
 import { capture, OutageError } from '../profile/capture.ts'
 import { type Counter, estimatingCounter, providerCounter } from '../profile/counting.ts'
 import { describeGrowth, describeProfile, TITLES } from '../profile/document.ts'
+import { findingsOf, isError } from '../profile/findings-text.ts'
 import { chooseAgents, splitList, stageProfile } from '../profile/plan.ts'
 import { usualModel } from '../profile/prices.ts'
 import { type Profile, readSavedProfile } from '../profile/profile.ts'
@@ -18,7 +20,7 @@ import { checkResultRules, describeVariant } from '../profile/variant.ts'
 import { renderMarkdown } from '../report/markdown.ts'
 import { renderPlain } from '../report/plain.ts'
 import { describeError, UsageError } from '../system/errors.ts'
-import { printable } from '../system/text/format.ts'
+import { plural, printable } from '../system/text/format.ts'
 import { objectIn, parseJson } from '../system/text/json.ts'
 import { checkOutput } from './output-file.ts'
 import type { Printout } from './printout.ts'
@@ -33,6 +35,7 @@ interface Options extends SourceOptions {
   save?: string
   against?: string
   maxGrowth?: string
+  allowBreaking?: boolean
   markdown?: string
 }
 
@@ -45,6 +48,8 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   const variant = options.variant === undefined ? undefined : readVariantFile(options.variant)
   if (limit && !options.against && !variant)
     throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
+  if (options.allowBreaking && !options.against)
+    throw new UsageError('--allow-breaking needs a saved profile to compare with. Add --against FILE.')
   if (models.length > 0 && models.length !== plan.arms.length) {
     throw new UsageError(
       `--model takes one model for each agent, in the order of --agent: ${plan.arms.map(({ name }) => name).join(', ')}.`,
@@ -60,7 +65,7 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     const counter = await chooseCounter(plan, options.count, models)
     if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), counter.name)
     const makeBoth = async (): Promise<[Profile, Profile | null]> => [
-      await makeProfile(run, { samples, models, counter, variant }),
+      await makeProfile(run, { samples, models, counter, variant, saved }),
       // Calls may write, so they are made once. The wire has each result both ways.
       saved ?? (variant ? await makeProfile(run, { samples: [], models, counter }) : null),
     ]
@@ -71,16 +76,22 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     })
   })
 
-  const changes = before && compareProfiles(before, profile, limit)
+  // What a variant hides or changes is meant.
+  const changes =
+    before && compareProfiles(before, profile, limit).map((change) => (saved ? change : { ...change, breaking: [] }))
   const document = changes
-    ? (variant ? describeVariant : describeGrowth)(changes, profile, limit)
+    ? (variant ? describeVariant : describeGrowth)(changes, profile, limit, options.all)
     : describeProfile(profile, options)
   if (options.save) write(options.save, `${JSON.stringify(profile, null, 2)}\n`, 'w')
   if (options.markdown) write(options.markdown, renderMarkdown(document), isSummary ? 'a' : 'w')
   return {
     text: renderPlain(document, Math.max(60, Math.min(process.stdout.columns || 80, WIDEST))),
     json: changes ? { ...profile, against: changes } : profile,
-    ok: changes?.every(({ isWithinLimit }) => isWithinLimit !== false) ?? true,
+    ok:
+      !findingsOf(profile.agents).some(isError) &&
+      (changes ?? []).every(
+        ({ isWithinLimit, breaking }) => isWithinLimit !== false && (options.allowBreaking || breaking.length === 0),
+      ),
   }
 }
 
@@ -122,14 +133,31 @@ async function makeProfile(
     models,
     counter,
     variant,
-  }: { samples: SampleCall[]; models: string[]; counter: Counter; variant?: Variant },
+    saved,
+  }: { samples: SampleCall[]; models: string[]; counter: Counter; variant?: Variant; saved?: Profile | null },
 ): Promise<Profile> {
   const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
+  const profiled = run.arms.map(({ agent }, index) => providerOf(agent, models[index]))
+  const earlierTools = (saved?.agents ?? []).flatMap(({ servers }) =>
+    servers.flatMap(({ tools }) => tools.map(({ name }) => name)),
+  )
   for (const [index, arm] of run.arms.entries()) {
-    const captured = await capture(run, { ...arm, variant }, samples, models[index])
+    const model = models[index] ?? usualModel(arm.agent)
+    // An agent that says what context it assumes must know for which model.
+    const named = arm.agent.scripted?.contextWindowIn ? model : models[index]
+    const captured = await capture(run, { ...arm, variant }, samples, named)
     const { measureAgent } = await import('../profile/measure.ts')
-    const measured = await measureAgent(captured, samples, counter, models[index] ?? usualModel(arm.agent))
+    const measured = await measureAgent(captured, {
+      samples,
+      counter,
+      profiled,
+      earlierTools,
+      model,
+      provider: profiled[index],
+    })
     agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
+    const unmade = samples.length - captured.answers.length - 1
+    if (unmade > 0) notes.add(`On ${arm.name}, a call got no answer, which left ${plural(unmade, 'call')} unmade.`)
     for (const note of checkResultRules(captured.direct)) notes.add(note)
     for (const note of captured.direct.servers.flatMap((server) => server.notes)) notes.add(note)
   }

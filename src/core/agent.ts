@@ -98,6 +98,8 @@ export interface Scripting {
   toolboxTools?: string[]
   /** Text of the agent's own that changes from trial to trial, and the name that parity puts in its place. */
   masks?: [pattern: RegExp, name: string][]
+  /** The context window that it assumes for its model, if this line of its output says. */
+  contextWindowIn?(line: JsonObject): number | undefined
   /** Whether a block of its system prompt is bookkeeping that parity leaves out. */
   isBookkeeping?(text: string): boolean
 }

@@ -59,6 +59,7 @@ const scripting = objectOf<Scripting>({
   toolboxTools: z.array(z.string()).optional(),
   masks: z.array(z.tuple([z.instanceof(RegExp), z.string()])).optional(),
   isBookkeeping: optionalCallback(),
+  contextWindowIn: optionalCallback(),
 })
 
 const ownAgent = objectOf<Agent>({

@@ -2,7 +2,7 @@ import { closingTime } from '../agents/transcript.ts'
 import type { Incident } from '../core/record.ts'
 import { excerpt, formatCount } from '../system/text/format.ts'
 import { unansweredQuestions } from '../tools/mcp/elicitations.ts'
-import { describeWireExit, exchangesOf } from '../tools/mcp/exchanges.ts'
+import { describeWireExit, exchangesOf, resultOf } from '../tools/mcp/exchanges.ts'
 import type { WireEntry } from '../tools/mcp/wire.ts'
 import type { Witnessed } from './witnesses.ts'
 
@@ -21,6 +21,14 @@ export function ownExits(witnessed: Witnessed): ExitEntry[] {
     const first = entry.type === 'exit' ? firstToClose(entry) : undefined
     return first !== undefined && !(first.type === 'closed' && first.by === 'agent')
   })
+}
+
+/** Some servers exit on a request that they do not know, and agents start them again for the older handshake. */
+export function isProbe({ server, link }: ExitEntry, { exchanges }: Witnessed): boolean {
+  const own = exchanges.filter(({ request }) => request.server === server)
+  const onLink = own.filter(({ request }) => request.link === link)
+  // The agent may have sent its next request before it learnt of the exit.
+  return onLink[0]?.method === 'server/discover' && !onLink.some(resultOf) && own.some(resultOf)
 }
 
 /** What the servers did that the protocol does not allow, or that the log could not hold, counted by kind. */
@@ -55,11 +63,8 @@ export function findIncidents(witnessed: Witnessed): Incident[] {
   // A second answer may come after the agent has ended.
   for (const { request, method, repeats } of exchangesOf(wire))
     if (repeats > 0) add(request.server, 'repeated', method, repeats)
-  // Some servers exit on a request that they do not know, and agents start them again for the older handshake.
-  const isProbe = ({ server, link }: ExitEntry): boolean =>
-    exchanges.findLast(({ request }) => request.server === server && request.link === link)?.method ===
-      'server/discover' && exchanges.some(({ request, response }) => request.server === server && response)
-  for (const exit of ownExits(witnessed)) if (!isProbe(exit)) add(exit.server, 'exit', describeWireExit(exit))
+  for (const exit of ownExits(witnessed))
+    if (!isProbe(exit, witnessed)) add(exit.server, 'exit', describeWireExit(exit))
   for (const { server, tool, failure, isAwaited, isCutDown, resultBytes } of calls) {
     if (server !== null && isCutDown) add(server, 'unshown', `${tool}, with ${formatCount(resultBytes)} bytes`)
     if (server !== null && (failure || isAwaited))

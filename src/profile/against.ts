@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import { UsageError } from '../system/errors.ts'
 import { findToolChanges, type ToolChange, type ToolDefinition } from '../tools/mcp/tool-changes.ts'
+import { type Break, findBreaks } from './breaking.ts'
 import type { AgentProfile, Profile } from './profile.ts'
 
 export type Growth = { unit: 'tokens' | 'share'; amount: number; text: string }
@@ -13,6 +14,7 @@ export interface AgentChange {
   /** Null without a limit. */
   isWithinLimit: boolean | null
   changes: ToolChange[]
+  breaking: Break[]
   /** What differs besides the servers. */
   warnings: string[]
 }
@@ -60,6 +62,7 @@ function compareAgents(old: AgentProfile, now: AgentProfile, limit: Growth | nul
   const [before = 0, after = 0] = [old, now].map((agent) =>
     old.defers || now.defers ? sum(agent.servers, ({ tokens }) => tokens) : agent.tokens,
   )
+  const { breaking, unchecked } = findBreaks(old, now)
   const warnings = [
     old.version !== now.version &&
       `The saved profile is from ${old.name} ${old.version}, and this one from ${now.version}. The agent may account for some of the change.`,
@@ -71,7 +74,8 @@ function compareAgents(old: AgentProfile, now: AgentProfile, limit: Growth | nul
     ...{ name: now.name, before, after },
     isWithinLimit: limit && after - before <= limit.amount * (limit.unit === 'share' ? before : 1),
     changes: findToolChanges(definitionsOf(old, isNamed), definitionsOf(now, isNamed)),
-    warnings: warnings.filter((warning) => warning !== false),
+    breaking,
+    warnings: [...warnings.filter((warning) => warning !== false), ...unchecked],
   }
 }
 

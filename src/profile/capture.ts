@@ -7,6 +7,9 @@ import { type Survey, surveyArm } from '../engine/gates/survey.ts'
 import { findVariantProblems } from '../engine/gates/variant.ts'
 import type { Harness } from '../engine/run/run.ts'
 import { UsageError } from '../system/errors.ts'
+import { objectIn } from '../system/text/json.ts'
+import type { WireEntry } from '../tools/mcp/wire.ts'
+import { isSpoiledAnswer } from './faults.ts'
 import type { SampleCall } from './samples.ts'
 
 /** What one agent sent the model. */
@@ -17,18 +20,47 @@ export interface Capture {
   searching: Survey | null
   /** With no server. */
   bare: Survey
-  /** For each sample call, what the model got, or why the call could not be made. */
+  /** For each sample call up to one that got no answer: what the model got, or why the call could not be made. */
   answers: (ToolResult | Error)[]
+  /** The context window that the agent assumes, if it says. */
+  contextWindow: number | undefined
 }
+
+/** How long an agent has to notice by itself that an answer is lost. */
+const PATIENCE_MS = 3000
 
 /** Servers that did not start. */
 export class OutageError extends UsageError {}
 
 export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall[], model?: string): Promise<Capture> {
+  const stopper = new AbortController()
+  let contextWindow: number | undefined
+  let patience: NodeJS.Timeout | undefined
+  let isWaiting = false
+  const logs = {
+    output: <T>(line: T): T => {
+      contextWindow ??= arm.agent.scripted?.contextWindowIn?.(objectIn(line))
+      return line
+    },
+    // An agent waits minutes for an answer that the tap has seen can never come.
+    wire: <T>(line: T): T => {
+      const entry = line as WireEntry
+      if (entry.type === 'start') stdio.add(entry.server)
+      const isLost =
+        isSpoiledAnswer(entry) || (entry.type === 'closed' && entry.by === 'server' && stdio.has(entry.server))
+      if (isWaiting && isLost) patience ??= setTimeout(() => stopper.abort(), PATIENCE_MS)
+      return entry.type === 'stray' || entry.type === 'partial' ? run.secrets.redactor.json(line) : line
+    },
+  }
+  const stdio = new Set<string>()
   const survey = async (equipped: PlannedArm, play = async (_: ScriptAgent) => {}): Promise<Survey> => {
     // A profile saves no file, and Codex gives some models no tool for that.
     const { results, problems } = await onArms(run, [{ ...equipped, builtIns: [] }], (open) =>
-      surveyArm(run, { ...open, isAsShipped: true }, { play, model, masks: [], keepsRequests: true }),
+      surveyArm(
+        run,
+        { ...open, isAsShipped: true, logs, until: stopper.signal },
+        { play, model, masks: [], keepsRequests: true },
+      ),
     )
     const found = results[arm.name]
     if (!found) throw new OutageError(problems.join('\n').replace(`Arm "${arm.name}": `, ''))
@@ -43,14 +75,22 @@ export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall
   const answers: Capture['answers'] = []
   // First and alone, since its start is timed, and since some servers cannot run twice at once.
   const direct = await survey({ ...arm, tap: samples.length > 0 ? onlyThese(samples) : undefined }, async (agent) => {
-    for (const { tool, input, server } of samples) answers.push(await makeCall(agent, tool, input, server))
+    for (const { tool, input, server } of samples) {
+      isWaiting = true
+      answers.push(await makeCall(agent, tool, input, server))
+      clearTimeout(patience)
+      patience = undefined
+      isWaiting = false
+    }
   })
+  clearTimeout(patience)
+  isWaiting = false
   const [searching, bare] = await Promise.all([
     arm.agent.supports?.toolSearch ? survey({ ...arm, toolSearch: 'true' }) : null,
     // This one ends first, which leaves a core for the table of prices.
     survey({ ...arm, servers: {}, variant: undefined }).finally(loadPrices),
   ])
-  return { direct, searching, bare, answers }
+  return { direct, searching, bare, answers, contextWindow }
 }
 
 /** An agent may give two tools one name, and must not call the other in a sample's place. */

@@ -8,14 +8,14 @@ import {
   note,
   type Part,
   paragraph,
-  type Section,
   table,
   words,
 } from '../report/document.ts'
 import { toolChangeParts } from '../report/sections/tool-changes.ts'
-import { formatChange, formatCount, formatMs, formatPercent, listSome, plural, UNKNOWN } from '../system/text/format.ts'
+import { excerpt, formatChange, formatCount, formatMs, formatPercent, plural, UNKNOWN } from '../system/text/format.ts'
 import type { AgentChange, Growth } from './against.ts'
-import type { AgentProfile, Profile, ServerProfile } from './profile.ts'
+import { findingParts, isError, listParts } from './findings-text.ts'
+import type { AgentProfile, Finding, Profile, ServerProfile } from './profile.ts'
 
 /** A Markdown file that begins with one of these may be replaced. */
 export const TITLES = {
@@ -28,27 +28,76 @@ export const TITLES = {
 type View = ServerProfile & { agent: string; defers: boolean }
 
 const MOST_TOOLS = 15
+const MOST_BREAKS = 20
 
 export function describeProfile(profile: Profile, { all }: { all?: boolean }): Document {
   const { agents, notes } = profile
   const views = agents.flatMap(({ name, servers, defers }) =>
     servers.map((server) => ({ ...server, agent: name, defers })),
   )
+  const { errors, rest } = findingParts(agents, all)
+  const byServer = groups(views, ({ name }) => name)
+  const most = all ? Number.POSITIVE_INFINITY : MOST_TOOLS
+  const isBrief = byServer.length > 1 && !all
   return {
     title: TITLES.profile,
     opening: [
       ...agents.map((agent): Part => ({ kind: 'lead', text: leadOf(agent, profile) })),
-      ...costTable(agents),
+      ...(byServer.length > 1 ? serverTable(views, agents.length > 1) : []),
+      ...errors,
+      ...costTable(agents.filter((agent) => !isEmptied(agent))),
       note(sentences(describeCounting(profile), describePrices(agents), ...agents.map(describeRest))),
       { kind: 'warnings', items: notes },
+      ...rest,
+      ...(isBrief ? [note("--all lists each server's tools, and --server NAME profiles one alone.")] : []),
     ],
-    sections: groups(views, ({ name }) => name).map(([name, same]) =>
-      serverSection(name, same, all ? Number.POSITIVE_INFINITY : MOST_TOOLS),
-    ),
+    sections: byServer
+      .map(([title, same]) => ({
+        title,
+        parts: [...(isBrief ? [] : serverParts(same, most)), ...callParts(same), ...stderrParts(same, !isBrief)],
+      }))
+      .filter(({ parts }) => parts.length > 0),
   }
 }
 
-function leadOf({ name, version, tokens, servers, defers }: AgentProfile, { isEstimate }: Profile): string {
+/** Its servers list tools, and it took none. That is no saving. */
+const isEmptied = ({ servers }: AgentProfile): boolean =>
+  servers.every(({ tools }) => tools.length === 0) && servers.some(({ findings }) => findings.some(isError))
+
+function serverTable(views: View[], namesAgents: boolean): Part[] {
+  const count = (level: Finding['level']) => (view: View) =>
+    formatCount(new Set(view.findings.flatMap((one) => (one.level === level ? one.message : []))).size)
+  return table(views, [
+    words('Server', ({ name }) => name),
+    words('Agent', ({ agent }) => (namesAgents ? agent : '')),
+    figures('Tools', ({ tools }) => formatCount(tools.length)),
+    figures('Tokens', ({ tokens }) => formatCount(tokens)),
+    figures('Errors', count('error')),
+    figures('Warnings', count('warning')),
+    words('Dearest tool', ({ tools: [tool] }) =>
+      tool ? `${excerpt(tool.name, 22)} (${formatCount(tool.tokens)})` : '',
+    ),
+  ])
+}
+
+const FAULTS_OF_A_PROCESS = ['crash', 'restart', 'unanswered', 'stray-output']
+
+/** All that was kept of a server that failed, and the very end of another's if `always`. */
+function stderrParts(views: View[], always: boolean): Part[] {
+  const troubled = views.find(({ findings }) => findings.some(({ kind }) => FAULTS_OF_A_PROCESS.includes(kind)))
+  const { stderr = '' } = troubled ?? (always ? views[0] : undefined) ?? {}
+  if (stderr === '') return []
+  const lines = stderr.split('\n').slice(troubled ? 0 : -3)
+  const text = lines
+    .map((line) => excerpt(line, 200))
+    .filter(Boolean)
+    .join('\n')
+  return [heading('The end of its standard error'), { kind: 'excerpt', text }]
+}
+
+function leadOf(agent: AgentProfile, { isEstimate }: Profile): string {
+  const { name, version, tokens, servers, defers } = agent
+  if (isEmptied(agent)) return `No tool reaches the model on ${[name, version].filter(Boolean).join(' ')}.`
   const subject = servers.length === 1 ? `${servers[0]?.name} adds` : `${plural(servers.length, 'server')} add`
   const lookUps = defers ? ' The model reads a definition only when it looks the tool up.' : ''
   return `${subject} ${isEstimate ? 'about ' : ''}${plural(tokens, 'token')} to every request of ${[name, version].filter(Boolean).join(' ')}.${lookUps}`
@@ -61,13 +110,17 @@ function costTable(agents: AgentProfile[]): Part[] {
       ? []
       : [{ agent, mode: 'by tool search', tokens: agent.tokensWithToolSearch }]),
   ])
+  const range = ({ undercount }: AgentProfile, value: number | null, format: (value: number) => string): string =>
+    value === null ? UNKNOWN : [...new Set((undercount ?? [1]).map((factor) => format(value * factor)))].join('–')
   const thousand = (usd: number | null, { agent, tokens }: (typeof rows)[number]): string =>
-    usd === null ? UNKNOWN : `$${(agent.tokens === 0 ? 0 : (1000 * usd * tokens) / agent.tokens).toFixed(2)}`
+    range(agent, usd && (1000 * usd * tokens) / agent.tokens, (value) => `$${value.toFixed(2)}`)
   return table(rows, [
     words('Agent', ({ agent }) => (agents.length > 1 ? agent.name : '')),
     words('Tools loaded', ({ mode }) => mode),
     figures('Tokens', ({ tokens }) => formatCount(tokens)),
-    figures('Of context', ({ agent, tokens }) => formatPercent(agent.contextWindow && tokens / agent.contextWindow)),
+    figures('Of context', ({ agent, tokens }) =>
+      range(agent, agent.contextWindow && tokens / agent.contextWindow, formatPercent),
+    ),
     figures('1,000 requests', (row) => thousand(row.agent.costUsd, row)),
     figures('If cached', (row) => thousand(row.agent.cachedCostUsd, row)),
   ])
@@ -86,7 +139,11 @@ function describePrices(agents: AgentProfile[]): string {
         ? `${model}, which are unknown`
         : `${model}${contextWindow ? ` (${formatCount(contextWindow)} tokens)` : ''}`,
   )
-  return `Context and list prices are those of ${models.join(' and ')}.`
+  return sentences(
+    `Context and list prices are those of ${models.join(' and ')}.`,
+    agents.some(({ undercount }) => undercount) &&
+      'Claude counts a fifth to a half more tokens, which the ranges allow for.',
+  )
 }
 
 function describeRest({ name, tokens, servers, defers }: AgentProfile): string {
@@ -96,7 +153,8 @@ function describeRest({ name, tokens, servers, defers }: AgentProfile): string {
     : `${name} itself adds ${formatCount(rest)} of these tokens, around instructions and in tools for resources.`
 }
 
-function serverSection(name: string, views: View[], most: number): Section {
+function serverParts(views: View[], most: number): Part[] {
+  if (views.every(({ tokens, findings }) => tokens === 0 && findings.some(isError))) return []
   const isAlone = views.length === 1
   const facts = views.map(({ agent, version, tools, tokens, protocol, startupMs, handshake }) =>
     sentences(
@@ -105,24 +163,7 @@ function serverSection(name: string, views: View[], most: number): Section {
         `The agent begins with ${handshake.first}, and offers ${handshake.offers.join(', ') || 'no capability'}.`,
     ),
   )
-  const findings = views.flatMap(({ agent, findings }) =>
-    groups(findings, ({ message }) => message).map(([message, same]) => {
-      const tools = same.flatMap(({ tool }) => tool ?? [])
-      return `${isAlone ? '' : `On ${agent}, `}${tools.length > 0 ? `${listSome(tools, most === MOST_TOOLS ? 3 : most)}: ` : ''}${message}`
-    }),
-  )
-  return {
-    title: name,
-    parts: [
-      isAlone ? paragraph(facts.join()) : { kind: 'list', items: facts },
-      ...toolTable(views, most),
-      heading('What the model does not get as it was written'),
-      findings.length > 0
-        ? { kind: 'list', items: findings }
-        : paragraph('Nothing: names, descriptions, schemas and instructions all arrive whole.'),
-      ...callParts(views),
-    ],
-  }
+  return [isAlone ? paragraph(facts.join()) : { kind: 'list', items: facts }, ...toolTable(views, most)]
 }
 
 function toolTable(views: View[], most: number): Part[] {
@@ -190,8 +231,11 @@ function callParts(views: View[]): Part[] {
 }
 
 /** The pull-request check. */
-export function describeGrowth(changes: AgentChange[], profile: Profile, limit: Growth | null): Document {
-  const leads = changes.map(({ name, before, after, isWithinLimit }): Part => {
+export function describeGrowth(changes: AgentChange[], profile: Profile, limit: Growth | null, all = false): Document {
+  const breaks = changes.flatMap(({ name: agent, breaking }) => breaking.map((one) => ({ ...one, agent })))
+  const leads = changes.map(({ name, before, after, isWithinLimit, breaking }): Part => {
+    if (profile.agents.some((agent) => agent.name === name && isEmptied(agent)))
+      return { kind: 'lead', text: `On ${name}, no tool reaches the model.` }
     const share =
       before > 0 && after !== before
         ? `, ${after > before ? '+' : '−'}${formatPercent(Math.abs(after - before) / before)}`
@@ -200,7 +244,9 @@ export function describeGrowth(changes: AgentChange[], profile: Profile, limit: 
       ? 'the definitions that the model can look up'
       : 'every request'
     const verdict =
-      isWithinLimit === null ? '' : ` That is ${isWithinLimit ? 'within' : 'over'} the limit of ${limit?.text}.`
+      isWithinLimit === null || (isWithinLimit && breaking.length > 0)
+        ? ''
+        : ` That is ${isWithinLimit ? 'within' : 'over'} the limit of ${limit?.text}.`
     return {
       kind: 'lead',
       text: `On ${name}, the servers' part of ${what} went from ${formatCount(before)} to ${plural(after, 'token')} (${formatChange(after - before)}${share}).${verdict}`,
@@ -209,8 +255,11 @@ export function describeGrowth(changes: AgentChange[], profile: Profile, limit: 
   return {
     title: TITLES.growth,
     opening: [
+      ...listParts('Breaking changes', breaks, profile.agents, all ? Number.POSITIVE_INFINITY : MOST_BREAKS),
+      ...(breaks.length > 0 ? [note('If these are meant, --allow-breaking lets them pass.')] : []),
+      ...findingParts(profile.agents, all).errors,
       ...leads,
-      { kind: 'warnings', items: changes.flatMap(({ warnings }) => warnings) },
+      { kind: 'warnings', items: [...new Set(changes.flatMap(({ warnings }) => warnings))] },
       note(describeCounting(profile)),
     ],
     sections: changes.map((change) => ({ title: `Tools on ${change.name}`, parts: changeParts(change) })),

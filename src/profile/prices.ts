@@ -12,6 +12,8 @@ export function usualModel({ scripted }: Agent): string {
   return USUAL_MODELS[scripted?.api ?? 'anthropic-messages']
 }
 
+const CLAUDE_OVER_O200K: [number, number] = [1.2, 1.5]
+
 /** A price list is by the million, and may be dearer for a long request. */
 const USUAL_REQUEST = 10_000
 
@@ -19,7 +21,8 @@ const USUAL_REQUEST = 10_000
 export async function priceRequest(
   model: string,
   tokens: number,
-): Promise<Pick<AgentProfile, 'model' | 'contextWindow' | 'costUsd' | 'cachedCostUsd'>> {
+  isEstimate: boolean,
+): Promise<Pick<AgentProfile, 'model' | 'contextWindow' | 'costUsd' | 'cachedCostUsd' | 'undercount'>> {
   const { calcPrice } = await import('@pydantic/genai-prices')
   const [plain, cached] = [0, USUAL_REQUEST].map((read) =>
     calcPrice({ input_tokens: USUAL_REQUEST, cache_read_tokens: read }, model),
@@ -30,5 +33,6 @@ export async function priceRequest(
     contextWindow: plain?.model.context_window ?? null,
     costUsd: cost(plain),
     cachedCostUsd: cost(cached),
+    undercount: isEstimate && model.includes('claude') ? CLAUDE_OVER_O200K : undefined,
   }
 }

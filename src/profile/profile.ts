@@ -15,12 +15,26 @@ const toolSchema = z.object({
   schemaTokens: tokens,
   description: z.string(),
   schema: z.unknown().optional(),
+  /** As the server lists it. */
+  inputSchema: z.unknown().optional(),
 })
 
-const findingSchema = z.object({ tool: z.string().nullable(), message: z.string() })
+const findingSchema = z.object({
+  kind: z.string().default('changed'),
+  /** An `error` means that a tool cannot work for this agent. */
+  level: z.enum(['error', 'warning', 'advice']).default('warning'),
+  tool: z.string().nullable(),
+  message: z.string(),
+  /** In each request or, for a result, in each that carries it. */
+  savesTokens: z.number().nullable().default(null),
+  /** A line of YAML that tries the advice. */
+  variant: z.string().optional(),
+})
 
 const callSchema = z.object({
   tool: z.string(),
+  /** Tells the calls of one tool apart, without storing what they were given. */
+  inputHash: z.string().optional(),
   isError: z.boolean(),
   /** Null when no result came from the server. */
   sent: z.object({ bytes: z.number(), tokens }).nullable(),
@@ -43,6 +57,8 @@ const serverSchema = z.object({
   tools: z.array(toolSchema),
   findings: z.array(findingSchema),
   calls: z.array(callSchema),
+  /** The last lines that a stdio server wrote there. */
+  stderr: z.string().default(''),
 })
 
 const agentSchema = z.object({
@@ -62,6 +78,8 @@ const agentSchema = z.object({
   /** Of `tokens`, for one request. */
   costUsd: z.number().nullable(),
   cachedCostUsd: z.number().nullable(),
+  /** The least and the most by which the model's own count is likely to multiply the estimate, where it is known to. */
+  undercount: z.tuple([z.number(), z.number()]).optional(),
   servers: z.array(serverSchema),
 })
 
@@ -78,7 +96,7 @@ export type AgentProfile = z.infer<typeof agentSchema>
 export type ServerProfile = z.infer<typeof serverSchema>
 export type ToolProfile = z.infer<typeof toolSchema>
 export type CallProfile = z.infer<typeof callSchema>
-export type Loss = z.infer<typeof findingSchema>
+export type Finding = z.infer<typeof findingSchema>
 
 export function readSavedProfile(path: string): Profile {
   const again = `Make one with: vitest-trials profile … --save ${path}`

@@ -1,25 +1,33 @@
 import { sum } from 'd3-array'
 import { mediaBlock, textBlock } from '../agents/dialects/request.ts'
 import { readToolResult, toolResultBlock } from '../agents/messages-api.ts'
+import type { Agent } from '../core/agent.ts'
 import type { Block } from '../core/model-request.ts'
 import type { ToolResult } from '../core/script.ts'
+import { findImageBreaches, type Provider } from '../engine/gates/provider-rules.ts'
 import { keptLength } from '../engine/gates/shown.ts'
 import type { Survey } from '../engine/gates/survey.ts'
+import { hashJson } from '../system/text/digest.ts'
 import { excerpt, formatCount, formatPercent, plural } from '../system/text/format.ts'
 import { type JsonObject, objectIn } from '../system/text/json.ts'
 import { flatten } from '../system/text/match.ts'
 import { resultOf } from '../tools/mcp/exchanges.ts'
 import { partsOf, textOf } from '../tools/mcp/results.ts'
 import type { Counter } from './counting.ts'
-import type { CallProfile } from './profile.ts'
+import { finding } from './finding.ts'
+import { adviseOnResult } from './heavy-fields.ts'
+import type { CallProfile, Finding } from './profile.ts'
 import type { SampleCall } from './samples.ts'
+
+type Answer = Pick<ToolResult, 'isError' | 'text'>
 
 /** Each sample call's result as the server sent it, beside what the model got. */
 export async function compareResults(
-  { session, servers }: Survey,
-  calls: { sample: SampleCall; answer: ToolResult }[],
+  { arm, session, servers }: Survey,
+  calls: { sample: SampleCall; answer: Answer }[],
   counter: Counter,
-): Promise<(CallProfile & { server: string })[]> {
+  provider: Provider | undefined,
+): Promise<{ server: string; call: CallProfile; findings: Finding[] }[]> {
   const exchanges = session.witnessed.exchanges.filter(({ method }) => method === 'tools/call')
   const blocks = session.sent.requests.flatMap(
     ({ messages }) => messages.flatMap(({ content }) => content).findLast(({ type }) => type === 'tool_result') ?? [],
@@ -33,15 +41,16 @@ export async function compareResults(
       )
     const exchange = takeFirst(exchanges, isOurs)
     const block = takeFirst(blocks, (one) => readToolResult(toolResultBlock.parse(one)).text.includes(answer.text))
-    const shown = Array.isArray(block?.content)
+    const content = Array.isArray(block?.content)
       ? (block.content as Block[])
       : [textBlock(String(block?.content ?? answer.text))]
+    const shown = withoutReminder(content, arm.agent)
     const result = exchange && resultOf(exchange)
     const isKept = result && !exchange.response?.omitted
     const holder = servers.find(({ introduction }) => introduction?.tools.some(({ name }) => name === sample.tool))
-    profiles.push({
-      server: exchange?.request.server ?? sample.server ?? holder?.name ?? '',
+    const call = {
       tool: sample.tool,
+      inputHash: hashJson(sample.input),
       isError: answer.isError || result?.isError === true,
       sent: isKept
         ? { bytes: exchange.response?.resultBytes ?? 0, tokens: await counter.blocks(blocksOf(result)) }
@@ -56,11 +65,26 @@ export async function compareResults(
         : [
             result
               ? `The result has ${formatCount(exchange.response?.bytes ?? 0)} bytes, too many to compare.`
-              : `No result came from the server. The model got: ${excerpt(answer.text, 200)}`,
+              : `No result came from the server. The model got: ${excerpt(answer.text, 200) || 'nothing'}`,
           ],
-    })
+    }
+    const breaches = provider ? findImageBreaches(provider, shown) : []
+    const findings = [
+      ...breaches.map(({ level, message }) => finding('refused', sample.tool, message, { level })),
+      ...(isKept ? adviseOnResult(sample.tool, result, answer.text) : []),
+    ]
+    profiles.push({ server: exchange?.request.server ?? sample.server ?? holder?.name ?? '', call, findings })
   }
   return profiles
+}
+
+/** An agent may append a line break and a block of its own to whatever comes last in a request. */
+function withoutReminder(content: Block[], { scripted }: Agent): Block[] {
+  const [last, before] = [content.at(-1)?.text, content.at(-2)]
+  if (!last) return content
+  const bare = scripted?.unwrap?.(last) ?? last
+  if (bare !== '' || !before) return last.startsWith(bare) ? [...content.slice(0, -1), textBlock(bare)] : content
+  return [...content.slice(0, -2), { ...before, text: before.text?.replace(/\n$/, '') }]
 }
 
 /** Removes the first item that fits and those before it, since calls are made in order. */
@@ -82,7 +106,7 @@ function blocksOf(result: JsonObject): Block[] {
 /** Both forms of a result often begin alike, so a shorter start proves nothing. */
 const TELLING = 200
 
-function findLeftOut(result: JsonObject, shown: Block[], answer: ToolResult): string[] {
+function findLeftOut(result: JsonObject, shown: Block[], answer: Answer): string[] {
   const seen = flatten(answer.text)
   const forms = {
     text: partsOf(result).flatMap(({ text }) => text ?? []),

@@ -18,8 +18,8 @@ export function checkResultRules({ arm, session }: Survey): string[] {
 }
 
 /** What a variant changes in the definitions, and in the results of the calls that were made. */
-export function describeVariant(changes: AgentChange[], profile: Profile, limit: Growth | null): Document {
-  const { opening, sections } = describeGrowth(changes, profile, limit)
+export function describeVariant(changes: AgentChange[], profile: Profile, limit: Growth | null, all = false): Document {
+  const { opening, sections } = describeGrowth(changes, profile, limit, all)
   const results = profile.agents.map(({ name, servers }) => ({
     title: `Results on ${name}, in tokens`,
     parts: table(

@@ -5,7 +5,9 @@ import { renderPlain } from '../../src/report/plain.ts'
 
 function profileOf(tokens, tool) {
   const tools = [{ name: 'now', description: 'Tells the time.', ...tool }]
-  const servers = [{ name: 'time', tokens: tool.tokens, instructions: { text: '', tokens: 0 }, tools }]
+  const servers = [
+    { name: 'time', tokens: tool.tokens, instructions: { text: '', tokens: 0 }, tools, findings: [], calls: [] },
+  ]
   return { isEstimate: true, agents: [{ name: 'claude-code', tokens, defers: false, servers }] }
 }
 

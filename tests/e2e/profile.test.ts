@@ -8,7 +8,7 @@ import { TEST_SERVER } from './support/source.ts'
 const filesystem = (name) => ['--', 'node', join(REPO, 'node_modules', name, 'dist/index.js'), '.']
 const [TODAYS, OLDER] = [filesystem('@modelcontextprotocol/server-filesystem'), filesystem('filesystem-old')]
 
-test('the check between two versions of a server names the new tools, and fails only on growth', async () => {
+test('the check between two versions of a server names the new tools, and fails on growth', async () => {
   const project = createProject({}, { experiments: [] })
   const older = await project.cli(['profile', '--save', 'older.json', ...OLDER])
   expect(older.exitCode, older.all).toBe(0)
@@ -33,6 +33,9 @@ test('the check between two versions of a server names the new tools, and fails 
       [`mcp__server__${name}`, description, JSON.stringify(schema)].reduce((sum, text) => sum + countTokens(text), 0),
     )
   }
+  expect([agent.contextWindow, agent.undercount]).toEqual([200_000, [1.2, 1.5]])
+  const thousand = (factor) => `$${(agent.costUsd * 1000 * factor).toFixed(2)}`
+  expect((await project.cli(['profile', ...TODAYS])).stdout).toContain(`${thousand(1.2)}–${thousand(1.5)}`)
   // The two are found apart: one from two whole requests, the other tool by tool.
   expect(agent.tokens).toBe(tokens)
   expect(agent.tokensWithToolSearch).toBeLessThan(tokens / 5)
@@ -42,7 +45,7 @@ test('the check between two versions of a server names the new tools, and fails 
     'today.json',
     JSON.stringify({ ...project.json('today.json'), agents: [{ ...agent, version: '0.0.1' }] }),
   )
-  const shrunk = await project.cli([...check, 'today.json', ...OLDER])
+  const shrunk = await project.cli([...check, 'today.json', '--allow-breaking', ...OLDER])
   expect([shrunk.exitCode, project.leftovers()], shrunk.all).toEqual([0, []])
   expect(shrunk.stdout).toMatch(/Warning: The saved profile is from claude-code 0.0.1/)
 })
@@ -79,17 +82,19 @@ test('it finds what the model does not get, keeps untrusted text as text, and sa
     '--markdown',
     'p.md',
   ])
-  expect(exitCode, all).toBe(0)
+  expect(exitCode, all).toBe(1)
   expect(all + project.read('p.md')).not.toContain('\u001b')
   expect(all + project.read('p.json')).not.toContain(secret)
 
   const [shop, depot] = project.json('p.json').agents[0].servers
-  expect(shop.findings).toEqual([
+  expect(shop.findings.filter(({ kind }) => kind === 'changed')).toMatchObject([
     { tool: null, message: expect.stringMatching(/^The instructions are cut at 4,09\d of 5,999/) },
     { tool: 'get_order', message: expect.stringMatching(/^The description is cut at /) },
     { tool: '\u001b[1m|x', message: 'It is renamed to mcp__shop____1m_x.' },
   ])
-  expect(depot.findings.filter(({ message }) => message.includes('dropped'))).toHaveLength(3)
+  // The first is kept for the server's widget on purpose.
+  const dropped = depot.findings.filter(({ kind }) => kind === 'dropped')
+  expect(dropped.map(({ level }) => level)).toEqual(['advice', 'error', 'error'])
   const [big] = shop.calls
   expect([big.sent.bytes > 70_000, big.shown.tokens < big.sent.tokens / 5]).toEqual([true, true])
   expect(big.findings).toEqual([expect.stringMatching(/^The text is cut: the model gets at most [\d.]+% of it/)])

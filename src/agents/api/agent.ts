@@ -70,4 +70,5 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
 
 export const api: BundledAgent = { ...apiAgent(), canaries: [], peers: [SDK, PROVIDERS.anthropic] }
 
+export { locateModel } from './providers.ts'
 export type { ApiAgentOptions }

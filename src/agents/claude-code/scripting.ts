@@ -1,4 +1,5 @@
 import type { Scripting } from '../../core/agent.ts'
+import { objectIn } from '../../system/text/json.ts'
 import { TOOL_SEARCH } from './tool-names.ts'
 
 const REMINDERS = /(\n{0,2}<system-reminder>\n(?:(?!<system-reminder>).)*?<\/system-reminder>\n?)+$/s
@@ -21,6 +22,8 @@ export const SCRIPTING: Scripting = {
     // The CLI counts this down from the usage that the scripted model reports, and the rest of the input decides that.
     [/(?<=<total_tokens>)\d+/g, 'count'],
   ],
+  contextWindowIn: ({ modelUsage }) =>
+    Number(objectIn(Object.values(objectIn(modelUsage))[0]).contextWindow) || undefined,
   // It holds a checksum of the unmasked prompt.
   isBookkeeping: (text) => text.startsWith('x-anthropic-billing-header'),
 }

@@ -42,6 +42,7 @@ export interface Playing {
   model?: string
   /** Whether to fill `requests` and `lookedUp`. */
   keepsRequests?: boolean
+  onRequest?(request: ModelRequest): void
 }
 
 export interface ScriptedModel extends LoopbackServer {
@@ -79,6 +80,7 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
     const request = dialect.readRequest(body, path)
     const answer = conversation.answer(request)
     if (!answer) throw new Error('The scripted model got a request that is no part of the conversation.')
+    playing.onRequest?.(request)
     if (keepsRequests) kept.requests.push(request)
     // Below its threshold the automatic mode still announces tools as deferred, and sends them whole all the same.
     deferred ??=

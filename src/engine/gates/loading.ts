@@ -1,8 +1,11 @@
 import { groups } from 'd3-array'
 import { nameForModel } from '../../agents/tool-names.ts'
+import type { ListedTool } from '../../core/tap-hooks.ts'
 import { shownName } from '../../core/variant.ts'
-import { listSome } from '../../system/text/format.ts'
+import { isProbe, ownExits } from '../../grading/incidents.ts'
+import { listSome, oneLine } from '../../system/text/format.ts'
 import type { Catalog } from '../../tools/mcp/catalog.ts'
+import { blameList, findToolFault } from '../../tools/mcp/schema-faults.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
 import type { Survey, SurveyedServer } from './survey.ts'
 
@@ -28,14 +31,34 @@ export function catalogOf({ arm, session }: Survey, { name, introduction }: Surv
   }
 }
 
+/** For the tools of one server that an agent dropped: the keyword at fault, if one is known to be. */
+export function explainDrops(
+  tools: ListedTool[],
+  isDropped: (tool: ListedTool) => boolean,
+): (tool: ListedTool) => string | undefined {
+  const spoiler = tools.length > 1 && tools.every(isDropped) ? blameList(tools) : undefined
+  return (tool) => (spoiler ? `the whole list is refused, and ${spoiler}` : findToolFault(tool))
+}
+
+export const RESTARTED =
+  'exited on server/discover, so the agent had to start it again. Answer an unknown method with error -32601.'
+
+export function wasRestarted({ session: { witnessed } }: Survey, server: string): boolean {
+  return ownExits(witnessed).some((exit) => exit.server === server && isProbe(exit, witnessed))
+}
+
 /** A note for each way in which the model does not get the tools as they were listed. Tools with one cause share a note. */
 export function describeLoading(survey: Survey, experimentName: string): string[] {
   const { agent, name: armName } = survey.arm
   const tools = survey.servers.flatMap((surveyed) => {
     const dropped = new Set(catalogOf(survey, surveyed)?.dropped)
-    return (surveyed.introduction?.tools ?? []).map((listed) => {
+    const all = surveyed.introduction?.tools ?? []
+    const explain = explainDrops(all, ({ name }) => dropped.has(name))
+    return all.map((listed) => {
       const ref = { server: surveyed.name, tool: listed.name }
-      const caveat = agent.caveat?.({ server: surveyed.name, tool: listed })
+      const caveat =
+        agent.caveat?.({ server: surveyed.name, tool: listed }) ??
+        (dropped.has(listed.name) ? explain(listed) : undefined)
       const [label, shown] = [toolLabel(ref, experimentName), nameForModel(agent, ref)]
       return {
         label,
@@ -67,11 +90,12 @@ export function describeLoading(survey: Survey, experimentName: string): string[
     ...survey.servers.flatMap(({ name, introduction }) => {
       const caveat = agent.caveat?.({ server: name })
       return [
+        wasRestarted(survey, name) && `the server "${name}" ${RESTARTED}`,
         caveat && `${agent.name} renames the server "${name}": ${caveat}.`,
         introduction?.isIncomplete &&
           `the catalog of "${name}" is too large for the wire log, so only its names are compared.`,
       ]
     }),
   ]
-  return notes.flatMap((note) => (note ? `On arm "${armName}", ${note}` : []))
+  return notes.flatMap((note) => (note ? oneLine(`On arm "${armName}", ${note}`) : []))
 }

@@ -15,6 +15,7 @@ import { type Findings, GATES, type Gate } from './gate.ts'
 import type { Idle } from './idle-attacks.ts'
 import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
+import { checkProvider } from './provider.ts'
 import { surveyArms } from './survey.ts'
 import { checkWrites } from './writes.ts'
 
@@ -75,6 +76,8 @@ export async function runGates(run: Run, artifacts: Store | null): Promise<Gates
   pass('auth', await checkAuth(run, surveys))
   pass('environment', checkEnvironment(run, surveys))
   const { versions } = pass('arms', await checkArms(run, surveys, surfaces))
+  const refusals = checkProvider(run, surveys, surfaces)
+  if (refusals) pass('provider', refusals)
   const idle: Idle = needsDetectors(run) ? pass('detectors', await checkDetectors(run, surfaces)).idle : new Map()
   const judged = judgedTasks(run)
   if (judged.length > 0) pass('judge', await checkJudge(run, judged))

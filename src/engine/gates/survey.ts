@@ -9,7 +9,7 @@ import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Harness, Run } from '../run/run.ts'
 import { makeCanaries } from '../run/secrets.ts'
-import type { Session, SessionSetting } from '../trial/session.ts'
+import type { Session, SessionLogs, SessionSetting } from '../trial/session.ts'
 import { runSession } from '../trial/session.ts'
 import { explainNoConnection } from './connection.ts'
 import type { ByArm, OpenArm } from './on-arms.ts'
@@ -24,6 +24,8 @@ export interface SurveyedServer extends OpenServer {
   given: Given | null
   /** Why the agent could not reach it, after "the server". */
   outage: string | null
+  /** The last lines of a stdio server's standard error. */
+  stderr: string
 }
 
 /** What one start of an arm's real agent showed, through the tap. The gates judge this and ask no more, where they can. */
@@ -41,6 +43,9 @@ export type Surveys = ByArm<Survey>
 /** For the agent, besides its servers' starts. A short TRIALS_TIMEOUT_S is meant for its work, and must not fail the gates. */
 const DRY_RUN_S = 90
 
+/** For a profile, which follows a session as it goes. */
+type Watching = Pick<SessionSetting, 'isAsShipped' | 'until'> & { logs?: Partial<SessionLogs> }
+
 const unstored = <T>(line: T): T => line
 
 /**
@@ -49,7 +54,7 @@ const unstored = <T>(line: T): T => line
  */
 export function dryRun(
   run: Harness,
-  { arm, ...setting }: OpenArm & Pick<SessionSetting, 'surface' | 'canaries' | 'adapt' | 'isAsShipped'>,
+  { arm, logs, ...setting }: OpenArm & Watching & Pick<SessionSetting, 'surface' | 'canaries' | 'adapt'>,
   playing: Playing = { play: () => 'Ready.', masks: [] },
 ): Promise<Session> {
   const startS = max(setting.servers, ({ endpoint }) => endpoint.startTimeoutS) ?? 0
@@ -60,15 +65,11 @@ export function dryRun(
     isForeseen: !run.experiment.authCheck,
     prompt: 'Say that you are ready.',
     taskEnv: {},
-    logs: { output: unstored, events: unstored, wire: unstored },
+    logs: { output: unstored, events: unstored, wire: unstored, ...logs },
   })
 }
 
-export async function surveyArm(
-  run: Harness,
-  open: OpenArm & Pick<SessionSetting, 'isAsShipped'>,
-  playing: Playing,
-): Promise<Survey> {
+export async function surveyArm(run: Harness, open: OpenArm & Watching, playing: Playing): Promise<Survey> {
   const { arm, workspace } = open
   const spy = new Spy(workspace.root)
   const canaries = makeCanaries(arm.agent.secrets ?? [])
@@ -82,6 +83,7 @@ export async function surveyArm(
       : readIntroduction(witnessed.exchanges.filter(({ request }) => request.server === server.name)),
     given: server.listener?.command ?? spy.givenTo(server.name),
     outage: explainNoConnection(witnessed, server, { ...workspace, stderr: spy.lastWordsOf(server.name) }),
+    stderr: spy.lastWordsOf(server.name),
   }))
   const unasked = servers.find(({ introduction }) => introduction?.isUnasked ?? true)
   const neglect =

@@ -1,12 +1,15 @@
 import type { Mask } from '../../agents/scripted/input.ts'
 import type { Playing } from '../../agents/scripted/scripted.ts'
 import { originOf } from '../../core/made-from.ts'
+import type { ModelRequest } from '../../core/model-request.ts'
 import type { CutShort } from '../../core/record.ts'
 import type { ScriptAgent } from '../../core/script.ts'
 import { conform } from '../../grading/arguments.ts'
 import { trialPaths } from '../../store/layout.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { inputSchemaIn } from '../../tools/mcp/surface.ts'
+import { findRefusedResult, providerOf } from '../gates/provider-rules.ts'
+import { Spy } from '../gates/spy.ts'
 import { playRecording } from '../replay/play.ts'
 import { Plays } from '../replay/plays.ts'
 import type { Surroundings } from '../replay/value-map.ts'
@@ -32,6 +35,14 @@ export async function act(
     store.openLog(paths.events),
     store.openLog(paths.wire),
   ]
+  const spy = new Spy(provisions.workspace.root)
+  const playing = playingOf(run, trial, provisions, prompt)
+  const provider = providerOf(arm.agent, undefined)
+  // A scripted model takes a result that the provider would not.
+  let refused: string | undefined
+  const onRequest = (request: ModelRequest): void => {
+    refused ??= provider && findRefusedResult(provider, request)
+  }
   try {
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
@@ -39,14 +50,22 @@ export async function act(
       yieldsToBudget: true,
       isForeseen: isForeseen(trial),
       elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
-      model: playingOf(run, trial, provisions, prompt) ?? 'live',
+      model: playing ? { ...playing, onRequest } : 'live',
+      adapt: spy.listen,
       logs: { output: output.append, events: events.append, wire: wire.append },
     })
-    if (session.stderr !== '') store.write(paths.stderr, session.stderr)
+    const ofServers = provisions.servers.flatMap(({ name }) => {
+      const words = spy.lastWordsOf(name)
+      return words ? `The server "${name}" wrote:\n${words}\n` : []
+    })
+    const stderr = [session.stderr, ...ofServers].filter(Boolean).join('\n')
+    if (stderr !== '') store.write(paths.stderr, stderr)
     const modelInput = store.redactor.json(session.modelInput)
     if (modelInput) store.writeJson(paths.modelInput, modelInput)
     const [fixtureFault] = provisions.fixture?.faults ?? []
-    const cutShort: CutShort | null = fixtureFault ? { cause: 'harness', reason: fixtureFault } : session.cutShort
+    const cutShort: CutShort | null = fixtureFault
+      ? { cause: 'harness', reason: fixtureFault }
+      : (session.cutShort ?? (refused ? { cause: 'server', reason: refused } : null))
     return { ...session, modelInput, cutShort }
   } finally {
     for (const log of [output, events, wire]) log.close()

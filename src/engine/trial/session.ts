@@ -59,6 +59,8 @@ export interface SessionSetting {
   isForeseen?: boolean
   /** For a profile, which shows the agent as its users have it, and makes the calls that the user has listed. */
   isAsShipped?: boolean
+  /** Stops the agent when it aborts. */
+  until?: AbortSignal
   /** Changes how the agent reaches a server that the tap stands before. */
   adapt?(server: AgentServer): AgentServer
 }
@@ -143,6 +145,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     if (scripted) cleanups.add(scripted.close)
     run.signal.throwIfAborted()
     run.signal.addEventListener('abort', stop)
+    setting.until?.addEventListener('abort', stop)
     cleanups.add(() => run.signal.removeEventListener('abort', stop))
 
     const endSpan = run.load.begin()

@@ -30,7 +30,7 @@ function withoutTitles(schema: JsonObject): JsonObject {
   return mapSubschemas(typeof title === 'string' ? rest : schema, withoutTitles)
 }
 
-function withoutUnused(root: JsonObject): JsonObject {
+export function withoutUnused(root: JsonObject): JsonObject {
   const { $id, ...anonymous } = root
   if (objectsIn(anonymous).some((one) => INDIRECT.some((keyword) => isKeywordIn(one, keyword)))) return root
   const { $defs, definitions, ...body } = root
