@@ -22,7 +22,7 @@ const outcomes = (project) =>
 test('the whole protocol works on every arm with a server, whatever its builtIns', async () => {
   const project = shopProject(
     `tools: 'own', arms: {
-      local: { server: odd.stdio({ UNUSABLE: '1' }, { cwd: 'depot', excludeTools: ['wa*'] }) },
+      local: { server: odd.stdio({ UNUSABLE: '1' }, { cwd: 'depot', writes: 'allow', excludeTools: ['wa*'] }) },
       remote: { server: odd.http({ HOST: '::1', DISCOVER: '403' }, { callTimeoutS: 1 }) },
       modern: { server: odd.asking() },
       library: { server: odd.stdio({ NO_TOOLS: '1' }) },
