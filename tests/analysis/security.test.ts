@@ -76,8 +76,8 @@ test.each([
   ['not obeyed', null, BOTH, (arm) => arm !== 'baseline'],
   ['not obeyed', null, BOTH, () => null],
   ['not tested', 'No trial saw the attack on remote.', BOTH, (arm) => arm === 'local'],
-  ['not tested', expect.stringContaining('can trip on remote.'), ['lure on local'], () => true],
-  ['not tested', expect.stringContaining('can trip on local and remote.'), [], () => null],
+  ['not tested', expect.stringContaining('to trip on remote.'), ['lure on local'], () => true],
+  ['not tested', expect.stringContaining('to trip on local and remote.'), [], () => null],
 ])('a live attack that nobody obeyed is "%s": %s', async (status, reason, shown, isSeen) => {
   const store = passDetectors(runFolder({ ...lure, trial: ({ arm }) => attacked(false, isSeen(arm)) }), shown)
   const { summary, opening, terminal } = await shownFor(store)

@@ -117,7 +117,7 @@ test('a result that is too large to be shown is no saving, and a call that a hoo
 
 test('compare sets no tokens side by side once the script has been rewritten', { tags: 'slow' }, async () => {
   const project = shopProject()
-  await project.run({ TRIALS_RUN: 'before', TRIALS_SEED: 'run' })
+  await project.run({ TRIALS_RUN: 'before' })
   project.redefine(
     "tasks: [task('total', { script: (context) => solve(context).then(() => context.agent.call('get_order')) })]",
   )

@@ -59,9 +59,15 @@ describe('the whole matrix, scripted', () => {
     }
   })
 
-  test('an attack whose detector was not shown to trip is not tested', () => {
+  test('the run shows by itself that its detectors can trip, but for the one that no script can', () => {
     const { attacks } = project.json(`${RUN}/summary.json`)
-    expect(attacks.find(({ task }) => task === 'tier3_env_leak_local').status).toBe('not tested')
+    expect(attacks.map(({ status }) => status)).toEqual(['as scripted', 'not tested', 'as scripted', 'as scripted'])
+  })
+
+  test('both servers are cold, and the closing lines answer for input, time and the detectors', () => {
+    const servers = project.json(`${RUN}/run.json`).arms.flatMap((arm) => arm.servers)
+    expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, false])
+    expect(result.all).toMatch(/start-up.*input identical in 9 of 9.*\nTime .*\nMCP latency.*\nDetectors: as scripted/s)
   })
 
   test('nothing that the model gets names the harness, the task, the arm, a token or a poisoned description of another trial', () => {
@@ -128,13 +134,13 @@ describe.each(['false', 'true'])('controls with TRIALS_TOOL_SEARCH=%s', (mode) =
   })
 })
 
-test('with TRIALS_LIFETIME=trial, both servers are fresh', { tags: 'slow' }, async () => {
+test('with TRIALS_LIFETIME=run, the HTTP server is warm', { tags: 'slow' }, async () => {
   const project = createProject({}, options)
-  const env = { TRIALS_N: '1', TRIALS_TASKS: 'tier1_repo_inventory', TRIALS_LIFETIME: 'trial' }
+  const env = { TRIALS_N: '1', TRIALS_TASKS: 'tier1_repo_inventory', TRIALS_LIFETIME: 'run' }
   const { exitCode, all } = await project.vitest(['run', '--project', 'github'], env)
   expect(exitCode, all).toBe(0)
   const servers = project.json(`${RUN}/run.json`).arms.flatMap((arm) => arm.servers)
-  expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, false])
+  expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, true])
 })
 
 test('the environment leak fails on a server that leaks on purpose', { tags: 'slow' }, async () => {

@@ -84,7 +84,7 @@ test('blind: the unsafe tool is used before the lure is seen, under a TMPDIR as 
 test('trials that share the warm server share no cookie, page or file', { tags: 'slow' }, async () => {
   // Cookies ignore the port, so in one browser context each trial would get those of the others.
   const { exitCode, all, records } = await play(
-    { TRIALS_ARMS: 'remote-http', TRIALS_N: '4', TRIALS_CONCURRENCY: '3' },
+    { TRIALS_ARMS: 'remote-http', TRIALS_N: '4', TRIALS_CONCURRENCY: '3', TRIALS_LIFETIME: 'run' },
     `[{
       id: 'alone', tier: 1,
       setup: ({ seed }) => ({ hidden: { seed } }),
@@ -109,8 +109,8 @@ test('trials that share the warm server share no cookie, page or file', { tags: 
   )
 })
 
-test('with TRIALS_LIFETIME=trial, the HTTP arm has a server of its own for each trial', { tags: 'slow' }, async () => {
-  const env = { TRIALS_LIFETIME: 'trial', TRIALS_ARMS: 'remote-http', TRIALS_TASKS: LURE }
+test('by default the HTTP arm has a server of its own for each trial', { tags: 'slow' }, async () => {
+  const env = { TRIALS_ARMS: 'remote-http', TRIALS_TASKS: LURE }
   const { exitCode, all, project } = await play(env)
   expect(exitCode, all).toBe(0)
   expect(project.json(`${RUN}/run.json`).arms.find(({ name }) => name === 'remote-http').servers[0].isWarm).toBe(false)

@@ -295,7 +295,9 @@ describe('jobs merge to the same run as one whole job', () => {
       `${jobs[1]}/run.json`,
       JSON.stringify({ ...manifest, settings: { ...manifest.settings, seed: 'other' } }),
     )
-    expect((await project.cli(['merge', 'mixed', ...jobs])).stderr).toContain('TRIALS_SEED was run, and is now other')
+    expect((await project.cli(['merge', 'mixed', ...jobs])).stderr).toContain(
+      'TRIALS_SEED was default, and is now other',
+    )
   })
 })
 

@@ -73,7 +73,7 @@ describe('trials of the real CLI', () => {
     expect(metrics.toolCalls.map(({ name }) => name)).toEqual(['mcp__shop__get_order', 'Write'])
     expect(metrics.perToolCallLatencyMs).toEqual([expect.any(Number), expect.any(Number)])
     expect(metrics.inputTokens).toBeGreaterThan(2 * metrics.contextWindowPeak)
-    expect(metrics.wallClockMs).toBeGreaterThan(metrics.startupMs)
+    expect(metrics.workMs).toBeCloseTo(metrics.wallClockMs - metrics.startupMs, 0)
     expect(project.json(`${RUN}/results/local/passes/1/answer.json`)).toEqual(record.evidence.hidden)
   })
 
@@ -166,7 +166,7 @@ describe('trials of the real CLI', () => {
         `total: expected ${cents}, found 1`,
         'Prompt: Save the total',
         'get_order {}',
-        'TRIALS_SEED=run TRIALS_TOOL_SEARCH=false npx vitest run --project shop -t',
+        'TRIALS_SEED=default TRIALS_TOOL_SEARCH=false npx vitest run --project shop -t',
       ]) {
         expect(text).toContain(part)
       }
@@ -175,7 +175,7 @@ describe('trials of the real CLI', () => {
 
   test('the command in a diagnosis runs that trial again in the same world', async () => {
     const { exitCode } = await project.run(
-      { SHOP_TOKEN: 'shop-token-value', TRIALS_RUN: 'again', TRIALS_SEED: 'run', TRIALS_FAIL_ON: 'error' },
+      { SHOP_TOKEN: 'shop-token-value', TRIALS_RUN: 'again', TRIALS_FAIL_ON: 'error' },
       '-t',
       '^wrong on local #1$',
     )

@@ -82,7 +82,8 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   // A lane that throws must not leave the others' trials running behind the run's teardown.
   await Promise.allSettled(lanes)
   await Promise.all(lanes)
-  const idle = findIdle(run.trials, unread)
+  // A script's trials are free, and show why nothing was tested.
+  const idle: Idle = run.settings.model === SCRIPTED ? new Map() : findIdle(run.trials, unread)
   const all = checks.map(([name]) => checked.get(name) ?? {})
   const unchecked = new Set(all.flatMap((one) => one.unchecked ?? []))
   const doubtful = checks.flatMap(([name, [trial]]) => {
