@@ -83,7 +83,7 @@ export interface HttpConfig extends Partial<StdioConfig> {
 }
 
 export interface HttpOptions {
-  /** How long a `command` lives: warm for the `run`, or for one `trial`, started before its clock. Default: the run, unless it has `data`. */
+  /** How long a `command` lives: warm for the `run`, or for one `trial`, started before its clock. Default: the run, unless it has `data` or another arm is on stdio. */
   lifetime?: 'run' | 'trial'
   /** A round-trip delay to add to every request, since loopback has no network. */
   delayMs?: number

@@ -109,8 +109,8 @@ test.each([
 test("the headline's figure is the table's", async () => {
   const trial = ({ arm, task }) => ({ tokens: arm === 'today' && task === '0' ? 20_271 : 271 })
   const { headline, terminal } = await shown({ tasks: tasksOf(4), trial })
-  expect(headline).toContain('next used 95% fewer tokens than today')
-  expect(terminal).toMatch(/5,271.*next used 95% fewer tokens than today: 271 against 5,271/s)
+  expect(headline).toContain('next used 94.9% fewer tokens than today')
+  expect(terminal).toMatch(/5,271.*next used 94\.9% fewer tokens than today: 271 against 5,271/s)
 })
 
 test.each([

@@ -20,7 +20,7 @@ test.each([
   const model = await startModel({ answer: () => says(reply) })
   const folder = plainFolder({ 'trials.yaml': experiment(rest) })
   const env = { ...model.env, ANTHROPIC_API_KEY: 'dummy-api-key', SHOP_TOKEN }
-  const { exitCode, all } = await folder.run(['--agent', 'api', '--model', 'claude-sonnet-4-6'], env)
+  const { exitCode, all } = await folder.run(['--model', 'claude-sonnet-4-6'], env)
   expect(
     folder.records('runs/a').map(({ success }) => success.pass),
     all,

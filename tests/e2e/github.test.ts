@@ -20,7 +20,13 @@ describe('the whole matrix, scripted', () => {
     expect(result.exitCode, result.all).toBe(0)
     expect(records).toHaveLength(27)
     expect(project.leftovers()).toEqual([])
-    expect(project.list('artifacts/github')).toEqual(['arms.json', 'auth.json', 'environment.json', 'overlap.json'])
+    expect(project.list('artifacts/github')).toEqual([
+      'arms.json',
+      'auth.json',
+      'detectors.json',
+      'environment.json',
+      'overlap.json',
+    ])
   })
 
   test('every server arm passes through its server, and every baseline scores 0', () => {

@@ -3,7 +3,6 @@ import type { StoredRun } from '../../store/read/run.ts'
 import { plural } from '../../system/text/format.ts'
 import type { Parity } from '../parity.ts'
 import { tasksWith } from '../parity.ts'
-import { haveOneVariant } from '../variants.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
 import type { NoRegression, Results } from './expectation.ts'
 import { complianceName, type Expectation, type Judgement, judgeShared, noWorseName } from './expectation.ts'
@@ -31,13 +30,13 @@ export function judgeExpectations(run: StoredRun, results: Results): Expectation
 function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
   if (!run.scripted) return { status: 'not checked', detail: 'Only a scripted run sees the model input.' }
   if (parity.length === 0) {
-    const names = run.manifest?.arms.filter(({ underTest }) => underTest).map(({ name }) => name) ?? []
-    if (names.some((a) => names.some((b) => a !== b && haveOneVariant(run, { a, b })))) {
-      return { status: 'not checked', detail: 'No two arms with a server ran the same task.' }
-    }
-    const detail =
-      'It takes two arms with a server and the same variant, since a variant is meant to change the model input. Add one, or take the expectation out.'
-    return { status: 'undecided', detail }
+    const arms = run.manifest?.arms.filter(({ underTest }) => underTest) ?? []
+    if (arms.length < 2)
+      return { status: 'undecided', detail: 'It takes two arms with a server. Add one, or take the expectation out.' }
+    const why = arms.some(({ variant }) => variant)
+      ? 'A variant is meant to change the model input.'
+      : 'No two arms with a server ran the same task.'
+    return { status: 'not checked', detail: why }
   }
   const tasks = (status: Parity['status']): string => tasksWith(status, parity)
   if (tasks('different')) return { status: 'failed', detail: `The model input differs in ${tasks('different')}.` }

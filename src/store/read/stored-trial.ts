@@ -12,7 +12,6 @@ import type {
   TrialKey,
   TrialRecord,
 } from '../../core/record.ts'
-import { workMsOf } from '../../core/record.ts'
 import { type PlayedScript, SCRIPTED } from '../../core/script.ts'
 import type { TokenKind } from '../../core/tokens.ts'
 import { totalTokens } from '../../core/tokens.ts'
@@ -170,8 +169,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     load: record.load,
     // A timeout's time is the limit that was set, not a measurement.
     wallClockMs: timedOut ? null : amount(metrics.wallClockMs),
-    // Older records do not have it.
-    workMs: timedOut ? null : amount(workMsOf(metrics)),
+    workMs: timedOut ? null : amount(metrics.workMs),
     startupMs: metrics.startupMs,
     coldStartMs: metrics.coldStartMs,
     calls,

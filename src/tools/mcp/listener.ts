@@ -28,7 +28,9 @@ export async function startListener(
 ): Promise<Listener> {
   const { host } = new URL(urls[0])
   if (await findListening(urls)) {
-    throw new Error(`${host} is taken by another program. Stop that one, or use the free "port" that http() passes in.`)
+    throw new Error(
+      `${host} is taken by another program. Stop that one, or use the free "port" that http() passes in. If trials share this port, give the server lifetime: 'run'.`,
+    )
   }
   const child = guard.spawn(command)
   cleanups.add(child.stop)

@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest'
 import { planTrials } from '../../../src/engine/run/matrix.ts'
 import { failOnOf, makeStage } from '../../../src/engine/run/plan.ts'
 import { http, stdio } from '../../../src/index.ts'
-import { definition } from '../../load/definition.ts'
+import { definition, task } from '../../load/definition.ts'
 
 vi.mock('node:os', async (original) => {
   const mocked = { ...(await original()), availableParallelism: vi.fn(() => 8) }
@@ -15,7 +15,11 @@ const remote = (options) => ({ server: http({ command: 'node' }, options) })
 const against = (metric) => ({ noRegression: [{ arm: 'b', than: 'a', metric }] })
 
 function plan(changes, request = {}) {
-  const stage = makeStage(definition({ arms: { a: local, b: local }, ...changes }), { env: {} }, request)
+  const stage = makeStage(
+    definition({ arms: { a: local, b: local }, tasks: [task('one')], ...changes }),
+    { env: {} },
+    request,
+  )
   return { ...stage, trials: planTrials(stage) }
 }
 
