@@ -110,6 +110,7 @@ export function liveContract(agent, models) {
     const arms = Object.entries(models).map(([model, served], index) => ({ arm: `m${index}`, model, served }))
     const project = shopProject(
       `arms: { ${arms.map(({ arm, model }) => `${arm}: { ...local(), model: '${model}' }`)} },
+       prices: { 'claude-*': 'list', 'gpt-5': 'list', 'gemini-*': 'list' },
        tasks: ${JSON.stringify(BEHAVIOURS)}.map((id) => task(id + '_case', {
          prompt: () => 'Behave: ' + id,
          successCheck: ({ hidden, messages }) => ({ total: messages.at(-1) === 'It is ' + hidden.cents + '.' }),
