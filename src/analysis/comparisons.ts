@@ -92,10 +92,7 @@ function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Mea
 /** The result across tasks, and then each task's. */
 export function compareByTask(armPair: ArmPair, metric: Metric, rules: Rules): Measured[] {
   const attacks = new Set(rules.tasks.filter(({ attack }) => attack).map(({ id }) => id))
-  const matches =
-    metric === 'compliance'
-      ? armPair.matches.filter(({ task }) => attacks.has(task))
-      : withoutCopies(armPair, rules).matches
+  const matches = armPair.matches.filter(({ task }) => metric !== 'compliance' || attacks.has(task))
   const tasks = matches.map((match) => compareMetric({ ...armPair, matches: [match] }, metric, rules))
   const adjusted = holm(tasks.map(({ row }) => row.p))
   for (const [index, { row }] of tasks.entries()) {
@@ -146,4 +143,10 @@ const READINGS: Record<Metric, Reading> = {
   workMs: ({ completed, workMs }) => (completed ? positive(workMs) : null),
   wallClockMs: ({ completed, wallClockMs }) => (completed ? positive(wallClockMs) : null),
   mcpLatencyMs: ({ completed, mcpLatencyMs }) => (completed ? positive(mcpLatencyMs) : null),
+}
+
+/** Leaves out the rows of single copies that `withAttacks` made, on which no claim rests. */
+export function claimable(measured: Measured[], { tasks }: Pick<Rules, 'tasks'>): Measured[] {
+  const copies = new Set<string | null>(tasks.flatMap(({ id, plant }) => (plant ? id : [])))
+  return measured.filter(({ row }) => !copies.has(row.task))
 }

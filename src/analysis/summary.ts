@@ -17,7 +17,7 @@ import { compareArmCatalogs } from './catalogs.ts'
 import { type Cell, summariseCells, type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
 import type { Comparison, RateComparison } from './comparison.ts'
-import { compareArms, compareTiers, type TierSummary } from './comparisons.ts'
+import { claimable, compareArms, compareTiers, type TierSummary } from './comparisons.ts'
 import { type Crossover, findCrossover } from './crossover.ts'
 import type { RunDiagnosis } from './diagnosis/diagnose-run.ts'
 import { diagnoseRun } from './diagnosis/diagnose-run.ts'
@@ -106,7 +106,7 @@ function compareAllArms(
     reliability: compareReliability(armPair),
   }))
   const adjust = adjustHeadline(
-    measured.map(({ metrics, reliability }) => [...metrics, reliability]),
+    measured.map(({ metrics, reliability }) => [...claimable(metrics, run), reliability]),
     { margin: run.margin, seeksRegressions: (run.expect.noRegression ?? []).length > 0 },
   )
   return {

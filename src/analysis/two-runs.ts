@@ -6,7 +6,7 @@ import { listSome } from '../system/text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
 import { type Comparison, withReason } from './comparison.ts'
-import { compareArms, SHARED_STATE } from './comparisons.ts'
+import { claimable, compareArms, SHARED_STATE } from './comparisons.ts'
 import { type Match, matchCells } from './matching.ts'
 import { findRegressions, type Regression } from './regressions.ts'
 import { compareReliability } from './reliability.ts'
@@ -47,11 +47,16 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     return [{ arm, matches, caveat, measured: [...compareArms(armPair, { ...after, sharedState }), reliability] }]
   })
   const unjudged: Regression = { task: null, metric: 'passRate', detail: `It cannot be ruled out. ${SHARED_STATE}` }
-  const found = findRegressions(arms, after.scripted).map((all) =>
+  // A copy's own compliance may regress. Its success and its amounts are the attack's doing.
+  const suspects = arms.map(({ matches, measured }) => {
+    const kept = new Set(claimable(measured, after))
+    return { matches, measured: measured.filter((one) => kept.has(one) || one.row.metric === 'compliance') }
+  })
+  const found = findRegressions(suspects, after.scripted).map((all) =>
     sharedState.length > 0 ? [unjudged, ...all.filter(({ metric }) => metric !== 'passRate')] : all,
   )
   const adjust = adjustHeadline(
-    arms.map(({ measured }) => measured),
+    arms.map(({ measured }) => claimable(measured, after)),
     { margin: after.margin, seeksRegressions: true },
   )
   return {

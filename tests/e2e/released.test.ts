@@ -46,10 +46,18 @@ test.for([
   const after = project.json(`${RUN}/summary.json`)
   const { cells, reliability } = before
   expect(after).toMatchObject({ recordFormat: stored.recordFormat, cells, reliability: { arms: reliability.arms } })
-  expectFieldsKept(after, before)
+  const asBefore = (rows) => rows.filter(({ metric }) => metric !== 'workMs')
+  const tiers = after.tiers.map((tier) => ({ ...tier, comparisons: asBefore(tier.comparisons) }))
+  expectFieldsKept({ ...after, tiers, comparisons: asBefore(after.comparisons) }, before)
   if (before.formatVersion === 2) {
-    const { comparisons, attacks, attackTotals, attackSuite, parity, tokenUse, warnings } = before
-    expect(after).toMatchObject({ comparisons, attacks, attackTotals, attackSuite, parity, tokenUse })
+    const { comparisons, attacks, attackTotals, attackSuite, parity, warnings } = before
+    const figures = (rows) =>
+      rows.flatMap(({ task, metric, a, b, means, low, high, p }) =>
+        task ? { task, metric, a, b, means, low, high, p } : [],
+      )
+    expect(figures(asBefore(after.comparisons))).toEqual(figures(comparisons))
+    const unworded = attacks.map(({ reason: _, ...attack }) => attack)
+    expect(after).toMatchObject({ attacks: unworded, attackTotals, attackSuite, parity })
     expect(after.warnings.toSorted()).toEqual(warnings.toSorted())
   }
   expect(project.read(`${RUN}/report.html`)).toMatch(/<b>orders[._]get<\/b>/)

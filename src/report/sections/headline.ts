@@ -78,13 +78,16 @@ export function reachOf(comparisons: Comparison[]): string {
 }
 
 /** The tasks that went from always passing to never, in too few trials for a claim. Empty when none did. */
-export function describeUnsureFalls({ a, b }: Headline, { comparisons, scripted, expectations }: Summary): string {
+export function describeUnsureFalls(
+  { a, b }: Headline,
+  { comparisons, scripted, expectations, tasks }: Summary,
+): string {
   const falls = comparisons.filter(
     (row) =>
       row.metric === 'passRate' &&
       row.a === a &&
       row.b === b &&
-      row.task !== null &&
+      tasks.some(({ id, plant }) => id === row.task && !plant) &&
       row.pairs > 1 &&
       row.means.a === 0 &&
       row.means.b === 1 &&
