@@ -18,7 +18,8 @@ async function profile(...options) {
     ...options,
     ...server,
   ])
-  expect(exitCode, all).toBe(0)
+  // The api agent alone sends Anthropic the anyOf at a schema's root.
+  expect(exitCode, all).toBe(options.join().includes(',api') ? 1 : 0)
   return JSON.parse(stdout).agents.map(({ version, tokens, servers: [{ tools, findings, calls, ...server }] }) => ({
     ...{ ...server, version, tokens, tools: tools.length },
     said: [
@@ -39,6 +40,7 @@ test('a profile finds what each client makes of one server', async () => {
     { first: 'initialize', offers: ['roots'] },
   ])
   expect(by(/^either: The schema loses anyOf/m)).toEqual(['claude-code'])
+  expect(by(/^either: Anthropic refuses/m)).toEqual(['api'])
   expect(by(/^wordy: .*cut at 4,096/m)).toEqual(['claude-code'])
   expect(by(/instructions are cut at 4,096/)).toEqual(['claude-code'])
   expect(by(/instructions .* stand whole in each tool/)).toEqual(['codex'])

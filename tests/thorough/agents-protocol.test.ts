@@ -16,7 +16,7 @@ describe.each(['api', 'codex', 'gemini'])('%s', (agent) => {
     const project = shopProject(
       `tools: 'own', arms: {
         local: { server: odd.stdio() },
-        grows: { server: stdio({ command: 'node', args: [SERVER.replace('server.js', 'quirks.js')], env: { GROWS: '1' } }) },
+        grows: { server: stdio({ command: 'node', args: [SERVER.replace('server.js', 'quirks.js')], env: { GROWS: '1' }, excludeTools: ['either'] }) },
         remote: { server: odd.http({}, { callTimeoutS: 5 }) },
       }, tasks: [
         finding('added', ['grows'], (agent) => agent.call('unlock').then(() => agent.call('bounded')).then(() => agent.call('unlocked'))),
