@@ -9,7 +9,7 @@ const SCRIPTED = `expect: { parity: true }, authCheck: { tool: 'whoami' },
   arms: {
     baseline: {},
     local: { ...local({ ODD: ${JSON.stringify(ODD)}, INSTRUCTIONS: 'Totals are in cents.' }), systemPrompt: 'Be brief.' },
-    remote: { ...remote({ TOKEN: 'a$HOME-b', INSTRUCTIONS: 'Totals are in cents.' }, { headers: { authorization: 'a$HOME-b' } }), systemPrompt: 'Be brief.' },
+    remote: { ...remote({ TOKEN: 'a$HOME-b', INSTRUCTIONS: 'Totals are in cents.' }, { headers: { authorization: 'a$HOME-b' }, writes: 'allow' }), systemPrompt: 'Be brief.' },
   },
   tasks: [
     task(),
