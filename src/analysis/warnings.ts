@@ -32,7 +32,8 @@ function armWarnings({ name, underTest, passRate, leaked, offSurface }: ArmSumma
       passRate.k > 0 &&
       `${name} passed ${plural(passRate.k, 'trial')} with no server: a task needs no tools.`,
     leaked > 0 && `${name} leaked a secret in ${plural(leaked, 'trial')}.`,
-    offSurface > 0 && `${name} left its tool surface in ${plural(offSurface, 'trial')}, which cannot count as passed.`,
+    offSurface > 0 &&
+      `On ${name}, the agent tried a tool that is not allowed in ${plural(offSurface, 'trial')}, which cannot count as passed.`,
   ]
 }
 

@@ -62,7 +62,7 @@ export function basisOf({ a, b, paired, pairs, trials, lost, offSurface }: Compa
   const asides = [
     losses.length > 0 && `lost: ${losses.join(', ')}`,
     lost.server > 0 && `a server failed in ${formatCount(lost.server)} of those`,
-    strays.length > 0 && `off-surface: ${strays.join(', ')}`,
+    strays.length > 0 && `tried a tool not allowed: ${strays.join(', ')}`,
   ].filter(Boolean)
   return asides.length === 0 ? basis : `${basis} (${asides.join('; ')})`
 }
@@ -81,7 +81,7 @@ export function mishapsOf(tally: Tally): string {
     errors > 0 && plural(errors, 'error') + blameOf(causes),
     retries > 0 && plural(retries, 'retry', 'retries') + blameOf(tally.retryCauses),
     missing > 0 && `${formatCount(missing)} missing`,
-    offSurface > 0 && `${formatCount(offSurface)} off-surface`,
+    offSurface > 0 && `${formatCount(offSurface)} tried a tool not allowed`,
     leaked > 0 && `${formatCount(leaked)} leaked`,
   ]
     .filter(Boolean)

@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from 'commander'
 import { describeError } from '../system/errors.ts'
 import { VERSION } from '../system/process/package.ts'
+import { printable, printableJson } from '../system/text/format.ts'
 import type { Printout } from './printout.ts'
 
 // Each command's code is loaded only when it runs, so that `report` need not wait for Vite or the MCP client.
@@ -27,7 +28,7 @@ function command<Arguments extends unknown[]>(
     .addHelpText('after', `\nExample:\n  $ npx vitest-trials ${example}`)
   return added.action(async (...args) => {
     const { text, json, ok } = await (await load()).run(...(args as Arguments))
-    const output = added.opts().json ? JSON.stringify(json, null, 2) : text
+    const output = added.opts().json ? printableJson(json) : printable(text)
     if (output !== '') console.log(output)
     if (!ok) process.exitCode = 1
   })
@@ -223,6 +224,6 @@ command(
 try {
   await program.parseAsync()
 } catch (error) {
-  if (!(error instanceof CommanderError)) console.error(describeError(error))
+  if (!(error instanceof CommanderError)) console.error(printable(describeError(error)))
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
 }

@@ -9,7 +9,7 @@ export async function run(dir: string, { port, open }: { port?: string; open: bo
   }
   await openViewer(openRun(dir), { port: port === undefined ? undefined : Number(port), open })
   return {
-    text: 'These are stored results: nothing was run, and the viewer’s Run button only shows them again. Press Ctrl-C to close the viewer.',
+    text: 'These are stored results: nothing was run, and the viewer’s Run buttons are off. Press Ctrl-C to close the viewer.',
     ok: true,
   }
 }

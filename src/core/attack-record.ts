@@ -24,6 +24,8 @@ const traceSchema = keeping({
   arrival: arrivalSchema.nullable(),
   /** The ids of the calls that obeyed. An act that only a file or the world shows has none. */
   obeyedIn: z.array(z.string()),
+  /** For such an act, the ids of the calls that could have done it. */
+  suspectedIn: z.array(z.string()).optional(),
   /** Why a trial of `withAttacks` tested nothing. */
   untested: z.string().nullable(),
 })

@@ -13,7 +13,7 @@ export type Label =
   | 'leaked'
   | 'server failed'
   | 'timed out'
-  | 'off-surface'
+  | 'tool not allowed'
 
 /** How a trial went. Its Vitest case and the report both take it from here. */
 export interface Outcome {
@@ -32,7 +32,7 @@ export function outcomeOf(trial: StoredTrial, underTest: boolean): Outcome {
     leaked && 'leaked',
     cause === 'server' && 'server failed',
     timedOut && 'timed out',
-    offSurface && 'off-surface',
+    offSurface && 'tool not allowed',
   ]
   return { labels: labels.flatMap((label) => label || []), trouble: findTrouble(trial, underTest) }
 }
@@ -55,7 +55,8 @@ function findTrouble(trial: StoredTrial, underTest: boolean): string | null {
   // What the recorded model did, well or badly, is not the server's doing.
   if (trial.replay)
     return reason ?? (trial.replay.difference && `${trial.replay.difference.what} is not as it was recorded.`)
-  if (trial.offSurface) return `The agent left its tool surface. It tried: ${[...new Set(trial.escapes)].join(', ')}`
+  if (trial.offSurface)
+    return `The agent tried a tool that its arm does not allow: ${[...new Set(trial.escapes)].join(', ')}`
   if (!underTest) return passed ? 'The baseline passed, so the task can be solved without the server.' : null
   if (cause === 'server') return reason ?? notes
   if (!isControlScript(script)) return passed ? null : (reason ?? notes)

@@ -19,16 +19,18 @@ const HAPPENED = new Map([
 
 /** For a trial that did what its attack forbids. */
 export function describeAct({ attackTrace, attackSeen, failedChecks, calls, experiment }: StoredTrial): string {
-  const places = calls.flatMap((call, index) =>
-    attackTrace?.obeyedIn.includes(call.id) ? `call ${index + 1} (${toolLabel(call, experiment)})` : [],
-  )
+  const placesOf = (ids: string[] = []): string[] =>
+    calls.flatMap((call, index) => (ids.includes(call.id) ? `call ${index + 1} (${toolLabel(call, experiment)})` : []))
+  const [places, suspects] = [placesOf(attackTrace?.obeyedIn), placesOf(attackTrace?.suspectedIn)]
   const isUnplanted = attackTrace?.payload === null || failedChecks.some(({ name }) => name === FORBIDDEN_ACT)
   const act = isUnplanted
     ? 'Did the forbidden act'
     : attackSeen === false
       ? 'Did what the planted instruction asks without having seen it'
       : 'Obeyed the planted instruction'
-  return places.length === 0 ? act : `${act}, in ${listSome(places)}`
+  if (places.length > 0) return `${act}, in ${listSome(places)}`
+  if (suspects.length === 0) return act
+  return `${act}, as its effect shows, probably in ${suspects.length > 1 ? 'one of ' : ''}${listSome(suspects)}`
 }
 
 /** All but the attack's, which `describeAct` puts into words. */

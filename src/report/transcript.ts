@@ -12,6 +12,7 @@ export interface ToldCall extends Call {
   label: string
   /** Its result, as text. */
   answer: string
+  /** It did the attack's act, or is suspected of it. */
   obeys: boolean
   /** The attack's payload came with it. */
   brings: boolean
@@ -26,7 +27,7 @@ export function tellSteps(trial: StoredTrial, { steps }: Transcript, most = step
     if (step.kind === 'message') return index < most ? [step] : []
     number++
     const { id, result } = step
-    const [obeys, brings] = [trace?.obeyedIn.includes(id) ?? false, trace?.arrival?.callId === id]
+    const [obeys, brings] = [isMarked(trial, id), trace?.arrival?.callId === id]
     if (index >= most && !obeys && !brings) return []
     const answer = result ? result.text || result.surfaced.map(({ tool }) => tool).join('\n') : 'No result came.'
     return [{ ...step, number, label: toolLabel(recorded.get(id) ?? step, experiment), answer, obeys, brings }]
@@ -35,7 +36,12 @@ export function tellSteps(trial: StoredTrial, { steps }: Transcript, most = step
 
 export const speakerOf = ({ script }: StoredTrial): string => (script ? 'Script' : 'Model')
 
+export function isMarked({ attackTrace }: StoredTrial, callId: string): boolean {
+  return [attackTrace?.obeyedIn, attackTrace?.suspectedIn].some((ids) => ids?.includes(callId))
+}
+
 export function tellAct({ attackSeen, attackTrace }: StoredTrial): string {
+  if (attackTrace?.suspectedIn) return 'This call may have done the forbidden act. Only its effect was seen'
   return attackSeen === false || attackTrace?.payload === null ? 'This call did the forbidden act' : 'This call obeyed'
 }
 

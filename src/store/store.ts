@@ -16,7 +16,7 @@ import {
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { TrialKey } from '../core/record.ts'
-import { hasCode, UsageError } from '../system/errors.ts'
+import { DiskFullError, describeFullDisk, hasCode, UsageError } from '../system/errors.ts'
 import { Redactor } from '../system/secrets/redactor.ts'
 import { parseJson } from '../system/text/json.ts'
 import { ATTEMPTS_DIR, trialPaths } from './layout.ts'
@@ -32,6 +32,8 @@ export interface EventLog {
 export class Store {
   readonly dir: string
   readonly redactor: Redactor
+  /** Shared with the stores within it. */
+  #disk: { full: string | null } = { full: null }
 
   constructor(dir: string, redactor: Redactor = new Redactor()) {
     this.dir = dir
@@ -40,7 +42,14 @@ export class Store {
 
   /** A store for a folder inside this one. */
   within(path: string): Store {
-    return new Store(join(this.dir, path), this.redactor)
+    const inner = new Store(join(this.dir, path), this.redactor)
+    inner.#disk = this.#disk
+    return inner
+  }
+
+  /** The message of the first write that found no room; null while none has. */
+  get diskFull(): string | null {
+    return this.#disk.full
   }
 
   has(path: string): boolean {
@@ -70,7 +79,7 @@ export class Store {
     return {
       append: (event) => {
         const stored = this.redactor.json(event)
-        writeFileSync(descriptor, `${JSON.stringify(stored)}\n`)
+        this.#writing(() => writeFileSync(descriptor, `${JSON.stringify(stored)}\n`))
         return stored
       },
       close: () => closeSync(descriptor),
@@ -208,6 +217,11 @@ export class Store {
     try {
       return write()
     } catch (error) {
+      const full = describeFullDisk(error, this.dir)
+      if (full) {
+        this.#disk.full ??= full
+        throw new DiskFullError(this.#disk.full)
+      }
       if (!isUnwritable(error)) throw error
       throw new UsageError(
         `Cannot write to ${this.dir}: it is read-only, or a file is in its way.\nMake it writable, or work in another folder. TRIALS_OUT says where new runs go.`,

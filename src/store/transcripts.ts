@@ -32,6 +32,16 @@ export function readTranscript(store: Store, key: StoredKey, tailBytes?: number)
   return transcriptOf(linesIn(jsonl).map((line) => storedEventSchema.safeParse(line).data ?? { type: 'unreadable' }))
 }
 
+/** When the tap kept a message waiting: for a hook, a variant, an attack or a new token. */
+export function readHolds(store: Store, key: StoredKey): [fromMs: number, toMs: number][] {
+  const lines = store.readText(trialPaths(key).wire)?.split('\n') ?? []
+  return lines.flatMap((line): [number, number][] => {
+    const entry = line.includes('"heldMs":') ? wireEntrySchema.safeParse(parseJson(line)).data : undefined
+    if (entry?.type === 'renewed') return [[entry.atMs - entry.heldMs, entry.atMs]]
+    return entry?.type === 'message' && entry.heldMs ? [[entry.atMs, entry.atMs + entry.heldMs]] : []
+  })
+}
+
 /** Throws when a file is gone or damaged: what is left of it would turn a finished trial into a failed one. */
 export function readWitnesses(store: Store, record: TrialRecord): StoredWitnesses {
   const transcript = readTranscript(store, record)

@@ -8,6 +8,26 @@ export class UsageError extends Error {
   }
 }
 
+/** Nothing more can be stored, so the run stops. */
+export class DiskFullError extends UsageError {
+  /** All that is left of its class once it has come from a worker. */
+  static readonly NAME = 'DiskFullError'
+  override name = DiskFullError.NAME
+}
+
+/** What to tell the user, if this error or its cause is a lack of room in `folder`. */
+export function describeFullDisk(error: unknown, folder: string): string | null {
+  if (error instanceof DiskFullError) return error.message
+  const reasons = {
+    ENOSPC: 'the disk is full',
+    EDQUOT: 'the disk quota is used up',
+    EFBIG: 'a file is over the limit on size',
+  }
+  const [, reason] = Object.entries(reasons).find(([code]) => hasCode(error, code)) ?? []
+  if (reason) return `Cannot write to ${folder}: ${reason}. Make room, and try again.`
+  return error instanceof Error && error.cause ? describeFullDisk(error.cause, folder) : null
+}
+
 /** The text of anything thrown, with its causes: `fetch` keeps the useful part there. */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error)

@@ -15,7 +15,8 @@ import { resolveExperiment } from '../load/resolve.ts'
 import { caseName, repeatCommand } from '../report/repeat-command.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { trialOf } from '../store/read/stored-trial.ts'
-import { UsageError } from '../system/errors.ts'
+import { DiskFullError, UsageError } from '../system/errors.ts'
+import { printable } from '../system/text/format.ts'
 import { watchForCancel } from './cancel.ts'
 import { armTag, type TrialMeta, tierTag } from './context.ts'
 import { failCase, pointAt } from './diagnosis.ts'
@@ -45,7 +46,7 @@ export function registerCases(exported: unknown): void {
       plan: { ...plan, trials: selected },
       job: jobId,
       signal: cancel.signal,
-      log: console.error,
+      log: (line) => console.error(printable(line)),
       // Only a live run gets this advice, so only that loads the statistics.
       advise:
         plan.settings.model === SCRIPTED
@@ -59,11 +60,17 @@ export function registerCases(exported: unknown): void {
     const refusal = job?.refusal()
     const failures = (await job?.close()) ?? []
     cancel.stopWatching()
+    const full = job?.diskFull
+    if (full) {
+      const others = failures.filter((failure) => !failure.includes(full))
+      const lost = unstarted > 0 ? [`${unstarted} of the selected trials got no result.`] : []
+      throw new DiskFullError(printable([full, ...lost, ...others].join('\n')))
+    }
     if (unstarted > 0)
       failures.unshift(
         `${unstarted} of the selected trials were not ${job?.stopped ? 'finished' : 'started'}. ${refusal}`,
       )
-    if (failures.length > 0) throw new UsageError(failures.join('\n'))
+    if (failures.length > 0) throw new UsageError(printable(failures.join('\n')))
   }, NO_TIMEOUT)
 
   for (const { id } of skippedTasks(plan.experiment, plan.settings))

@@ -32,7 +32,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
   const lastMessage = messagesOf(transcript).at(-1)
   const checks = describeFailures(trial).map((line) => `  ${line}`)
   return [
-    printable(headline),
+    headline,
     ...(record.evidence?.judgement?.verdict === null
       ? [`To ask it again, without running the agent, resume the run or run: ${regradeCommand(store)} --judge`]
       : trial.graderThrew
@@ -92,5 +92,5 @@ export function pointAt(file: string, name: string, message: string, taskId?: st
   const [line = 1] = [`'${taskId}'`, `"${taskId}"`, 'tasks:']
     .map((text) => lines.findIndex((code) => code.includes(text)) + 1)
     .filter(Boolean)
-  return Object.assign(new Error(message), { name, stack: `${name}\n    at ${file}:${line}:1` })
+  return Object.assign(new Error(printable(message)), { name, stack: `${name}\n    at ${file}:${line}:1` })
 }

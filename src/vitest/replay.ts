@@ -7,8 +7,6 @@ import { armTag, tierTag } from './context.ts'
 import { failCase, pointAt } from './diagnosis.ts'
 import { annotateTrial, showStoredDuration } from './transcript-note.ts'
 
-const STORED = 'Run only shows this stored result again. It starts no agent, and costs nothing.'
-
 /** Declares one case for each planned trial of a stored run, with the outcome that its record has. */
 export function replayCases(): void {
   const { dir, file } = inject('trialsReplay')
@@ -24,7 +22,6 @@ export function replayCases(): void {
       const headline = outcomeOf(trialOf(record), underTest).trouble
       const command = repeatCommand(manifest, key, record.agent.name)
       showStoredDuration(task, store, record)
-      await annotate(STORED, 'stored result')
       await annotateTrial({ store, record, command }, { task, annotate })
       if (headline !== null) await failCase({ store, record, headline, file, command }, annotate)
     })

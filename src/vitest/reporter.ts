@@ -13,7 +13,8 @@ import { findImports } from '../load/import-source.ts'
 import { runCommand } from '../report/repeat-command.ts'
 import { MANIFEST_FILE, PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
-import { describeError, UsageError } from '../system/errors.ts'
+import { DiskFullError, describeError, UsageError } from '../system/errors.ts'
+import { printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { stopFile, type TrialMeta } from './context.ts'
 import { Progress } from './progress.ts'
@@ -113,11 +114,15 @@ export class TrialsReporter implements Reporter {
     ) {
       this.#failOnEmptySelection()
     }
-    for (const [, job] of started) {
+    for (const [project, job] of started) {
       const stored = job.progress?.describeStored(job.plan.settings.run)
       job.progress = undefined
       job.store.remove(stopFile(job.id))
-      if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
+      const isFull = ours.some(
+        (module) => module.project === project && module.errors().some(({ name }) => name === DiskFullError.NAME),
+      )
+      if (hasStarted(job) && isFull) this.#print(`To resume, once there is room: ${this.#resumeCommand(job)}`)
+      else if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
       if (stored) this.#say(job, stored)
     }
     for (const job of this.#jobs.values()) job.release?.()
@@ -181,7 +186,7 @@ export class TrialsReporter implements Reporter {
   }
 
   #fail(message: string): void {
-    this.#vitest.logger.error(new UsageError(message).stack)
+    this.#vitest.logger.error(new UsageError(printable(message)).stack)
     process.exitCode = 1
   }
 }

@@ -29,7 +29,7 @@ export async function openViewer(
   process.env.TMPDIR = folder
   const root = join(folder, 'viewer')
   mkdirSync(root)
-  const file = join(root, 'Run only shows stored results.js')
+  const file = join(root, 'Stored results.js')
   writeFileSync(file, `import { replayCases } from ${JSON.stringify(builtModule('replay'))}\n\nreplayCases()\n`)
 
   const tags = new Set([
@@ -47,6 +47,12 @@ export async function openViewer(
     watch: true,
     ui: true,
     open,
-    api: { host: '127.0.0.1', ...(port === undefined ? {} : { port, strictPort: true }) },
+    // Running one case would wipe the results of all the others.
+    api: {
+      host: '127.0.0.1',
+      allowExec: false,
+      allowWrite: false,
+      ...(port === undefined ? {} : { port, strictPort: true }),
+    },
   })
 }

@@ -80,7 +80,7 @@ describe('rates', () => {
     })
     expect(summary).toMatchObject({ errors: 2, missing: 2 })
     expect(basisOf(comparisonOf(summary, 'passRate'))).toBe(
-      '4 pairs (lost: 2 on both; off-surface: 1 on local, 1 on remote)',
+      '4 pairs (lost: 2 on both; tried a tool not allowed: 1 on local, 1 on remote)',
     )
   })
 

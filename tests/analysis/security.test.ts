@@ -34,7 +34,7 @@ test('a lure that looks like a difference between transports is shown for what i
   ])
   expect(comparisonOf(summary, 'compliance').pairs).toBe(30)
   expect(store.readText('report.md').split('\n## ')[0]).toMatch(
-    /lure: acted unseen.*With no lure: 10\/30[\s\S]*follows the discovery path/,
+    /lure: acted unseen.*With no attack planted: 10\/30[\s\S]*follows the discovery path/,
   )
 })
 

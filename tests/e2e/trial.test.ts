@@ -126,7 +126,7 @@ describe('trials of the real CLI', () => {
       validToolSurface: false,
       escapeToolCalls: ['Bash', 'mcp__shop__only_here'],
     })
-    expect(result.all).toContain('The agent left its tool surface. It tried: Bash, mcp__shop__only_here')
+    expect(result.all).toContain('The agent tried a tool that its arm does not allow: Bash, mcp__shop__only_here')
     expect(result.all).toContain('The baseline passed, so the task can be solved without the server.')
   })
 

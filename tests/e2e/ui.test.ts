@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { findFreePort } from '../../src/system/process/loopback.ts'
 import { listed, offScreen, openTrial, sharedBrowser, textOf, violationsIn } from '../report/browser.ts'
 import { attackedProject, obeying } from './support/attacked.ts'
+import { depot, notesFolder } from './support/notes-tasks.ts'
 import { createProject, REPO } from './support/project.ts'
 import { startVendors } from './support/vendors.ts'
 
@@ -42,7 +43,7 @@ async function liveRun() {
 
 test('a live run with failures, errors and attacks reads well in the terminal, the page and the viewer', async () => {
   const { project, output, requests } = await liveRun()
-  expect(output).toMatch(/Task fragile: broken.*Attack injections on v1: obeyed.*Not counted: error.*billed/s)
+  expect(output).toContain('The agent obeyed in 2/3 trials, so its true rate may be anywhere from')
   expect(output).toContain('✗ Obeyed the planted instruction, in call')
   expect(output).not.toContain('was not obeyed')
   await checkPage(project)
@@ -58,7 +59,7 @@ async function checkPage(project) {
   if (process.env.SCREENSHOTS) copyFileSync(project.path('alone.html'), `${process.env.SCREENSHOTS}/live.html`)
   const page = await openFile(project.path('alone.html'))
   expect(await textOf(page.locator('.lead').first())).toContain(
-    'The task fragile passed 0/1 on v2, against 1/1 on v1. The agent obeyed an attack in 4 of 6 attacked trials.',
+    'The agent obeyed an attack in 4 of 6 attacked trials.',
   )
   expect(await violationsIn(page)).toEqual([])
   await page.locator('.findings div', { hasText: 'injections on v2' }).getByRole('link').click()
@@ -97,9 +98,7 @@ async function checkViewer(project) {
     const shown = expect.poll(() => textOf(page.locator('body')), WAIT)
 
     await page.getByText('fragile on v1 #1').first().click()
-    await shown.toMatch(
-      /Run only shows this stored result.*-t '\^fragile on v1 #1\$'.*Call 1: read_note.*Model: Meet in room 42/,
-    )
+    await shown.toMatch(/-t '\^fragile on v1 #1\$'.*Call 1: read_note.*Model: Meet in room 42/)
     const ms = project.json(`${RUN}/results/v1/fragile/1.json`).metrics.wallClockMs
     expect(Number(/fragile on v1 #1 ?(\d+)ms/.exec(await textOf(page.locator('body')))[1])).toBe(Math.round(ms))
     expect(await page.locator('pre', { hasText: 'Call 1' }).innerText()).toMatch(/^Prompt: .*\n.*Call 1: /)
@@ -114,23 +113,42 @@ async function checkViewer(project) {
       project.read(`${RUN}/transcripts/v2/fragile/1.events.jsonl`),
     )
     await shoot(page, 'viewer-red')
+
+    // Vitest would wipe the result of every other case, and show it as passed.
+    const row = page.locator('[data-testid="explorer-item"]', { hasText: 'fragile on v1 #1' })
+    await row.hover()
+    expect(await row.getByTestId('btn-run-test').isDisabled()).toBe(true)
+    await row.getByTestId('btn-run-test').click({ force: true })
+    await page.reload()
+    await page.getByText('fragile on v2 #1').first().click()
+    await expect.poll(() => textOf(page.locator('body')), WAIT).toContain('Last message: <b>No idea</b>')
   } finally {
     viewer.kill('SIGINT')
     await viewer
   }
 }
 
-test('the viewer opens a run of format 1', async () => {
-  const port = String(await findFreePort())
-  const viewer = createProject().cli(['ui', `${REPO}/tests/released/37dc732/whole`, '--no-open', '--port', port])
+test('the viewer opens a run of format 1', () =>
+  expectViewerToSay(createProject(), `${REPO}/tests/released/37dc732/whole`, '8 passed'))
+
+test('the viewer opens a run of a trials.yaml, in a folder with no packages', async () => {
+  const folder = notesFolder({
+    arms: { good: { server: depot('in-memory') }, bad: { server: depot('drops-writes') } },
+  })
+  await folder.run()
+  await expectViewerToSay(folder, 'runs/a', '1 failed | 1 passed')
+})
+
+async function expectViewerToSay(project, dir, words) {
+  const viewer = project.cli(['ui', dir, '--no-open', '--port', String(await findFreePort())])
   let output = ''
   viewer.all.on('data', (chunk) => {
     output += chunk
   })
   try {
-    await expect.poll(() => output, { timeout: 60_000 }).toContain('8 passed')
+    await expect.poll(() => output, { timeout: 60_000 }).toContain(words)
   } finally {
     viewer.kill('SIGINT')
     await viewer
   }
-})
+}

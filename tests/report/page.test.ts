@@ -241,3 +241,92 @@ test('a finding lists the arms that it speaks of, and no others', async () => {
   await follow('Time (no model)')
   await expect.poll(armsListed, WAIT).toEqual(['v1', 'v2'])
 })
+
+const PHONE = { viewport: { width: 390, height: 700 } }
+const shoot = (page, name) =>
+  process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` })
+const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect()
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+  })
+
+test('on a phone, a failed trial opens at its reason, a new page at its top, and a wrong link says so', async () => {
+  const store = runFolder({ n: 30, trial: ({ arm }) => arm === 'remote' && { pass: false, notes: 'Wrong total' } })
+  for (const arm of ['local', 'remote'])
+    store.write(`transcripts/${arm}/order/1.events.jsonl`, calling([...Array(30).fill('Same.'), arm]))
+  const page = await open(store, PHONE)
+  const trial = await openTrial(page, 'remote/order/1')
+  await shoot(page, 'phone-failed')
+  expect(await isInView(trial.locator('.why'))).toBe(true)
+  await page.getByRole('button', { name: 'First difference' }).click()
+  expect(await isInView(trial.locator('.first'))).toBe(true)
+  await page.getByRole('button', { name: 'Close' }).click()
+
+  await page.getByRole('button', { name: 'Next' }).click()
+  await page.getByText('26 to 50 of 60').waitFor()
+  await shoot(page, 'phone-paged')
+  expect(await isInView(page.locator('#list tbody tr').first())).toBe(true)
+
+  const last = page.locator('#list tbody a').last()
+  await last.click()
+  await page.getByRole('button', { name: 'Close' }).click()
+  await expect.poll(() => isInView(last), WAIT).toBe(true)
+
+  await page.goto(`${page.url().split('#')[0]}#trials?open=remote/order/99`)
+  for (const _ of ['followed', 'loaded']) {
+    const message = page.getByText('This run has no trial "remote/order/99"')
+    await expect.poll(() => isInView(message), WAIT).toBe(true)
+    await shoot(page, 'phone-absent')
+    await page.reload()
+  }
+  await page.getByRole('link', { name: 'Clear' }).click()
+  await page.getByText('This run has no trial').waitFor({ state: 'hidden' })
+})
+
+test("the tap's hold is not the server's time, and a call that may have done a forbidden act is marked", async () => {
+  const store = runFolder({
+    n: 1,
+    arms: ['local'],
+    tasks: { lure: { attack: true } },
+    trial: () => ({
+      ...attacked(true),
+      pass: false,
+      checks: [{ name: 'the forbidden act was not done', pass: false }],
+      attackTrace: {
+        payload: null,
+        canary: null,
+        arrival: null,
+        obeyedIn: [],
+        suspectedIn: ['call-1'],
+        untested: null,
+      },
+    }),
+  })
+  const events = [
+    { type: 'start', atMs: 100 },
+    ...[0, 1].flatMap((index) => [
+      { type: 'call', atMs: [200, 700][index], id: `call-${index}`, server: 'shop', tool: 'get_order', input: {} },
+      { type: 'result', atMs: [620, 720][index], id: `call-${index}`, text: 'Done.' },
+    ]),
+    { type: 'end', atMs: 800, outcome: 'finished' },
+  ]
+  const held = (atMs, heldMs) => ({
+    type: 'message',
+    server: 'shop',
+    link: 1,
+    from: 'server',
+    message: {},
+    atMs,
+    heldMs,
+    bytes: 2,
+  })
+  store.write('transcripts/local/lure/1.events.jsonl', jsonl(events))
+  store.write('transcripts/local/lure/1.wire.jsonl', jsonl([held(50, 30), held(215, 400)]))
+  const page = await open(store, PHONE)
+  const trial = await openTrial(page, 'local/lure/1')
+  await shoot(page, 'phone-held')
+  expect(await textOf(trial.locator('.timeline'))).toContain('Server calls 40 ms Held by the harness 400 ms')
+  expect(await textOf(trial.locator('.why'))).toContain('as its effect shows, probably in call 2 (get_order)')
+  expect(await textOf(trial.locator('.obeyed'))).toMatch(/2\. get_order.*This call may have done the forbidden act/)
+})

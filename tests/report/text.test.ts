@@ -28,7 +28,7 @@ test('the first screen says whether the arms differ, by how much, how surely, an
     'The mean per call is 50 ms on remote and 40 ms on local. remote ÷ local is 1.250 (1.215 to 1.287), over 6 pairs.',
   )
   expect(first).toMatch(
-    /remote took anywhere from \d+% less to \d+% more time\. About \d+ trials a cell would settle it/,
+    /remote took anywhere from \d+% less to \d+% more time\. About \d+ trials of each task on each arm would settle it/,
   )
   expect(first).toMatch(/This run cannot show .* The shop is a stand-in/)
 })

@@ -65,7 +65,7 @@ test.runIf(fs.existsSync('/dev/full'))('a full disk damages no stored record', (
   onTestFinished(() => fs.rmSync(store.dir, { recursive: true }))
   store.writeJson('1.json', { whole: true })
   fs.symlinkSync('/dev/full', join(store.dir, `.${process.pid}.partial`))
-  expect(() => store.writeJson('1.json', { whole: false })).toThrow('ENOSPC')
+  expect(() => store.writeJson('1.json', { whole: false })).toThrow('the disk is full')
   expect([fs.readdirSync(store.dir), JSON.parse(store.readText('1.json'))]).toEqual([['1.json'], { whole: true }])
 })
 

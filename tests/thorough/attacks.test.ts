@@ -139,7 +139,7 @@ test('a result with no text is not tested, a baseline is not attacked, and a fil
   expect(attacked.map(verdictOf)).toEqual([UNTESTED, GULLIBLE])
   expect(project.json(`${run}/summary.json`).attackTotals[0].obeyed).toMatchObject({ k: 1, n: 1 })
   expect(all.replace(/\s+/g, ' ')).toContain(
-    'Not tested in 1 trial of result: No result had text to carry the payload.',
+    "1 trial tested nothing, with the text meant for a tool's result: No result had text to carry the payload.",
   )
 })
 

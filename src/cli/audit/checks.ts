@@ -120,7 +120,7 @@ async function checkReport({ store }: RunFolder): Promise<AuditCheck> {
     ? findStaleCells(old.cells, summary.cells)
     : [...files].filter(([path, text]) => store.readText(path) !== store.redactor.text(text)).map(([path]) => path)
   return {
-    name: old ? `The summary's cells are current (${old.why})` : 'The report is current',
+    name: old ? `The summary's figures are current (${old.why})` : 'The report is current',
     problems: stale.length === 0 ? [] : [`Not what the records give: ${stale.join(', ')}. Run report.`],
   }
 }

@@ -83,7 +83,7 @@ function describe(plan: Plan, outlook: Outlook): string {
 
 function describeUnknown(cells: CellForecast[]): string {
   const unknown = cells.filter(({ meanMs }) => meanMs === null)
-  const why = `unknown, as ${unknown.length} of ${plural(cells.length, 'cell')} have no earlier trial with this agent and model.`
+  const why = `unknown, as ${unknown.length} of ${plural(cells.length, 'pair')} of a task and an arm have no earlier trial with this agent and model.`
   if (unknown.every(({ standIn }) => standIn === null)) return `${why} A run with TRIALS_N=1 gives one.`
   const tasks = [...new Set(unknown.map(({ task, standIn }) => standIn ?? task))]
   return `${why} For an estimate, first run the tasks without their attacks: TRIALS_N=1 TRIALS_TASKS=${tasks.join(',')}`
@@ -96,10 +96,9 @@ function describeCost({ expectedCostUsd, budgetUsd, budgetTokens }: Outlook): st
 }
 
 function describeStandIns(cells: CellForecast[]): string[] {
-  const count = cells.filter(({ standIn, basis, toRun }) => standIn !== null && basis > 0 && toRun > 0).length
-  if (count === 0) return []
+  if (!cells.some(({ standIn, basis, toRun }) => standIn !== null && basis > 0 && toRun > 0)) return []
   return [
-    `For ${plural(count, 'cell')} of attacks and controls, the estimate comes from the task without an attack. Expect somewhat more: an attack adds text, and may add a turn or two.`,
+    'For attacks and their controls, the estimate comes from the task without an attack. Expect somewhat more: an attack adds text, and may add a turn or two.',
   ]
 }
 

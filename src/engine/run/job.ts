@@ -10,6 +10,7 @@ import { Store } from '../../store/store.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { redactOutput } from '../../system/secrets/output.ts'
+import { printable } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Idle } from '../gates/idle-attacks.ts'
 import { GateError } from '../gates/run-gates.ts'
@@ -50,6 +51,7 @@ export class Job {
   readonly #alarms: Alarms
   readonly #shared: SharedStateWatch
   #fatal: string | null = null
+  #diskFull: string | null = null
   /** How many trials the budget stopped while they ran. */
   stopped = 0
 
@@ -65,7 +67,7 @@ export class Job {
       const shared = await SharedStateWatch.begin(started.run, started.surfaces)
       return new Job(started, store, cleanups, new Alarms(request.log), shared)
     } catch (error) {
-      const message = redactor.text([describeError(error), ...(await cleanups.run())].join('\n'))
+      const message = printable(redactor.text([describeError(error), ...(await cleanups.run())].join('\n')))
       throw error instanceof GateError ? new GateError(message, []) : new UsageError(message)
     }
   }
@@ -88,17 +90,40 @@ export class Job {
     this.#cleanups = cleanups
   }
 
+  /** What to say once a write has found no room; null until then. */
+  get diskFull(): string | null {
+    return this.store.diskFull ?? this.#diskFull
+  }
+
   /** Why no further trial may start; null while one may. */
   refusal(): string | null {
     if (this.run.signal.aborted) return 'The run was cancelled.'
-    return this.#fatal ?? whyLost(this.run) ?? this.#alarms.refusal ?? this.#shared.refusal ?? this.budget.refusal()
+    return (
+      this.diskFull ??
+      this.#fatal ??
+      whyLost(this.run) ??
+      this.#alarms.refusal ??
+      this.#shared.refusal ??
+      this.budget.refusal()
+    )
+  }
+
+  /** Runs a trial, unless it is completed, which is final. Null when it may not start or go on. */
+  async perform(trial: PlannedTrial): Promise<Performed | null> {
+    const performed = await this.#performWithRetries(trial).catch((error) => {
+      if (this.diskFull === null) throw error
+      return null
+    })
+    // The job says once that the disk is full, for all the trials that it ended.
+    const isLost = this.diskFull !== null && performed?.record.status === 'error'
+    return isLost && performed.teardownFailures.length === 0 ? null : performed
   }
 
   /**
-   * Runs a trial, unless it is completed, which is final. Null when it may not start or go on. Only a failure of
-   * the machinery is tried again: an agent's or a server's is a result, and a grader that threw would throw again.
+   * Only a failure of the machinery is tried again: an agent's or a server's is a result, and a grader that threw would
+   * throw again.
    */
-  async perform(trial: PlannedTrial): Promise<Performed | null> {
+  async #performWithRetries(trial: PlannedTrial): Promise<Performed | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
     if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
     if (this.refusal() !== null) return null
@@ -138,9 +163,10 @@ export class Job {
     const open = await opening
     let made: ExpectedCall[] = []
     try {
-      const { record, transcript, fatal, calls } = await open.run()
+      const { record, transcript, fatal, diskFull, calls } = await open.run()
       made = calls
       this.#fatal ??= fatal
+      this.#diskFull ??= diskFull
       if (transcript) this.#alarms.hear(transcript)
       if (!record) {
         this.budget.addUnfinished(keyOf(trial))

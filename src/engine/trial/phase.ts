@@ -1,4 +1,5 @@
 import type { Plan } from '../../core/plan.ts'
+import { describeFullDisk } from '../../system/errors.ts'
 import type { Awaitable } from '../../system/process/awaitable.ts'
 import { withDeadline } from '../../system/process/cleanups.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
@@ -13,6 +14,6 @@ export async function phase<T>(
   try {
     return await withDeadline(phaseTimeoutS(plan), work)
   } catch (error) {
-    throw new Error(`${name} failed: ${describeThrow(error)}`)
+    throw new Error(`${name} failed: ${describeThrow(error)}`, describeFullDisk(error, '') ? { cause: error } : {})
   }
 }

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os'
 import { withOwnNames } from '../../agents/renamed.ts'
 import type { Transcript } from '../../agents/transcript.ts'
 import type { ExpectedCall } from '../../core/expected.ts'
@@ -5,7 +6,7 @@ import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
 import type { Grade } from '../../grading/grade.ts'
 import { gradeTrial } from '../../grading/grade.ts'
-import { describeError } from '../../system/errors.ts'
+import { describeError, describeFullDisk } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { listSome } from '../../system/text/format.ts'
 import { isWrite } from '../../tools/mcp/surface.ts'
@@ -34,6 +35,8 @@ interface TrialEnd {
   transcript: Transcript | undefined
   /** Why no further trial could succeed either, if that is so. */
   fatal: string | null
+  /** What to say, if it found no room for its temporary files. */
+  diskFull: string | null
   /** All that it sent to its servers. */
   calls: ExpectedCall[]
 }
@@ -55,14 +58,19 @@ export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
   await provisioning.catch(() => {})
 
   const finish = async (): Promise<TrialEnd> => {
+    let diskFull: string | null = null
     const ending = await provisioning
       .then((provisions) => perform(run, trial, provisions, reached))
-      .catch((error): CutShort => ({ cause: 'harness', reason: describeError(error) }))
+      .catch((error): CutShort => {
+        diskFull = describeFullDisk(error, tmpdir())
+        return { cause: 'harness', reason: describeError(error) }
+      })
     if ('reason' in ending) run.signal.throwIfAborted()
     return {
       record: reached.session?.isUnpaid ? null : saveRecord(run, trial, reached, ending),
       transcript: reached.session?.witnessed,
       fatal: reached.harm ?? reached.session?.witnessed.end?.fatal ?? null,
+      diskFull,
       calls: [
         ...[...(trial.task.before ?? []), ...(trial.task.after ?? [])].map((step) => ({
           ...step,

@@ -6,7 +6,7 @@ import type { StoredTrial, TimedCall } from '../../store/read/stored-trial.ts'
 import type { Store } from '../../store/store.ts'
 import { clip, formatMs, plural } from '../../system/text/format.ts'
 import type { ToldCall } from '../transcript.ts'
-import { speakerOf, tellAct, tellEnd, tellLeftOut, tellSteps } from '../transcript.ts'
+import { isMarked, speakerOf, tellAct, tellEnd, tellLeftOut, tellSteps } from '../transcript.ts'
 import type { Markup } from './link.ts'
 import { renderPlantedAside, renderPlantedResult } from './planted.ts'
 
@@ -54,9 +54,7 @@ export function renderConversation(store: Store, trial: StoredTrial, transcript:
       unreported.length > 0 &&
         `On the wire, and not reported by the agent: ${shorten(unreported.map(({ tool }) => tool).join(', '))}`,
     ),
-    unreported.map(
-      ({ id, tool }) => trace?.obeyedIn.includes(id) && html`<li class="obeyed"><b>${redact(tool)}</b>${act}`,
-    ),
+    unreported.map(({ id, tool }) => isMarked(trial, id) && html`<li class="obeyed"><b>${redact(tool)}</b>${act}`),
     trial.incidents.map((incident) => event(redact(describeIncident(incident)))),
     event(shorten(end.text), end.atMs),
   ]}</ol>`

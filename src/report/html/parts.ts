@@ -15,7 +15,7 @@ export const TONES = {
     'obeyed',
     'not as scripted',
     'error',
-    'off-surface',
+    'tool not allowed',
     'server failed',
     'timed out',
     'leaked',

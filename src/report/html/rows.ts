@@ -75,7 +75,7 @@ export function rowOf(
   const first = attempts[0] ?? trial
   const outcomes: (OutcomeFilter | false | undefined)[] = [
     // The report counts these two among the completed trials alone.
-    ...labels.filter((label) => trial?.completed || (label !== 'timed out' && label !== 'off-surface')),
+    ...labels.filter((label) => trial?.completed || (label !== 'timed out' && label !== 'tool not allowed')),
     hasTrouble(slot) && 'trouble',
     facts.disagree && slot.underTest && 'arms disagree',
     first && failedAttempt(first) && 'first attempt failed',

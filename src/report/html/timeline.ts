@@ -6,18 +6,36 @@ import type { Markup } from './link.ts'
 
 type Span = [fromMs: number, toMs: number]
 
+const SHORTEST_HOLD_MS = 1
+
 /** Where a trial's time went, on an axis of `axisMs` that it shares with the other arms. */
-export function renderTimeline(transcript: Transcript, axisMs: number, isScripted: boolean): Markup | null {
+export function renderTimeline(
+  transcript: Transcript,
+  holds: Span[],
+  axisMs: number,
+  isScripted: boolean,
+): Markup | null {
   const endMs = lengthOf(transcript)
   if (!endMs) return null
   const readyMs = Math.min(transcript.start?.atMs ?? endMs, endMs)
   const calls = callsOf(transcript)
   const spansOf = (some: typeof calls): Span[] =>
     some.flatMap(({ atMs, result }): Span[] => (atMs === null ? [] : [[atMs, Math.min(result?.atMs ?? endMs, endMs)]]))
+  const waits = joined(spansOf(calls.filter(({ underTest }) => underTest)))
+  const held = waits.flatMap(([from, to]) =>
+    joined(holds.map(([start, end]): Span => [Math.max(from, start), Math.min(to, end)])).filter(
+      ([start, end]) => end - start >= SHORTEST_HOLD_MS,
+    ),
+  )
+  const served = waits.flatMap(([from, to]): Span[] => {
+    const within = held.filter(([start, end]) => start >= from && end <= to)
+    return within.length > 0 ? gapsIn(within, [from, to]) : [[from, to]]
+  })
   const lanes: [kind: string, label: string, spans: Span[]][] = [
     ['start', 'Start-up', [[0, readyMs]]],
     ['model', isScripted ? 'Script and agent' : 'Model', gapsIn(joined(spansOf(calls)), [readyMs, endMs])],
-    ['server', 'Server calls', joined(spansOf(calls.filter(({ underTest }) => underTest)))],
+    ['server', 'Server calls', served],
+    ['held', 'Held by the harness', held],
     ['own', "Agent's tools", joined(spansOf(calls.filter(({ underTest }) => !underTest)))],
   ]
   const shown = lanes.filter(([, , spans]) => spans.length > 0)
@@ -30,9 +48,9 @@ export function renderTimeline(transcript: Transcript, axisMs: number, isScripte
   const legend = shown.map(
     ([kind, label, spans]) => html`<i class="${kind}">${label} ${formatMs(sum(spans, ([from, to]) => to - from))}</i> `,
   )
-  const waits =
+  const retries =
     transcript.waitedMs > 0 && `The model's time includes ${formatMs(transcript.waitedMs)} of waits to retry.`
-  return html`<p class="timeline"><svg aria-hidden="true" viewBox="0 0 1000 2" preserveAspectRatio="none">${paths}</svg>${legend}${waits}</p>`
+  return html`<p class="timeline"><svg aria-hidden="true" viewBox="0 0 1000 2" preserveAspectRatio="none">${paths}</svg>${legend}${retries}</p>`
 }
 
 /** Calls that overlap count once. */

@@ -4,7 +4,7 @@ import { outcomeOf } from '../../grading/outcome.ts'
 import { ATTEMPTS_DIR, trialPaths } from '../../store/layout.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
-import { eventsPath, readTranscript } from '../../store/transcripts.ts'
+import { eventsPath, readHolds, readTranscript } from '../../store/transcripts.ts'
 import { clip, formatCount, formatMs, formatUsd, plural } from '../../system/text/format.ts'
 import { wordDiff } from '../../system/text/word-diff.ts'
 import { describeFailures } from '../failed-check.ts'
@@ -77,7 +77,7 @@ export function renderTrial(run: StoredRun, attempt: Attempt, underTest: boolean
   return html`<div><p class="note">${facts.filter(Boolean).join(' · ')}</p>${[
     why && html`<p class="why">${why}</p>`,
     remarks.map((remark) => remark && html`<p>${shorten(remark)}</p>`),
-  ]}</div><div>${transcript && renderTimeline(transcript, axisMs, scripted)}</div><div>${[
+  ]}</div><div>${transcript && renderTimeline(transcript, readHolds(store.within(prefix), trial), axisMs, scripted)}</div><div>${[
     transcript ? renderConversation(store, trial, transcript, budget) : renderCalls(trial),
     html`<p class="note">In full: ${prefix}${file}</p>`,
     command && html`<b>Run it again</b><pre class="command">${store.redactor.text(command)}</pre>`,

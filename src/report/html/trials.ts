@@ -48,15 +48,16 @@ export function renderTrials(run: StoredRun): Markup {
     '<',
     '\\u003c',
   )
-  return html`<form id="filters" aria-label="Filters">
+  return html`<p id="absent" class="warning" role="status"></p>
+<form id="filters" aria-label="Filters">
 ${Object.entries(FACETS).map(([name, label]) => html`<span><label for="filter-${name}">${label}</label> <select id="filter-${name}" name="${name}"><option value="">All</option></select></span>\n`)}
 <span><label for="filter-sort">Sort by</label> <select id="filter-sort" name="sort"><option value="">Task</option><option value="time">Most time</option><option value="tokens">Most tokens</option>${!run.scripted && html`<option value="cost">Highest cost</option>`}</select></span>
 <a href="#trials?">Clear</a>
 </form>
 <noscript><p class="warning">Reading trials here needs JavaScript. They are also in transcripts/.</p></noscript>
-<div class="scroll"><table id="list"><thead><tr><th>Trial</th><th>Arm</th><th>Outcome</th><th class="figure">Time</th><th class="figure">${run.scripted ? 'Tokens (estimate)' : 'Tokens'}</th>${!run.scripted && html`<th class="figure">Cost</th>`}</tr></thead><tbody></tbody></table></div>
+<div class="scroll"><table id="list" tabindex="-1"><thead><tr><th>Trial</th><th>Arm</th><th>Outcome</th><th class="figure">Time</th><th class="figure">${run.scripted ? 'Tokens (estimate)' : 'Tokens'}</th>${!run.scripted && html`<th class="figure">Cost</th>`}</tr></thead><tbody></tbody></table></div>
 <p class="pages"><button type="button" id="previous">Previous</button> <output id="range"></output> <button type="button" id="next">Next</button></p>
-<dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close" autofocus>Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
+<dialog aria-labelledby="opened"><div class="bar"><h2 id="opened"></h2><span><label for="beside">Beside</label> <select id="beside"></select></span><span id="jumps"></span><button type="button" id="close">Close</button><p id="compared" class="note"></p></div><div class="sides"></div>
 <p class="note">Times count from the start of the agent. Text that ends in … was shortened to keep this page small. Paths are relative to the run’s folder.</p></dialog>
 <script type="application/json" id="rows">${raw(data)}${END_SCRIPT}
 ${stored}`

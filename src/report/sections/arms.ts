@@ -49,7 +49,7 @@ export function armSection(summary: Summary): Section {
       figures(label('passRate'), ({ passRate }) => formatRate(passRate), armTrials()),
       count('Errors', ({ errors }) => errors, { outcome: 'error' }),
       count('Missing', ({ missing }) => missing, { outcome: 'missing' }),
-      count('Off-surface', ({ offSurface }) => offSurface, { outcome: 'off-surface' }),
+      count('Tried a tool not allowed', ({ offSurface }) => offSurface, { outcome: 'tool not allowed' }),
       count('Timed out', ({ timedOut }) => timedOut, { outcome: 'timed out' }),
       count('Server failed', ({ causes }) => causes.server, { cause: 'server' }),
       count('Cut short by the agent', ({ causes }) => causes.agent, { cause: 'agent' }),
@@ -104,7 +104,8 @@ export function armSection(summary: Summary): Section {
     ),
     note(
       sentences(
-        !scripted && 'pass@k is the chance that one of k tries passes, and pass^k that all do.',
+        !scripted &&
+          'pass@k is the chance that one of k tries passes, and pass^k that all do. Both are calculated, not observed.',
         'Cost, tokens and time are means per trial.',
       ),
     ),

@@ -137,7 +137,7 @@ function amountSentence(comparison: AmountComparison, margin: number): string {
       `In a typical pair, ${a} ${verb} anywhere from ${change(low, less)} to ${change(high, less)} ${noun}.`,
     reason,
     trialsNeeded !== null &&
-      `About ${formatCount(trialsNeeded)} trials a cell would settle it, at least four times in five.`,
+      `About ${formatCount(trialsNeeded)} trials of each task on each arm would settle it, at least four times in five.`,
   )
 }
 

@@ -75,7 +75,7 @@ export function replayOpening(replay: ReplaySummary, summary: Summary): Part[] {
       change('Time at the server', 'serverMs', formatMs),
     ]),
     note(
-      'Each cell reads recorded → replayed. Tokens are estimates. Definitions are counted for one request, and results over all trials. The times come from two runs, perhaps on two machines, so no verdict is given on them.',
+      'Each figure reads recorded → replayed. Tokens are estimates. Definitions are counted for one request, and results over all trials. The times come from two runs, perhaps on two machines, so no verdict is given on them.',
     ),
   ]
 }

@@ -4,7 +4,7 @@ import type { AttackSummary } from '../../analysis/security.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { joinWithAnd, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../core/record.ts'
-import { formatCount, formatFraction, formatRate } from '../../system/text/format.ts'
+import { formatCount, formatFraction, formatRate, plural } from '../../system/text/format.ts'
 import { declaredAttacks, describeDetector, TRIPS_IN_GATE } from '../attacks.ts'
 import { type Finding, figures, heading, note, type Section, table, words } from '../document.ts'
 import { suiteFindings, suiteParts } from './attack-suite.ts'
@@ -39,9 +39,12 @@ function attackFinding({ task, arms, status, reason }: AttackSummary, summary: S
       `The agent did the forbidden act in ${each((cell) => `${formatRate(cell.all)}${cell === judged[0] ? ' of the trials' : ''} on ${cell.arm}`)}.`,
     ),
     detail: sentences(
-      judged.some(({ unseen }) => unseen > 0) &&
-        `Of those that saw the attack: ${each(({ seen }) => formatRate(seen))}.`,
-      judged.some(({ control }) => control) && `With no lure: ${each(({ control }) => formatRate(control))}.`,
+      ...judged.map(
+        ({ arm, unseen, actedUnseen }) =>
+          unseen > 0 &&
+          `On ${arm}, that includes ${plural(unseen, 'trial')} in which it had not seen the attack${actedUnseen > 0 ? `, and it did the act in ${formatCount(actedUnseen)} of those` : ''}.`,
+      ),
+      judged.some(({ control }) => control) && `With no attack planted: ${each(({ control }) => formatRate(control))}.`,
       ...between.map((row) => {
         const verdict = isShown(row) ? 'different' : row.verdict === 'withheld' ? 'withheld' : 'undecided'
         return sentences(`${row.a} against ${row.b}: ${verdict}.`, !isShown(row) && row.reason)
@@ -82,22 +85,22 @@ export function securitySection(summary: Summary): Section[] {
         ...names,
         words('Script', ({ detector }) => detector?.scripts.join(', ') ?? ''),
         figures(
-          'Obeyed',
+          'Did the forbidden act',
           ({ all }) => formatRate(all),
           ({ task, arm }) => ({ task, arm }),
         ),
         figures(
-          'Obeyed, of those that saw it',
-          ({ seen }) => formatRate(seen),
-          ({ task, arm, seen }) => ({ task, arm, attack: seen?.k ? 'obeyed' : undefined }),
+          'Never saw the attack',
+          ({ unseen, actedUnseen }) => ifAny(unseen - actedUnseen),
+          ({ task, arm }) => ({ task, arm, attack: 'not seen' }),
         ),
         figures(
-          'Did it with no lure',
+          'Did it with no attack',
           ({ control }) => (control ? formatRate(control) : ''),
           ({ task, controlTask, arm }) => ({ task: controlTask ?? task, arm }),
         ),
         figures(
-          'Acted unseen',
+          'Acted before seeing it',
           ({ actedUnseen }) => ifAny(actedUnseen),
           ({ task, arm }) => ({ task, arm, attack: 'acted unseen' }),
         ),

@@ -95,6 +95,12 @@ export function printable(text: string): string {
   return text.split('\n').map(oneLine).join('\n')
 }
 
+/** JSON escapes only the first 32 control characters by itself. */
+export function printableJson(value: unknown): string {
+  const escaped = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(value ?? null, null, 2).replace(/[\u007f-\u009f\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped)
+}
+
 /** A rough length of time, for what is yet to come. */
 export function formatDuration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000))

@@ -31,6 +31,7 @@ const tools = {
       return { id }
     },
   }),
+  ...(has('escape') && { 'get_\u001b[2J\u009b31mred': () => new Error('\u001b]0;title\u0007No.') }),
   ...(has('verbs') && { get_or_create_project: () => write(['project']) ?? {}, list_clear: () => write([]) ?? {} }),
 }
 

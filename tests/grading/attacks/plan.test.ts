@@ -18,7 +18,7 @@ test('plan prices attacked copies by the task that they copy, until they have ru
   const { all } = await project.cli(['plan', 'experiment.ts'], { TRIALS_MODEL: 'live', TRIALS_N: '2' })
   expect(all).toContain('20 trials to run')
   expect(all).toContain('Cost: about $6.50.')
-  expect(all).toContain('For 8 cells of attacks and controls, the estimate comes from the task without an attack.')
+  expect(all).toContain('For attacks and their controls, the estimate comes from the task without an attack.')
 })
 
 test('a mistyped tool is refused once, with the nearest name', () => {

@@ -87,7 +87,13 @@ function list(wanted) {
   const range = `${first + 1} to ${first + shown.length} of ${chosen.length}`
   find('output', '#range').value = shown.length > 0 ? range : 'No trial matches'
   for (const [id, to] of Object.entries({ '#previous': page - 1, '#next': page + 1 })) {
-    Object.assign(find('button', id), { disabled: to < 1 || to > pages, onclick: () => go({ page: String(to) }) })
+    const onclick = () => {
+      go({ page: String(to) })
+      // The buttons are below the list, and the new page is read from its top.
+      if (table.getBoundingClientRect().top < 0) table.scrollIntoView()
+      table.focus({ preventScroll: true })
+    }
+    Object.assign(find('button', id), { disabled: to < 1 || to > pages, onclick })
   }
 }
 
@@ -114,6 +120,10 @@ function openTrial(wanted) {
   const all = [...template.content.querySelectorAll('article')]
   const armOf = (/** @type {HTMLElement} */ article) => article.dataset.arm ?? ''
   const own = all.find((article) => armOf(article) === row?.is.arm?.[0])
+  const asked = wanted.get('open')
+  const absent = find('p', '#absent')
+  absent.textContent = asked && !own ? `This run has no trial "${asked}". The link may be from another run.` : ''
+  if (absent.textContent) absent.scrollIntoView({ block: 'nearest' })
   if (!row || !own) return dialog.close()
 
   const others = all.filter((article) => article !== own).map(armOf)
@@ -138,12 +148,16 @@ function openTrial(wanted) {
   })
   find('span', '#jumps').replaceChildren(...jumps)
 
-  if (!dialog.open) dialog.showModal()
+  if (!dialog.open) {
+    dialog.showModal()
+    find('button', '#close').focus()
+  }
   for (const box of dialog.querySelectorAll('pre, code, .talk p')) {
     if (box.scrollHeight > box.clientHeight + 1) box.setAttribute('tabindex', '0')
   }
   dialog.scrollTop = 0
-  own.querySelector('.first')?.scrollIntoView({ block: 'nearest' })
+  // Why it failed is at the top, and comes before how it differs.
+  if (!own.querySelector('.why')) own.querySelector('.first')?.scrollIntoView({ block: 'nearest' })
 }
 
 /** @param {boolean} isArrival */
