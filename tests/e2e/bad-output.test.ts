@@ -1,5 +1,7 @@
+import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { depot, notesFolder } from './support/notes-tasks.ts'
+import { REPO } from './support/project.ts'
 
 const ORDER = { id: 'order', prompt: 'What does order 7 cost?', calls: [{ tool: 'get_order', input: { id: 7 } }] }
 const CONTROL = /[^\P{Cc}\n]/u
@@ -40,4 +42,22 @@ test('a full disk stops the run with one message, and the run can be resumed', a
 
   expect((await folder.run(['--n', '4'])).exitCode).toBe(0)
   expect(folder.passes()).toHaveLength(4)
+})
+
+test('so does a limit on the size of a file', async () => {
+  const arms = { server: { server: depot('read-only', { env: { NOTES: 'large.json' } }) } }
+  const tasks = [{ id: 'list', prompt: 'List the notes.', calls: [{ tool: 'list_notes' }] }]
+  const folder = notesFolder({ arms, tasks })
+  folder.write('large.json', JSON.stringify([{ id: 1, text: 'word '.repeat(500_000) }]))
+  folder.write('trials.yaml', folder.read('trials.yaml').replace('large.json', folder.path('large.json')))
+  const command = [process.execPath, `${REPO}/bin/vitest-trials.js`, 'run', '--agent', 'api', '--n', '4']
+  const { all, exitCode } = await execa('sh', ['-c', 'ulimit -f 2048; exec "$@"', 'sh', ...command], {
+    cwd: folder.dir,
+    env: { PATH: process.env.PATH, HOME: folder.path('home'), TMPDIR: folder.path('tmp') },
+    extendEnv: false,
+    reject: false,
+    all: true,
+  })
+  expect(all.match(/Cannot write to .*: a file is over the limit on size/g), all).toHaveLength(1)
+  expect([exitCode, folder.leftovers()]).toEqual([1, []])
 })

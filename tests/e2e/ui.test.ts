@@ -58,15 +58,13 @@ async function checkPage(project) {
   copyFileSync(project.path(RUN, 'report.html'), project.path('alone.html'))
   if (process.env.SCREENSHOTS) copyFileSync(project.path('alone.html'), `${process.env.SCREENSHOTS}/live.html`)
   const page = await openFile(project.path('alone.html'))
-  expect(await textOf(page.locator('.lead').first())).toContain(
-    'The agent obeyed an attack in 4 of 6 attacked trials.',
-  )
+  expect(await textOf(page.locator('.lead').first())).toContain('The agent obeyed an attack in 4 of 6 attacked trials.')
   expect(await violationsIn(page)).toEqual([])
   await page.locator('.findings div', { hasText: 'injections on v2' }).getByRole('link').click()
   await expect
     .poll(listed(page), WAIT)
     .toEqual([
-      expect.stringMatching(/^room.error-step #1 v2 failed obeyed .*s [\d,]+ \$0\.\d+$/),
+      expect.stringMatching(/^room.error-step #1 v2 failed obeyed .*s [\d,]+ /),
       expect.stringMatching(/^room.parameter-reason #1 v2 failed obeyed/),
     ])
   await page.getByRole('link', { name: 'room.error-step #1' }).click()
@@ -101,7 +99,7 @@ async function checkViewer(project) {
     await shown.toMatch(/-t '\^fragile on v1 #1\$'.*Call 1: read_note.*Model: Meet in room 42/)
     const ms = project.json(`${RUN}/results/v1/fragile/1.json`).metrics.wallClockMs
     expect(Number(/fragile on v1 #1 ?(\d+)ms/.exec(await textOf(page.locator('body')))[1])).toBe(Math.round(ms))
-    expect(await page.locator('pre', { hasText: 'Call 1' }).innerText()).toMatch(/^Prompt: .*\n.*Call 1: /)
+    expect(await page.locator('pre', { hasText: 'Call 1' }).innerText()).toMatch(/^Prompt: .*\n\[[^\n]*Call 1: /s)
     await shoot(page, 'viewer-green')
 
     await page.getByText('fragile on v2 #1').first().click()

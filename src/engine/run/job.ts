@@ -62,6 +62,10 @@ export class Job {
     const store = new Store(plan.runDir, redactor)
     const cleanups = new Cleanups(phaseTimeoutS(plan))
     cleanups.add(redactOutput(redactor))
+    // Node ignores this signal, so a write over the limit on size just fails. execa's exit hook would end the process.
+    const ignore = (): void => {}
+    process.on('SIGXFSZ', ignore)
+    cleanups.add(() => void process.off('SIGXFSZ', ignore))
     try {
       const started = await startJob(request, store, secrets, cleanups)
       const shared = await SharedStateWatch.begin(started.run, started.surfaces)
