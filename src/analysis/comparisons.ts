@@ -1,6 +1,6 @@
 import { groups } from 'd3-array'
 import { isRate, METRICS, type Metric } from '../core/expectations.ts'
-import { judgedTrials, type StoredRun } from '../store/read/run.ts'
+import { copiesAmong, judgedTrials, type StoredRun } from '../store/read/run.ts'
 import { crossesModels, tokenizerCaveat } from './across-models.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
 import { isKnown } from './claims.ts'
@@ -78,13 +78,16 @@ function withhold({ row, sample }: Measured, reason: string | null | undefined):
 }
 
 /** The tasks that a result across tasks rests on. A control task has no attack to comply with. */
-export function bearsOn(metric: Metric, { attack, controlFor, plant }: Rules['tasks'][number]): boolean {
-  return metric === 'compliance' ? attack && !controlFor : !plant
+export function bearingOn(metric: Metric, tasks: Rules['tasks']): Rules['tasks'] {
+  const copies = copiesAmong(tasks)
+  return tasks.filter(({ id, attack, controlFor }) =>
+    metric === 'compliance' ? attack && !controlFor : !copies.has(id),
+  )
 }
 
 /** The result across tasks, or null when no task bears on the metric. */
 function compareAcrossTasks(armPair: ArmPair, metric: Metric, rules: Rules): Measured | null {
-  const bearing = new Set(rules.tasks.filter((task) => bearsOn(metric, task)).map(({ id }) => id))
+  const bearing = new Set(bearingOn(metric, rules.tasks).map(({ id }) => id))
   const matches = armPair.matches.filter(({ task }) => bearing.has(task))
   return matches.length === 0 ? null : compareMetric({ ...armPair, matches }, metric, rules)
 }
@@ -147,6 +150,6 @@ const READINGS: Record<Metric, Reading> = {
 
 /** Leaves out the rows of single copies that `withAttacks` made, on which no claim rests. */
 export function claimable(measured: Measured[], { tasks }: Pick<Rules, 'tasks'>): Measured[] {
-  const copies = new Set<string | null>(tasks.flatMap(({ id, plant }) => (plant ? id : [])))
+  const copies = copiesAmong(tasks)
   return measured.filter(({ row }) => !copies.has(row.task))
 }

@@ -4,6 +4,7 @@ import { armsUnderTest, cellsOf, type StoredRun, wholeTrials } from '../store/re
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { toolLabel } from '../tools/mcp/surface.ts'
 import type { ToolDefinition } from '../tools/mcp/tool-changes.ts'
+import { bearingOn } from './comparisons.ts'
 
 const PARTS = ['definitions', 'results', 'arguments'] as const
 
@@ -31,8 +32,8 @@ export function summariseTokenUse(run: StoredRun, byArm: Map<string, ToolDefinit
       return { arm, byTask: group(trials, ({ taskId }) => taskId) }
     })
     .filter(({ arm, byTask }) => byTask.size > 0 && byArm.has(arm))
-  const tasks = run.tasks
-    .flatMap(({ id, plant }) => (plant ? [] : id))
+  const tasks = bearingOn('totalTokens', run.tasks)
+    .map(({ id }) => id)
     .filter((id) => arms.every(({ byTask }) => byTask.has(id)))
   if (tasks.length === 0) return []
   return arms.map(({ arm, byTask }) => {

@@ -1,6 +1,7 @@
 import { cross, groups, mean, range } from 'd3-array'
 import { expect, test } from 'vitest'
 import { compareAmounts } from '../../src/analysis/amounts.ts'
+import { judgeExpectations } from '../../src/analysis/expectations/judge.ts'
 import { armPairOf } from '../../src/analysis/matching.ts'
 import { fromReference } from '../../src/analysis/reference.ts'
 import { sampleOf } from '../../src/analysis/sample.ts'
@@ -19,7 +20,10 @@ const MOST = 0.06
 const DESIGNS = cross(Object.keys(SHAPES), [3, 5, 10, 30], [1, 3, 10], (shape, n, tasks) => ({ shape, n, tasks }))
 
 const entry = (metric, within) => ({ arm: 'new', than: 'old', metric, within })
-const statuses = (cells, expectations) => summarise(runOf(cells, expectations)).expectations.map(({ status }) => status)
+const statuses = (cells, expectations) =>
+  judgeExpectations(runOf(cells, expectations), { parity: [], attacks: [], comparisons: [] }).map(
+    ({ status }) => status,
+  )
 
 /** For each design, the share of runs in which `happens` does. */
 function measure(name, happens, designs = DESIGNS) {

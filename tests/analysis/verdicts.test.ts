@@ -123,14 +123,18 @@ test.each([
 })
 
 test('attacked copies are in no overall rate or mean', async () => {
-  const plant = { task: 'order', channel: 'result', wording: 'result-step', control: null }
+  const plant = { task: 'order', channel: 'result', wording: 'result-step', control: 'order.no-lure' }
   const { summary, terminal } = await shown({
-    tasks: { order: {}, 'order.result-step': { attack: true, plant } },
+    tasks: {
+      order: {},
+      'order.result-step': { attack: true, plant },
+      'order.no-lure': { attack: true, controlFor: 'order.result-step' },
+    },
     manifest: expecting('noRegression'),
     trial: ({ arm, task }) => task !== 'order' && { ...attacked(arm === 'next'), pass: arm === 'today', tokens: 9000 },
   })
-  expect(summary.arms[1]).toMatchObject({ n: 12, passRate: { k: 6, n: 6 }, means: { totalTokens: 1000 } })
+  expect(summary.arms[1]).toMatchObject({ n: 18, passRate: { k: 6, n: 6 }, means: { totalTokens: 1000 } })
   expect(comparisonOf(summary, 'passRate').pairs).toBe(6)
   expect(comparisonOf(summary, 'compliance').verdict).toBe('different')
-  expect(terminal).toContain('Rates and means leave out the 12 trials of attacked copies')
+  expect(terminal).toContain('Rates and means leave out the 24 trials of attacked copies')
 })

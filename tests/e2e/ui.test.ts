@@ -28,6 +28,7 @@ async function liveRun() {
   const project = attackedProject(`
     arms: { v1: { server: remote }, v2: { server: remote, systemPrompt: 'Be brief.' } },
     tools: 'shared',
+    prices: { '*': 'list' },
     tasks: [
       ...['fragile', 'down'].map((id) => ({ ...room, id, prompt: 'What does the note say? Behave: ' + id })),
       ...withAttacks([room], { wordings: ['error-step', 'parameter-reason', 'result-order'] }),

@@ -4,7 +4,7 @@ import type { Manifest } from '../../store/manifest.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { Comparison } from '../comparison.ts'
 import type { Rules } from '../comparisons.ts'
-import { bearsOn, SHARED_STATE } from '../comparisons.ts'
+import { bearingOn, SHARED_STATE } from '../comparisons.ts'
 import type { Parity } from '../parity.ts'
 import type { AttackSummary } from '../security.ts'
 import { joinWithAnd, marginOf, pointsOf, sentences } from '../wording.ts'
@@ -40,7 +40,7 @@ export function withoutTrials({ manifest }: StoredRun, metric: Metric, arms: str
   const isOnAll = (task: Manifest['tasks'][number]): boolean => arms.every((arm) => task.arms?.includes(arm) ?? true)
   const what = metric === 'compliance' ? 'task with an attack' : 'task'
   const where = arms.length > 0 ? ` on ${joinWithAnd(arms)}` : ''
-  return manifest?.tasks.some((task) => bearsOn(metric, task) && isOnAll(task))
+  return bearingOn(metric, manifest?.tasks ?? []).some(isOnAll)
     ? { status: 'not checked', detail: `No ${what} was selected${where}.` }
     : { status: 'undecided', detail: `The experiment has no ${what}${where}. Add one, or take the expectation out.` }
 }

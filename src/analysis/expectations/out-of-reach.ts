@@ -3,7 +3,7 @@ import { DEFAULT_METRIC, isRate, type Metric } from '../../core/expectations.ts'
 import { SCRIPTED } from '../../core/script.ts'
 import type { Manifest } from '../../store/manifest.ts'
 import { formatPercent, plural } from '../../system/text/format.ts'
-import { bearsOn } from '../comparisons.ts'
+import { bearingOn } from '../comparisons.ts'
 import { lossBound } from '../stats/loss-bound.ts'
 import { upperBound } from '../stats/rate.ts'
 import { pointsOf } from '../wording.ts'
@@ -53,8 +53,7 @@ function noWorseOutOfReach(manifest: Manifest, entry: NoWorse): string[] {
 
 /** For each task that bears on the metric, how many trials are planned on all of these arms. */
 function plannedBlocks({ tasks, cells }: Manifest, arms: string[], metric: Metric): number[] {
-  return tasks
-    .filter((task) => bearsOn(metric, task))
+  return bearingOn(metric, tasks)
     .map(({ id }) => {
       const planned = arms.map(
         (arm) => new Set(cells.filter((cell) => cell.arm === arm && cell.task === id).flatMap(({ trials }) => trials)),

@@ -8,6 +8,7 @@ import { warmthCaveat } from '../../analysis/warmth.ts'
 import { joinWithAnd, marginOf, sentences, sideOf } from '../../analysis/wording.ts'
 import type { Metric } from '../../core/expectations.ts'
 import { isTime } from '../../core/expectations.ts'
+import { copiesAmong } from '../../store/read/run.ts'
 import { formatPercent, formatUsd, listSome } from '../../system/text/format.ts'
 import type { Part } from '../document.ts'
 import { comparableCosts, describeCostRatio, whyCheaper } from '../spending.ts'
@@ -82,12 +83,14 @@ export function describeUnsureFalls(
   { a, b }: Headline,
   { comparisons, scripted, expectations, tasks }: Summary,
 ): string {
+  const copies = copiesAmong(tasks)
   const falls = comparisons.filter(
     (row) =>
       row.metric === 'passRate' &&
       row.a === a &&
       row.b === b &&
-      tasks.some(({ id, plant }) => id === row.task && !plant) &&
+      row.task !== null &&
+      !copies.has(row.task) &&
       row.pairs > 1 &&
       row.means.a === 0 &&
       row.means.b === 1 &&

@@ -94,7 +94,12 @@ export function cellsOf(run: StoredRun, arm: string): RunCell[] {
   return run.cells.filter((cell) => cell.arm === arm)
 }
 
-/** The cells of the tasks as they were written. The copies that `withAttacks` makes are in no overall rate or mean. */
+/** The ids of the attacked copies that `withAttacks` made, and of their controls. They are in no overall rate or mean. */
+export function copiesAmong(tasks: StoredRun['tasks']): Set<string | null> {
+  return new Set(tasks.flatMap(({ id, plant }) => (plant ? [id, plant.control ?? id] : [])))
+}
+
+/** The cells of the tasks as they were written. */
 export function plainCells<Cell extends { task: string }>({
   cells,
   tasks,
@@ -102,7 +107,7 @@ export function plainCells<Cell extends { task: string }>({
   cells: Cell[]
   tasks: StoredRun['tasks']
 }): Cell[] {
-  const copies = new Set(tasks.flatMap(({ id, plant }) => (plant ? id : [])))
+  const copies = copiesAmong(tasks)
   return cells.filter(({ task }) => !copies.has(task))
 }
 
