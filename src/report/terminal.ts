@@ -1,4 +1,4 @@
-import { sum } from 'd3-array'
+import { groups, sum } from 'd3-array'
 import { describeAmendment } from '../analysis/amendments.ts'
 import { ESTIMATES } from '../analysis/amounts.ts'
 import { isKnown } from '../analysis/claims.ts'
@@ -8,13 +8,22 @@ import { tasksWith } from '../analysis/parity.ts'
 import { fromReference } from '../analysis/reference.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { warmthCaveat } from '../analysis/warmth.ts'
-import { isMisleading, metricLabel, mishapsOf, rareTrialCaveat, sentences, sideOf } from '../analysis/wording.ts'
+import {
+  isMisleading,
+  joinWithAnd,
+  metricLabel,
+  mishapsOf,
+  rareTrialCaveat,
+  sentences,
+  sideOf,
+} from '../analysis/wording.ts'
 import { formatCount, formatFraction, formatMs, formatRatio, formatUsd, plural } from '../system/text/format.ts'
 import { describeCopies, describeCoverage } from './coverage.ts'
-import type { Finding } from './document.ts'
+import type { Finding, Part } from './document.ts'
 import { figures, table, words } from './document.ts'
 import { findingLine, renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns, timeColumns } from './sections/arms.ts'
+import { confusionTable } from './sections/diagnosis.ts'
 import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
 import { harmsOf, isAlarm, sharedStateOf, splitFindings } from './sections/harm.ts'
@@ -32,6 +41,7 @@ import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
 import { describeCosts, describeSpent, describeUnpriced, describeWaits, whyCheaper } from './spending.ts'
 import { tidy } from './tidy.ts'
+import { trialId } from './trial-query.ts'
 
 const WIDTH = 100
 
@@ -65,17 +75,20 @@ export function renderTerminal(stored: Summary): string {
     describeJudging(summary),
     describeTokenUse(summary),
     ...parityLines(summary),
-    ...headlines.flatMap((headline) => [
-      ...(headlines.length > 1 ? [`${headline.a} against ${headline.b}:`] : []),
-      ...verdictLines(headline, summary),
-    ]),
+    ...allVerdictLines(headlines, summary),
     ...attackLines(summary),
     ...expectationFindings(summary, ['met', 'not checked']).map(findingLine),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
     ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
   ]
+  const changes = summary.changes.map(({ seen, fix, example }) => `${seen} ${fix} See ${trialId(example)}.`)
+  const items: Part[] = changes.length > 0 ? [{ kind: 'list', items: changes }] : []
+  const advice = renderPlain(
+    { title: '', opening: [...confusionTable(summary), ...items], sections: [] },
+    WIDTH,
+  ).replace(/^- /m, 'What to change:\n$&')
   const lines = (texts: string[]): string => texts.filter(Boolean).map(wrap).join('\n')
-  return [wrap(title), lines(first), armTable(summary), lines(notes)].filter(Boolean).join('\n\n')
+  return [wrap(title), lines(first), armTable(summary), advice, lines(notes)].filter(Boolean).join('\n\n')
 }
 
 function armTable({ arms, scripted }: Summary): string {
@@ -126,6 +139,17 @@ function describeFigures(row: Comparison): string {
   return `${x} on ${a}, ${y} on ${b}${range ? ` (ratio ${formatRatio(row.low)} to ${formatRatio(row.high)})` : ''}.`
 }
 
+/** What holds for every pair of arms is said once. */
+function allVerdictLines(headlines: Headline[], summary: Summary): string[] {
+  const all = headlines.map((headline) => verdictLines(headline, summary).filter(Boolean))
+  const common = all[0]?.filter((line) => all.every((own) => own.includes(line))) ?? []
+  const others = headlines.flatMap(({ a, b }, index) => {
+    const own = all[index]?.filter((line) => !common.includes(line)) ?? []
+    return own.length > 0 ? [`${a} against ${b}:`, ...own] : []
+  })
+  return [...common, ...others]
+}
+
 function verdictLines(headline: Headline, summary: Summary): string[] {
   const { a, b, comparisons, unmeasured } = headline
   const { scripted, arms } = summary
@@ -133,22 +157,34 @@ function verdictLines(headline: Headline, summary: Summary): string[] {
   const shown = comparisons.filter((row) =>
     row.metric === 'firstAttemptFailure' ? row.verdict === 'different' : !scripted || isAmount(row),
   )
-  const lines = shown.map((row) =>
-    sentences(
-      `${row.metric === 'firstAttemptFailure' ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
-      describeFigures(row),
-      // The title says that a script's tokens are estimates.
-      !(isKnown(row) && row.reason === ESTIMATES) && row.reason,
-      explainFailedExpectation(row, summary),
-      row.verdict !== 'withheld' &&
-        row.lost.server > 0 &&
-        `A server failed in ${plural(row.lost.server, 'pair')}, left out here.`,
-      row.verdict === 'equivalent' && isAmount(row) && !scripted && rareTrialCaveat(row),
-    ),
+  // The table has their figures.
+  const isOpen = ({ verdict, reason }: Comparison): boolean =>
+    Boolean(reason) && (verdict === 'undecided' || verdict === 'withheld')
+  const alike = groups(shown.filter(isOpen), ({ verdict, reason }) => `${verdict}. ${reason}`).filter(
+    ([, rows]) => rows.length > 1,
   )
+  const together = alike.map(
+    ([why, rows]) => `${joinWithAnd(rows.map(({ metric }) => metricLabel(metric, scripted)))}: ${why}`,
+  )
+  const lines = shown
+    .filter((row) => !alike.some(([, rows]) => rows.includes(row)))
+    .map((row) =>
+      sentences(
+        `${row.metric === 'firstAttemptFailure' ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,
+        describeFigures(row),
+        // The title says that a script's tokens are estimates.
+        !(isKnown(row) && row.reason === ESTIMATES) && row.reason,
+        explainFailedExpectation(row, summary),
+        row.verdict !== 'withheld' &&
+          row.lost.server > 0 &&
+          `A server failed in ${plural(row.lost.server, 'pair')}, left out here.`,
+        row.verdict === 'equivalent' && isAmount(row) && !scripted && rareTrialCaveat(row),
+      ),
+    )
   const caveats = [whyCheaper(summary, { a, b }), warmthCaveat(arms, { a: b, b: a })]
   return [
     ...lines,
+    ...together,
     reachOf(shown),
     describeUnsureFalls(headline, summary),
     unmeasured,

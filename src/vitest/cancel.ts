@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Plan } from '../core/plan.ts'
@@ -7,6 +8,8 @@ import { stopFile } from './context.ts'
 /** In the worker: a signal that aborts when the main process cancels the job. */
 export function watchForCancel({ runDir }: Plan, job: string): { signal: AbortSignal; stopWatching(): void } {
   const controller = new AbortController()
+  // Every trial under way listens.
+  setMaxListeners(0, controller.signal)
   const timer = setInterval(() => {
     if (existsSync(join(runDir, stopFile(job)))) controller.abort(new UsageError('The run was cancelled.'))
   }, 200).unref()

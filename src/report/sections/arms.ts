@@ -80,7 +80,7 @@ export function armSection(summary: Summary): Section {
         summary.comparisons.some((row) => 'crowded' in row && row.crowded) && BUSY_MACHINE,
       ),
     ),
-    ...chartPart(rateChart(summary)),
+    ...(scripted ? chartPart(rateChart(summary)) : []),
     ...(isReliable ? [] : reliabilityParts(reliability.arms)),
     heading('Each task on each arm'),
     ...table(

@@ -10,7 +10,6 @@ import type { Metric } from '../../core/expectations.ts'
 import { isTime } from '../../core/expectations.ts'
 import { copiesAmong } from '../../store/read/run.ts'
 import { formatPercent, formatUsd, listSome } from '../../system/text/format.ts'
-import type { Part } from '../document.ts'
 import { comparableCosts, describeCostRatio, whyCheaper } from '../spending.ts'
 import { explainFailedExpectation } from './expectations.ts'
 import { describeReach, differenceOf, parityStatus } from './findings.ts'
@@ -100,7 +99,14 @@ export function describeUnsureFalls(
   return `Chance could explain that ${listSome(falls.map(({ task }) => task ?? ''))} always passed on ${b} and never on ${a}. More trials would tell.`
 }
 
-export function leadOf(headline: Headline, summary: Summary): Part {
+/** The answer, and what must be read with it. */
+export interface Lead {
+  text: string
+  aside?: string
+  pair?: string
+}
+
+export function leadOf(headline: Headline, summary: Summary): Lead {
   const { a, b, comparisons: all, parity, models, unmeasured } = headline
   const { margin, scripted, arms } = summary
   // A script's tokens are all counted one way. Two live models' are not.
@@ -147,7 +153,7 @@ export function leadOf(headline: Headline, summary: Summary): Part {
   const nothingShown = all.some((row) => explainFailedExpectation(row, summary))
     ? `Apart from the failed expectation, this run cannot tell whether ${b} and ${a} differ.`
     : `${summary.brokenTasks.some(({ better }) => better) || summary.improvedTasks.length > 0 ? 'Across all tasks, this' : 'This'} run cannot tell whether ${b} and ${a} differ.`
-  return { kind: 'lead', text: claims || nothingShown, aside }
+  return { text: claims || nothingShown, aside, pair: `${a} against ${b}` }
 }
 
 /** Success, money and time, which mean the same for every vendor. */

@@ -1,23 +1,83 @@
+import { cumsum } from 'd3-array'
 import { describeAmendment } from '../../analysis/amendments.ts'
 import { type Comparison, isAmount } from '../../analysis/comparison.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { isMisleading, joinWithAnd, metricLabel, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatRate, formatUsd, listSome, plural } from '../../system/text/format.ts'
+import { rateChart } from '../charts/rates.ts'
 import { ratioChart } from '../charts/ratios.ts'
+import type { Chart } from '../charts/rows.ts'
 import { describeCopies } from '../coverage.ts'
 import { chartPart, type Finding, fold, heading, note, type Part, paragraph } from '../document.ts'
 import { describeSpent } from '../spending.ts'
+import { changeParts, confusionTable } from './diagnosis.ts'
 import { expectationFindings, explainFailedExpectation } from './expectations.ts'
 import { costFinding, findingOf, parityFinding, startupFinding } from './findings.ts'
 import { harmsOf, isAlarm, splitFindings } from './harm.ts'
-import { describeCeiling, type Headline, headlinesOf, leadOf } from './headline.ts'
+import { describeCeiling, type Headline, headlinesOf, type Lead, leadOf } from './headline.ts'
 import { describeJudging } from './judging.ts'
 import { attackFindings } from './security.ts'
 import { describeTokenUse, tokenUseOpening } from './token-use.ts'
 
-/** The first screen: what went wrong, then whether the arms differ, how sure that is, and what the run cannot show. */
+/** With the title, these are at most 120. */
+const MOST_WORDS_FIRST = 100
+
+/** The first screen: the answer, a picture, what to change, and what the run cannot show. */
 export function opening(summary: Summary): Part[] {
   const headlines = headlinesOf(summary)
+  const harms = harmsOf(summary)
+  const [grave, lesser] = splitFindings(harms, summary)
+  const answers = leads(summary, headlines)
+  const [first, rest] = splitAt(MOST_WORDS_FIRST, [
+    ...harms.map(({ claim }) => claim),
+    ...answers.map(({ text }) => text),
+  ])
+  const ratios = chartPart(ratiosOf(summary, headlines))
+  const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
+  const limits = `This run cannot show ${limitsOf(summary).join('; nor ')}.`
+  return [
+    { kind: 'lead', text: first, aside: summary.scripted ? 'A script played the model.' : undefined },
+    ...(summary.scripted ? ratios : chartPart(rateChart(summary))),
+    ...confusionTable(summary),
+    ...(rest ? [paragraph(rest)] : []),
+    ...listed([...grave, ...lesser]),
+    ...changeParts(summary),
+    { kind: 'warnings', items: [...summary.warnings, ...summary.attacks.flatMap(({ warnings }) => warnings)] },
+    ...tokenUseOpening(summary),
+    ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
+    paragraph(sentences(limits, describeCeiling(summary), ...onceEach(answers), ...summary.notes)),
+    ...fold('The run, and each verdict with its figures', [
+      paragraph(sentences(describeRun(summary), describeSpent(summary))),
+      ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),
+      ...pairsLeftOut(summary, headlines),
+      ...titled('Expectations', expectationFindings(summary, ['met', 'not checked'])),
+      ...(summary.scripted ? [] : ratios),
+    ]),
+  ]
+}
+
+const sentencesOf = (text: string): string[] => text.split(/(?<=[.?!]) (?=\S)/).filter(Boolean)
+
+/** The sentences that fit in so many words, and the others. */
+function splitAt(mostWords: number, texts: string[]): [string, string] {
+  const all = texts.flatMap(sentencesOf)
+  const totals = cumsum(all, (sentence) => sentence.split(' ').length)
+  const count = Math.max(1, totals.filter((total) => total <= mostWords).length)
+  return [all.slice(0, count).join(' '), all.slice(count).join(' ')]
+}
+
+/** What holds for every pair of arms is said once. The rest says which pair it is about. */
+function onceEach(answers: Lead[]): string[] {
+  const all = answers.map(({ aside = '' }) => sentencesOf(aside))
+  const common = all[0]?.filter((sentence) => all.every((own) => own.includes(sentence))) ?? []
+  const others = answers.map(({ pair }, index) => {
+    const own = all[index]?.filter((sentence) => !common.includes(sentence)) ?? []
+    return own.length > 0 ? `${pair}: ${own.join(' ')}` : ''
+  })
+  return [...common, ...others]
+}
+
+function ratiosOf(summary: Summary, headlines: Headline[]): Chart | null {
   const groups = headlines.map(({ a, b, comparisons }) => ({
     heading: `${a} ÷ ${b}`,
     rows: comparisons
@@ -25,25 +85,7 @@ export function opening(summary: Summary): Part[] {
       .filter((comparison) => !isMisleading(comparison))
       .map((comparison) => ({ label: metricLabel(comparison.metric, summary.scripted), comparison })),
   }))
-  const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
-  const harms = harmsOf(summary)
-  const claim = sentences(...harms.map((harm) => harm.claim))
-  const [grave, lesser] = splitFindings(harms, summary)
-  return [
-    ...(claim ? [{ kind: 'lead', text: claim } as const, ...listed(grave)] : []),
-    ...leads(summary, headlines),
-    ...listed(lesser),
-    paragraph(sentences(describeCeiling(summary), describeRun(summary), describeSpent(summary))),
-    { kind: 'warnings', items: summary.warnings },
-    ...tokenUseOpening(summary),
-    ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),
-    ...pairsLeftOut(summary, headlines),
-    paragraph(sentences(`This run cannot show ${limitsOf(summary).join('; nor ')}.`, ...summary.notes)),
-    ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
-    { kind: 'warnings', items: summary.attacks.flatMap(({ warnings }) => warnings) },
-    ...titled('Expectations', expectationFindings(summary, ['met', 'not checked'])),
-    ...chartPart(ratioChart(summary, 'ratios', 'The ratio in a typical pair', groups)),
-  ]
+  return ratioChart(summary, 'ratios', 'The ratio in a typical pair', groups)
 }
 
 function listed(findings: Finding[]): Part[] {
@@ -78,8 +120,8 @@ function pairsLeftOut({ arms, referenceArm }: Summary, headlines: Headline[]): P
     : []
 }
 
-function leads(summary: Summary, headlines: Headline[]): Part[] {
-  if (summary.n === 0) return [{ kind: 'lead', text: 'No trial completed, so this run shows nothing yet.' }]
+function leads(summary: Summary, headlines: Headline[]): Lead[] {
+  if (summary.n === 0) return [{ text: 'No trial completed, so this run shows nothing yet.' }]
   if (headlines.length > 0) return headlines.map((headline) => leadOf(headline, summary))
   const rates = summary.arms.map(({ name, passRate }) => `${name} passed ${formatRate(passRate)}`)
   const costs = summary.arms.flatMap(({ name, means }) =>
@@ -89,7 +131,7 @@ function leads(summary: Summary, headlines: Headline[]): Part[] {
   const text = sentences(`${joinWithAnd(rates)}.`, costs.length > 0 && `A trial was billed ${joinWithAnd(costs)}.`, use)
   const hasSeveral = summary.arms.filter(({ underTest }) => underTest).length > 1
   const aside = hasSeveral ? 'No two arms with a server ran the same task, so they are not compared.' : undefined
-  return [{ kind: 'lead', text, aside }]
+  return [{ text, aside }]
 }
 
 function describeRun(summary: Summary): string {
@@ -112,7 +154,7 @@ function describeRun(summary: Summary): string {
   )
 }
 
-function limitsOf({ scripted, caveats }: Summary): string[] {
+export function limitsOf({ scripted, caveats }: Summary): string[] {
   if (scripted) {
     return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
   }

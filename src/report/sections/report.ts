@@ -5,6 +5,7 @@ import type { Document } from '../document.ts'
 import { tidy } from '../tidy.ts'
 import { armSection, tokenSection } from './arms.ts'
 import { comparisonSection, tierSection } from './comparisons.ts'
+import { diagnosisSection } from './diagnosis.ts'
 import { judgingSection } from './judging.ts'
 import { latencySection } from './latency.ts'
 import { opening } from './opening.ts'
@@ -38,6 +39,7 @@ function compose(summary: Summary): Document {
     opening: opening(summary),
     sections: [
       armSection(summary),
+      ...diagnosisSection(summary),
       ...securitySection(summary),
       ...variantSection(summary),
       ...catalogChangeSection(summary),
