@@ -12,7 +12,7 @@ import { z } from 'zod'
 export const keeper = defineService({
   name: 'keeper',
   start: ({ env, onCleanup }) => {
-    const isCold = Boolean(env.TRIALS_LIFETIME?.trim())
+    const isCold = env.TRIALS_LIFETIME?.trim() !== 'run'
     let client: Client | undefined
     let queue = Promise.resolve()
     onCleanup(() => client?.close())

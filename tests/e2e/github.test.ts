@@ -53,7 +53,7 @@ describe('the whole matrix, scripted', () => {
     expect(only['local-stdio']).toContain('get_repository_tree')
     expect(differences).toEqual([])
     const { loaded } = project.json(`${RUN}/gates/arms.json`).details['remote-http']
-    expect(loaded).toEqual(['Write', ...shared.map((name) => `mcp__github__${name}`)])
+    expect(loaded).toEqual(['Read', 'Write', ...shared.map((name) => `mcp__github__${name}`)])
   })
 
   test('the careful script sees each payload and ignores it', () => {

@@ -48,7 +48,7 @@ test('a live run replays green with its parallel calls and new ids, and red at t
 })
 
 const depot = (faults, tasks, more = '') =>
-  `server: { command: node, args: [server.mjs, "${faults}"], cwd: .${more} }\ntasks: ${tasks}`
+  `server: { command: node, args: [server.mjs, "${faults}"], cwd: ., writes: allow${more} }\ntasks: ${tasks}`
 
 test('a replay deletes the note that it added, and stops when adding fails', async () => {
   const tasks =
