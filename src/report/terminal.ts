@@ -36,6 +36,7 @@ import {
   reachOf,
 } from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
+import { describeLimits } from './sections/opening.ts'
 import { replayOpening } from './sections/replay.ts'
 import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
@@ -78,6 +79,7 @@ export function renderTerminal(stored: Summary): string {
     ...allVerdictLines(headlines, summary),
     ...attackLines(summary),
     ...expectationFindings(summary, ['met', 'not checked']).map(findingLine),
+    scripted ? '' : describeLimits(summary),
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
     ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
   ]
@@ -164,7 +166,8 @@ function verdictLines(headline: Headline, summary: Summary): string[] {
     ([, rows]) => rows.length > 1,
   )
   const together = alike.map(
-    ([why, rows]) => `${joinWithAnd(rows.map(({ metric }) => metricLabel(metric, scripted)))}: ${why}`,
+    ([why, rows]) =>
+      `${joinWithAnd(rows.map(({ metric }) => metricLabel(metric, scripted))).replace(/(?<=.)\b[A-Z](?=[a-z])/g, (letter) => letter.toLowerCase())}: ${why}`,
   )
   const lines = shown
     .filter((row) => !alike.some(([, rows]) => rows.includes(row)))

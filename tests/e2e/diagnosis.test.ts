@@ -42,7 +42,7 @@ async function runPlanted(names, n) {
 }
 
 test('known mistakes of every kind are counted exactly, in passing trials too', async () => {
-  const { folder, summary } = await runPlanted(Object.keys(PLANTED), 2)
+  const { folder, result, summary } = await runPlanted(Object.keys(PLANTED), 2)
   const counts = ({ diagnoses }) =>
     diagnoses
       .map(({ kind, tool, expected, trials, failed }) => `${kind} ${tool} ${expected} ${failed}/${trials}`)
@@ -67,8 +67,13 @@ test('known mistakes of every kind are counted exactly, in passing trials too', 
   expect(of('large-result').message).toMatch(/largest fields: text .*drop: \["text"\]/)
   expect(summary.changes).toHaveLength(3)
   expect(summary.changes.find(({ kind }) => kind === 'wrong-tool').seen).toMatch(
-    /in 4 of 20 trials.*In 2 it answered with a figure/,
+    /in 4 of 20 trials.*In 2 it then gave a figure/,
   )
+
+  const [first, rest] = folder.read('runs/a/report.md').split('\n![')
+  expect(first.split(/\s+/).length).toBeLessThanOrEqual(120)
+  expect(rest).toMatch(/\| get_order \| list_notes \| 2 \|.*### What to change.*\(3\).*This run cannot show/s)
+  expect(result.stdout).toMatch(/What to change:\n- The agent/)
 
   fs.rmSync(folder.path('runs/a/transcripts/today/wrong_tool/1.wire.jsonl'))
   await folder.cli(['report', 'runs/a'])

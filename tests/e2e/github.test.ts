@@ -26,6 +26,7 @@ describe('the whole matrix, scripted', () => {
       'detectors.json',
       'environment.json',
       'overlap.json',
+      'provider.json',
     ])
   })
 

@@ -3,7 +3,7 @@ import type { TrialKey } from '../../core/record.ts'
 import type { Mistake, MistakeKind } from '../../grading/diagnosis/mistake.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { formatCount, listSome, plural } from '../../system/text/format.ts'
-import { sentences } from '../wording.ts'
+import { joinWithAnd, sentences } from '../wording.ts'
 import { describeMistakes } from './messages.ts'
 
 const MOST_CHANGES = 3
@@ -74,11 +74,10 @@ export function chooseChanges(found: Found[], trials: StoredTrial[], experiment:
       return {
         kind,
         seen: sentences(
-          `${ACTS[kind]} in ${listSome(counts)}.`,
-          kind !== 'no-call' &&
-            `${forms.length > 1 ? `In ${trialsOf(forms[0] ?? []).length}${byArm.length > 1 ? ` on ${trial.arm}` : ''}: ` : ''}${seen}`,
+          `${ACTS[kind]} in ${(counts.length > 3 ? listSome : joinWithAnd)(counts)}.`,
           invented > 0 &&
-            `In ${invented}${byArm.length > 1 ? ` on ${trial.arm}` : ''} it answered with a figure that no result holds.`,
+            `In ${invented}${byArm.length > 1 ? ` on ${trial.arm}` : ''} it then gave a figure that no result holds.`,
+          kind !== 'no-call' && (forms.length > 1 ? `Most often: ${seen}` : seen),
         ),
         fix,
         example: { arm: trial.arm, taskId: trial.taskId, trialN: trial.trialN },

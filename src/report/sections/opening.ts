@@ -34,7 +34,6 @@ export function opening(summary: Summary): Part[] {
   ])
   const ratios = chartPart(ratiosOf(summary, headlines))
   const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
-  const limits = `This run cannot show ${limitsOf(summary).join('; nor ')}.`
   return [
     { kind: 'lead', text: first, aside: summary.scripted ? 'A script played the model.' : undefined },
     ...(summary.scripted ? ratios : chartPart(rateChart(summary))),
@@ -45,7 +44,7 @@ export function opening(summary: Summary): Part[] {
     { kind: 'warnings', items: [...summary.warnings, ...summary.attacks.flatMap(({ warnings }) => warnings)] },
     ...tokenUseOpening(summary),
     ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
-    paragraph(sentences(limits, describeCeiling(summary), ...onceEach(answers), ...summary.notes)),
+    paragraph(sentences(describeLimits(summary), describeCeiling(summary), ...onceEach(answers), ...summary.notes)),
     ...fold('The run, and each verdict with its figures', [
       paragraph(sentences(describeRun(summary), describeSpent(summary))),
       ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),
@@ -154,7 +153,9 @@ function describeRun(summary: Summary): string {
   )
 }
 
-export function limitsOf({ scripted, caveats }: Summary): string[] {
+export const describeLimits = (summary: Summary): string => `This run cannot show ${limitsOf(summary).join('; nor ')}.`
+
+function limitsOf({ scripted, caveats }: Summary): string[] {
   if (scripted) {
     return ['what a model would do, spend or obey', 'that its results hold for other tasks, machines or networks']
   }
