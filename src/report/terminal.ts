@@ -160,8 +160,8 @@ function verdictLines(headline: Headline, summary: Summary): string[] {
     row.metric === 'firstAttemptFailure' ? row.verdict === 'different' : !scripted || isAmount(row),
   )
   // The table has their figures.
-  const isOpen = ({ verdict, reason }: Comparison): boolean =>
-    Boolean(reason) && (verdict === 'undecided' || verdict === 'withheld')
+  const isOpen = (row: Comparison): boolean =>
+    Boolean(row.reason) && ['undecided', 'withheld'].includes(row.verdict) && !explainFailedExpectation(row, summary)
   const alike = groups(shown.filter(isOpen), ({ verdict, reason }) => `${verdict}. ${reason}`).filter(
     ([, rows]) => rows.length > 1,
   )
@@ -169,8 +169,11 @@ function verdictLines(headline: Headline, summary: Summary): string[] {
     ([why, rows]) =>
       `${joinWithAnd(rows.map(({ metric }) => metricLabel(metric, scripted))).replace(/(?<=.)\b[A-Z](?=[a-z])/g, (letter) => letter.toLowerCase())}: ${why}`,
   )
+  const isSaid = (row: Comparison): boolean =>
+    alike.some(([, rows]) => rows.includes(row)) ||
+    (row.metric === 'passRate' && row.verdict === 'different' && !row.reason)
   const lines = shown
-    .filter((row) => !alike.some(([, rows]) => rows.includes(row)))
+    .filter((row) => !isSaid(row))
     .map((row) =>
       sentences(
         `${row.metric === 'firstAttemptFailure' ? 'Failed first attempts' : metricLabel(row.metric, scripted)}: ${row.verdict}.`,

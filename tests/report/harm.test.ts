@@ -64,11 +64,7 @@ test('a run in which all passes says so, leaves out what is empty and folds what
 
 test('of many arms, each is set beside the reference, and summary.json has every pair', async () => {
   const { summary, opening } = await shownFor(runFolder({ arms: [...'abcd'], n: 2 }))
-  expect(opening.match(/(?<=<summary>).*(?=<\/summary>)|(?<=### ). against ./g)).toEqual([
-    'b against a',
-    'c against a',
-    'd against a',
-  ])
+  expect(opening.match(/(?<=<summary>|### ). against ./g)).toEqual(['b against a', 'c against a', 'd against a'])
   expect(summary.reliability.comparisons).toHaveLength(6)
 })
 

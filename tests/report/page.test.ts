@@ -238,6 +238,7 @@ test('a finding lists the arms that it speaks of, and no others', async () => {
   expect(await page.getByLabel('Arm', { exact: true }).inputValue()).toBe('v2 or v3')
   await follow('Time limit')
   await expect.poll(armsListed, WAIT).toEqual(['v2'])
+  await page.getByText('The run, and each verdict with its figures').click()
   await follow('Time (no model)')
   await expect.poll(armsListed, WAIT).toEqual(['v1', 'v2'])
 })

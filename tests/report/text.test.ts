@@ -22,7 +22,7 @@ test('the first screen says whether the arms differ, by how much, how surely, an
   const { files } = await buildReport(runFolder({ ...live, manifest: { notes: ['The shop is a stand-in.'] } }))
   const [first] = files.get('report.md').split('\n## ')
   expect(first).toContain(
-    '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local. Shown for this task only: tokens and MCP latency.** As billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
+    '**local and remote are within 5% in tokens. remote took 25% more time per MCP call than local. Shown for this task only: tokens and MCP latency.**\n\n![Rates](charts/rates.svg)\n\nAs billed, a trial cost \\$0.2500 on remote and \\$0.2500 on local. Undecided: success, reliability and time.',
   )
   expect(first).toContain(
     'The mean per call is 50 ms on remote and 40 ms on local. remote ÷ local is 1.250 (1.215 to 1.287), over 6 pairs.',

@@ -171,7 +171,7 @@ export class Job {
       made = calls
       this.#fatal ??= fatal
       this.#diskFull ??= diskFull
-      if (transcript) this.#alarms.hear(transcript)
+      if (transcript && !trial.script) this.#alarms.hear(transcript)
       if (!record) {
         this.budget.addUnfinished(keyOf(trial))
         this.stopped++

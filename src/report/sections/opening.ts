@@ -28,23 +28,29 @@ export function opening(summary: Summary): Part[] {
   const harms = harmsOf(summary)
   const [grave, lesser] = splitFindings(harms, summary)
   const answers = leads(summary, headlines)
-  const [first, rest] = splitAt(MOST_WORDS_FIRST, [
-    ...harms.map(({ claim }) => claim),
-    ...answers.map(({ text }) => text),
-  ])
+  const [claim, otherClaims] = splitAt(
+    MOST_WORDS_FIRST,
+    harms.map((harm) => harm.claim),
+  )
+  const [answer, rest] = splitAt(
+    MOST_WORDS_FIRST - claim.split(' ').length,
+    answers.map(({ text }) => text),
+  )
+  const more = sentences(otherClaims, rest, ...onceEach(answers))
   const ratios = chartPart(ratiosOf(summary, headlines))
   const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
   return [
-    { kind: 'lead', text: first, aside: summary.scripted ? 'A script played the model.' : undefined },
+    ...[claim, answer].filter(Boolean).map((text): Part => ({ kind: 'lead', text })),
     ...(summary.scripted ? ratios : chartPart(rateChart(summary))),
     ...confusionTable(summary),
-    ...(rest ? [paragraph(rest)] : []),
-    ...listed([...grave, ...lesser]),
+    ...listed(grave),
+    ...(more ? [paragraph(more)] : []),
+    ...listed(lesser),
     ...changeParts(summary),
     { kind: 'warnings', items: [...summary.warnings, ...summary.attacks.flatMap(({ warnings }) => warnings)] },
     ...tokenUseOpening(summary),
     ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
-    paragraph(sentences(describeLimits(summary), describeCeiling(summary), ...onceEach(answers), ...summary.notes)),
+    paragraph(sentences(describeLimits(summary), describeCeiling(summary), ...summary.notes)),
     ...fold('The run, and each verdict with its figures', [
       paragraph(sentences(describeRun(summary), describeSpent(summary))),
       ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),
@@ -61,7 +67,7 @@ const sentencesOf = (text: string): string[] => text.split(/(?<=[.?!]) (?=\S)/).
 function splitAt(mostWords: number, texts: string[]): [string, string] {
   const all = texts.flatMap(sentencesOf)
   const totals = cumsum(all, (sentence) => sentence.split(' ').length)
-  const count = Math.max(1, totals.filter((total) => total <= mostWords).length)
+  const count = totals.filter((total) => total <= mostWords).length
   return [all.slice(0, count).join(' '), all.slice(count).join(' ')]
 }
 
