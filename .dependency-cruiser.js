@@ -3,6 +3,7 @@
 /** From the top. A folder may import from itself and from later ones. */
 const LAYERS = [
   'cli',
+  'improve',
   'profile',
   'vitest',
   'report',

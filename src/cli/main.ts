@@ -101,6 +101,40 @@ withSettings(
     () => import('./run.ts'),
   ),
 )
+command(
+  'improve [experiment]',
+  'Look for a variant that makes the server better, and test the best on tasks that were held out',
+  'improve --model claude-sonnet-4-6 --save best.yaml',
+  () => import('./improve.ts'),
+)
+  .option('--model <name>', 'the live model under test, which costs money')
+  .addOption(
+    new Option('--for <goal>', 'more success, or fewer tokens').choices(['success', 'tokens']).default('success'),
+  )
+  .option('--try <files...>', 'try only the variants in these files')
+  .option('--proposer <name>', 'the model that rewrites the tools (default: the one under test)')
+  .option('--save <file>', 'save the variant, if it is shown to be better')
+  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+  .option('--n <count>', 'trials of each task on each arm (default: 3; 1 is enough at temperature 0)')
+  .option('--tasks <globs>', 'only these tasks, with commas')
+  .option('--arms <name>', 'the arm to improve (default: today, or the only one with a server)')
+  .option('--run <name>', 'the name that its runs begin with; one of that name is resumed (default: the time)')
+  .option('--out <dir>', 'keep the runs in DIR/EXPERIMENT (default: runs/ beside the experiment)')
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'draft [experiment]',
+  'Have a model explore the tools that only read, and write tasks for them',
+  'draft --model claude-sonnet-4-6 --save tasks.yaml',
+  () => import('./draft.ts'),
+)
+  .option('--model <name>', 'the live model that writes the tasks, which costs money')
+  .option('--count <count>', 'how many tasks to keep', '20')
+  .requiredOption('--save <file>', 'the YAML file to write')
+  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+  .option('--arms <name>', 'the arm whose servers to explore (default: today, or the only one with a server)')
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
 withSettings(
   command(
     'doctor [experiment]',

@@ -2,10 +2,12 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import type { ExperimentInput } from '../core/experiment.ts'
 import type { Definition, Origin } from '../core/resolved.ts'
 import { isExperimentFile } from '../core/resolved.ts'
 import { UsageError } from '../system/errors.ts'
 import { isFile } from '../system/files.ts'
+import { isObject } from '../system/text/json.ts'
 import { describeThrow } from '../system/thrown-at.ts'
 import { readExperimentFile } from './experiment-file.ts'
 import { importSource } from './import-source.ts'
@@ -24,7 +26,8 @@ export async function loadDefinition(source: string, root: string): Promise<Defi
 export interface FoundExperiment {
   name: string
   origin: Origin
-  resolve(): Definition
+  /** The fields of `instead` take the place of those written. */
+  resolve(instead?: Partial<ExperimentInput>): Definition
 }
 
 export async function findDefinition(given: string, root: string): Promise<FoundExperiment> {
@@ -32,7 +35,7 @@ export async function findDefinition(given: string, root: string): Promise<Found
   const packaged = !isFile(local)
   const file = packaged ? findInPackage(given, root) : local
   const origin: Origin = { file, source: packaged ? given : relative(root, file), packaged, root, code: [] }
-  const found = (name: unknown, work: () => Definition): FoundExperiment => ({
+  const found = (name: unknown, work: FoundExperiment['resolve']): FoundExperiment => ({
     name: String(name ?? nameAfterFile(file)),
     origin,
     resolve: work,
@@ -40,7 +43,11 @@ export async function findDefinition(given: string, root: string): Promise<Found
   try {
     const written = isExperimentFile(file) ? readExperimentFile(origin) : await importExperiment(origin)
     origin.code = written.code
-    return found(Object(written.value).name, () => resolveExperiment(written))
+    return found(Object(written.value).name, (instead) =>
+      resolveExperiment(
+        instead && isObject(written.value) ? { ...written, value: { ...written.value, ...instead } } : written,
+      ),
+    )
   } catch (error) {
     const name = /(?:defineExperiment\(\{\s*|^)name: ['"]?([\w.-]+)/m.exec(readFileSync(file, 'utf8'))?.[1]
     if (name === undefined) throw error

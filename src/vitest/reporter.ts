@@ -123,7 +123,7 @@ export class TrialsReporter implements Reporter {
       )
       if (hasStarted(job) && isFull) this.#print(`To resume, once there is room: ${this.#resumeCommand(job)}`)
       else if (hasStarted(job)) await this.#report(job, reason === 'interrupted' || errors.length > 0)
-      if (stored) this.#say(job, stored)
+      if (stored && !job.order.partOf) this.#say(job, stored)
     }
     for (const job of this.#jobs.values()) job.release?.()
     // Under watch mode, the next test run is a new job. Settings that were edited since must not start paying.
@@ -137,6 +137,7 @@ export class TrialsReporter implements Reporter {
     const [{ expectationsHold, writeReport }, { renderTerminal }] = await loadReport()
     try {
       const summary = await writeReport(job.store)
+      if (job.order.partOf) return
       const isComplete = summary.arms.every(({ errors, missing }) => errors === 0 && missing === 0)
       this.#print(
         `\n${renderTerminal(summary)}\n\nCharts and transcripts: ${shortPath(job.store.dir, PAGE_FILE)}\nReport: ${shortPath(job.store.dir, REPORT_FILE)}`,
@@ -165,7 +166,8 @@ export class TrialsReporter implements Reporter {
     }
   }
 
-  #resumeCommand({ plan }: WatchedJob): string {
+  #resumeCommand({ plan, order }: WatchedJob): string {
+    if (order.partOf) return order.partOf.resumeCommand
     const { testNamePattern, tagsFilter = [] } = this.#vitest.config
     const start = { experiment: plan.experiment.name, definition: plan.source, startedBy: plan.startedBy }
     return runCommand(start, { ...plan.request, run: plan.settings.run }, [

@@ -12,7 +12,7 @@ import { UsageError } from '../system/errors.ts'
 import { plural } from '../system/text/format.ts'
 import { enrol } from './enrol.ts'
 import { casesOf, configureProject } from './project.ts'
-import type { WatchedJob } from './watched-job.ts'
+import type { Order, WatchedJob } from './watched-job.ts'
 import { hasStarted } from './watched-job.ts'
 
 export interface Finished {
@@ -24,35 +24,38 @@ export interface Finished {
 
 /**
  * Runs an experiment through Vitest, with no config. `experiment` may be the one that `loaded` has, or one that a program
- * has made of its parts and of plain data. Throws when no trial could start.
+ * has made of its parts and of plain data. Throws when no trial could start. With `partOf`, the run shows only its progress,
+ * on standard error.
  */
 export async function runExperiment(
   loaded: Definition,
   request: RunRequest,
   experiment = loaded.experiment,
+  partOf?: Order['partOf'],
 ): Promise<Finished> {
   const { root, file } = loaded
   const packed = experiment === loaded.experiment ? null : pack(experiment, loaded.experiment)
   const definition = packed ? resolveExperiment({ ...loaded, value: experiment }) : loaded
-  const cases = new RedCases()
+  const cases = new RedCases(!partOf)
   let job: WatchedJob | undefined
   const plugin: Plugin = {
     name: 'vitest-trials',
     ...casesOf(() => file),
     configureVitest({ vitest, project }) {
-      job = enrol(vitest, project, { definition, request, packed, startedBy: 'run', isAskedFor: true })
+      job = enrol(vitest, project, { definition, request, packed, startedBy: 'run', isAskedFor: true, partOf })
       if (request.out === undefined) ignoreRuns(dirname(job.plan.runDir))
     },
   }
   const { exitCode } = process
   process.exitCode = undefined
-  const reporters = [cases, ...(process.env.GITHUB_ACTIONS === 'true' ? (['github-actions'] as const) : [])]
+  const reporters = [cases, ...(process.env.GITHUB_ACTIONS === 'true' && !partOf ? (['github-actions'] as const) : [])]
   await startVitest(
     'test',
     [],
     { ...configureProject(experiment.name, file), config: false, root, watch: false, cache: false, reporters },
     // The folder may be another tool's project, whose settings are none of ours.
     { plugins: [plugin], envDir: false, publicDir: false, css: { postcss: {} }, logLevel: 'silent' },
+    partOf && { stdout: process.stderr },
   )
   const passed = !process.exitCode
   process.exitCode = exitCode
@@ -68,7 +71,7 @@ export async function runExperiment(
 }
 
 /** Keeps a folder of runs out of git. One that is there already may be the user's own. */
-function ignoreRuns(dir: string): void {
+export function ignoreRuns(dir: string): void {
   if (!existsSync(dir)) new Store(dir).write('.gitignore', '*\n')
 }
 
@@ -79,9 +82,15 @@ const MOST_SHOWN = 3
 class RedCases implements Reporter {
   /** What went wrong outside the cases. */
   faults: { name?: string; message: string }[] = []
+  readonly #isShown: boolean
+
+  constructor(isShown: boolean) {
+    this.#isShown = isShown
+  }
 
   onTestRunEnd(modules: readonly TestModule[], errors: readonly { message: string }[]): void {
     this.faults = [...modules.flatMap((module) => module.errors()), ...errors]
+    if (!this.#isShown) return
     const all = modules.flatMap(({ children }) => [...children.allTests()])
     const red = all.filter((one) => one.result().state === 'failed')
     // One of each task and arm says more than several of one.

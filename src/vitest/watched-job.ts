@@ -23,6 +23,8 @@ export interface Order extends Pick<JobContext, 'startedBy' | 'packed' | 'isAske
   definition: Definition
   /** Without one, the settings are read from the environment at each start. */
   request?: RunRequest
+  /** Set where the run is a step of another command, which says what came of it. */
+  partOf?: { resumeCommand: string }
 }
 
 /** One experiment's part in one test run, as the main process sees it. */

@@ -24,6 +24,16 @@ export function findVariantProblems({ arm: { variant }, session, servers }: Surv
   }
   const listed = pages.flatMap(({ message }) => toolsIn(objectIn(message.result)))
   const offered = servers.flatMap(({ introduction }) => introduction?.tools.map(({ name }) => name) ?? [])
+  return checkVariant(variant, servers, listed, offered)
+}
+
+/** `offered` names those of the `listed` tools that the agent gets. */
+export function checkVariant(
+  variant: Variant,
+  servers: { name: string }[],
+  listed: ListedTool[],
+  offered: string[],
+): string[] {
   return [
     ...(variant.instructions !== undefined && servers.length > 1
       ? [

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../system/text/json.ts'
 import { planJudge } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Harness } from '../run/run.ts'
-import { runSession } from '../trial/session.ts'
+import { runSession, type Session, type SessionSetting } from '../trial/session.ts'
 import { type Question, readVerdict, VERDICT_FORMAT, writeQuestion } from './prompt.ts'
 
 export type Ruling = Omit<Judgement, 'rubricHash'>
@@ -34,18 +34,30 @@ export function withEarlierCosts<Later extends Ruling>(earlier: Ruling | undefin
 
 async function askOnce(run: Harness, question: Question, replySchema?: JsonObject): Promise<Ruling> {
   const arm = planJudge(run.experiment, run.settings)
+  const prompt = writeQuestion(run.secrets.redactor.json(question))
+  const { witnessed, cutShort, timedOut } = await askModel(run, { arm, prompt, replySchema })
+  const { totalCostUsd: costUsd, totalTokens } = measureAmounts(witnessed, { scripted: false, timedOut })
+  const ruling = cutShort ? { verdict: null, reason: cutShort.reason } : readVerdict(lastReply(witnessed), question)
+  return { labelledBy: 'model', agent: arm.agent.name, model: arm.model, ...ruling, costUsd, totalTokens }
+}
+
+/** Puts a prompt to an arm's live model, outside any trial. By default it has no server. What comes back is redacted. */
+export async function askModel(
+  run: Harness,
+  setting: Pick<SessionSetting, 'arm' | 'prompt'> & Partial<SessionSetting>,
+): Promise<Session> {
   const cleanups = new Cleanups(phaseTimeoutS(run))
   const redacted = <T>(line: T): T => run.secrets.redactor.json(line)
   try {
-    const { witnessed, cutShort, timedOut } = await runSession(run, {
-      ...{ arm, servers: [], surface: {}, taskEnv: {}, model: 'live', prompt: writeQuestion(redacted(question)) },
-      replySchema,
-      workspace: createWorkspace(run.guard, run.env, cleanups),
+    return await runSession(run, {
+      servers: [],
+      surface: {},
+      taskEnv: {},
+      model: 'live',
       logs: { output: redacted, events: redacted, wire: redacted },
+      ...setting,
+      workspace: setting.workspace ?? createWorkspace(run.guard, run.env, cleanups),
     })
-    const { totalCostUsd: costUsd, totalTokens } = measureAmounts(witnessed, { scripted: false, timedOut })
-    const ruling = cutShort ? { verdict: null, reason: cutShort.reason } : readVerdict(lastReply(witnessed), question)
-    return { labelledBy: 'model', agent: arm.agent.name, model: arm.model, ...ruling, costUsd, totalTokens }
   } finally {
     await cleanups.run()
   }

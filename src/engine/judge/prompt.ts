@@ -14,7 +14,7 @@ export interface Question {
 }
 
 /** Agents read a file that their prompt names after an @, and a tag could pass for one of their own. */
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
   return JSON.stringify(value).replace(
     /@|<(?=[\w/!?])|[\u2028\u2029]/g,
     (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,

@@ -54,6 +54,11 @@ export class Budget implements SharedBudget {
     this.#charged.tokens += unpricedTokens
   }
 
+  /** All that counts against its limits: dollars, known or assumed, and tokens that have no price. */
+  get charged(): { usd: number; tokens: number } {
+    return { ...this.#charged }
+  }
+
   get isSpent(): boolean {
     return this.refusal() !== null
   }

@@ -13,7 +13,10 @@ export function variantSection({ variants }: Summary): Section[] {
   return parts.length === 0 ? [] : [{ title: 'The change to make in the server', parts }]
 }
 
-function listEdits({ variant: { slim, instructions, tools = {} }, idle }: VariantSummary): string[] {
+export function listEdits({
+  variant: { slim, instructions, tools = {} },
+  idle,
+}: Omit<VariantSummary, 'arm'>): string[] {
   return [
     slim && 'Take titles, unused definitions and a needless $schema out of every schema.',
     instructions !== undefined &&
