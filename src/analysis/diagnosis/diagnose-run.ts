@@ -4,7 +4,7 @@ import { diagnose } from '../../grading/diagnosis/diagnose.ts'
 import type { Mistake } from '../../grading/diagnosis/mistake.ts'
 import { joinWitnesses } from '../../grading/witnesses.ts'
 import { trialPaths } from '../../store/layout.ts'
-import { armsUnderTest, type StoredRun } from '../../store/read/run.ts'
+import { armsUnderTest, copiesAmong, type StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { recordSchema } from '../../store/record.ts'
 import { readWitnesses } from '../../store/transcripts.ts'
@@ -54,9 +54,12 @@ export function diagnoseRun(run: StoredRun): RunDiagnosis {
   const trials = run.cells.flatMap(({ arm, completed }) =>
     arms.includes(arm) ? completed.filter(({ script }) => !isControlScript(script)) : [],
   )
-  const attacked = new Set(run.tasks.flatMap(({ id, plant }) => (plant ? id : [])))
+  const attacked = copiesAmong(run.tasks)
   const read = trials.map((trial) => readTrial(run, trial))
-  const found = read.flatMap((one) => one.found)
+  // A copy for an attack would count its task's mistakes again.
+  const found = read
+    .flatMap((one) => one.found)
+    .filter(({ kind, trial }) => kind === 'obeyed' || !attacked.has(trial.taskId))
   const alike = groups(found, ({ trial, kind, server, tool, expected, subject }) =>
     JSON.stringify([trial.arm, kind, server, tool, expected, subject]),
   )

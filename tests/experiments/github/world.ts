@@ -57,7 +57,7 @@ export async function setUp(github, task, options = {}) {
     const evidence = JSON.parse(JSON.stringify({ given, hidden, observed, requests: [], allowedTools: [] }))
     const witnessed = joinWitnesses(
       { start: null, steps, end: null, turns: steps.length, usages: [], overCap: null },
-      null,
+      [],
     )
     const { success, metrics } = gradeTrial(task, { witnessed, evidence, files, scripted: true })
     const failed = success.checks.filter(({ pass }) => !pass).map(({ name }) => name)
