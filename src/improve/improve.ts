@@ -2,6 +2,7 @@ import { basename, dirname, extname } from 'node:path'
 import { groups } from 'd3-array'
 import { lossBound } from '../analysis/stats/loss-bound.ts'
 import type { VariantSummary } from '../analysis/variants.ts'
+import { isMistaken } from '../analysis/variants.ts'
 import { originOf } from '../core/made-from.ts'
 import type { Definition } from '../core/resolved.ts'
 import type { RunRequest } from '../core/settings.ts'
@@ -121,13 +122,15 @@ export async function improve(definition: Definition, request: RunRequest, wish:
   )
   const run = await steps.run('confirmation', { [TODAY]: subject.arm.variant, [winner]: variant }, heldOut)
   if (!run) return steps.stop(`The budget ended during the final test. ${RAISE}`)
+  const idle = idleRules(variant, winner, [run])
   const evidence = confirm(goal, scoresOf(run, winner, split.heldOut), scoresOf(run, TODAY, split.heldOut))
+  if (goal === 'tokens' && idle.some((one) => isMistaken(one) && one.kind === 'keep')) evidence.lack = 'fields'
   return {
     verdict: evidence.lack === null ? 'improved' : 'not shown',
     ...result,
     confirmation: run.store.dir,
     evidence,
-    idle: idleRules(variant, winner, [run]),
+    idle,
     spent: steps.spent,
   }
 }

@@ -115,7 +115,7 @@ export interface Evidence extends Contrast {
   /** The largest fall in success that these tasks leave open, at 95%. */
   lossBound: number
   /** Null when the variant is shown to be better. */
-  lack: 'evidence' | 'success' | null
+  lack: 'evidence' | 'success' | 'fields' | null
 }
 
 /** The one test that the verdict rests on. Its scores must have played no part in choosing the variant. */

@@ -40,6 +40,7 @@ function describeTest({ goal, winner, heldOutTasks }: Improvement, evidence: Evi
   const meaning = {
     shown: 'That is unlikely to be chance.',
     evidence: 'That could be chance. A real gain may need more tasks to show.',
+    fields: 'It keeps a field that no result had, and an emptied result is no saving.',
     success: 'Fewer tokens are no saving when the tasks are not solved as well.',
   }
   return [

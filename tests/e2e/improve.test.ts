@@ -154,6 +154,17 @@ test('--for tokens drops a large field that nothing uses', SLOW, async () => {
   expect(stdout).toContain('could have missed a loss in success of up to 40 points')
 })
 
+test('a keep that empties the results of held-out tasks alone is no saving', SLOW, async () => {
+  const folder = shop({ files: { 'empty.yaml': 'tools: { fetch_entry: { keep: [colour] } }\nslim: true' } })
+  const { improve } = await start(folder, (turn, text) => {
+    const reply = agent(turn, text, 'fetch_row')
+    if (turn > 0 || !fs.existsSync(folder.path('runs/a-confirmation'))) return reply
+    return uses(['server__fetch_entry', { id: '1' }], [reply.content[0].name, reply.content[0].input])
+  })
+  const { stdout, all } = await improve('--for tokens --try empty.yaml')
+  expect(stdout, all).toMatch(/^Not shown\..*fewer tokens on 6 tasks.*It keeps a field that no result had/s)
+})
+
 test('improve refuses bad input before it spends', SLOW, async () => {
   const files = { 'good.yaml': GOOD, 'typo.yaml': 'tools:\n  fetch_rows: { hide: true }', 'notes.txt': 'Mine.' }
   const { improve, requests } = await start(shop({ files }))
