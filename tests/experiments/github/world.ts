@@ -56,7 +56,7 @@ export async function setUp(github, task, options = {}) {
     const observed = await task.observe({ ...context, given, hidden, state, toolCalls })
     const evidence = JSON.parse(JSON.stringify({ given, hidden, observed, requests: [], allowedTools: [] }))
     const witnessed = joinWitnesses(
-      { start: null, steps, end: null, turns: steps.length, usages: [], overCap: null },
+      { start: null, steps, end: null, turns: steps.length, usages: [], refusedSchemas: [], overCap: null },
       [],
     )
     const { success, metrics } = gradeTrial(task, { witnessed, evidence, files, scripted: true })
