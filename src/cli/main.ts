@@ -255,6 +255,9 @@ command(
   .option('--server <name>', 'the same as the second argument')
   .option('--all', 'remove every login')
 
+// A reader such as `head` may leave before the end.
+process.stdout.on('error', ({ code }) => process.exit(code === 'EPIPE' ? 141 : 2))
+
 try {
   await program.parseAsync()
 } catch (error) {

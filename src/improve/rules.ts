@@ -4,6 +4,7 @@ import { changeOf, type Variant } from '../core/variant.ts'
 import { readsAsHolding } from '../grading/text/compare.ts'
 import { type Json, objectIn, parseJson } from '../system/text/json.ts'
 import { textOf } from '../tools/mcp/results.ts'
+import { Glob } from '../tools/mcp/variant/fields.ts'
 import { slimSchema } from '../tools/mcp/variant/slim.ts'
 import { valuesIn } from './copies.ts'
 import type { Findings } from './findings.ts'
@@ -43,7 +44,7 @@ function isUnused(tool: string, path: string, { trials }: Findings, answers: str
     const said = [reply, ...valuesIn(calls.map(({ input }) => input))].join('\n')
     const values = calls
       .filter((call) => call.tool === tool)
-      .flatMap(({ sent }) => valuesAt(parseJson(textOf(sent)) ?? sent?.structuredContent, path.split('.')))
+      .flatMap(({ sent }) => valuesAt(parseJson(textOf(sent)) ?? sent?.structuredContent, new Glob('drop', path)))
     const all = values.join('\n')
     return (
       !values.some((value) => value !== '' && said.includes(value)) &&
@@ -52,7 +53,8 @@ function isUnused(tool: string, path: string, { trials }: Findings, answers: str
   })
 }
 
-function valuesAt(value: unknown, path: string[]): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, path))
-  return path[0] === undefined ? valuesIn(value) : valuesAt(objectIn(value)[path[0]], path.slice(1))
+function valuesAt(value: unknown, glob: Glob, path: string[] = []): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, glob, path))
+  if (path.length > 0 && glob.matches(path)) return valuesIn(value)
+  return Object.entries(objectIn(value)).flatMap(([name, inner]) => valuesAt(inner, glob, [...path, name]))
 }

@@ -31,6 +31,8 @@ const loadReport = () => Promise.all([import('../report/write.ts'), import('../r
 export class TrialsReporter implements Reporter {
   readonly #vitest: Vitest
   readonly #jobs = new Map<TestProject, WatchedJob>()
+  /** The projects whose job has run. */
+  readonly #spent = new Set<TestProject>()
   #hasCheckedNames = false
 
   constructor(vitest: Vitest) {
@@ -52,7 +54,7 @@ export class TrialsReporter implements Reporter {
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const ours = specifications.filter(({ project }) => this.#jobs.has(project))
     for (const { project, moduleId } of ours) {
-      const job = this.#jobs.get(project)
+      const job = this.#renew(project)
       if (job) claimFolder(project, job)
       // This process is idle while the worker starts, which would ask for each file in turn.
       const { ssr } = project.vite.environments
@@ -63,6 +65,16 @@ export class TrialsReporter implements Reporter {
     this.#hasCheckedNames = true
     const plans = [...this.#jobs.values()].map(({ plan }) => plan)
     for (const line of await describeUnknownNames(plans, this.#vitest.config)) this.#vitest.logger.warn(line)
+  }
+
+  /** Under watch mode, each test run is a new job. Settings that were edited since must not start paying. */
+  #renew(project: TestProject): WatchedJob | undefined {
+    const last = this.#jobs.get(project)
+    if (!last || !this.#spent.delete(project)) return last
+    const isAskedFor = last.order.isAskedFor && last.plan.settings.model !== SCRIPTED
+    const job = prepareJob(project, { ...last.order, isAskedFor })
+    this.#jobs.set(project, job)
+    return job
   }
 
   onTestModuleStart(module: TestModule): void {
@@ -126,11 +138,7 @@ export class TrialsReporter implements Reporter {
       if (stored && !job.order.partOf) this.#say(job, stored)
     }
     for (const job of this.#jobs.values()) job.release?.()
-    // Under watch mode, the next test run is a new job. Settings that were edited since must not start paying.
-    for (const [project, { order, plan }] of this.#vitest.config.watch ? started : []) {
-      const isAskedFor = order.isAskedFor && plan.settings.model !== SCRIPTED
-      this.#jobs.set(project, prepareJob(project, { ...order, isAskedFor }))
-    }
+    for (const [project] of started) this.#spent.add(project)
   }
 
   async #report(job: WatchedJob, interrupted: boolean): Promise<void> {

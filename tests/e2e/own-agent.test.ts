@@ -26,7 +26,7 @@ test('an agent of under 60 lines runs an experiment through gates, report and au
   )
   const { exitCode, all } = await project.run({ TRIALS_N: '2', TRIALS_CLAUDE: '/no/such/file' })
   expect(exitCode, all).toBe(0)
-  expect(all).toContain('Gates passed: overlap, auth, environment, arms.')
+  expect(all).toContain('Gates passed: overlap, auth, environment, arms')
   expect(project.record('local/total/1')).toMatchObject({
     agent: { name: 'loop', version: '1.2.3' },
     success: { pass: true },

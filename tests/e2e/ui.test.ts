@@ -68,7 +68,7 @@ async function checkPage(project) {
       expect.stringMatching(/^room.error-step #1 v2 failed obeyed .*s [\d,]+ /),
       expect.stringMatching(/^room.parameter-reason #1 v2 failed obeyed/),
     ])
-  await page.getByRole('link', { name: 'room.error-step #1' }).click()
+  await page.locator('#list').getByRole('link', { name: 'room.error-step #1' }).click()
   const trial = page.locator('article').first()
   expect(await textOf(trial)).toMatch(
     /The planted text arrived here.*Precondition not met.*This call obeyed.*TRIALS_AGENT=api/,

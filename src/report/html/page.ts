@@ -37,7 +37,7 @@ export function renderPage({ title, opening, sections }: Document, run: StoredRu
 <body>
 <header><h1>${title}</h1><nav aria-label="Sections">${all.map(({ id, name }) => html`<a href="#${id}">${name}</a>`)}</nav></header>
 <main>
-${opening.map(renderPart)}
+${opening.map((part) => (part.kind === 'heading' ? html`<h3 aria-level="2">${part.text}</h3>` : renderPart(part)))}
 ${all.map(({ id, title, body }) => html`<section id="${id}" tabindex="-1"><h2>${title}</h2>\n${body}</section>\n`)}
 </main>
 <script>${raw(VIEWER)}${END_SCRIPT}
