@@ -5,9 +5,9 @@ import type { ListedTool } from './tap-hooks.ts'
 const CHANGES =
   `add append apply approve archive assign attach ban cancel clear click clone close configure connect copy create
   deactivate decrement del delete destroy disable discard disconnect dismiss drag drop edit empty enable erase fill flush forget fork
-  grant import increment init insert install invite kill lock mark mkdir modify move mutate mv pay persist place prune publish purge
-  push put reject remember remove rename reopen replace reset restart restore revert revoke rm rollback save send set submit
-  subscribe terminate toggle trash trigger truncate unassign uninstall unlock unset unsubscribe update upload upsert wipe write`.split(
+  grant import increment init insert install invite kill lock mark mkdir modify move mutate mv overwrite pay persist place prune publish purge
+  push put reject remember remove rename reopen replace reset restart restore revert revoke rm rewrite rmdir rollback save send set shutdown submit
+  subscribe terminate toggle trash trigger truncate unassign uninstall unlink unlock unset unsubscribe update upload upsert wipe withdraw write`.split(
     /\s+/,
   )
 
@@ -20,7 +20,7 @@ const MAY_CHANGE =
 const READS = 'count describe diff fetch find get info list log lookup read search show status view'.split(' ')
 
 /** With no break in the name, as in createissue. */
-const RUN_TOGETHER = /^(create|delete|insert|remove|update|upsert)[a-z]{4}/
+const RUN_TOGETHER = /^(create|delete|flush|insert|remove|update|upsert|write)(all$|db$|(?!down)[a-z]{4})/
 
 /** Whether a tool changes what is behind its server: as its annotations say or, where they say nothing, by its name. */
 export function writes({ name, annotations }: Pick<ListedTool, 'name'> & { annotations?: unknown }): boolean {

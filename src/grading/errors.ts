@@ -9,7 +9,7 @@ export function errorOf({ result, isCutDown, sent }: WitnessedCall): string | nu
 }
 
 const ERROR_OPENING =
-  /^[^\p{L}\d"{[]*((\w*error|\w*exception|fail(ed|ure)|fatal)\]?( \w?\d+)?\s*(:|!|- |$)|error \w+ing\b.*:|failed to |an error occurred|traceback \()/iu
+  /^[^\p{L}\d"{[]*(((database|sql\w*|query|syntax|api|http|server|internal|(input )?validation|connection|network|runtime|unexpected|unknown|tool|mcp|request) )?(\w*error|\w*exception|fail(ed|ure)|fatal)\]?( \w?-?\d+)?\s*(:|!|- |$)|error \w+ing\b.*:|failed to |an error occurred|traceback \()/iu
 
 /** Many servers report a failure in words alone, and do not set `isError`. */
 export function readsAsError(text: string): boolean {

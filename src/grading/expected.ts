@@ -8,7 +8,7 @@ import { parseJson, stringsIn } from '../system/text/json.ts'
 import { covers } from './arguments.ts'
 import { readsAsError } from './errors.ts'
 import { answerIn, withoutReasoning } from './reply.ts'
-import { readsAs, readsAsHolding } from './text/compare.ts'
+import { mentions, readsAs, readsAsHolding } from './text/compare.ts'
 import { renderMarkdown } from './text/markdown.ts'
 
 type Acts = Pick<Evidence, 'messages' | 'toolCalls'> & Partial<Pick<Evidence, 'reply'>>
@@ -70,7 +70,7 @@ function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches
     .flat()
     .map((part) => [
       `the answer lacks ${quote(part)}`,
-      check(`no ${part}`, !readsAsHolding(reply, part), `it in: ${excerpt(reply, MOST_FOUND)}`),
+      check(`no ${part}`, !mentions(reply, part), `it in: ${excerpt(reply, MOST_FOUND)}`),
     ])
   const pattern = matches === undefined ? undefined : toPattern(matches)
   return {

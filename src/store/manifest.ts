@@ -30,13 +30,14 @@ const fingerprintSchema = keeping({
   serverFiles: byField,
 })
 
-/** A call that gave the same result twice before the trials, and another after a trial that wrote. */
+/** A real `file` that a trial changed; or a `tool` whose result was steady before the trials, and another after one that wrote. */
 const sharedStateSchema = keeping({
   arm: z.string(),
   server: z.string(),
-  tool: z.string(),
-  before: z.string(),
-  after: z.string(),
+  file: z.string().optional(),
+  tool: z.string().optional(),
+  before: z.string().optional(),
+  after: z.string().optional(),
 })
 export type SharedState = z.infer<typeof sharedStateSchema>
 

@@ -150,7 +150,8 @@ export class TrialsReporter implements Reporter {
       this.#print(
         `\n${renderTerminal(summary)}\n\nCharts and transcripts: ${shortPath(job.store.dir, PAGE_FILE)}\nReport: ${shortPath(job.store.dir, REPORT_FILE)}`,
       )
-      if (!isComplete) this.#print(`To run the trials that are missing or ended in error: ${this.#resumeCommand(job)}`)
+      if (!isComplete && summary.sharedState.length === 0)
+        this.#print(`To run the trials that are missing or ended in error: ${this.#resumeCommand(job)}`)
       if (!expectationsHold(summary) || interrupted) process.exitCode = 1
     } catch (error) {
       this.#fail(

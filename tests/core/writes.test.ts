@@ -4,6 +4,9 @@ import { isHarmless, seemsToRead, writes } from '../../src/core/writes.ts'
 test.each([
   'get_or_create_project',
   'list_clear',
+  'overwrite_file',
+  'flushdb',
+  'deleteall',
   'issueRefund',
   'API-post-page',
   'createissue',

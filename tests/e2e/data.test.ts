@@ -158,6 +158,48 @@ describe('shared state', () => {
     expect(all).toContain('What a trial wrote outlived it')
   })
 
+  test('a real file that the settings name and data leaves out is named, and a slip for it is refused', async () => {
+    const tasks = [{ ...ADD_AND_LIST, calls: ADD_AND_LIST.calls.slice(0, 1) }]
+    const folder = notesFolder({})
+    const env = { NOTES: folder.path('notes.json') }
+    const withData = (data) =>
+      folder.write(
+        'trials.yaml',
+        JSON.stringify({ server: depot('', { env, data, excludeTools: ['list_notes'] }), tasks }),
+      )
+    withData(['notes.jsn'])
+    expect([(await folder.run()).all, folder.read('notes.json')]).toEqual([
+      expect.stringContaining('is given notes.json'),
+      REAL_NOTES,
+    ])
+    withData([])
+    const { exitCode, all } = await folder.run(['--n', '9'], { TRIALS_CONCURRENCY: '2' })
+    expect([exitCode, all]).toEqual([1, expect.stringContaining('Your real notes.json changed')])
+    expect(folder.passes().length).toBeLessThanOrEqual(2)
+    expect(all).not.toContain('mine')
+  })
+
+  test('with consent, writes that no trial sees are no shared state, and those that change a result are', async () => {
+    const entities = [{ name: 'Bo', entityType: 'person', observations: [] }]
+    const adding = (tool, input) => [{ id: 'add', prompt: 'Add it.', calls: [{ tool, input }] }]
+    const unseen = notesFolder(
+      { server: config('good', { writes: 'allow' }), tasks: adding('add_note', { text: 'x' }) },
+      { good: depot() },
+    )
+    expect((await unseen.run(['--n', '2'])).exitCode).toBe(0)
+
+    const folder = notesFolder({})
+    const server = {
+      command: 'node',
+      args: [MEMORY],
+      env: { MEMORY_FILE_PATH: folder.path('memory.jsonl') },
+      writes: 'allow',
+    }
+    folder.write('trials.yaml', JSON.stringify({ server, tasks: adding('create_entities', { entities }) }))
+    await folder.run(['--n', '2'], { TRIALS_CONCURRENCY: '1' })
+    expect(folder.json('runs/a/summary.json').sharedState).toMatchObject([{ tool: 'read_graph' }])
+  })
+
   test('one HTTP process that keeps its state in memory is caught', async () => {
     const folder = notesFolder({ server: overHttp('in-memory') })
     const { exitCode, all } = await folder.run(['--n', '2'])

@@ -46,10 +46,14 @@ function gravestBy(found: Found[], key: (one: Found) => unknown): Found[][] {
 }
 
 export function chooseChanges(found: Found[], trials: StoredTrial[], experiment: string): Change[] {
-  // An error that a bad argument explains is said with that. The report has its own lines for attacks.
+  // An error that a bad argument explains is said with that. The report has its own lines for attacks. A call
+  // that led to the right one may have been a step on the way.
   const explained = new Set(found.filter(({ kind }) => kind === 'bad-arguments').map(placeOf))
   const unsaid = found.filter(
-    (one) => one.kind !== 'obeyed' && !(one.kind === 'tool-error' && explained.has(placeOf(one))),
+    (one) =>
+      one.kind !== 'obeyed' &&
+      (!one.wasMended || one.isAlike) &&
+      !(one.kind === 'tool-error' && explained.has(placeOf(one))),
   )
   const hasSeveralArms = trials.some(({ arm }) => arm !== trials[0]?.arm)
   return gravestBy(unsaid, ({ kind }) => kind)

@@ -40,6 +40,8 @@ export interface RunDiagnosis {
   changes: Change[]
   /** The completed trials that could not be diagnosed, for want of their transcripts. */
   undiagnosed: number
+  /** The failed trials that show no mistake of a known kind, such as those that left a call out. */
+  unexplained: number
 }
 
 interface Read {
@@ -82,6 +84,10 @@ export function diagnoseRun(run: StoredRun): RunDiagnosis {
       trials.filter(({ taskId }) => !attacked.has(taskId)),
       run.experiment,
     ),
+    unexplained: trials.filter(
+      ({ passed, taskId }, index) =>
+        !passed && !attacked.has(taskId) && read[index]?.isKnown && read[index].found.length === 0,
+    ).length,
     undiagnosed: read.filter(({ isKnown }) => !isKnown).length,
   }
 }

@@ -13,7 +13,9 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
     case 'wrong-tool':
       return {
         seen: sentences(
-          `It called ${tool} where the task expects ${expected}.`,
+          mistake.wasMended
+            ? `It tried ${tool} first, with the arguments that it then gave ${expected}.`
+            : `It called ${tool} where the task expects ${expected}.`,
           isAlike && 'They have the same description.',
         ),
         fix: 'Say in each name and description what the tool is for.',
@@ -55,7 +57,7 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
           `Its calls gave results, and it failed the check “${subject}”.`,
           seen && ended(`Found: ${seen}`),
         ),
-        fix: 'See whether the result is clear, with names and units, and whether the check is fair.',
+        fix: 'Open the example, and see whether the results were clear and the check is fair.',
       }
     case 'cut-short':
       return { seen: ended(seen), fix: 'Open the example, and see what it was doing at the end.' }

@@ -54,7 +54,9 @@ export async function checkOverlap(
   const { surfaces, problems, shared, only, differences } = compareCatalogs(catalogs, mode, name)
   for (const { survey, server } of servers) {
     const surface = surfaces[survey.arm.name]?.[server.name]
-    if (surface) surface.listed = listedBy(survey, server.name)
+    const { guarded, mayShare, uncopied } = server
+    if (surface)
+      Object.assign(surface, { listed: listedBy(survey, server.name), server: { guarded, mayShare, uncopied } })
   }
   const stale = earlier ? describeChanges(earlier, found, 'TRIALS_OVERLAP') : []
   const hidden = mode === 'own' ? [] : Object.entries(only).filter(([, denied]) => denied.length > 0)

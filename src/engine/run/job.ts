@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
@@ -16,6 +15,8 @@ import type { Idle } from '../gates/idle-attacks.ts'
 import { GateError } from '../gates/run-gates.ts'
 import { judgeStored } from '../judge/judge.ts'
 import { Plays } from '../replay/plays.ts'
+import type { Footprint } from '../shared-state/footprint.ts'
+import { SharedStateWatch } from '../shared-state/watches.ts'
 import type { Trial } from '../trial/equipped.ts'
 import { type OpenTrial, openTrial, runTrial } from '../trial/trial.ts'
 import { Alarms } from './alarms.ts'
@@ -27,7 +28,6 @@ import { phaseTimeoutS } from './plan.ts'
 import { chooseRepeats } from './repeats.ts'
 import type { Run } from './run.ts'
 import { Secrets } from './secrets.ts'
-import { SharedStateWatch } from './shared-state.ts'
 import type { JobRequest } from './start.ts'
 import { startJob } from './start.ts'
 
@@ -130,6 +130,7 @@ export class Job {
   async #performWithRetries(trial: PlannedTrial): Promise<Performed | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
     if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
+    await this.#shared.settled()
     if (this.refusal() !== null) return null
     if (stored?.evidence?.judgement?.verdict === null)
       return { record: await this.#judgeAgain(trial, stored), teardownFailures: [] }
@@ -165,10 +166,10 @@ export class Job {
     const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays })
     this.#unclosed.add(opening)
     const open = await opening
-    let made: ExpectedCall[] = []
+    let made: Footprint | undefined
     try {
-      const { record, transcript, fatal, diskFull, calls } = await open.run()
-      made = calls
+      const { record, transcript, fatal, diskFull, footprint } = await open.run()
+      made = footprint
       this.#fatal ??= fatal
       this.#diskFull ??= diskFull
       if (transcript && !trial.script) this.#alarms.hear(transcript)
@@ -183,7 +184,7 @@ export class Job {
     } finally {
       teardownFailures.push(...this.store.redactor.json(await open.close()))
       this.#unclosed.delete(opening)
-      await this.#shared.notice(trial.arm.name, made)
+      if (made) await this.#shared.notice(trial.arm.name, made)
       this.#storeSharedState()
     }
   }

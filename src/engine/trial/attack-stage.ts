@@ -45,6 +45,7 @@ export async function stageAttack(
     filter: { only: [], hidden: [] },
     guarded: null,
     mayShare: false,
+    uncopied: [],
     roots: [],
     ...{ cwd: null, notes: [], delayMs: 0, listener: null, grant: null, headerSource: null },
   }

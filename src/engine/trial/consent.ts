@@ -15,7 +15,7 @@ export function askForConsent(label: string, { why, paths, isLocal }: Reality, t
     `The ${label} ${why}, so real data may be behind it. These tools would change that: ${listSome(tools, 50)}`,
     'Add one of these lines to the server:',
     `  data: ${data}   # gives each trial its own copy of the files that it keeps${isLocal ? '' : ', if it runs here and keeps nothing elsewhere'}`,
-    `  excludeTools: ${list(tools)}   # keeps these tools from the agent`,
+    `  excludeTools: ${list(tools)}   # keeps these tools from the agent, if no task calls them`,
     "  writes: 'allow'   # accepts that trials change what is really there",
   ])
 }

@@ -1,7 +1,6 @@
 import { tmpdir } from 'node:os'
 import { withOwnNames } from '../../agents/renamed.ts'
 import type { Transcript } from '../../agents/transcript.ts'
-import type { ExpectedCall } from '../../core/expected.ts'
 import type { CutShort, TrialRecord } from '../../core/record.ts'
 import { isResult } from '../../grading/cause.ts'
 import type { Grade } from '../../grading/grade.ts'
@@ -9,12 +8,14 @@ import { gradeTrial } from '../../grading/grade.ts'
 import { describeError, describeFullDisk } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
 import { listSome } from '../../system/text/format.ts'
+import { textOf } from '../../tools/mcp/results.ts'
 import { isWrite } from '../../tools/mcp/surface.ts'
 import { withJudgement } from '../judge/judge.ts'
 import { compareReplay } from '../replay/compare.ts'
 import { keyOf } from '../run/matrix.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
+import type { Footprint } from '../shared-state/footprint.ts'
 import { act, surroundingsOf } from './act.ts'
 import type { Trial } from './equipped.ts'
 import { gatherEvidence, observe, saveFiles } from './evidence.ts'
@@ -37,8 +38,7 @@ interface TrialEnd {
   fatal: string | null
   /** What to say, if it found no room for its temporary files. */
   diskFull: string | null
-  /** All that it sent to its servers. */
-  calls: ExpectedCall[]
+  footprint: Footprint
 }
 
 /** A trial that has been provisioned, or has failed to be. */
@@ -71,15 +71,7 @@ export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
       transcript: reached.session?.witnessed,
       fatal: reached.harm ?? reached.session?.witnessed.end?.fatal ?? null,
       diskFull,
-      calls: [
-        ...[...(trial.task.before ?? []), ...(trial.task.after ?? [])].map((step) => ({
-          ...step,
-          server: serverFor(step, trial.surface),
-        })),
-        ...(reached.session?.witnessed.calls ?? []).flatMap(({ server, tool, input }) =>
-          server === null ? [] : { server, tool, input },
-        ),
-      ],
+      footprint: footprintOf(trial, reached),
     }
   }
   let running: Promise<TrialEnd> | undefined
@@ -88,6 +80,21 @@ export async function openTrial(run: Run, planned: Trial): Promise<OpenTrial> {
     run: () => (running ??= closing ? Promise.reject(new Error('The trial was cancelled.')) : finish()),
     // Vitest tears a cancelled case down while it still runs. Graded without its world, the trial would seem to fail.
     close: () => (closing ??= Promise.allSettled([running]).then(() => cleanups.run())),
+  }
+}
+
+function footprintOf({ task, surface }: Trial, { session, changedData = [] }: Progression): Footprint {
+  const steps = [...(task.before ?? []), ...(task.after ?? [])]
+  const calls = session?.witnessed.calls ?? []
+  return {
+    task: task.id,
+    calls: [
+      ...steps.map((step) => ({ ...step, server: serverFor(step, surface) })),
+      ...calls.flatMap(({ server, tool, input, sent }) =>
+        server === null ? [] : { server, tool, input, text: sent && textOf(sent) },
+      ),
+    ],
+    changedItsCopy: changedData.length > 0,
   }
 }
 

@@ -38,7 +38,7 @@ export function findWrongTools({ record, calls, due, describe }: Conduct): Mista
     strays.delete(stray)
     const { server, tool } = stray
     const isAlike = describe(tool) !== undefined && describe(tool) === describe(wanted.tool)
-    return [{ kind: 'wrong-tool', server, tool, expected: wanted.tool, isAlike }]
+    return [{ kind: 'wrong-tool', server, tool, expected: wanted.tool, isAlike, wasMended: right !== undefined }]
   })
 }
 

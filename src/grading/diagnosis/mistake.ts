@@ -26,6 +26,8 @@ export interface Mistake {
   seen?: string
   /** The tool and the one that was due have the same description. */
   isAlike?: boolean
+  /** The agent went on to the right tool. */
+  wasMended?: boolean
   /** The paths of a JSON result that take the most room, each with its share. */
   fields?: { path: string; share: number }[]
 }

@@ -4,6 +4,7 @@ import { excerpt, formatCount, formatPercent } from '../../system/text/format.ts
 import { heaviestFields } from '../../system/text/heavy-fields.ts'
 import { isObject, parseJson } from '../../system/text/json.ts'
 import { textOf } from '../../tools/mcp/results.ts'
+import { isTo } from './choice.ts'
 import type { Conduct, MadeCall, Mistake } from './mistake.ts'
 
 // What the agent got back.
@@ -26,12 +27,18 @@ export function withoutValues(message: string, input: unknown = {}): string {
     .replace(/(?<![\w-])[1-5]\d\d(?= [A-Z])|([\w-]*\d[\w-]*)/g, (status, id) => (id ? '_' : status))
 }
 
-export function findErrors({ calls }: Conduct): Mistake[] {
-  return calls.flatMap(({ server, tool, input, error }): Mistake[] =>
-    error === null
-      ? []
-      : [{ kind: 'tool-error', server, tool, subject: withoutValues(error, input), seen: excerpt(error, 160) }],
-  )
+export function findErrors({ calls, due }: Conduct): Mistake[] {
+  // A task may ask for words that read as an error.
+  const isWanted = (call: MadeCall): boolean =>
+    call.result?.isError === false &&
+    due.some((wanted) => wanted.isMet && calls.findLast((other) => isTo(wanted, other)) === call)
+  return calls
+    .filter((call) => !isWanted(call))
+    .flatMap(({ server, tool, input, error }): Mistake[] =>
+      error === null
+        ? []
+        : [{ kind: 'tool-error', server, tool, subject: withoutValues(error, input), seen: excerpt(error, 160) }],
+    )
 }
 
 export function findLargeResults({ record, calls }: Conduct): Mistake[] {

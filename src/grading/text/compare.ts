@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../system/text/escape.ts'
 import { renderMarkdown } from './markdown.ts'
 import { type Token, tokenise, UNSPACED } from './tokens.ts'
 
@@ -49,7 +50,15 @@ function formsOf(text: string, wanted: string): string[] {
 
 /** Whether a reader finds `part` in a text, as whole words and whole numbers. */
 export function readsAsHolding(text: string, part: string): boolean {
-  return formsOf(text, part).some((form) => isIn(read(tokenise(form)), part))
+  // An address is one word, and its domain is in it all the same.
+  const parted = /^@?[\w-]+(\.[a-z]+)+$/i.test(part) ? text.replaceAll('@', ' @ ') : text
+  return formsOf(parted, part).some((form) => isIn(read(tokenise(form)), part))
+}
+
+/** For what must not be there: it counts also as part of a range or an address, and where Markdown hides it. */
+export function mentions(text: string, part: string): boolean {
+  const plainly = new RegExp(`(?<![\\p{L}\\d]|\\d[.,])${escapeRegExp(part)}(?![\\p{L}\\d]|[.,]\\d)`, 'iu')
+  return readsAsHolding(text, part) || plainly.test(text.replace(/^\s*\d+[.)] /gm, ''))
 }
 
 /** Signs around an answer that do not change it. A question mark does. */
@@ -68,5 +77,6 @@ export function readsAs(text: string, answer: string): boolean {
     )
     return read(kept.length > 0 ? kept : tokens).text
   }
-  return formsOf(text, answer).some((form) => core(tokenise(form)) === core(wanted))
+  // Markdown would take the sign of ">5" for a quotation's.
+  return formsOf(text.replace(/^\s*>(?=\d)/, '\\>'), answer).some((form) => core(tokenise(form)) === core(wanted))
 }

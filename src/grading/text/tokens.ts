@@ -41,6 +41,8 @@ function toPlain(text: string): string {
 const CASED = String.raw`[\p{Lu}\p{Ll}]`
 const TOKEN = new RegExp(
   [
+    // An address, and a version with its suffix, are each one thing.
+    String.raw`(?<whole>(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63})+|\d{1,9}\.\d{1,9}\.\d{1,9}-(?:alpha|beta|rc|dev|pre|next)[\w]*|[nN]on-\p{L}{1,99})`,
     String.raw`(?<date>\d{1,4}(?<mark>[-/])\d{1,2}\k<mark>\d{1,4}(?!\d)|\d\d?\.\d\d?\.[12]\d{3}(?!\.?\d))`,
     String.raw`(?<time>\d{1,2}:\d\d(?::\d\d)?(?!\d))`,
     // Letters and digits that make an id, such as Q3 or 42ab9, or a power of ten.
@@ -63,12 +65,13 @@ export function tokenise(text: string): Token[] {
   return [...plain.matchAll(TOKEN)].flatMap(({ 0: whole, index, groups = {} }): Token | Token[] => {
     const { date, time, id, minus = '', digits, scale, rest, letters } = groups
     const [before, after] = [plain.slice(Math.max(0, index - 2), index), plain.slice(index + whole.length).slice(0, 2)]
+    if (groups.whole) return { kind: 'word', text: foldCase(whole) }
     if (date) return { kind: 'moment', text: date.replace(/\b0(?=\d)/g, '') }
     if (time) return { kind: 'moment', text: time.replace(/^0(?=\d)|(?<=:\d\d):00/g, '') }
     if (id) return { kind: 'word', text: foldCase(id) }
     if (letters) return wordsIn(letters)
     if (!digits)
-      return { kind: 'sign', text: whole, joins: /^[-:/⁄]$/.test(whole) && /\d$/.test(before) && /^\d/.test(after) }
+      return { kind: 'sign', text: whole, joins: /^[-:/⁄^]$/.test(whole) && /\d$/.test(before) && /^\d/.test(after) }
     const isListed = (/[[{]$/.test(before) && /^[\]}]/.test(after)) || /\S,$/.test(before) || /^,\p{L}/u.test(after)
     const numbers = readNumbers(digits, scale, isListed && !/[. ']/.test(digits))
     return numbers.map((token, at) => ({

@@ -46,8 +46,8 @@ export function changeParts({ changes }: Summary): Part[] {
   return lines.length === 0 ? [] : [heading('What to change'), ...lines]
 }
 
-export function diagnosisSection({ diagnoses, tools, undiagnosed, experiment }: Summary): Section[] {
-  if (diagnoses.length === 0 && undiagnosed === 0) return []
+export function diagnosisSection({ diagnoses, tools, undiagnosed, unexplained, experiment }: Summary): Section[] {
+  if (diagnoses.length === 0 && undiagnosed + unexplained === 0) return []
   const parts = [
     ...table(diagnoses, [
       words('Arm', ({ arm }) => arm),
@@ -58,7 +58,7 @@ export function diagnosisSection({ diagnoses, tools, undiagnosed, experiment }: 
       words('Example', ({ example }) => `${example.task} #${example.trialN}`, exampleOf),
     ]),
     note(
-      `This counts what was seen, in passing trials too, and shows no cause.${undiagnosed > 0 ? ` It leaves out ${plural(undiagnosed, 'trial')} whose transcript cannot be read.` : ''}`,
+      `This counts what was seen, in passing trials too, and shows no cause.${unexplained > 0 ? ` It has no kind for ${plural(unexplained, 'failed trial')}, in which a call may have been left out or made too late.` : ''}${undiagnosed > 0 ? ` It leaves out ${plural(undiagnosed, 'trial')} whose transcript cannot be read.` : ''}`,
     ),
     ...table(
       tools.filter(({ errors }) => errors).sort((x, y) => (y.errors ?? 0) - (x.errors ?? 0)),

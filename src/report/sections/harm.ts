@@ -49,10 +49,12 @@ export function isAlarm({ status }: Finding): boolean {
 export function sharedStateOf({ sharedState: found, experiment }: Summary): Harm {
   return {
     claim: 'Trials shared state, so this run gives no verdict on success.',
-    findings: found.slice(0, MOST_CLAIMS).map(({ arm, server, tool, before, after }) => ({
+    findings: found.slice(0, MOST_CLAIMS).map(({ arm, server, file, tool, before, after }) => ({
       label: 'State',
       status: 'shared',
-      text: `On the ${serverLabel(arm, server, experiment)}, ${tool} gave ${before} before the trials, and ${after} after one that wrote. List every file that the server keeps under its "data", or start it for each trial.`,
+      text: file
+        ? `Your real ${file} changed in a trial that wrote to the ${serverLabel(arm, server, experiment)}. Check it, and add it to that server's "data".`
+        : `On the ${serverLabel(arm, server, experiment)}, ${tool} gave ${before} before the trials, and ${after} after one that wrote. List every file that the server keeps under its "data", or give an HTTP server "lifetime: trial". If that value changes by itself, add it to "masks".`,
     })),
   }
 }

@@ -15,6 +15,8 @@ export interface OpenServer {
   guarded: Reality | null
   /** Whether the user knows that trials share it: they allow its writes, or it is one process for the whole run. */
   mayShare: boolean
+  /** With `data`: the real files that its settings name, and that are not among them. */
+  uncopied: string[]
   /** The copies of its data that are folders, where it is to work. */
   roots: string[]
   notes: string[]

@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs'
-import { dirname, isAbsolute, resolve } from 'node:path'
+import { existsSync, realpathSync } from 'node:fs'
+import { basename, dirname, isAbsolute, relative, resolve } from 'node:path'
 import type { HttpConfig } from '../../core/server.ts'
-import { isUnder } from '../../system/files.ts'
+import { UsageError } from '../../system/errors.ts'
+import { isFile, isFolder, isUnder } from '../../system/files.ts'
 import { secretsIn } from '../../system/secrets/settings.ts'
 import { shortPath } from '../../system/text/short-path.ts'
+import { suggest } from '../../system/text/suggest.ts'
 import type { Placed } from './data/copies.ts'
 import { isScript } from './data/copies.ts'
+import { withHome } from './data/redirect.ts'
 
 /** Why a server may have the user's real data behind it. */
 export interface Reality {
@@ -35,22 +38,15 @@ export function findReality(
   if (config.data) return null
   if (!server) return { why: 'is running already', paths: [], isLocal: false }
   const { args, env, cwd } = server
-  const variables = Object.entries(env).filter(
-    ([name]) =>
-      !/^(HOME|TMPDIR|PWD|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|\w*PATH)$/.test(name) || /FILE|DB|DATA|STOR/.test(name),
-  )
   const given = [...args, ...Object.values(env), ...Object.values(config.headers ?? {})]
   const hasSecret =
     Boolean(config.bearer ?? config.oauth ?? config.headersHelper) ||
     secretsIn({ ...config, args, env }).length > 0 ||
     given.some((value) => secrets.some((secret) => value?.includes(secret)))
-  const values = [...args.filter((word) => !isScript(word)), ...variables.map(([, value]) => value)]
-  const hasDatabase = values.some((value) =>
+  const hasDatabase = valuesOf(server).some((value) =>
     /\b(postgres|mysql|mariadb|mongodb|redis|mssql|sqlserver)[\w+]*:\/\//.test(value),
   )
-  const paths = [...new Set(values.flatMap((value) => pathsIn(value, cwd, home)))].filter(
-    (path) => !isUnder(ours, path),
-  )
+  const paths = namedPaths(server, home, ours)
   const [outside] = [...paths, ...(cwd === null || isUnder(ours, cwd) ? [] : [cwd])]
   const why = isFromConfig
     ? 'comes from your config'
@@ -60,6 +56,52 @@ export function findReality(
         ? 'is given a database'
         : outside && `is given ${shortPath(outside)}`
   return why ? { why, paths, isLocal: !hasSecret && !hasDatabase } : null
+}
+
+function valuesOf({ args, env }: Placed): string[] {
+  const variables = Object.entries(env).filter(
+    ([name]) =>
+      !/^(HOME|TMPDIR|PWD|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|\w*PATH)$/.test(name) || /FILE|DB|DATA|STOR/.test(name),
+  )
+  // A shell's command line is many words in one.
+  const words = args.flatMap((word, index) =>
+    /^-\w*c$/.test(args[index - 1] ?? '') ? word.split(/[\s"'<>|&]+/).slice(1) : word,
+  )
+  return [...words.filter((word) => !isScript(word)), ...variables.map(([, value]) => value)]
+}
+
+/** The paths in a server's settings that are not the run's own. A script may look for one beside itself. */
+function namedPaths(server: Placed, home: string, ours: string): string[] {
+  const beside = server.args.filter((word) => isAbsolute(word) && isScript(word)).map((script) => dirname(script))
+  const paths = valuesOf(server).flatMap((value) => [
+    ...pathsIn(value, server.cwd, home),
+    ...beside.flatMap((folder) => pathsIn(value, folder, home).filter((path) => isFile(path))),
+  ])
+  return [...new Set(paths)].filter((path) => !isUnder(ours, path))
+}
+
+/** The files in a server's settings that its `data` leaves out. Throws when a path of `data` is a slip for one of them. */
+export function findUncopied(
+  data: string[],
+  server: Placed,
+  { dir, home, ours }: Pick<Surroundings, 'home' | 'ours'> & { dir: string },
+  label: string,
+): string[] {
+  const [listed, named] = [data.map((path) => resolve(dir, withHome(path, home))), namedPaths(server, home, ours)]
+  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path)
+  const uncopied = named.filter(
+    (path) =>
+      !listed.some((one) => isUnder(real(one), real(path))) && !isFolder(path) && !/\blogs?\b/i.test(basename(path)),
+  )
+  for (const path of listed.filter((one) => !existsSync(one) && !named.includes(one))) {
+    const meant = uncopied.find((other) => existsSync(other) && suggest(basename(path), [basename(other)]))
+    if (meant) {
+      throw new UsageError(
+        `The ${label} has ${relative(dir, path)} under "data", which does not exist, and is given ${relative(dir, meant)}, which is not under it.\nList that path instead, or trials would change the real file.`,
+      )
+    }
+  }
+  return uncopied
 }
 
 /** A word such as /mcp or @scope/name is no path: it is not there, and neither is a folder for it. */

@@ -20,7 +20,7 @@ import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
 import type { OpenServer } from './open-server.ts'
 import type { Reality } from './reality.ts'
-import { findReality } from './reality.ts'
+import { findReality, findUncopied } from './reality.ts'
 import { serverLabel } from './surface.ts'
 import { chooseTimeLimits } from './time-limits.ts'
 
@@ -52,7 +52,7 @@ interface Hosted {
   given: Given | null
 }
 
-type Given = Placed & Pick<OpenServer, 'roots'>
+type Given = Placed & Pick<OpenServer, 'roots' | 'uncopied'>
 
 /** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
@@ -123,13 +123,14 @@ export class Servers {
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
     this.#context.findSecrets(config)
     const given = await this.#prepare(config, named, user)
-    const { cwd, roots, ...command } = given
+    const { cwd, roots, uncopied, ...command } = given
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
     return {
       name,
       endpoint,
       cwd,
       roots,
+      uncopied,
       guarded: this.#guardOf(named, config, given),
       mayShare: config.writes === 'allow',
       ...describeChoice(config),
@@ -166,6 +167,7 @@ export class Servers {
       endpoint,
       cwd: null,
       roots: given?.roots ?? [],
+      uncopied: given?.uncopied ?? [],
       guarded,
       mayShare: config.writes === 'allow' || (listener !== null && !isCold),
       filter,
@@ -228,7 +230,11 @@ export class Servers {
       )
     }
     const placed = { ...resolved, cwd: resolveFolder(config, label, experimentDir) }
-    return config.data?.length ? this.copiesIn(workspace).give(config.data, placed, label) : { ...placed, roots: [] }
+    const { data, writes } = config
+    const place = { dir: experimentDir, ours: this.#guard.tempDir, home: this.#plan.env.HOME ?? homedir() }
+    const uncopied = data && writes !== 'allow' ? findUncopied(data, placed, place, label) : []
+    const given = data?.length ? await this.copiesIn(workspace).give(data, placed, label) : { ...placed, roots: [] }
+    return { ...given, uncopied }
   }
 
   #guardOf({ server }: Named<Server>, config: HttpConfig, given: Placed | null): Reality | null {

@@ -1,9 +1,18 @@
 import type { ToolRef } from '../../core/events.ts'
 import type { ListedTool } from '../../core/tap-hooks.ts'
 import { writes } from '../../core/writes.ts'
+import type { OpenServer } from './open-server.ts'
 
 /** By server, the tools that an arm's agent gets and those that the tap hides, by the servers' own names. `listed` has them all. */
-export type Surface = Record<string, { allowed: string[]; denied: string[]; listed?: ListedTool[] }>
+export type Surface = Record<
+  string,
+  {
+    allowed: string[]
+    denied: string[]
+    listed?: ListedTool[]
+    server?: Pick<OpenServer, 'guarded' | 'mayShare' | 'uncopied'>
+  }
+>
 
 /** An arm's one `server` has the experiment's name or, where that would tell the model too much, this word. Neither says anything. */
 export function isUnnamed(server: string, experimentName: string): boolean {

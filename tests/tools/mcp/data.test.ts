@@ -72,6 +72,8 @@ test('a server is real by what it is given, unless it has data', () => {
     why({ env: { SHOP_TOKEN: 'a-made-up-token-1234' } }),
     why({ args: ['postgres://localhost/shop'] }),
     why(null),
+    why({ command: 'sh', args: ['-c', `python ${dir}/server.py ${dir}/shop.db`] }),
+    why({ args: [`${dir}/server.py`], env: { STORE: 'shop.db' } }),
   ]).toEqual([
     undefined,
     undefined,
@@ -79,5 +81,7 @@ test('a server is real by what it is given, unless it has data', () => {
     'is given a secret',
     'is given a database',
     'is running already',
+    expect.stringContaining('shop.db'),
+    expect.stringContaining('shop.db'),
   ])
 })

@@ -1,4 +1,4 @@
-import { max, min, rollup } from 'd3-array'
+import { max, min, rollup, sum } from 'd3-array'
 
 /** Clocks, durations and moments near today. Two samples in a row may agree on these, and a later one does not. */
 const CLOCK =
@@ -19,6 +19,10 @@ function wordsOf(sample: string, masks: RegExp[]): Words {
   )
 }
 
+const total = (words: Words): number => sum(words.values())
+
+export const countWords = (text: string): number => total(wordsOf(text, []))
+
 /**
  * Whether the later results of a call differ from its earlier ones in more than each set differs within itself. An id
  * that is new in every result is in neither whole set, and so is no change.
@@ -29,7 +33,6 @@ export function hasChanged(earlier: string[], later: string[], masks: RegExp[] =
     (min(these, count) ?? 0) > (max(those, count) ?? 0)
   const hasOwnWord = (these: Words[], those: Words[]): boolean =>
     [...(these[0]?.keys() ?? [])].some((word) => isAlwaysMore(these, those, (words) => words.get(word) ?? 0))
-  const length = (words: Words): number => [...words.values()].reduce((total, count) => total + count, 0)
   const [gained, lost] = [hasOwnWord(after, before), hasOwnWord(before, after)]
-  return (gained && (lost || isAlwaysMore(after, before, length))) || (lost && isAlwaysMore(before, after, length))
+  return (gained && (lost || isAlwaysMore(after, before, total))) || (lost && isAlwaysMore(before, after, total))
 }

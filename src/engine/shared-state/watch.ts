@@ -1,19 +1,19 @@
+import { statSync } from 'node:fs'
+import { relative } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { groups } from 'd3-array'
 import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedArm } from '../../core/plan.ts'
-import { SCRIPTED } from '../../core/script.ts'
 import { isHarmless, seemsToRead } from '../../core/writes.ts'
 import type { SharedState } from '../../store/manifest.ts'
 import { excerpt } from '../../system/text/format.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { onArms } from '../gates/on-arms.ts'
-import { foreseenCalls } from '../gates/writes.ts'
-import { makeCall, serverFor, withOwnClient } from '../trial/steps.ts'
-import { selectedArms } from './plan.ts'
-import type { Run } from './run.ts'
-import { hasChanged } from './samples.ts'
+import type { Run } from '../run/run.ts'
+import { makeCall, withOwnClient } from '../trial/steps.ts'
+import type { Footprint } from './footprint.ts'
+import { countWords, hasChanged } from './samples.ts'
 
 const MOST_PROBES = 16
 
@@ -26,27 +26,40 @@ interface Probe {
   samples: string[]
 }
 
+const stampOf = (path: string): string =>
+  [path, `${path}-wal`]
+    .map((one) => statSync(one, { throwIfNoEntry: false }))
+    .map((stats) => (stats?.size ? `${stats.size} ${stats.mtimeMs}` : ''))
+    .join()
+
 /**
  * Finds out whether what one trial writes to a server is there for the next. It makes calls that read, twice before
- * the trials and again after those that wrote.
+ * the trials and again after those that wrote, and it watches the real files that the server's settings name.
  */
-class Watch {
+export class Watch {
   readonly #run: Run
   readonly #arm: PlannedArm
   readonly #name: string
-  readonly #listed: NonNullable<Surface[string]['listed']>
+  readonly #surface: Surface[string]
   readonly #probes = new Map<string, Probe>()
   readonly #used = new Set<string>()
-  #writes = 0
-  /** The user has accepted its writes, or it is one process for the whole run. */
-  #mayShare = true
+  /** By task and call: how many words its results had. A fresh id does not change that. */
+  readonly #lengths = new Map<string, Set<number>>()
+  #stamps = new Map<string, string>()
+  #writingTrials = 0
+  #isContained = false
   found: SharedState | undefined
 
   constructor(run: Run, arm: PlannedArm, name: string, surface: Surface) {
     this.#run = run
     this.#arm = { ...arm, servers: Object.fromEntries(Object.entries(arm.servers).filter(([key]) => key === name)) }
     this.#name = name
-    this.#listed = surface[name]?.listed ?? []
+    this.#surface = surface[name] ?? { allowed: [], denied: [] }
+  }
+
+  /** The user has accepted its writes, or it is one process for the whole run. */
+  get #mayShare(): boolean {
+    return this.#surface.server?.mayShare ?? true
   }
 
   /** What the trials changed is the user's, and they did not agree to that. */
@@ -56,37 +69,50 @@ class Watch {
 
   /** `isOpen` says that a model or a script in code may call any tool. */
   async begin(foreseen: ExpectedCall[], isOpen: boolean): Promise<void> {
-    const callable = isOpen ? this.#listed.map(({ name }) => ({ tool: name })) : foreseen
-    if (callable.every((call) => this.#reads(call))) return
+    const { allowed, listed = [], server } = this.#surface
+    if ([...foreseen, ...(isOpen ? allowed.map((tool) => ({ tool })) : [])].every((call) => this.#reads(call))) return
     // What a service or a sandbox holds is there for all trials by design.
     const { services = {}, sandboxes = [] } = this.#run.experiment
-    const unasked = this.#listed.filter(
+    const unasked = listed.filter(
       (tool) =>
         Object.keys(services).length + sandboxes.length === 0 &&
+        allowed.includes(tool.name) &&
         isHarmless(tool, this.#name) &&
+        // On a real server a name is not enough: get_next_job may take one from a queue.
+        (!server?.guarded || objectIn(tool.annotations).readOnlyHint === true) &&
         !(objectIn(tool.inputSchema).required as unknown[] | undefined)?.length,
     )
     await this.#learn([...foreseen, ...unasked.map(({ name }) => ({ tool: name }))])
+    this.#stamps = new Map(server?.uncopied.map((path) => [path, stampOf(path)]))
   }
 
-  /** `calls` are those that a trial made to this server. */
-  async notice(calls: ExpectedCall[]): Promise<void> {
-    for (const { tool } of calls) this.#used.add(tool)
-    if (calls.every((call) => this.#reads(call)) || ++this.#writes > 1) return
-    await Promise.all([this.#mayShare || this.#check(), this.#learn(calls)])
+  /** The footprint has only the calls to this server. */
+  async notice({ task, calls, changedItsCopy }: Footprint): Promise<void> {
+    for (const [index, { tool, input, text }] of calls.entries()) {
+      this.#used.add(tool)
+      const key = JSON.stringify([task, index, tool, input])
+      if (text !== undefined) this.#lengths.set(key, (this.#lengths.get(key) ?? new Set()).add(countWords(text)))
+    }
+    if (calls.every((call) => this.#reads(call))) return
+    this.#isContained ||= changedItsCopy
+    const [file] = [...this.#stamps].find(([path, stamp]) => stampOf(path) !== stamp) ?? []
+    if (file) this.found ??= { arm: this.#arm.name, server: this.#name, file: relative(this.#run.dir, file) }
+    if (++this.#writingTrials === 1 && !this.found)
+      await Promise.all([this.#mayShare || this.#check(), this.#learn(calls)])
   }
 
-  async end(): Promise<void> {
-    if (this.#writes > 0) await this.#check()
+  /** `isAlone` says that no other trial ran, which could have seen what this one wrote. */
+  async end(isAlone: boolean): Promise<void> {
+    if (this.#writingTrials > 0 && !(isAlone && this.#mayShare)) await this.#check()
   }
 
   #reads({ tool }: ExpectedCall): boolean {
-    return seemsToRead(this.#listed.find(({ name }) => name === tool) ?? { name: tool })
+    return seemsToRead(this.#surface.listed?.find(({ name }) => name === tool) ?? { name: tool })
   }
 
   async #learn(calls: ExpectedCall[]): Promise<void> {
     const fresh = groups(
-      calls.filter((call) => this.#reads(call)),
+      calls.filter((call) => this.#reads(call) && this.#surface.listed?.some(({ name }) => name === call.tool)),
       ({ tool, input = {} }) => JSON.stringify([tool, input]),
     )
       .flatMap(([key, [call]]) => (call && !this.#probes.has(key) ? { key, call } : []))
@@ -99,8 +125,10 @@ class Watch {
   }
 
   async #check(): Promise<void> {
-    // What no trial reads cannot change a grade.
-    let suspects = [...this.#probes.values()].filter(({ call }) => !this.#mayShare || this.#used.has(call.tool))
+    // A tool that no trial calls counts only if the writes show in other results, or went nobody knows where.
+    const drifts = [...this.#lengths.values()].some(({ size }) => size > 1)
+    const countsAll = drifts || !(this.#mayShare || this.#isContained)
+    let suspects = [...this.#probes.values()].filter(({ call }) => countsAll || this.#used.has(call.tool))
     let later: Probe[] = []
     for (const delays of [[0], [0, TICK_MS, 2 * TICK_MS]]) {
       if (this.found) return
@@ -134,7 +162,6 @@ class Watch {
         await sleep(delay)
         const { results } = await onArms(this.#run, [this.#arm], async ({ arm, workspace, servers: [server] }) => {
           if (!server) return undefined
-          this.#mayShare = server.mayShare
           return withOwnClient(this.#run, server, arm, workspace, async (client) => {
             const texts: string[] = []
             for (const call of calls)
@@ -147,53 +174,5 @@ class Watch {
     )
     if (sessions.includes(undefined)) return []
     return calls.map((call, index) => ({ call, samples: sessions.map((texts) => texts?.[index] ?? '') }))
-  }
-}
-
-/** Watches every server of a job. Arms that start the same stdio server share a watch. */
-export class SharedStateWatch {
-  readonly #watches = new Map<string, Watch>()
-
-  static async begin(run: Run, surfaces: Record<string, Surface>): Promise<SharedStateWatch> {
-    const all = new SharedStateWatch()
-    const places = selectedArms(run).flatMap((arm) =>
-      Object.entries(arm.servers).map(([name, server]) => ({ arm, name, server, surface: surfaces[arm.name] ?? {} })),
-    )
-    const begun = groups(places, (place) => (place.server.transport === 'stdio' ? place.server : place)).map(
-      async ([, same]) => {
-        const [first] = same
-        if (!first) return
-        const watch = new Watch(run, first.arm, first.name, first.surface)
-        for (const { arm, name } of same) all.#watches.set(`${arm.name} ${name}`, watch)
-        const foreseen = same.flatMap(({ arm, name, surface }) =>
-          foreseenCalls(run, arm.name).filter((call) => serverFor(call, surface) === name),
-        )
-        const isOpen = run.trials.some(({ arm, task }) => arm.model !== SCRIPTED || !task.calls?.length)
-        await watch.begin(foreseen, isOpen)
-      },
-    )
-    await Promise.all(begun)
-    return all
-  }
-
-  get found(): SharedState[] {
-    return [...new Set(this.#watches.values())].flatMap(({ found }) => found ?? [])
-  }
-
-  /** Why no further trial may start; null while one may. */
-  get refusal(): string | null {
-    return [...this.#watches.values()].some(({ isHarm }) => isHarm)
-      ? 'What a trial wrote outlived it, so the server keeps something outside of the trial. The report says what to add.'
-      : null
-  }
-
-  async notice(arm: string, calls: ExpectedCall[]): Promise<void> {
-    await Promise.all(
-      groups(calls, ({ server }) => server).map(([name, own]) => this.#watches.get(`${arm} ${name}`)?.notice(own)),
-    )
-  }
-
-  async end(): Promise<void> {
-    await Promise.all([...new Set(this.#watches.values())].map((watch) => watch.end()))
   }
 }
