@@ -105,7 +105,7 @@ test("regrade applies today's grader, keeps the earlier verdict, and compare see
   )
   const stricter = ['--experiment', 'stricter.ts']
   expect((await project.cli(['audit', dir, ...stricter])).stdout).toContain(
-    'The grader of task "total" has changed since the run.',
+    'stricter.ts has been edited since the run.',
   )
 
   const { exitCode, stdout } = await project.cli(['regrade', dir, ...stricter])
@@ -162,7 +162,22 @@ test('doctor passes here, and names the fix for what is missing', async () => {
 test('every command has help with an example, and bad usage exits 2', async () => {
   const commands = (await project.cli(['--help'])).stdout.match(/(?<=^ {2})(?!help)[a-z]+/gm)
   expect(commands).toEqual([
-    ...['profile', 'init', 'doctor', 'plan', 'gates', 'report', 'regrade', 'record', 'compare', 'merge', 'audit'],
+    ...[
+      'profile',
+      'init',
+      'run',
+      'improve',
+      'draft',
+      'doctor',
+      'plan',
+      'gates',
+      'report',
+      'regrade',
+      'record',
+      'compare',
+      'merge',
+      'audit',
+    ],
     ...['scan', 'sweep', 'ui', 'login', 'logout'],
   ])
   for (const name of commands)

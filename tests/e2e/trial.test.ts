@@ -52,7 +52,7 @@ describe('trials of the real CLI', () => {
   test('a pass has every metric of the contract', () => {
     const { metrics, ...record } = project.record('local/passes/1')
     expect(record).toMatchObject({
-      formatVersion: 2,
+      formatVersion: 3,
       agent: { name: 'claude-code', version: expect.stringMatching(/^\d+\.\d+/) },
       cause: null,
       experiment: 'shop',

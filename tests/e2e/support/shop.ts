@@ -10,12 +10,19 @@ export const local = (env = {}) => ({
     command: 'node',
     args: [SERVER, context.stateDir],
     env: typeof env === 'function' ? env(context) : env,
+    writes: 'allow',
   })),
 })
 
 export const remote = (env = {}, config = {}, options = { lifetime: 'trial' }) => ({
   server: http(
-    ({ stateDir, port }) => ({ command: 'node', args: [SERVER, stateDir, String(port)], env, ...config }),
+    ({ stateDir, port }) => ({
+      command: 'node',
+      args: [SERVER, stateDir, String(port)],
+      env,
+      writes: 'allow',
+      ...config,
+    }),
     options,
   ),
 })
