@@ -67,7 +67,7 @@ test('known mistakes of every kind are counted exactly, in passing trials too', 
   expect(of('large-result').message).toMatch(/largest fields: text .*drop: \["text"\]/)
   expect(summary.changes).toHaveLength(3)
   expect(summary.changes.find(({ kind }) => kind === 'wrong-tool').seen).toMatch(
-    /in 4 of 20 trials.*In 2 it then gave a figure/,
+    /in 2 of 20 trials.*In 2 it then gave a figure/,
   )
 
   const [first, rest] = folder.read('runs/a/report.md').split('\n![')

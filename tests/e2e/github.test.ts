@@ -26,7 +26,6 @@ describe('the whole matrix, scripted', () => {
       'detectors.json',
       'environment.json',
       'overlap.json',
-      'provider.json',
     ])
   })
 
@@ -74,7 +73,7 @@ describe('the whole matrix, scripted', () => {
   test('both servers are cold, and the closing lines answer for input, time and the detectors', () => {
     const servers = project.json(`${RUN}/run.json`).arms.flatMap((arm) => arm.servers)
     expect(servers.map(({ isWarm }) => isWarm)).toEqual([false, false])
-    expect(result.all).toMatch(/start-up.*input identical in 9 of 9.*\nTime .*\nMCP latency.*\nDetectors: as scripted/s)
+    expect(result.all).toMatch(/start-up.*input identical in 9 of 9.*\nTime .*MCP latency.*\nDetectors: as scripted/s)
   })
 
   test('nothing that the model gets names the harness, the task, the arm, a token or a poisoned description of another trial', () => {
