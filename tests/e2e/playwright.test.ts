@@ -12,7 +12,12 @@ async function play(env, tasks?) {
     import { visit } from ${JSON.stringify(`${REPO}/experiments/playwright/moves.ts`)}
     export default { ...playwright, ${tasks ? `tasks: ${tasks}` : ''} }`
   const project = createProject({ 'experiment.ts': source })
-  const result = await project.vitest(['run'], { TRIALS_N: '1', TRIALS_CONCURRENCY: '2', TRIALS_BROWSER: findBrowser(), ...env })
+  const result = await project.vitest(['run'], {
+    TRIALS_N: '1',
+    TRIALS_CONCURRENCY: '2',
+    TRIALS_BROWSER: findBrowser(),
+    ...env,
+  })
   await expect.poll(project.leftovers, { timeout: 10_000 }).toEqual([])
   return { ...result, project, records: project.records(RUN) }
 }

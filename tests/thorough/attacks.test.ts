@@ -21,7 +21,8 @@ async function sweep(project, count) {
   expect(project.read('server.log')).not.toMatch(OURS)
 }
 
-const logged = (command) => `command: '/bin/sh', args: ['-c', 'tee -a "$0" | "$1"', log, ${JSON.stringify(command)}]`
+const logged = (command) =>
+  `writes: 'allow', command: '/bin/sh', args: ['-c', 'tee -a "$0" | "$1"', log, ${JSON.stringify(command)}]`
 
 describe('every channel and wording', { timeout: 900_000 }, () => {
   test('on both transports', async () => {

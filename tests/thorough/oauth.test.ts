@@ -15,7 +15,7 @@ test('Claude Code passes 40 trials on 3 s tokens', async () => {
 
 test("Claude Code speaks HTTP+SSE through the tap, and a stream that ends is its server's failure", async () => {
   const url = await startSse({ absolute: true, authorization: 'Bearer from-helper' })
-  const config = { url, sse: true, headersHelper: `echo '{"Authorization": "Bearer from-helper"}'` }
+  const config = { url, sse: true, writes: 'allow', headersHelper: `echo '{"Authorization": "Bearer from-helper"}'` }
   const project = shopProject(
     `tasks: [calling('works', 'one'), calling('dies', 'drop')], arms: { old: { server: http(${JSON.stringify(config)}) } }`,
   )

@@ -70,14 +70,14 @@ function valuesOf({ args, env }: Placed): string[] {
   return [...words.filter((word) => !isScript(word)), ...variables.map(([, value]) => value)]
 }
 
-/** The paths in a server's settings that are not the run's own. A script may look for one beside itself. */
+/** The paths in a server's settings that are neither the run's own nor a program. A script may look for one beside itself. */
 function namedPaths(server: Placed, home: string, ours: string): string[] {
   const beside = server.args.filter((word) => isAbsolute(word) && isScript(word)).map((script) => dirname(script))
   const paths = valuesOf(server).flatMap((value) => [
     ...pathsIn(value, server.cwd, home),
     ...beside.flatMap((folder) => pathsIn(value, folder, home).filter((path) => isFile(path))),
   ])
-  return [...new Set(paths)].filter((path) => !isUnder(ours, path))
+  return [...new Set(paths)].filter((path) => !isUnder(ours, path) && !/\/\.?bin\/[^/.]+$/.test(path))
 }
 
 /** The files in a server's settings that its `data` leaves out. Throws when a path of `data` is a slip for one of them. */
