@@ -75,6 +75,18 @@ test('known mistakes of every kind are counted exactly, in passing trials too', 
   expect(rest).toMatch(/\| get_order \| list_notes \| 2 \|.*### What to change.*\(3\).*This run cannot show/s)
   expect(result.stdout).toMatch(/What to change:\n- The agent/)
 
+  // A record of format 2 says what its task expected only in the names of its checks.
+  for (const { task: _, isClean: __, ...record } of folder.records('runs/a'))
+    folder.write(
+      `runs/a/results/today/${record.taskId}/${record.trialN}.json`,
+      JSON.stringify({ ...record, formatVersion: 2 }),
+    )
+  await folder.cli(['report', 'runs/a'])
+  expect(counts(folder.json('runs/a/summary.json'))).toEqual([
+    'bad-arguments get_order null 2/2',
+    ...counts(summary).slice(1),
+  ])
+
   fs.rmSync(folder.path('runs/a/transcripts/today/wrong_tool/1.wire.jsonl'))
   await folder.cli(['report', 'runs/a'])
   expect(folder.json('runs/a/summary.json').undiagnosed).toBe(1)

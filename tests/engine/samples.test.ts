@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { hasChanged } from '../../src/engine/shared-state/samples.ts'
+import { hasChanged } from '../../src/engine/sharing/samples.ts'
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index))
 const today = new Date().toISOString().slice(0, 10)
