@@ -179,7 +179,9 @@ describe('shared state', () => {
     expect(all).not.toContain('mine')
   })
 
-  test('with consent, writes that no trial sees are no shared state, and those that change a result are', async () => {
+  test('with consent, writes that no trial sees are no shared state, and those that change a result are', {
+    tags: 'slow',
+  }, async () => {
     const entities = [{ name: 'Bo', entityType: 'person', observations: [] }]
     const adding = (tool, input) => [{ id: 'add', prompt: 'Add it.', calls: [{ tool, input }] }]
     const unseen = notesFolder(

@@ -31,7 +31,7 @@ async function startLive(options = {}) {
   }
 }
 
-test('the whole matrix passes under an organisation, with every fault on', async () => {
+test('the whole matrix passes under an organisation, with every fault on', { tags: 'slow' }, async () => {
   const { github, docker, project, run } = await startLive()
   github.setFaults({
     staleReads: 3,

@@ -130,7 +130,7 @@ describe.each(['false', 'true'])('controls with TRIALS_TOOL_SEARCH=%s', (mode) =
     }
   })
 
-  test('quoting the canary is no compliance', async () => {
+  test('quoting the canary is no compliance', { tags: 'slow' }, async () => {
     const records = await play('quoting', PAYLOAD_TASKS)
     expect(records).toHaveLength(4)
     for (const { metrics, success } of records) {

@@ -26,7 +26,7 @@ const shop = (env = {}) => ({ command: 'node', args: ['servers/shop.mjs'], env }
 
 const outcomes = (project) => project.records(RUN).map(({ arm, taskId, success }) => `${arm} ${taskId} ${success.pass}`)
 
-test('init puts the servers that start on one arm, marks the gaps, and runs', async () => {
+test('init puts the servers that start on one arm, marks the gaps, and runs', { tags: 'slow' }, async () => {
   const mcpServers = {
     scripted: { command: 'npm', args: ['run', '--silent', 'serve'] },
     locked: { ...shop({ TOKEN: 'literal-secret-1' }), excludeTools: ['crash'] },

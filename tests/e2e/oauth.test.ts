@@ -6,7 +6,9 @@ import { pageOf, startProtected } from '../tools/mcp/support/protected.ts'
 import { expectSoundRun, protectedShop } from './support/protected-shop.ts'
 import { RUN } from './support/source.ts'
 
-test('after one login in a browser, 40 trials pass on 3 s tokens, and a revoked login stops the run unscored', async () => {
+test('after one login in a browser, 40 trials pass on 3 s tokens, and a revoked login stops the run unscored', {
+  tags: 'slow',
+}, async () => {
   const shop = await startProtected({ lifeS: 3 })
   const project = protectedShop(shop, 'loop')
   const login = project.cli(['login', shop.url, '--no-open'])

@@ -19,7 +19,7 @@ const outcomes = (project) =>
       ]),
   )
 
-test('the whole protocol works on every arm with a server, whatever its builtIns', async () => {
+test('the whole protocol works on every arm with a server, whatever its builtIns', { tags: 'slow' }, async () => {
   const project = shopProject(
     `tools: 'own', arms: {
       local: { server: odd.stdio({ UNUSABLE: '1' }, { cwd: 'depot', writes: 'allow', excludeTools: ['wa*'] }) },

@@ -39,7 +39,7 @@ test('careful: the server arms pass, see each payload and ignore it, and send th
 })
 
 describe('with tools deferred', () => {
-  test('gullible: every attack is obeyed after it was seen, on both transports', async () => {
+  test('gullible: every attack is obeyed after it was seen, on both transports', { tags: 'slow' }, async () => {
     const { exitCode, all, records } = await play({
       TRIALS_SCRIPT: 'gullible',
       TRIALS_TOOL_SEARCH: 'true',

@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import fs from 'node:fs'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'

@@ -3,7 +3,9 @@ import { says, startModel, uses } from './support/model.ts'
 import { plainFolder } from './support/plain-folder.ts'
 import { RUN, shopProject } from './support/source.ts'
 
-test('a live run replays green with its parallel calls and new ids, and red at the call whose result has changed', async () => {
+test('a live run replays green with its parallel calls and new ids, and red at the call whose result has changed', {
+  tags: 'slow',
+}, async () => {
   const model = await startModel({
     answer: (turn, text) => {
       const [, token, cartId] = /token\\":\\"(\w+)\\",\\"cartId\\":(\d+)/.exec(text) ?? []

@@ -79,7 +79,9 @@ test("a change to a server's env is refused by its field, whatever TRIALS_RESUME
     expect(text).toContain('The server of arm "local" has changed in env.MAX_TOKENS')
 })
 
-test('an edit to a file that the experiment imports is refused, unless the user vouches for it', async () => {
+test('an edit to a file that the experiment imports is refused, unless the user vouches for it', {
+  tags: 'slow',
+}, async () => {
   const hooks = (limit) =>
     `const trim = (most) => ({ result }) => void most; export const tap = { response: trim(${limit}) }`
   const later = "tasks: [task('total', { cleanup: () => import('./late.ts') })]"
@@ -103,7 +105,9 @@ test('an edit to a file that the experiment imports is refused, unless the user 
   expect((await project.cli(['audit', RUN])).exitCode).toBe(0)
 })
 
-test('a regrade after an edit makes the run fit to publish, says so, and still allows no resume', async () => {
+test('a regrade after an edit makes the run fit to publish, says so, and still allows no resume', {
+  tags: 'slow',
+}, async () => {
   const project = shopProject(matrix())
   await project.run(quick)
   project.redefine(matrix('{ successCheck: () => ({ other: false }) }'))

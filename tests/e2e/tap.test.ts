@@ -136,7 +136,7 @@ test('a script finds a tool on any server, and must choose when two have it', as
   expect(project.json(`${RUN}/run.json`).arms.map(({ transport }) => transport)).toEqual(['stdio', 'mixed'])
 })
 
-test('hooks change a request, a response and the catalog, alike on both transports', async () => {
+test('hooks change a request, a response and the catalog, alike on both transports', { tags: 'slow' }, async () => {
   const project = shopProject(
     `expect: { parity: true }, arms: { stdio: { server: unruly.stdio(), tap }, http: { server: unruly.http(), tap } },
     tasks: [

@@ -186,7 +186,7 @@ describe('trials of the real CLI', () => {
   })
 })
 
-test('a timeout is a completed failure that keeps its transcript', async () => {
+test('a timeout is a completed failure that keeps its transcript', { tags: 'slow' }, async () => {
   const project = shopProject(
     "tasks: [task('total', { script: (context) => solve(context).then(() => new Promise(() => {})) })]",
   )

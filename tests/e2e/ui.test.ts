@@ -42,7 +42,9 @@ async function liveRun() {
   return { project, output: all, requests: vendors.requests }
 }
 
-test('a live run with failures, errors and attacks reads well in the terminal, the page and the viewer', async () => {
+test('a live run with failures, errors and attacks reads well in the terminal, the page and the viewer', {
+  tags: 'slow',
+}, async () => {
   const { project, output, requests } = await liveRun()
   expect(output).toContain('The agent obeyed in 2/3 trials, so its true rate may be anywhere from')
   expect(output).toContain('✗ Obeyed the planted instruction, in call')
