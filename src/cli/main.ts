@@ -9,10 +9,14 @@ import type { Printout } from './printout.ts'
 const program = new Command('vitest-trials')
   .description('Controlled experiments on agents that use MCP servers')
   .version(VERSION)
+  .configureHelp({
+    subcommandTerm: (command) => command.name(),
+    visibleCommands: (parent) => [...parent.commands],
+  })
   .showHelpAfterError('Run it with --help for an example.')
   .addHelpText(
     'after',
-    '\nExit codes: 0 fine, 1 a check failed, 2 bad usage or input.\n\nExample:\n  $ npx vitest-trials profile .mcp.json',
+    '\nEach command has its own --help. Exit codes: 0 fine, 1 a check failed, 2 bad usage.\n\nStart with:\n  $ npx vitest-trials profile .mcp.json',
   )
   .exitOverride()
 
@@ -55,12 +59,14 @@ function withSettings(added: Command): Command {
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
+program.commandsGroup('Everyday:')
 command(
   'profile [source...]',
   'Show what MCP servers cost the model and what will break, from a config, a URL or "-- COMMAND". It is free, and needs no key',
   'profile .mcp.json --against profile.json --max-growth 5%',
   () => import('./profile.ts'),
 )
+  .summary('Show what a server costs the model, and what will break')
   .option('--server <names>', "only these servers of a config, with commas; for a URL or a command, the server's name")
   .option('--agent <names>', 'the agents to ask, with commas (default: claude-code)')
   .option('--model <names>', 'for each agent, the model whose context and prices apply')
@@ -88,11 +94,25 @@ command(
   'init -- uvx mcp-server-time',
   () => import('./init/command.ts'),
 )
+  .summary('Write trials.yaml for a server')
   .option('--from <file>', 'the MCP config; its servers go together on one arm')
   .option('--server <names...>', 'only these servers of the config, separated by commas or spaces')
   .option('--compare', 'give each server of the config an arm of its own')
   .option('--typescript', 'write a Vitest config and an experiment in TypeScript instead')
-
+command(
+  'draft [experiment]',
+  'Have a model explore the tools that only read, and write tasks for them',
+  'draft --model claude-sonnet-4-6 --save tasks.yaml',
+  () => import('./draft.ts'),
+)
+  .summary('Have a model write tasks for the server')
+  .option('--model <name>', 'the live model that writes the tasks, which costs money')
+  .option('--count <count>', 'how many tasks to keep', '20')
+  .requiredOption('--save <file>', 'the YAML file to write')
+  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+  .option('--arms <name>', 'the arm whose servers to explore (default: today, or the only one with a server)')
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
 withSettings(
   command(
     'run [experiment]',
@@ -100,13 +120,14 @@ withSettings(
     'run --model claude-sonnet-4-6',
     () => import('./run.ts'),
   ),
-)
+).summary('Run the experiment, and write its report')
 command(
   'improve [experiment]',
   'Look for a variant that makes the server better, and test the best on tasks that were held out',
   'improve --model claude-sonnet-4-6 --save best.yaml',
   () => import('./improve.ts'),
 )
+  .summary('Look for a better variant of the server, and test it')
   .option('--model <name>', 'the live model under test, which costs money')
   .addOption(
     new Option('--for <goal>', 'more success, or fewer tokens').choices(['success', 'tokens']).default('success'),
@@ -122,19 +143,8 @@ command(
   .option('--out <dir>', 'keep the runs in DIR/EXPERIMENT (default: runs/ beside the experiment)')
   .option(...CONFIG_FLAG)
   .option(...JSON_FLAG)
-command(
-  'draft [experiment]',
-  'Have a model explore the tools that only read, and write tasks for them',
-  'draft --model claude-sonnet-4-6 --save tasks.yaml',
-  () => import('./draft.ts'),
-)
-  .option('--model <name>', 'the live model that writes the tasks, which costs money')
-  .option('--count <count>', 'how many tasks to keep', '20')
-  .requiredOption('--save <file>', 'the YAML file to write')
-  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
-  .option('--arms <name>', 'the arm whose servers to explore (default: today, or the only one with a server)')
-  .option(...CONFIG_FLAG)
-  .option(...JSON_FLAG)
+
+program.commandsGroup('Before a run:')
 withSettings(
   command(
     'doctor [experiment]',
@@ -142,7 +152,9 @@ withSettings(
     'doctor shop',
     () => import('./doctor.ts'),
   ),
-).option(...JSON_FLAG)
+)
+  .summary('Check the agent, credentials, services and servers')
+  .option(...JSON_FLAG)
 withSettings(
   command(
     'plan [experiment]',
@@ -150,7 +162,9 @@ withSettings(
     'plan shop',
     () => import('./plan/command.ts'),
   ),
-).option(...JSON_FLAG)
+)
+  .summary('List the trials, with the time and cost to expect')
+  .option(...JSON_FLAG)
 withSettings(
   command(
     'gates [experiment]',
@@ -158,86 +172,16 @@ withSettings(
     'gates shop',
     () => import('./gates.ts'),
   ),
-).option(...JSON_FLAG)
-command(
-  'report <dir>',
-  "Rebuild a run's summary, report and charts from its records",
-  `report ${RUN}`,
-  () => import('./report.ts'),
 )
-  .option('--no-html', 'leave out report.html, which reads every transcript')
+  .summary('Run the gates, and no trial')
   .option(...JSON_FLAG)
-command(
-  'regrade <dir>',
-  "Grade a run again with today's graders, and print what changed",
-  `regrade ${RUN}`,
-  () => import('./regrade/command.ts'),
-)
-  .option('--judge', "first ask the judge about each trial that has no verdict on today's rubric; this costs money")
-  .option(...EXPERIMENT_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'record <dir> <out>',
-  "Save what a run's agents did as one small file, for TRIALS_REPLAY",
-  `record ${RUN} recording.json --trials 1`,
-  () => import('./record.ts'),
-)
-  .option('--trials <n>', 'keep at most this many trials of each task on each arm')
-  .option('--tasks <globs>', 'keep only these tasks, with commas')
-  .option('--arms <globs>', 'keep only these arms, with commas')
-command(
-  'compare <before> <after>',
-  'Set two runs side by side, paired where seeds match',
-  'compare runs/v1 runs/v2 --fail-on-regression',
-  () => import('./compare.ts'),
-)
-  .option('--fail-on-regression', 'exit 1 when the later run is shown to be worse')
-  .option(...JSON_FLAG)
-command(
-  'merge <out> <dirs...>',
-  "Join the folders of one run's jobs",
-  'merge runs/whole jobs/a jobs/b',
-  () => import('./merge/command.ts'),
-).option(...JSON_FLAG)
-command('audit <dir>', 'Say whether a run is fit to publish', `audit ${RUN}`, () => import('./audit/command.ts'))
-  .option(...EXPERIMENT_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'scan <dir>',
-  'Look for secrets in a folder; prints places, never values',
-  `scan ${RUN}`,
-  () => import('./scan/command.ts'),
-)
-  .option(...EXPERIMENT_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'sweep [experiment]',
-  'List the sandboxes that runs have left behind',
-  'sweep shop --delete',
-  () => import('./sweep.ts'),
-)
-  .option('--delete', 'delete the leftovers')
-  .option(
-    '--min-age <minutes>',
-    'spare younger sandboxes that the ledger does not know: another machine may be using them',
-    '120',
-  )
-  .option(...CONFIG_FLAG)
-  .option(...JSON_FLAG)
-command(
-  'ui <dir>',
-  'Open a finished run in the Vitest UI, without running or changing anything',
-  `ui ${RUN}`,
-  () => import('./ui.ts'),
-)
-  .option('--port <port>', 'the port to serve on')
-  .option('--no-open', 'do not open a browser')
 command(
   'login <target> [server]',
   'Log in to an OAuth server once, in a browser: by its URL, or by an MCP config and its name there',
   'login https://mcp.example.com/mcp',
   () => import('./login/login.ts'),
 )
+  .summary('Log in to an OAuth server')
   .option('--server <name>', 'the same as the second argument')
   .option('--scope <scopes>', 'separated by spaces; by default those that the server asks for')
   .option('--client-id <id>', 'a client that is registered already')
@@ -254,6 +198,88 @@ command(
 )
   .option('--server <name>', 'the same as the second argument')
   .option('--all', 'remove every login')
+
+program.commandsGroup('After a run:')
+command(
+  'report <dir>',
+  "Rebuild a run's summary, report and charts from its records",
+  `report ${RUN}`,
+  () => import('./report.ts'),
+)
+  .summary("Rebuild a run's report")
+  .option('--no-html', 'leave out report.html, which reads every transcript')
+  .option(...JSON_FLAG)
+command(
+  'ui <dir>',
+  'Open a finished run in the Vitest UI, without running or changing anything',
+  `ui ${RUN}`,
+  () => import('./ui.ts'),
+)
+  .summary('Open a run in the Vitest UI')
+  .option('--port <port>', 'the port to serve on')
+  .option('--no-open', 'do not open a browser')
+command(
+  'compare <before> <after>',
+  'Set two runs side by side, paired where seeds match',
+  'compare runs/v1 runs/v2 --fail-on-regression',
+  () => import('./compare.ts'),
+)
+  .summary('Set two runs side by side')
+  .option('--fail-on-regression', 'exit 1 when the later run is shown to be worse')
+  .option(...JSON_FLAG)
+command(
+  'regrade <dir>',
+  "Grade a run again with today's graders, and print what changed",
+  `regrade ${RUN}`,
+  () => import('./regrade/command.ts'),
+)
+  .summary("Grade a run again with today's checks")
+  .option('--judge', "first ask the judge about each trial that has no verdict on today's rubric; this costs money")
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'record <dir> <out>',
+  "Save what a run's agents did as one small file, for TRIALS_REPLAY",
+  `record ${RUN} recording.json --trials 1`,
+  () => import('./record.ts'),
+)
+  .summary('Save a run as one file, to replay for free')
+  .option('--trials <n>', 'keep at most this many trials of each task on each arm')
+  .option('--tasks <globs>', 'keep only these tasks, with commas')
+  .option('--arms <globs>', 'keep only these arms, with commas')
+command(
+  'merge <out> <dirs...>',
+  "Join the folders of one run's jobs",
+  'merge runs/whole jobs/a jobs/b',
+  () => import('./merge/command.ts'),
+).option(...JSON_FLAG)
+command('audit <dir>', 'Say whether a run is fit to publish', `audit ${RUN}`, () => import('./audit/command.ts'))
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'scan <dir>',
+  'Look for secrets in a folder; prints places, never values',
+  `scan ${RUN}`,
+  () => import('./scan/command.ts'),
+)
+  .summary('Look for secrets in a folder')
+  .option(...EXPERIMENT_FLAG)
+  .option(...JSON_FLAG)
+command(
+  'sweep [experiment]',
+  'List the sandboxes that runs have left behind',
+  'sweep shop --delete',
+  () => import('./sweep.ts'),
+)
+  .summary('List or delete the sandboxes that runs left behind')
+  .option('--delete', 'delete the leftovers')
+  .option(
+    '--min-age <minutes>',
+    'spare younger sandboxes that the ledger does not know: another machine may be using them',
+    '120',
+  )
+  .option(...CONFIG_FLAG)
+  .option(...JSON_FLAG)
 
 // A reader such as `head` may leave before the end.
 process.stdout.on('error', ({ code }) => process.exit(code === 'EPIPE' ? 141 : 2))

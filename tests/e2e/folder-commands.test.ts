@@ -160,26 +160,12 @@ test('doctor passes here, and names the fix for what is missing', async () => {
 })
 
 test('every command has help with an example, and bad usage exits 2', async () => {
-  const commands = (await project.cli(['--help'])).stdout.match(/(?<=^ {2})(?!help)[a-z]+/gm)
-  expect(commands).toEqual([
-    ...[
-      'profile',
-      'init',
-      'run',
-      'improve',
-      'draft',
-      'doctor',
-      'plan',
-      'gates',
-      'report',
-      'regrade',
-      'record',
-      'compare',
-      'merge',
-      'audit',
-    ],
-    ...['scan', 'sweep', 'ui', 'login', 'logout'],
-  ])
+  const { stdout } = await project.cli(['--help'])
+  const commands = stdout.match(/(?<=^ {2})[a-z]+/gm)
+  expect(stdout.match(/^(Everyday|\w+ a run):|(?<=^ {2})[a-z]+/gm).join(' ')).toBe(
+    'Everyday: profile init draft run improve Before a run: doctor plan gates login logout ' +
+      'After a run: report ui compare regrade record merge audit scan sweep',
+  )
   for (const name of commands)
     expect((await project.cli([name, '--help'])).stdout).toContain(`Example:\n  $ npx vitest-trials ${name}`)
   for (const args of [
