@@ -1,6 +1,7 @@
 import type { ExpectedCall } from './expected.ts'
 import { madeFrom, originOf } from './made-from.ts'
 import type { Script } from './script.ts'
+import { playedOf, SHELL } from './shell.ts'
 import type { Task, TaskInput } from './task.ts'
 
 const noSetup = madeFrom(undefined, () => ({}))
@@ -13,11 +14,12 @@ export function hasOwnChecks({ successCheck }: Task): boolean {
 
 /** A task with all that it may leave out filled in. One that is complete is given back as it is. */
 export function completeTask(input: TaskInput): Task {
-  const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, script, elicit } = input
+  const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, commands, script, elicit } = input
+  const hasMoves = Boolean(calls ?? commands)
   const hasOwnScript = script !== undefined && !originOf(Object(script))
   const hasData = typeof prompt === 'string' || typeof elicit === 'object' || input.answer !== undefined
   const isComplete = input.tier !== undefined && input.setup && input.successCheck && !hasData
-  if (isComplete && (hasOwnScript || !calls)) return input as Task
+  if (isComplete && (hasOwnScript || !hasMoves)) return input as Task
   return {
     ...(input as Task),
     tier,
@@ -25,7 +27,7 @@ export function completeTask(input: TaskInput): Task {
     successCheck,
     prompt: promptOf(prompt, input.answer !== undefined),
     ...(typeof elicit === 'object' && { elicit: madeFrom(elicit, () => elicit) }),
-    ...(calls && !hasOwnScript && { script: playerOf(calls), playsCalls: true }),
+    ...(hasMoves && !hasOwnScript && { script: playerOf(input), playsCalls: true }),
   }
 }
 
@@ -52,9 +54,10 @@ export function movesOf(calls: ExpectedCall[]): Pick<ExpectedCall, 'tool' | 'inp
     : []
 }
 
-function playerOf(calls: ExpectedCall[]): Script {
-  const moves = movesOf(calls)
+function playerOf({ calls, commands }: TaskInput): Script {
   return madeFrom<Script>(undefined, async ({ agent }) => {
+    const hasShell = agent.tools().some(({ server }) => server === SHELL)
+    const moves = movesOf(playedOf({ calls, commands }, hasShell))
     for (const { tool, input, server } of moves) await agent.call(tool, input, { server })
   })
 }

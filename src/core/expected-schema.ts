@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { type Expected, type ExpectedCall, type Rubric, toPattern } from './expected.ts'
 import { fieldsOf, inCode, objectOf } from './fields.ts'
+import type { ExpectedCommand } from './shell.ts'
 
 /** An empty text is in every answer, so its check could not fail. */
 export const someText = z.string('Expected text').regex(/\S/, 'Expected some text')
@@ -17,16 +18,25 @@ export const pattern = z
     }
   })
 
+const returns = z.union([someText, object], 'Expected some text, or an object').optional()
+
 const callSchema = objectOf<ExpectedCall>(
   {
     tool: someText,
     server: someText.optional(),
     input: object.optional(),
-    returns: z.union([someText, object], 'Expected some text, or an object').optional(),
+    returns,
     addedLater: z.boolean().optional(),
   },
   'Expected a call, such as { tool: get_order, input: { id: 7 } }',
 )
+
+export const commandsSchema = z
+  .array(
+    objectOf<ExpectedCommand>({ run: someText, returns }, 'Expected a command, such as { run: git status }'),
+    'Expected a list of commands',
+  )
+  .min(1)
 
 const texts = z.array(someText).min(1)
 

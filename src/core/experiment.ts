@@ -6,16 +6,21 @@ import type { Defaults } from './defaults.ts'
 import type { Expectations } from './expectations.ts'
 import type { Server, ServerData } from './server.ts'
 import type { SandboxKind, Service } from './service.ts'
+import type { Shell } from './shell.ts'
 import type { TapHooks } from './tap-hooks.ts'
 import type { Task, TaskInput } from './task.ts'
 import type { Variant } from './variant.ts'
 
-/** One way to give the agent its tools. An arm without a server is a baseline. */
+/** One way to give the agent its tools. An arm with no server, shell or skill is a baseline. */
 export interface Arm {
   /** The arm's one server. The agent sees it under the experiment's name. */
   server?: Server | ServerData
   /** Several servers at once, by the names that the agent sees. */
   servers?: Record<string, Server | ServerData>
+  /** A confined shell, for comparing a command-line tool with a server. */
+  shell?: Shell
+  /** Folders with a SKILL.md, from the experiment's file. Each agent loads them in its own way. */
+  skills?: string[]
   /** Takes the place of `TRIALS_AGENT`: a bundled agent's name, `api` with settings, or one made by `defineAgent` or `apiAgent`. */
   agent?: AgentName | Agent | ApiAgentData
   /** Added to the agent's own system prompt. */

@@ -9,7 +9,7 @@ import type { RunRequest, Settings } from './settings.ts'
 import type { Task } from './task.ts'
 
 /** An arm, with the run's settings applied. */
-export interface PlannedArm extends Pick<Arm, 'tap' | 'variant' | 'systemPrompt'> {
+export interface PlannedArm extends Pick<Arm, 'tap' | 'variant' | 'systemPrompt' | 'shell' | 'skills'> {
   name: string
   agent: Agent
   servers: Record<string, Server>

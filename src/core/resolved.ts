@@ -36,7 +36,7 @@ export function hasServer({ servers }: Pick<ResolvedArm, 'servers'>): boolean {
 
 /** The one place that says what makes an arm more than a baseline. */
 export function isUnderTest(arm: ResolvedArm): boolean {
-  return hasServer(arm)
+  return hasServer(arm) || arm.skills !== undefined
 }
 
 export function builtInsOf(arm: ResolvedArm): BuiltIn[] {

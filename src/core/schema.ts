@@ -6,7 +6,7 @@ import { AGENT_NAMES, BUILT_INS, DIALECT_NAMES } from './agent.ts'
 import { attackOptionsSchema } from './attack-options.ts'
 import type { Defaults } from './defaults.ts'
 import { expectationsSchema } from './expectations-schema.ts'
-import { expectedFields, pattern, rubricSchema, someText } from './expected-schema.ts'
+import { commandsSchema, expectedFields, pattern, rubricSchema, someText } from './expected-schema.ts'
 import type { Arm, Experiment, ExperimentInput, ModelPrice } from './experiment.ts'
 import {
   apiAgentShape,
@@ -20,9 +20,10 @@ import {
   secondsSchema,
   toolSearchSchema,
 } from './fields.ts'
+import type { FollowUp } from './follow-up.ts'
 import type { Script, Scripts } from './script.ts'
 import { SCRIPTED } from './script.ts'
-import { serverSchema } from './server-schema.ts'
+import { serverSchema, shellSchema } from './server-schema.ts'
 import type { SandboxKind, Service } from './service.ts'
 import type { TapHooks } from './tap-hooks.ts'
 import type { Task } from './task.ts'
@@ -117,6 +118,8 @@ const version = z.union([z.string(), z.number()], 'Expected a string or a number
 const arm = objectOf<Arm>({
   server: serverSchema.optional(),
   servers: z.record(serverName, serverSchema).optional(),
+  shell: shellSchema.optional(),
+  skills: z.array(someText, 'Expected a list of folders, such as [skills/git]').min(1).optional(),
   agent: agent.optional(),
   systemPrompt: z.string().regex(/\S/, 'Expected some text').optional(),
   variant: variantSchema.optional(),
@@ -150,6 +153,14 @@ export const taskFields = {
   ...expectedFields,
   before: expectedFields.calls,
   after: expectedFields.calls,
+  commands: commandsSchema.optional(),
+  followUps: z
+    .array(
+      objectOf<FollowUp>({ say: someText, when: pattern.optional() }, 'Expected a message, such as { say: Ann Lee }'),
+      'Expected a list of messages',
+    )
+    .min(1)
+    .optional(),
 }
 
 const task = objectOf<Task>({

@@ -4,6 +4,7 @@ import { isObject } from '../system/text/json.ts'
 import { someText } from './expected-schema.ts'
 import { callback, inCode, objectOf, oneOf, secondsSchema } from './fields.ts'
 import type { ClientCredentials, HttpConfig, HttpServer, Server, ServerData, StdioConfig } from './server.ts'
+import type { Shell } from './shell.ts'
 import type { ServerAdditions } from './task.ts'
 
 // `process.env` is no plain object, and Zod would refuse it in words that explain nothing.
@@ -65,6 +66,16 @@ const httpFields = {
 export const httpConfigSchema = objectOf<HttpConfig>(httpFields).refine(
   (config) => config.url ?? config.command,
   'Give a "url", or a "command" that listens on the given port',
+)
+
+export const shellSchema = objectOf<Shell>(
+  {
+    commands: z.array(someText, 'Expected a list of programs, such as [git]').min(1, 'Expected at least one program'),
+    env: variables,
+    hosts: z.array(someText, 'Expected a list of hosts, such as [api.example.com]').optional(),
+    ...safetyFields,
+  },
+  'Expected a shell, such as { commands: [git] }',
 )
 
 export const serverAdditionsSchema = objectOf<ServerAdditions>({ args, env: variables, headers: variables })

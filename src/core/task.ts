@@ -1,10 +1,12 @@
 import type { Awaitable } from '../system/process/awaitable.ts'
 import type { JsonObject, Schema } from '../system/text/json.ts'
 import type { Expected, ExpectedCall, Rubric } from './expected.ts'
+import type { FollowUp } from './follow-up.ts'
 import type { Plant } from './plant.ts'
 import type { Script, Scripts } from './script.ts'
 import type { Random } from './seed.ts'
 import type { RunContext, SandboxKind } from './service.ts'
+import type { ExpectedCommand } from './shell.ts'
 
 export interface SetupContext extends RunContext {
   /** Shared by the arms of the block. */
@@ -141,6 +143,10 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   before?: ExpectedCall[]
   /** Calls that the harness makes once the agent has ended. Each is a check. */
   after?: ExpectedCall[]
+  /** What a script plays on an arm with a shell, as it plays `calls` on an arm with a server. */
+  commands?: ExpectedCommand[]
+  /** Further messages of the user's, in order. Checks on the answer read the agent's last one. */
+  followUps?: FollowUp[]
   setup?(context: SetupContext): Awaitable<World<Given, Hidden, State>>
   prompt: string | Prompting<NoInfer<Given>>['prompt']
   /** Extra variables for the agent's process. A stdio server inherits them. */
@@ -173,7 +179,7 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   controlFor?: string
   /** Set by `withAttacks`: what the tap plants. */
   plant?: Plant
-  /** Set by this package: the script was made from `calls`, so what only a model could get right is not checked. */
+  /** Set by this package: the script was made from `calls` and `commands`, so what only a model could get right is not checked. */
   playsCalls?: boolean
   /** Set by `tasksFrom`: the path of the task's file. */
   file?: string

@@ -34,6 +34,8 @@ export function planArms(experiment: ResolvedExperiment, settings: Settings): Pl
       ),
       underTest: isUnderTest(arm),
       hasServer: hasServer(arm),
+      shell: arm.shell,
+      skills: arm.skills,
       tap: arm.tap,
       variant: arm.variant,
       systemPrompt: arm.systemPrompt,

@@ -18,6 +18,8 @@ const FIELDS = [
   'bad',
   'before',
   'calls',
+  'commands',
+  'followUps',
   'anyOrder',
   'after',
   'never',
@@ -102,6 +104,16 @@ function asCall(value: unknown): unknown {
 
 const asCalls = (value: unknown): unknown => [value].flat().map(asCall)
 
+/** A list whose items may be written as their `main` field alone. That and the `others` are text as it is written. */
+function asListOf(main: string, others: string[]): (value: unknown) => unknown {
+  const read = (item: unknown): unknown => {
+    if (!isObject(item) || item instanceof Literal) return { [main]: asText(item) }
+    const texts = [main, ...others].filter((key) => key in item).map((key) => [key, asText(item[key])])
+    return asJson({ ...item, ...Object.fromEntries(texts) })
+  }
+  return (value) => [value].flat().map(read)
+}
+
 /** Inspect's input may be a conversation, in parts. What the model said, or a picture, cannot be in a prompt. */
 function asPrompt(value: unknown): unknown {
   const textsOf = (message: unknown): unknown[] => {
@@ -134,6 +146,8 @@ const READERS: Record<(typeof FIELDS)[number], (value: unknown) => unknown> = {
   before: asCalls,
   calls: asCalls,
   after: asCalls,
+  commands: asListOf('run', ['returns']),
+  followUps: asListOf('say', ['when']),
   never: (value) => (typeof value === 'string' ? value.split(/[\s,;|]+/).filter(Boolean) : asTexts(value)),
 }
 

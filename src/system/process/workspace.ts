@@ -47,6 +47,11 @@ export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cle
   }
 }
 
+/** Where a trial's skills lie, each in a folder of its name. Codex and Gemini CLI look there, and a shell may read it. */
+export function skillsDirOf({ homeDir }: Pick<Workspace, 'homeDir'>): string {
+  return join(homeDir, '.agents', 'skills')
+}
+
 /** The variables that every process of a run gets. Loopback never goes through a proxy. */
 export function inheritedFrom(parent: Environment): Record<string, string> {
   const noProxy = [parent.NO_PROXY ?? parent.no_proxy, '127.0.0.1', 'localhost', '[::1]'].filter(Boolean).join(',')
