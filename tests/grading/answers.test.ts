@@ -52,6 +52,24 @@ describe('contains', () => {
     ['1.2.3', 'Upgrade to v1.2.3.'],
     ['2026-08-12', 'At 2026-08-12T09:00:00Z'],
     ['9:00', 'Open 9:00–17:00'],
+    ...['9:00 AM', '9 a.m.', '9am', '9:00 AM–5:00 PM', '9:00–5:00 PM', '9 to 5 pm'].map((said) => ['9:00', said]),
+    ...['9:00 PM', '**9:00**\u202Fpm', '9 p.m.', '9.00pm', '9:00–11:00 PM', '9-11 PM', '14:00-9:00 PM'].map((said) => [
+      '21:00',
+      said,
+    ]),
+    ['9 PM', 'At 21:00'],
+    ['9:30 pm', 'At 9:30 P.M. today'],
+    ['0:15', '12:15 AM'],
+    ['12:15', '12:15 PM'],
+    ['23:00', 'From 11:00 to 1:00 AM'],
+    ['12:30', 'Um 12:30 am Montag'],
+    ['2026-08-12 21:00', '2026-08-12 9:00 PM'],
+    ['9', 'At 9 PM'],
+    ['PM', 'At 9:00 PM'],
+    ...['101', '102', '103', '101, 102', '101102103'].map((part) => [part, 'Orders 101,102,103.']),
+    ['512', '730,512,118'],
+    ['99', '99,100,101'],
+    ['102', '101,102'],
     ['August 5', 'August 05'],
     ['Ada', 'It is Ada’s order'],
     ['Ada Lovelace', '**Ada**\nLovelace'],
@@ -109,6 +127,17 @@ describe('contains', () => {
     ['1.234', '1,234'],
     ['9007199254740993', '9007199254740992'],
     ['9:00', '19:00'],
+    ...['9:00 PM', '**9:00** pm', '9:00p.m.', '9:00–11:00 PM', 'At 9:00 or 10:00 PM'].map((said) => ['9:00', said]),
+    ['21:00', '9:00 AM'],
+    ['9:00 PM', '9:00'],
+    ['9:00 AM', '9:00 PM'],
+    ['12:15', '12:15 AM'],
+    ['16:00', 'Room 4 - 9 PM'],
+    ['9:00', '9 amps'],
+    ...['102,400', '102,000,000', '1,102', '1,102,345', '$101,102,103', '101,102,103 €', '101,102,103.50'].map(
+      (said) => ['102', said],
+    ),
+    ['1', '1,234,567'],
     ['order 7', 'order 71'],
     ['no', 'Yes, it is in stock now.'],
     ['ok', 'Sorry, it is broken.'],
@@ -135,6 +164,10 @@ test.each([
   ['はい', '「はい」。', true],
   ['a,b', 'a, b', true],
   ['✅', '✅', true],
+  ['21:00', '9:00 p.m.', true],
+  ['9:00', '9:00 PM', false],
+  ['101, 102, 103', '101,102,103', true],
+  ['102', '101,102,103', false],
   ['17', '-17', false],
   ['17', '17?', false],
   ['17', '17 or 18', false],
@@ -148,6 +181,15 @@ test.each([
 test('lacks rules out what contains cannot, anywhere in the reply', () => {
   const said = ['It has shipped.', 'It has **not** shipped.', 'Note: shipped.', 'Not yet. <response>shipped</response>']
   expect(said.map((one) => passes({ contains: 'shipped', lacks: ['not'] }, one))).toEqual([true, false, true, false])
+})
+
+test('lacks reads times and lists as contains does', () => {
+  const lacks = (part, said) => passes({ lacks: [part] }, said)
+  expect([lacks('9:00', 'At 9:00 PM'), lacks('21:00', 'At 9:00 PM'), lacks('102', '101,102,103')]).toEqual([
+    true,
+    false,
+    false,
+  ])
 })
 
 test('matches reads the answer with and without its Markdown', () => {

@@ -1,6 +1,7 @@
 import { escapeRegExp } from '../../system/text/escape.ts'
+import { namesTime, to24Hours } from './clock.ts'
 import { renderMarkdown } from './markdown.ts'
-import { type Token, tokenise, UNSPACED } from './tokens.ts'
+import { type Manner, type Token, tokenise, UNSPACED } from './tokens.ts'
 
 /** A text's tokens as one string, with the places at which a match may begin and end. */
 interface Reading {
@@ -30,8 +31,8 @@ const TAKES_ENDINGS = /(?<![\p{L}\d_])[a-z]{4,}$/u
 /** Korean writes its particles as part of the word. */
 const TAKES_PARTICLES = /\p{sc=Hang}$/u
 
-function isIn({ text, starts, ends }: Reading, part: string): boolean {
-  const wanted = read(tokenise(part)).text
+function isIn(whole: string, part: string, manner: Manner): boolean {
+  const [{ text, starts, ends }, { text: wanted }] = [read(tokenise(whole, manner)), read(tokenise(part, manner))]
   if (wanted === '') throw new Error('An empty text is in every answer, so its check could not fail.')
   const endings = ['', ...(TAKES_ENDINGS.test(part.trim()) ? ENDINGS : [])]
   const endsAt = (end: number): boolean =>
@@ -48,17 +49,24 @@ function formsOf(text: string, wanted: string): string[] {
   return [renderMarkdown(text), ...(/[*_`<>[\]|\\/#&~]|^\s*(-|\d+[.)]) |\w\.[a-z]{2}/m.test(wanted) ? [text] : [])]
 }
 
+/** A match in any of these counts. */
+function mannersOf(text: string, wanted: string): Manner[] {
+  const lists = /\d,\d{3}/.test(`${text} ${wanted}`) ? [false, true] : [false]
+  return lists.map((hasLists) => ({ hasLists, hasTimes: namesTime(wanted) }))
+}
+
 /** Whether a reader finds `part` in a text, as whole words and whole numbers. */
 export function readsAsHolding(text: string, part: string): boolean {
   // An address is one word, and its domain is in it all the same.
   const parted = /^@?[\w-]+(\.[a-z]+)+$/i.test(part) ? text.replaceAll('@', ' @ ') : text
-  return formsOf(parted, part).some((form) => isIn(read(tokenise(form)), part))
+  return formsOf(parted, part).some((form) => mannersOf(form, part).some((manner) => isIn(form, part, manner)))
 }
 
 /** For what must not be there: it counts also as part of a range or an address, and where Markdown hides it. */
 export function mentions(text: string, part: string): boolean {
   const plainly = new RegExp(`(?<![\\p{L}\\d]|\\d[.,])${escapeRegExp(part)}(?![\\p{L}\\d]|[.,]\\d)`, 'iu')
-  return readsAsHolding(text, part) || plainly.test(text.replace(/^\s*\d+[.)] /gm, ''))
+  const source = namesTime(part) ? to24Hours(text) : text
+  return readsAsHolding(text, part) || plainly.test(source.replace(/^\s*\d+[.)] /gm, ''))
 }
 
 /** Signs around an answer that do not change it. A question mark does. */
@@ -66,7 +74,13 @@ const TRIMMED = /^[.!¡。।'()%\p{Sc}]$/u
 
 /** Whether a text says `answer` and no more. */
 export function readsAs(text: string, answer: string): boolean {
-  const wanted = tokenise(answer)
+  // Markdown would take the sign of ">5" for a quotation's.
+  return formsOf(text.replace(/^\s*>(?=\d)/, '\\>'), answer).some((form) =>
+    mannersOf(form, answer).some((manner) => isSame(tokenise(form, manner), tokenise(answer, manner))),
+  )
+}
+
+function isSame(said: Token[], wanted: Token[]): boolean {
   // A unit that the answer names must be there.
   const isExtra = ({ text: sign }: Token): boolean =>
     TRIMMED.test(sign) && !(/[%\p{Sc}]/u.test(sign) && wanted.some((token) => token.text === sign))
@@ -77,6 +91,5 @@ export function readsAs(text: string, answer: string): boolean {
     )
     return read(kept.length > 0 ? kept : tokens).text
   }
-  // Markdown would take the sign of ">5" for a quotation's.
-  return formsOf(text.replace(/^\s*>(?=\d)/, '\\>'), answer).some((form) => core(tokenise(form)) === core(wanted))
+  return core(said) === core(wanted)
 }

@@ -53,3 +53,12 @@ export function spellNumber(digits: string, scale = ''): string | undefined {
   const fraction = part.slice(power).replace(/(?<!0)0+$/, '')
   return fraction ? `${integer}.${fraction}` : integer
 }
+
+/**
+ * Whether digits that read as one number may as well be a list: `101,102,103`, or `99,100`. A wrong amount seldom has
+ * the right one as a group by chance. It often begins with it, as in `102,400`, `102,000,000` or `1,234,567`.
+ */
+export function mayBeList(digits: string): boolean {
+  const isCount = digits.split(',').every((part, index) => Number(part) === Number.parseInt(digits, 10) + index)
+  return isCount || /^[1-9]\d\d(,[1-9]\d\d){2,}$/.test(digits)
+}

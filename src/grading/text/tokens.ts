@@ -1,4 +1,5 @@
-import { DIGITS, SCALE, spellNumber, toAsciiDigits } from './numbers.ts'
+import { to24Hours } from './clock.ts'
+import { DIGITS, mayBeList, SCALE, spellNumber, toAsciiDigits } from './numbers.ts'
 
 /** A word, a number or a sign, in one spelling for all the ways to write it. */
 export interface Token {
@@ -60,8 +61,16 @@ export const UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=La
 const WITHIN_NUMERAL = /(?<=[〇零一二三四五六七八九十百千万萬億亿]) (?=[〇零一二三四五六七八九十百千万萬億亿])/g
 let segmenter: Intl.Segmenter | undefined
 
-export function tokenise(text: string): Token[] {
-  const plain = toPlain(text)
+/** How to read what can be read in two ways. */
+export interface Manner {
+  /** "9 PM" is the time 21:00, and not a number and a word. */
+  hasTimes: boolean
+  /** `101,102,103` is three numbers, unless it is money. */
+  hasLists: boolean
+}
+
+export function tokenise(text: string, { hasTimes, hasLists }: Manner): Token[] {
+  const plain = hasTimes ? to24Hours(toPlain(text)) : toPlain(text)
   return [...plain.matchAll(TOKEN)].flatMap(({ 0: whole, index, groups = {} }): Token | Token[] => {
     const { date, time, id, minus = '', digits, scale, rest, letters } = groups
     const [before, after] = [plain.slice(Math.max(0, index - 2), index), plain.slice(index + whole.length).slice(0, 2)]
@@ -73,7 +82,8 @@ export function tokenise(text: string): Token[] {
     if (!digits)
       return { kind: 'sign', text: whole, joins: /^[-:/⁄^]$/.test(whole) && /\d$/.test(before) && /^\d/.test(after) }
     const isListed = (/[[{]$/.test(before) && /^[\]}]/.test(after)) || /\S,$/.test(before) || /^,\p{L}/u.test(after)
-    const numbers = readNumbers(digits, scale, isListed && !/[. ']/.test(digits))
+    const isList = hasLists && mayBeList(digits) && !/\p{Sc}/u.test(before + after)
+    const numbers = readNumbers(digits, scale, (isListed || isList) && !/[. ']/.test(digits))
     return numbers.map((token, at) => ({
       ...token,
       text: (at === 0 ? minus : '') + token.text + (at === numbers.length - 1 ? rest : ''),
