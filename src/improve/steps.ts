@@ -22,6 +22,7 @@ export class Steps {
   readonly #definition: Definition
   readonly #subject: Subject
   readonly #resumeCommand: string
+  readonly #said: string[] = []
 
   constructor(definition: Definition, subject: Subject, resumeCommand: string) {
     this.#definition = definition
@@ -55,7 +56,7 @@ export class Steps {
         ),
         tasks: tasks.map((task) => ({ ...task, applicableArms: undefined })),
       },
-      { resumeCommand: this.#resumeCommand },
+      { resumeCommand: this.#resumeCommand, said: this.#said },
     )
     const run = readRun(new Store(dir))
     const budget = new Budget({ ...stage.settings, ...caps }, run.store)

@@ -27,7 +27,7 @@ const NO_TIMEOUT = 0
 
 /** Declares one case for each trial of the experiment. It runs in the worker, in the place of the experiment file. */
 export function registerCases(exported: unknown): void {
-  const { origin, packed, request, startedBy, runDir, job: jobId, isAskedFor } = inject('trials')
+  const { origin, packed, request, startedBy, runDir, job: jobId, isAskedFor, said } = inject('trials')
   const { file, root } = origin
   const written = isExperimentFile(file) ? readExperimentFile(origin) : { ...origin, value: exported }
   const loaded = resolveExperiment(written)
@@ -46,7 +46,11 @@ export function registerCases(exported: unknown): void {
       plan: { ...plan, trials: selected },
       job: jobId,
       signal: cancel.signal,
-      log: (line) => console.error(printable(line)),
+      log: (line) => {
+        if (said.includes(line)) return
+        suite.meta.said = [...(suite.meta.said ?? []), line]
+        console.error(printable(line))
+      },
       // Only a live run gets this advice, so only that loads the statistics.
       advise:
         plan.settings.model === SCRIPTED

@@ -10,6 +10,8 @@ export interface JobContext extends Pick<Plan, 'request' | 'startedBy' | 'runDir
   job: string
   /** The user started Vitest for a live run of this very experiment. Its file may have been edited since. */
   isAskedFor: boolean
+  /** The lines that earlier steps of the same command have printed, which this one leaves out. */
+  said: string[]
 }
 
 /** What a case tells the reporter. It arrives late or not at all, so it serves the progress line only. */
@@ -22,6 +24,10 @@ export interface TrialMeta {
 }
 
 declare module 'vitest' {
+  interface TaskMeta {
+    /** On the experiment's file: the lines that its job has printed. */
+    said?: string[]
+  }
   interface ProvidedContext {
     trials: JobContext
     /** The run folder that the viewer shows, and the file that stands for its cases. */

@@ -57,6 +57,7 @@ export async function runExperiment(
     { plugins: [plugin], envDir: false, publicDir: false, css: { postcss: {} }, logLevel: 'silent' },
     partOf && { stdout: process.stderr },
   )
+  partOf?.said.push(...cases.said)
   const passed = !process.exitCode
   process.exitCode = exitCode
   if (job && hasStarted(job)) {
@@ -82,6 +83,7 @@ const MOST_SHOWN = 3
 class RedCases implements Reporter {
   /** What went wrong outside the cases. */
   faults: { name?: string; message: string }[] = []
+  said: string[] = []
   readonly #isShown: boolean
 
   constructor(isShown: boolean) {
@@ -90,6 +92,7 @@ class RedCases implements Reporter {
 
   onTestRunEnd(modules: readonly TestModule[], errors: readonly { message: string }[]): void {
     this.faults = [...modules.flatMap((module) => module.errors()), ...errors]
+    this.said = modules.flatMap((module) => module.meta().said ?? [])
     if (!this.#isShown) return
     const all = modules.flatMap(({ children }) => [...children.allTests()])
     const red = all.filter((one) => one.result().state === 'failed')

@@ -23,8 +23,8 @@ export interface Order extends Pick<JobContext, 'startedBy' | 'packed' | 'isAske
   definition: Definition
   /** Without one, the settings are read from the environment at each start. */
   request?: RunRequest
-  /** Set where the run is a step of another command, which says what came of it. */
-  partOf?: { resumeCommand: string }
+  /** Set where the run is a step of another command, which says what came of it. Each step adds to `said`. */
+  partOf?: { resumeCommand: string; said: string[] }
 }
 
 /** One experiment's part in one test run, as the main process sees it. */
@@ -61,7 +61,7 @@ export function claimFolder(project: TestProject, job: WatchedJob): void {
   handOver(project, job)
 }
 
-function handOver(project: TestProject, { id, order: { packed, isAskedFor }, plan }: WatchedJob): void {
+function handOver(project: TestProject, { id, order: { packed, isAskedFor, partOf }, plan }: WatchedJob): void {
   const { file, source, packaged, root, code, startedBy, runDir } = plan
   const request = { ...plan.request, run: plan.settings.run }
   project.provide('trials', {
@@ -71,6 +71,7 @@ function handOver(project: TestProject, { id, order: { packed, isAskedFor }, pla
     startedBy,
     runDir,
     job: id,
+    said: partOf?.said ?? [],
     isAskedFor: isAskedFor && plan.settings.model !== SCRIPTED,
   })
 }
@@ -84,10 +85,11 @@ export function hasStarted({ id, store }: WatchedJob): boolean {
   return store.tryJson(MANIFEST_FILE, manifestSchema)?.jobs.some((job) => job.id === id) ?? false
 }
 
-export function describePlan({ plan }: WatchedJob, count: number): string {
+export function describePlan({ plan, order }: WatchedJob, count: number): string {
   const { settings, runDir, arms } = plan
   const folder = shortPath(runDir)
   const size = `${plural(count, 'trial')}, ${settings.concurrency} at once`
+  if (order.partOf?.said.length) return `${size} → ${folder}`
   if (plan.recording) return `${size}, a replay of run "${plan.recording.run}" (no model, no key, no cost) → ${folder}`
   if (settings.model === SCRIPTED) {
     return `${size}, scripted model (no key, no cost, no finding about a model) → ${folder}`

@@ -74,6 +74,9 @@ test('--try finds the good variant, confirms it on other tasks, and resumes for 
   ])
   expect(found.candidates.map(({ tuning }) => tuning?.tasks).sort()).toEqual([2, 3, 3, undefined])
   expect(stderr).toContain('The smallest gain that it could show is 5 more tasks solved and none lost: 83 points.')
+  const once = ['the run stops at', 'Who pays', 'Gates passed', 'No authCheck', 'No price is known']
+  expect(once.map((line) => stderr.split(line).length - 1)).toEqual([1, 1, 1, 1, 1])
+  expect(stderr).toContain('The arms differ in: description of fetch_row.')
   const tasksOf = (dir) =>
     JSON.parse(fs.readFileSync(`${dir}/summary.json`, 'utf8'))
       .tasks.map(({ id }) => id)
