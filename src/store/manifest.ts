@@ -28,6 +28,8 @@ const fingerprintSchema = keeping({
   regradedWith: strings.optional(),
   /** By arm: the files that its servers' command lines name, by path from the root. */
   serverFiles: byField,
+  /** Those of them that changed while trials ran, and so are not compared. */
+  serverOutputs: z.array(z.string()).optional(),
 })
 
 /** A real `file` that a trial changed; or a `tool` whose result was steady before the trials, and another after one that wrote. */

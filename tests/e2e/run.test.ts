@@ -111,6 +111,33 @@ test('a resume takes more tasks and arms in data, and names any other change', {
   )
 })
 
+test("a file that changes while trials run is the server's output, and no edit, unless it is a program", async () => {
+  // The server lies in the home folder, outside the project.
+  const home = plainFolder()
+  const logging = home.read('server.mjs').replace('let inMemory', "fs.appendFileSync(process.argv[3], 'up')\n$&")
+  home.write('server.mjs', logging)
+  const folder = plainFolder({
+    'trials.yaml': TRIALS.replace('server.mjs', `${home.path('server.mjs')}, read-only, ./out.txt, ./limits.txt`),
+    'out.txt': '',
+    'limits.txt': '1',
+  })
+  const env = { HOME: home.dir }
+  const run = (n) => folder.run(['--agent', 'api', '--n', n], env)
+  const audit = async () => (await folder.cli(['audit', 'runs/a'], env)).stdout
+
+  await run('1')
+  expect(await audit()).toMatch(/\(left out: out.txt, which changed while trials ran\).*is fit to publish/s)
+  const resumed = await run('2')
+  expect(resumed.exitCode, resumed.all).toBe(0)
+
+  folder.write('limits.txt', '2')
+  home.write('server.mjs', logging.replace('let inMemory', "fs.appendFileSync(process.argv[1], ' ')\n$&"))
+  expect((await audit()).match(/\S+(?= has been edited)/g)).toEqual(['~/server.mjs', 'limits.txt'])
+  await folder.run(['--agent', 'api', '--n', '3'], { ...env, TRIALS_RESUME: 'edited' })
+  expect(folder.json('runs/a/run.json').fingerprint.serverOutputs).toEqual(['out.txt'])
+  expect((await audit()).match(/\S+(?= has been edited)/g)).toEqual(['~/server.mjs'])
+})
+
 test('--live runs each arm on its own model, and refuses an arm that names none', async () => {
   const model = await startModel({
     answer: (turn) => (turn === 0 ? uses(['mcp__shop__get_order', { id: 7 }]) : says('It is 4200.')),

@@ -15,6 +15,7 @@ import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/
 import { describeError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
+import { listSome } from '../../system/text/format.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
 import { findKnown } from '../scan/known.ts'
 import { describeLeak, scanFolder } from '../scan/scan.ts'
@@ -52,13 +53,15 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     }
   }
   const why = whyIncomparable(manifest)
+  const { serverOutputs: outputs = [] } = manifest.fingerprint
+  const leftOut = outputs.length > 0 ? ` (left out: ${listSome(outputs, 10)}, which changed while trials ran)` : ''
   const texts = [...reworded].map((what) => `${what} is not the one in its records.`)
   return [
     { name: 'Every planned trial is there', problems: trials },
     {
       name: why
         ? `The gates passed (left out: whether the experiment has changed since. ${why})`
-        : 'The gates passed for this definition',
+        : `The gates passed for this definition${leftOut}`,
       problems: [...checkGates(run), ...(why ? [] : await checkDefinition(manifest, definition, redactor)), ...texts],
     },
     { name: 'Seeds pair up', problems: seeds },

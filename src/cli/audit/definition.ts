@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { homedir, tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Definition } from '../../core/resolved.ts'
@@ -12,6 +12,7 @@ import type { Manifest, ResolvedServers } from '../../store/manifest.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
 import { secretsIn } from '../../system/secrets/settings.ts'
+import { withHome } from '../../tools/mcp/data/redirect.ts'
 
 /** Where today's experiment is not the one that the run was made with. */
 export async function checkDefinition(
@@ -22,7 +23,7 @@ export async function checkDefinition(
   const { cells, fingerprint: stored } = manifest
   const serverFiles = Object.entries(stored.serverFiles).map(([arm, files]) => [
     arm,
-    hashFiles(Object.keys(files).map((key) => [key, resolve(definition.root, key)])),
+    hashFiles(Object.keys(files).map((key) => [key, resolve(definition.root, withHome(key, homedir()))])),
   ])
   const fingerprint = { ...fingerprintOf(definition, manifest.settings), serverFiles: Object.fromEntries(serverFiles) }
   const resolved = await resolveWithoutRun(manifest, definition, redactor)

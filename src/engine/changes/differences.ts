@@ -72,7 +72,9 @@ export function findDifferences(earlier: Manifest, later: Manifest): Difference[
       ...edit,
       subject: edit.subject === '.' ? later.definition : join(dirname(later.definition), edit.subject),
     }))
-  const named = arms.flatMap((arm) => editedFiles(old.serverFiles[arm], fresh.serverFiles[arm]))
+  const named = arms
+    .flatMap((arm) => editedFiles(old.serverFiles[arm], fresh.serverFiles[arm]))
+    .filter(({ subject }) => ![old, fresh].some(({ serverOutputs }) => serverOutputs?.includes(subject)))
   const files = new Map([...own, ...named].map((edit) => [edit.subject, edit]))
   return [...settings, ...variables, ...ofArms, ...ofTasks, ...files.values()]
 }

@@ -13,6 +13,8 @@ import { pathRemover } from './volatile.ts'
 interface Resolutions {
   resolved: ResolvedServers
   serverFiles: Fingerprint['serverFiles']
+  /** The paths of those that a server may write, by their keys there. */
+  writable: Map<string, string>
 }
 
 /** What the servers that the gates reached resolve to, with the values that they got there. */
@@ -33,15 +35,16 @@ export async function resolveServers(
   const { root } = resolving
   const withoutPaths = pathRemover(root)
   const keyOf = (path: string): string => (path.startsWith(`${root}/`) ? relative(root, path) : withoutPaths(path))
-  const found: Resolutions = { resolved: {}, serverFiles: {} }
+  const found: Resolutions = { resolved: {}, serverFiles: {}, writable: new Map() }
   for (const { name: arm, servers } of arms) {
     for (const [name, server] of Object.entries(servers)) {
       const one = await resolveServer(server, resolving)
       if (!one) continue
       found.resolved[arm] = { ...found.resolved[arm], [name]: one.fields }
       // What is in a temp folder was made for this job.
-      const files = one.files.map((path): [string, string] => [keyOf(path), path]).filter(([key]) => key !== 'TEMP')
-      found.serverFiles[arm] = { ...found.serverFiles[arm], ...hashFiles(files) }
+      const files = one.files.filter(({ path }) => keyOf(path) !== 'TEMP')
+      found.serverFiles[arm] = { ...found.serverFiles[arm], ...hashFiles(files.map(({ path }) => [keyOf(path), path])) }
+      for (const { path, mayBeOutput } of files) if (mayBeOutput) found.writable.set(keyOf(path), path)
     }
   }
   return found

@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs'
-import { isAbsolute, resolve } from 'node:path'
 import type { HttpConfig, HttpServerContext, Server } from '../../core/server.ts'
 import type { Service } from '../../core/service.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
 import { isSecretName } from '../../system/secrets/rules.ts'
 import { hashJson } from '../../system/text/digest.ts'
 import { isObject } from '../../system/text/json.ts'
-import { resolveCommand } from '../../tools/mcp/config.ts'
+import type { NamedFile } from './server-files.ts'
+import { filesNamedBy } from './server-files.ts'
 import { pathRemover, withoutVolatile } from './volatile.ts'
 
 /** What a server's function gave: a hash for each field, such as `args` or `env.MAX_TOKENS`. Null for one that varies. */
@@ -29,7 +28,7 @@ const PORT_NAME = /(^|[_-])port$|^-p$/i
 export async function resolveServer(
   server: Server,
   resolving: Resolving,
-): Promise<{ fields: Resolved; files: string[] } | null> {
+): Promise<{ fields: Resolved; files: NamedFile[] } | null> {
   try {
     const [first, second] = [await readFields(server, resolving), await readFields(server, resolving)]
     const names = [...new Set([...first.fields.keys(), ...second.fields.keys()])].sort()
@@ -37,7 +36,7 @@ export async function resolveServer(
       fields: Object.fromEntries(
         names.map((name) => [name, hashAgreed(first.fields.get(name), second.fields.get(name))]),
       ),
-      files: first.files.filter((file) => second.files.includes(file)),
+      files: first.files.filter(({ path }) => second.files.some((file) => file.path === path)),
     }
   } catch {
     return null
@@ -53,7 +52,7 @@ function hashAgreed(first: string[] = [], second: string[] = []): string | null 
 async function readFields(
   server: Server,
   { root, dir, redactor, makeContext }: Resolving,
-): Promise<{ fields: Map<string, string[]>; files: string[] }> {
+): Promise<{ fields: Map<string, string[]>; files: NamedFile[] }> {
   const context = await makeContext()
   const ofTheJob = new Set([String(context.port)])
   const use = <T>(service: Service<T>): T => watch(context.use(service), ofTheJob)
@@ -99,19 +98,6 @@ async function readFields(
     ...values.map(({ field, name, value }): [string, string[]] => [field, settle(value, name)]),
   ])
   return { fields, files: filesNamedBy(config, dir) }
-}
-
-/** A command that is found on PATH is installed software, and so is Node. */
-function filesNamedBy({ command, args = [], cwd }: HttpConfig, dir: string): string[] {
-  if (command === undefined) return []
-  const resolved = resolveCommand({ command, args }, {}, dir)
-  const words = [
-    ...(command.includes('/') ? [resolved.command] : []),
-    ...resolved.args.map((word) => word.replace(/^--?[\w-]+=/, '')),
-  ]
-  return words
-    .flatMap((word) => (isAbsolute(word) ? word : cwd === undefined ? [] : resolve(dir, cwd, word)))
-    .filter((path) => path !== process.execPath && existsSync(path))
 }
 
 /** A shorter value is a flag or a count, and could be part of any text. */

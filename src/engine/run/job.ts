@@ -50,6 +50,7 @@ export class Job {
   readonly #unclosed = new Set<Promise<OpenTrial>>()
   readonly #alarms: Alarms
   readonly #shared: SharedStateWatch
+  readonly #noteOutputs: () => void
   #fatal: string | null = null
   #diskFull: string | null = null
   /** How many trials the budget stopped while they ran. */
@@ -77,13 +78,14 @@ export class Job {
   }
 
   private constructor(
-    { run, surfaces, idle }: Awaited<ReturnType<typeof startJob>>,
+    { run, surfaces, idle, noteOutputs }: Awaited<ReturnType<typeof startJob>>,
     store: Store,
     cleanups: Cleanups,
     alarms: Alarms,
     shared: SharedStateWatch,
   ) {
     this.#shared = shared
+    this.#noteOutputs = noteOutputs
     this.#alarms = alarms
     this.run = run
     this.idle = idle
@@ -185,7 +187,7 @@ export class Job {
       teardownFailures.push(...this.store.redactor.json(await open.close()))
       this.#unclosed.delete(opening)
       if (made) await this.#shared.notice(trial.arm.name, made)
-      this.#storeSharedState()
+      this.#storeTraces()
     }
   }
 
@@ -214,11 +216,12 @@ export class Job {
 
   async #conclude(): Promise<void> {
     await this.#shared.end()
-    this.#storeSharedState()
+    this.#storeTraces()
     if (!this.run.recording && this.#shared.found.length === 0) await this.#repeatForParity()
   }
 
-  #storeSharedState(): void {
+  #storeTraces(): void {
+    this.#noteOutputs()
     const { found } = this.#shared
     const manifest = found.length > 0 && this.store.readJson(MANIFEST_FILE, manifestSchema)
     if (manifest) this.store.writeJson(MANIFEST_FILE, joinManifests(manifest, { ...manifest, sharedState: found }))

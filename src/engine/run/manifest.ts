@@ -180,6 +180,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
       tasks: { ...old.tasks, ...fresh.tasks },
       checks: { ...old.checks, ...fresh.checks },
       serverFiles: { ...old.serverFiles, ...fresh.serverFiles },
+      serverOutputs: [...new Set([old, fresh].flatMap(({ serverOutputs = [] }) => serverOutputs))],
     },
     resolved: { ...earlier.resolved, ...later.resolved },
   }

@@ -9,6 +9,7 @@ import { keepAwake } from '../../system/process/awake.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { resolveServersOf } from '../changes/resolve-servers.ts'
+import { watchOutputs } from '../changes/server-files.ts'
 import type { Idle } from '../gates/idle-attacks.ts'
 import { describeIdle } from '../gates/idle-attacks.ts'
 import { describeGates, GateError, runGates } from '../gates/run-gates.ts'
@@ -35,7 +36,7 @@ export async function startJob(
   store: Store,
   secrets: Secrets,
   cleanups: Cleanups,
-): Promise<{ run: Run; surfaces: Record<string, Surface>; idle: Idle }> {
+): Promise<{ run: Run; surfaces: Record<string, Surface>; idle: Idle; noteOutputs(): void }> {
   const agentVersions = await checkAgents(asked)
   // A wrong table must not wait for the first trial.
   if (asked.env.TRIALS_PRICE_TABLE) await loadPrices(asked)
@@ -67,7 +68,7 @@ export async function startJob(
   manifest.cells = cellsOfTrials(plan.trials.filter((trial) => !idle.has(trial)))
   if (manifest.cells.length === 0)
     throw new UsageError(['No selected trial could test anything.', ...describeIdle(idle)].join('\n'))
-  const { resolved, serverFiles } = await resolveServersOf(run)
+  const { resolved, serverFiles, writable } = await resolveServersOf(run)
   manifest.resolved = resolved
   manifest.fingerprint.serverFiles = serverFiles
   manifest.secrets = secrets.names
@@ -81,7 +82,7 @@ export async function startJob(
   saveEvidence(store, evidence)
   store.writeJson(MANIFEST_FILE, whole)
   for (const line of [...describeGates(evidence), ...advise(whole)]) log(line)
-  return { run, surfaces, idle }
+  return { run, surfaces, idle, noteOutputs: watchOutputs(store, writable) }
 }
 
 function saveEvidence(store: Store, evidence: GateEvidence[]): void {
