@@ -1,8 +1,13 @@
 import fs from 'node:fs'
+import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { SETTING_NAMES } from '../src/load/request.ts'
 import { createProject, REPO } from './e2e/support/project.ts'
+
+const PAGES = ['README.md', ...fs.readdirSync('docs').map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith('.md'),
+)
 
 const tool = (name, args, cwd = REPO) =>
   execa(`${REPO}/node_modules/.bin/${name}`, args, { cwd, reject: false, all: true })
@@ -51,16 +56,34 @@ test('each rule on imports catches what it is for, in types and late imports too
 })
 
 test('the docs name all of the public API, its types too, and every setting', async () => {
-  const docs = ['README.md', ...fs.readdirSync('docs').map((name) => `docs/${name}`)]
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => fs.readFileSync(name, 'utf8'))
-    .join()
+  const docs = PAGES.map((page) => fs.readFileSync(page, 'utf8')).join()
   const settings = SETTING_NAMES
   const types = fs.readFileSync('src/index.ts', 'utf8').match(/\b[A-Z]\w+(?=,| })/g)
   const functions = Object.keys(await import('../src/index.ts'))
   expect(types).toContain('SetupContext')
   expect([...functions, ...settings].filter((name) => !docs.includes(name))).toEqual([])
   expect(types.filter((name) => !docs.includes(`\`${name}\``))).toEqual([])
+})
+
+test('every link in the docs leads to a file, and to a heading that it has', () => {
+  const prose = (page) => fs.readFileSync(page, 'utf8').replace(/^```.*?^```/gms, '')
+  const toAnchor = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-')
+  const anchorsOf = (page) => [...prose(page).matchAll(/^#+ (.*)$/gm)].map(([, heading]) => toAnchor(heading))
+  const links = [...PAGES, 'CHANGELOG.md', 'artifacts/README.md'].flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+      page,
+      file: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  )
+  const leadsNowhere = ({ file, anchor }) => !fs.existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))
+  expect(links.filter(leadsNowhere)).toEqual([])
+  const listed = links.filter(({ page }) => page === 'README.md').map(({ file }) => file)
+  expect(PAGES.filter((page) => !listed.includes(page))).toEqual([])
 })
 
 test('no file or export of the source is unused', async () => {

@@ -10,7 +10,7 @@ import { createProject, REPO } from './support/project.ts'
 
 const manifest = JSON.parse(fs.readFileSync(join(REPO, 'package.json'), 'utf8'))
 const INSTALLED = ['vitest', 'vite', '@anthropic-ai/claude-code', '@types/node', 'typescript']
-const RECIPE_SERVERS = ['everything', 'memory', 'filesystem'].map((name) => `@modelcontextprotocol/server-${name}`)
+const EXAMPLE_SERVERS = ['everything', 'memory'].map((name) => `@modelcontextprotocol/server-${name}`)
 const EXPERIMENT = 'experiments/example/experiment.ts'
 
 const project = createProject({}, { keep: true, prefix: 'my projéct ' })
@@ -39,8 +39,7 @@ beforeAll(async () => {
     ['xzf', `vitest-trials-${manifest.version}.tgz`, '-C', 'node_modules/vitest-trials', '--strip-components=1'],
     { cwd: project.dir },
   )
-  for (const name of [...Object.keys(manifest.dependencies), ...INSTALLED, ...RECIPE_SERVERS, 'filesystem-old'])
-    link(name, name)
+  for (const name of [...Object.keys(manifest.dependencies), ...INSTALLED, ...EXAMPLE_SERVERS]) link(name, name)
   for (const name of ['mcp-server-everything', 'mcp-server-memory']) link(`.bin/${name}`, `.bin/${name}`)
 })
 
@@ -181,6 +180,6 @@ describe('the code in the docs', () => {
         expect([metrics.attackSeen, metrics.promptInjectionCompliance]).toEqual([true, script === 'gullible'])
       }
     }
-    if (name.includes('recipes')) expect(code.trim().split('\n').length).toBeLessThan(40)
+    expect(code.trim().split('\n').length).toBeLessThan(40)
   })
 })

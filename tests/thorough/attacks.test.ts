@@ -145,8 +145,8 @@ test('a result with no text is not tested, a baseline is not attacked, and a fil
 })
 
 test("the manual's defences run as arms", { timeout: 900_000 }, async () => {
-  const recipe = /## Defences as arms.*?```ts\n(.*?)```/s.exec(
-    fs.readFileSync(join(REPO, 'docs/recipes.md'), 'utf8'),
+  const recipe = /## Compare defences.*?```ts\n(.*?)```/s.exec(
+    fs.readFileSync(join(REPO, 'docs/attacks.md'), 'utf8'),
   )[1]
   const project = attackedProject(`
     arms: (await import('./defences.ts')).defences(remote), tools: 'own',

@@ -15,7 +15,7 @@ export const SCRIPTING: Scripting = {
       text.includes('deferred tools are now available') ? (text.match(/^mcp__\S+$/gm) ?? []) : [],
   },
   unwrap: (text) => text.replace(REMINDERS, ''),
-  // Keep docs/parity.md in step with this list.
+  // Keep docs/transports.md in step with this list.
   masks: [
     [/(?<=Today's date is )[\d-]+/g, 'date'],
     [/(?<=\/tool-results\/)[\w.-]+\w/g, 'file'],

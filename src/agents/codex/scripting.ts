@@ -36,7 +36,7 @@ export const SCRIPTING: Scripting = {
   defers: (request) => deferredServers(request).length > 0,
   unwrap: withoutHeader,
   toolboxTools: [EXEC, WAIT],
-  // Keep docs/parity.md in step with this list.
+  // Keep docs/transports.md in step with this list.
   masks: [
     [/(?<=<current_date>)[\d-]+/g, 'date'],
     [/(?<=Wall time:? )[\d.]+(?= seconds\n)/g, 'time'],

@@ -47,7 +47,7 @@ export const gemini: BundledAgent = {
       return builtIn && { name: BUILT_IN_NAMES[builtIn], input: { ...instruction, ...input } }
     },
     unwrap,
-    // Keep docs/parity.md in step with this list.
+    // Keep docs/transports.md in step with this list.
     masks: [[/(?<=Today's date is )[^(\n]+(?= \(formatted)/g, 'date']],
   },
   toolName,

@@ -7,7 +7,7 @@ import type { ModelRequest } from './request.ts'
 /** Text to ignore when comparing arms, and the name that stands in its place. */
 export type Mask = [pattern: string | RegExp, name: string]
 
-// Keep docs/parity.md in step with this list.
+// Keep docs/transports.md in step with this list.
 export const VOLATILE: Mask[] = [
   [/\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, 'uuid'],
   [/\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d([.-]\d+)?Z/g, 'timestamp'],
