@@ -104,7 +104,7 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
   const conversation = new Conversation(async (modelSide) => {
     const scriptAgent = createScriptAgent(
       await openToolbox(modelSide, scripting),
-      { agent, scripting, servers, workDir },
+      { agent, scripting, servers, skills: [], workDir },
       modelSide.request,
     )
     return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
@@ -126,7 +126,7 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
   cleanups.add(model.close)
   const context: AgentContext = {
     ...{ prompt, taskEnv, servers, builtIns, toolSearch, workDir, homeDir, tempDir, privateDir },
-    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, followsUp: false },
+    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, followsUp: false, skills: [] },
     model: { name, scripted: { url: model.url, key: SCRIPTED_KEY } },
     elapsedMs: () => performance.now(),
     launch: () => {

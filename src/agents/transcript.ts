@@ -1,6 +1,7 @@
 import { max } from 'd3-array'
 import type { CallEvent, EndEvent, StartEvent, StoredEvent, ToolRef, UsageEvent } from '../core/events.ts'
 import type { JsonObject } from '../system/text/json.ts'
+import { onlyReadsSkills } from '../tools/skills/use.ts'
 
 // An agent's events, gathered. Times are milliseconds since the agent was started.
 
@@ -20,9 +21,10 @@ export interface Call extends ToolRef {
   id: string
   /** The name as the model wrote it. */
   name: string
-  /** It is to a tool whose effect the experiment measures, and not to one of the agent's own. */
+  /** It is to a tool whose effect the experiment measures: not to one of the agent's own, and not to read a skill. */
   underTest: boolean
   search: CallEvent['search']
+  skill?: string
   input: JsonObject
   /** Which model reply made the call, from 1. */
   turn: number
@@ -106,9 +108,9 @@ function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number
     }
     if (event.type === 'message') steps.push({ kind: 'message', text: event.text, turn, atMs })
     if (event.type === 'call') {
-      const { id, server, tool, name = tool, search, input } = event
+      const { id, server, tool, name = tool, search, skill, input } = event
       const overlapped = open.size > 0
-      const underTest = server !== null
+      const underTest = server !== null && !onlyReadsSkills(event)
       const call: Call = {
         kind: 'call',
         id,
@@ -117,6 +119,7 @@ function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number
         tool,
         underTest,
         search,
+        ...(skill !== undefined && { skill }),
         input,
         turn,
         atMs,

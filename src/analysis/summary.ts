@@ -36,6 +36,8 @@ import { type ArmReliability, armReliability, compareReliability } from './relia
 import type { ReplaySummary } from './replay.ts'
 import { summariseReplay } from './replay.ts'
 import { type AttackSummary, summariseAttacks } from './security.ts'
+import type { SkillUse } from './skills.ts'
+import { summariseSkills } from './skills.ts'
 import type { ArmTokenUse } from './token-use.ts'
 import { summariseTokenUse } from './token-use.ts'
 import type { Unchecked } from './unchecked.ts'
@@ -78,6 +80,7 @@ export interface Summary
   tokenUse: ArmTokenUse[]
   catalogChanges: CatalogChange[]
   variants: VariantSummary[]
+  skills: SkillUse[]
   cells: Cell[]
   comparisons: Comparison[]
   /** The pairs of arms that differ in their agent or their model. */
@@ -169,6 +172,7 @@ export function summarise(run: StoredRun): Summary {
     tokenUse: summariseTokenUse(run, definitions),
     catalogChanges: compareArmCatalogs(run, definitions),
     variants,
+    skills: summariseSkills(run),
     cells: summariseCells(run),
     comparisons,
     acrossModels: armPairs.filter(crossesModels).map((armPair) => compareCosts(withoutCopies(armPair, run), margin)),

@@ -19,7 +19,7 @@ export function warmthOf({ servers, transport }: StoredArm): Warmth | null {
 /** What to say beside the times of two arms whose servers were not equally cold. */
 export function warmthCaveat(arms: StoredArm[], pair: { a: string; b: string }): string | null {
   const [a, b] = [pair.a, pair.b].map((name) => arms.find((arm) => arm.name === name))
-  if (!a || !b || warmthOf(a) === warmthOf(b)) return null
+  if (!a?.hasServer || !b?.hasServer || warmthOf(a) === warmthOf(b)) return null
   const start = (arm: StoredArm): string => `${arm.name} ${STARTS[warmthOf(arm) ?? 'unknown']}`
   const is = warmthOf(a) && warmthOf(b) ? 'is not' : 'may not be'
   const whose = a.transport === b.transport ? "the servers' own" : "the transport's alone"

@@ -77,6 +77,7 @@ command(
       .default('estimate'),
   )
   .option('--variant <file>', 'show what the variant in this file would change')
+  .option('--skill <folder>', 'also price this skill; may be repeated', repeatable)
   .option('--all', 'list every tool and finding')
   .option('--save <file>', 'save the profile as JSON')
   .option('--against <file>', 'show what has changed since a saved profile, and exit 1 on a breaking change')

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Stage } from '../core/plan.ts'
+import type { ReadSkill } from '../core/skill.ts'
 import type { Variant } from '../core/variant.ts'
 import { providerOf } from '../engine/gates/provider-rules.ts'
 import { withRun } from '../engine/run/launch.ts'
@@ -15,6 +16,7 @@ import { chooseAgents, splitList, stageProfile } from '../profile/plan.ts'
 import { usualModel } from '../profile/prices.ts'
 import { type Profile, readSavedProfile } from '../profile/profile.ts'
 import { readSamples, type SampleCall } from '../profile/samples.ts'
+import { measureSkills } from '../profile/skills.ts'
 import { readSource, type Source, type SourceOptions } from '../profile/source.ts'
 import { checkResultRules, describeVariant } from '../profile/variant.ts'
 import { renderMarkdown } from '../report/markdown.ts'
@@ -22,6 +24,7 @@ import { renderPlain } from '../report/plain.ts'
 import { describeError, UsageError } from '../system/errors.ts'
 import { plural, printable } from '../system/text/format.ts'
 import { objectIn, parseJson } from '../system/text/json.ts'
+import { locateSkills, readSkill } from '../tools/skills/read.ts'
 import { checkOutput } from './output-file.ts'
 import type { Printout } from './printout.ts'
 
@@ -46,6 +49,9 @@ export async function run(words: string[], options: Options): Promise<Printout> 
   const plan = stageProfile(source, chooseAgents(options.agent), process.cwd())
   const [limit, samples, models] = [readGrowth(options.maxGrowth), readSamples(options.calls), splitList(options.model)]
   const variant = options.variant === undefined ? undefined : readVariantFile(options.variant)
+  const skills = options.skill && locateSkills(options.skill, process.cwd()).map(readSkill)
+  if (skills && (options.against || variant))
+    throw new UsageError('--against and --variant compare servers alone. Price the skill in a profile without them.')
   if (limit && !options.against && !variant)
     throw new UsageError('--max-growth needs a saved profile to compare with. Add --against FILE.')
   if (options.allowBreaking && !options.against)
@@ -65,7 +71,7 @@ export async function run(words: string[], options: Options): Promise<Printout> 
     const counter = await chooseCounter(plan, options.count, models)
     if (saved) checkComparable(saved, String(options.against), Object.keys(plan.experiment.arms), counter.name)
     const makeBoth = async (): Promise<[Profile, Profile | null]> => [
-      await makeProfile(run, { samples, models, counter, variant, saved }),
+      await makeProfile(run, { samples, models, counter, variant, saved, skills }),
       // Calls may write, so they are made once. The wire has each result both ways.
       saved ?? (variant ? await makeProfile(run, { samples: [], models, counter }) : null),
     ]
@@ -134,7 +140,15 @@ async function makeProfile(
     counter,
     variant,
     saved,
-  }: { samples: SampleCall[]; models: string[]; counter: Counter; variant?: Variant; saved?: Profile | null },
+    skills,
+  }: {
+    samples: SampleCall[]
+    models: string[]
+    counter: Counter
+    variant?: Variant
+    saved?: Profile | null
+    skills?: ReadSkill[]
+  },
 ): Promise<Profile> {
   const [agents, notes] = [[] as Profile['agents'], new Set<string>()]
   const profiled = run.arms.map(({ agent }, index) => providerOf(agent, models[index]))
@@ -155,7 +169,15 @@ async function makeProfile(
       model,
       provider: profiled[index],
     })
-    agents.push({ ...measured, version: measured.version ?? run.agentVersions[arm.agent.name] ?? null })
+    const priced =
+      skills &&
+      (await measureSkills(run, { ...arm, skills }, { counter, model: named, baseTokens: measured.baseTokens }))
+    for (const note of priced?.notes ?? []) notes.add(note)
+    agents.push({
+      ...measured,
+      skills: priced?.skills,
+      version: measured.version ?? run.agentVersions[arm.agent.name] ?? null,
+    })
     const unmade = samples.length - captured.answers.length - 1
     if (unmade > 0) notes.add(`On ${arm.name}, a call got no answer, which left ${plural(unmade, 'call')} unmade.`)
     for (const note of checkResultRules(captured.direct)) notes.add(note)

@@ -6,6 +6,7 @@ import type { JsonObject } from '../system/text/json.ts'
 import type { Endpoint, TimeLimits } from './endpoint.ts'
 import type { AgentEvent } from './events.ts'
 import type { ModelRequest } from './model-request.ts'
+import type { Skill } from './skill.ts'
 import type { ListedTool } from './tap-hooks.ts'
 import type { ModelSide, Toolbox } from './toolbox.ts'
 
@@ -42,6 +43,8 @@ export interface AgentContext {
   replySchema?: JsonObject
   servers: AgentServer[]
   builtIns: BuiltIn[]
+  /** Tell the model each one's name and description, and let it read the files in `dir`. */
+  skills: Skill[]
   /** True on an arm with a server: the model may read resources, and results that the agent saved to a file. */
   followsUp: boolean
   toolSearch: ToolSearchMode
@@ -79,6 +82,8 @@ export interface Scripting {
   api: DialectName
   /** The call of its own tool that saves a file. */
   write?(path: string, content: string): { name: string; input: JsonObject }
+  /** The call that loads a skill. */
+  skill?(skill: Skill): { name: string; input: JsonObject }
   /** Its own call for one of a built-in tool, such as `Read`, where it has other names for them. */
   builtIn?(tool: string, input: JsonObject): { name: string; input: JsonObject } | undefined
   /** For a model that does not call tools as the requests list them. Undefined when this one does after all. */
@@ -124,6 +129,8 @@ export interface Agent {
     /** False if it never lists a server's tools again when they change. No attack on that channel is then paid for. */
     toolChanges?: boolean
     builtIns?: BuiltIn[]
+    /** It gives the model the context's `skills`. With `'by shell'`, the model can read one only on an arm with a shell. */
+    skills?: boolean | 'by shell'
   }
   /** What its MCP client declares, such as `{ roots: {} }`. Servers offer some tools only then. Default: nothing. */
   capabilities?: JsonObject
@@ -132,7 +139,7 @@ export interface Agent {
   /** The name under which the model sees a server's tool. It must end with the tool's. Default: `SERVER__TOOL`. */
   toolName?(server: string, tool: string): string
   /** The names of its own tools that the model may call on an arm. Default: the arm's `builtIns`. */
-  ownTools?(arm: Pick<AgentContext, 'builtIns' | 'followsUp' | 'toolSearch'>): string[]
+  ownTools?(arm: Pick<AgentContext, 'builtIns' | 'followsUp' | 'toolSearch' | 'skills'>): string[]
   /**
    * Why it leaves out a tool or can never call it, or with no tool, what it changes about the server. It ends a sentence
    * in a note of the gates, such as `it is meant for the server's widget`.

@@ -58,6 +58,7 @@ function playerOf({ calls, commands }: TaskInput): Script {
   return madeFrom<Script>(undefined, async ({ agent }) => {
     const hasShell = agent.tools().some(({ server }) => server === SHELL)
     const moves = movesOf(playedOf({ calls, commands }, hasShell))
+    for (const skill of agent.skills()) await agent.loadSkill(skill)
     for (const { tool, input, server } of moves) await agent.call(tool, input, { server })
   })
 }

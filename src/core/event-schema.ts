@@ -50,6 +50,7 @@ const call = fieldsOf<CallEvent>({
   id: z.string(),
   input: z.record(z.string(), z.custom<Json>()),
   script: z.string().optional(),
+  skill: z.string().optional(),
   search: z.object({ query: z.string(), names: z.array(z.string()) }).optional(),
 })
 

@@ -70,6 +70,8 @@ export interface CallEvent extends ToolRef {
   input: JsonObject
   /** The model's code that made the call, where it calls tools from code. */
   script?: string
+  /** The skill that it loads, for a tool that does that. */
+  skill?: string
   /** For a search for tools. `names` are those that it asks for by name, and are none in a search by keyword. */
   search?: { query: string; names: string[] }
 }

@@ -6,13 +6,15 @@ import type { Origin, ResolvedExperiment } from './resolved.ts'
 import type { PlayedScript, Script } from './script.ts'
 import type { Server } from './server.ts'
 import type { RunRequest, Settings } from './settings.ts'
+import type { ReadSkill } from './skill.ts'
 import type { Task } from './task.ts'
 
 /** An arm, with the run's settings applied. */
-export interface PlannedArm extends Pick<Arm, 'tap' | 'variant' | 'systemPrompt' | 'shell' | 'skills'> {
+export interface PlannedArm extends Pick<Arm, 'tap' | 'variant' | 'systemPrompt' | 'shell'> {
   name: string
   agent: Agent
   servers: Record<string, Server>
+  skills?: ReadSkill[]
   /** It has tools whose effect the experiment measures. An arm without any is a baseline. */
   underTest: boolean
   hasServer: boolean

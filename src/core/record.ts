@@ -267,6 +267,8 @@ export const recordFields = keeping({
   isClean: z.boolean().optional(),
   /** For each tool whose results passed the rules of the arm's variant: those that found something to act on. */
   variantUse: z.array(keeping({ tool: z.string(), matched: z.array(z.string()) })).optional(),
+  /** On an arm with skills: whether the model loaded each. */
+  skills: z.record(z.string(), z.boolean()).optional(),
   /** With `data`: the files whose copies the trial added, removed or changed, by path from the experiment's folder. */
   changedData: z.array(z.string()).optional(),
   tokenUse: tokenUseSchema.optional(),

@@ -50,6 +50,7 @@ const scripting = objectOf<Scripting>({
   openToolbox: optionalCallback(),
   defers: optionalCallback(),
   write: optionalCallback(),
+  skill: optionalCallback(),
   search: objectOf<NonNullable<Scripting['search']>>({
     tool: z.string(),
     byKeyword: callback(),
@@ -74,6 +75,7 @@ const ownAgent = objectOf<Agent>({
     budget: flag,
     sse: flag,
     toolChanges: flag,
+    skills: z.union([z.boolean(), z.literal('by shell')]).optional(),
     builtIns,
   }).optional(),
   capabilities: z.custom<JsonObject>(isObject, 'Expected an object').optional(),

@@ -40,6 +40,10 @@ export interface ScriptAgent {
   attempt(tool: string, input?: JsonObject, options?: CallOptions): Promise<ToolResult>
   /** Runs a tool search and returns the names it surfaced: none when tools are not deferred. */
   search(query: string): Promise<string[]>
+  /** The names of the arm's skills. */
+  skills(): string[]
+  /** Loads a skill in the agent's own way, and returns what the model was shown. Throws when that fails. */
+  loadSkill(name: string): Promise<string>
   /** All the text of the agent's latest request to the model: its system prompt, its tools and the conversation. */
   received(): string
   /** Saves a file in the work folder. Anything but a string is saved as JSON. */

@@ -13,6 +13,7 @@ import { placeVariant } from '../core/variant.ts'
 import { withAttacks } from '../grading/attacks/with-attacks.ts'
 import { UsageError } from '../system/errors.ts'
 import { printable } from '../system/text/format.ts'
+import { locateSkills } from '../tools/skills/read.ts'
 import { crossCheck, duplicates } from './cross-check.ts'
 import type { FieldPath, Problem } from './problems.ts'
 import { FieldError, problemsOf } from './problems.ts'
@@ -89,6 +90,7 @@ function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPat
       named.map(([one]) => one),
     )
     if (twice) throw new FieldError([...path, 'servers'], twice)
+    arm.skills &&= FieldError.at([...path, 'skills'], () => locateSkills(arm.skills ?? [], dirname(file), file))
     return { ...arm, servers: Object.fromEntries(named) }
   }
   const resolveArms = (): ResolvedExperiment['arms'] => {

@@ -16,6 +16,7 @@ import { excerpt, formatChange, formatCount, formatMs, formatPercent, plural, UN
 import type { AgentChange, Growth } from './against.ts'
 import { findingParts, isError, listParts } from './findings-text.ts'
 import type { AgentProfile, Finding, Profile, ServerProfile } from './profile.ts'
+import { skillLeads, skillSection } from './skills.ts'
 
 /** A Markdown file that begins with one of these may be replaced. */
 export const TITLES = {
@@ -35,6 +36,7 @@ export function describeProfile(profile: Profile, { all }: { all?: boolean }): D
   const views = agents.flatMap(({ name, servers, defers }) =>
     servers.map((server) => ({ ...server, agent: name, defers })),
   )
+  const served = agents.filter(({ servers }) => servers.length > 0)
   const { errors, rest } = findingParts(agents, all)
   const byServer = groups(views, ({ name }) => name)
   const most = all ? Number.POSITIVE_INFINITY : MOST_TOOLS
@@ -42,11 +44,14 @@ export function describeProfile(profile: Profile, { all }: { all?: boolean }): D
   return {
     title: TITLES.profile,
     opening: [
-      ...agents.map((agent): Part => ({ kind: 'lead', text: leadOf(agent, profile) })),
+      ...served.map((agent): Part => ({ kind: 'lead', text: leadOf(agent, profile) })),
+      ...skillLeads(profile),
       ...(byServer.length > 1 ? serverTable(views, agents.length > 1) : []),
       ...errors,
-      ...costTable(agents.filter((agent) => !isEmptied(agent))),
-      note(sentences(describeCounting(profile), describePrices(agents), ...agents.map(describeRest))),
+      ...costTable(served.filter((agent) => !isEmptied(agent))),
+      note(
+        sentences(describeCounting(profile), served.length > 0 && describePrices(agents), ...agents.map(describeRest)),
+      ),
       { kind: 'warnings', items: notes },
       ...rest,
       ...(isBrief ? [note("--all lists each server's tools, and --server NAME profiles one alone.")] : []),
@@ -56,7 +61,8 @@ export function describeProfile(profile: Profile, { all }: { all?: boolean }): D
         title,
         parts: [...(isBrief ? [] : serverParts(same, most)), ...callParts(same), ...stderrParts(same, !isBrief)],
       }))
-      .filter(({ parts }) => parts.length > 0),
+      .filter(({ parts }) => parts.length > 0)
+      .concat(skillSection(profile)),
   }
 }
 

@@ -61,6 +61,14 @@ const serverSchema = z.object({
   stderr: z.string().default(''),
 })
 
+const skillSchema = z.object({
+  name: z.string(),
+  /** Of its name and description, which are in every request. */
+  listedTokens: tokens,
+  /** Of its instructions, which are in every request after the model has loaded it. */
+  loadedTokens: tokens,
+})
+
 const agentSchema = z.object({
   name: z.string(),
   version: z.string().nullable(),
@@ -81,6 +89,8 @@ const agentSchema = z.object({
   /** The least and the most by which the model's own count is likely to multiply the estimate, where it is known to. */
   undercount: z.tuple([z.number(), z.number()]).optional(),
   servers: z.array(serverSchema),
+  /** With `--skill`. `tokens` is what they add to every request, with the agent's tool for loading one. */
+  skills: z.object({ tokens, each: z.array(skillSchema) }).optional(),
 })
 
 const profileSchema = z.object({

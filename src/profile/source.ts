@@ -13,6 +13,7 @@ export interface SourceOptions {
   header?: string[]
   sse?: boolean
   oauth?: boolean
+  skill?: string[]
 }
 
 /** The servers to profile, by the names that the agent gets. */
@@ -31,6 +32,7 @@ const APPLIES_TO = { env: 'command', header: 'url', sse: 'url', oauth: 'url' } a
 /** `isCommand` says that the words stood after `--`. */
 export function readSource(words: string[], isCommand: boolean, options: SourceOptions): Source {
   const [first = ['.mcp.json'].find(isFile), ...rest] = words
+  if (first === undefined && options.skill) return { kind: 'config', servers: {} }
   if (first === undefined || (!isCommand && rest.length > 0)) throw new UsageError(USAGE)
   const kind = isCommand ? 'command' : /^https?:\/\//i.test(first) ? 'url' : 'config'
   for (const [option, wanted] of Object.entries(APPLIES_TO)) {

@@ -41,6 +41,7 @@ async function trialOn(agent, model, env = {}, changes = {}, timeoutS = 50) {
     signal: new AbortController().signal,
     context: {
       ...{ prompt: 'Behave: now', systemPrompt: 'Be brief.', servers: [server], builtIns: ['Write'], followsUp: true },
+      skills: [],
       ...{
         toolSearch: 'false',
         model: { name: model, scripted: null },

@@ -12,7 +12,7 @@ import type { ApiAgentOptions } from './options.ts'
 import { locateModel, PROVIDERS } from './providers.ts'
 import type { SdkModel } from './sdk.ts'
 import { SDK } from './sdk.ts'
-import { toolName } from './tool.ts'
+import { SKILL, toolName } from './tool.ts'
 
 const optionsSchema = objectOf<ApiAgentOptions>({
   model: z
@@ -36,16 +36,18 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
     model: model?.modelId,
     settings: { servedBy: model?.provider, provider, maxSteps, maxOutputTokens, temperature, seed },
     secrets: [...Object.values(VENDORS).flatMap(({ keys }) => keys), ...secrets],
-    supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
+    supports: { systemPrompt: true, budget: true, sse: true, skills: true, builtIns: [...BUILT_INS] },
     capabilities: { elicitation: { form: {} } },
     scripted: {
       api: 'anthropic-messages',
       write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
+      skill: ({ name }) => ({ name: SKILL, input: { skill: name } }),
     },
     toolName,
-    ownTools: ({ builtIns, followsUp }) => [
+    ownTools: ({ builtIns, followsUp, skills }) => [
       ...builtIns,
       ...(followsUp ? ['ListMcpResourcesTool', 'ReadMcpResourceTool'] : []),
+      ...(skills.length > 0 ? [SKILL] : []),
     ],
     payer: ({ env, model: name }) =>
       model

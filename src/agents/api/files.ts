@@ -80,13 +80,18 @@ export function fileTools(workDir: string): Record<BuiltIn, LoopTool> {
   }
 }
 
+/** A text file of a skill's folder, and of no other. */
+export function readWithin(dir: string, path: string): string {
+  return shorten(readFileSync(confine(dir, path, "the skill's folder"), 'utf8').split('\n'))
+}
+
 /** A link may lead out of the folder, and reading a named pipe would never end. */
-function confine(workDir: string, path: string): string {
-  const file = resolve(workDir, path)
+function confine(dir: string, path: string, label = 'the work folder'): string {
+  const file = resolve(dir, path)
   let existing = file
   while (!lstatSync(existing, { throwIfNoEntry: false })) existing = dirname(existing)
-  if (!(realpathSync(existing) + sep).startsWith(realpathSync(workDir) + sep)) {
-    throw new Error(`${path} is outside the work folder.`)
+  if (!(realpathSync(existing) + sep).startsWith(realpathSync(dir) + sep)) {
+    throw new Error(`${path} is outside ${label}.`)
   }
   if (existing === file && !statSync(file).isFile()) throw new Error(`${path} is not a file.`)
   return file

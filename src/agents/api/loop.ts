@@ -5,6 +5,7 @@ import { WHOLE } from '../../core/events.ts'
 import { describeError } from '../../system/errors.ts'
 import { createFetch } from '../../system/network/fetch.ts'
 import { isObject, objectIn } from '../../system/text/json.ts'
+import { textIn } from '../dialects/dialect.ts'
 import { ApiFailure, endOn, withRetries } from '../dialects/failures.ts'
 import { loadPeer } from '../peers.ts'
 import { createToolFinder, nameForModel } from '../tool-names.ts'
@@ -18,8 +19,9 @@ import { reachModel } from './providers.ts'
 import { resourceTools } from './resources.ts'
 import type { Sdk, SdkCall, SdkMessage, SdkReply } from './sdk.ts'
 import { SDK } from './sdk.ts'
+import { listSkills, skillTool } from './skills.ts'
 import type { LoopTool, Output } from './tool.ts'
-import { refusal, toolName } from './tool.ts'
+import { refusal, SKILL, toolName } from './tool.ts'
 
 const DEFAULT_STEPS = 100
 
@@ -36,6 +38,7 @@ export async function* runLoop(context: AgentContext, options: ApiAgentOptions):
     const own = [
       ...context.builtIns.map((tool) => files[tool]),
       ...(context.followsUp ? resourceTools(connections) : []),
+      ...(context.skills.length > 0 ? [skillTool(context.skills)] : []),
     ]
     const listTools = async (): Promise<Map<string, LoopTool>> => {
       const served = await Promise.all(connections.map(({ tools }) => tools()))
@@ -58,7 +61,10 @@ function ownModel({ model, provider }: ApiAgentOptions): ReachedModel | undefine
   return model && { model, provider: provider ?? vendor, settings: 'the model that apiAgent was given' }
 }
 
-function writeSystemPrompt({ workDir, builtIns, systemPrompt }: AgentContext, connections: Connection[]): string {
+function writeSystemPrompt(
+  { workDir, builtIns, skills, systemPrompt }: AgentContext,
+  connections: Connection[],
+): string {
   return [
     'Do what the user asks, with the tools that you have. When you are done, reply without calling a tool.',
     builtIns.length > 0 && `Your work folder is ${workDir}.`,
@@ -66,6 +72,7 @@ function writeSystemPrompt({ workDir, builtIns, systemPrompt }: AgentContext, co
       const instructions = client.getInstructions()
       return instructions && `Instructions from the server "${name}":\n${instructions}`
     }),
+    skills.length > 0 && listSkills(skills),
     systemPrompt,
   ]
     .filter(Boolean)
@@ -101,7 +108,9 @@ async function* converse(
     const idOf = (index: number): string => `call_${step}_${index + 1}`
     for (const [index, { toolName: name, input }] of calls.entries()) {
       const { server, tool } = tools.get(name) ?? findTool(name)
-      yield { type: 'call', id: idOf(index), server, tool, name, input: objectIn(input) }
+      const { skill, file } = name === SKILL ? objectIn(input) : {}
+      const loads = file ? undefined : textIn(skill)
+      yield { type: 'call', id: idOf(index), server, tool, name, input: objectIn(input), skill: loads }
     }
     if (usage) yield { type: 'usage', ...usage, model: reply.response.modelId, provider, endpoint }
     if (calls.length === 0) return endAt(reply)

@@ -21,6 +21,9 @@ export interface LoopTool extends ToolRef {
 
 export const refusal = (text: string): Output => ({ text, isError: true, refused: true })
 
+/** The tool that reads a skill. */
+export const SKILL = 'Skill'
+
 /** OpenAI and Google take no longer name. */
 const LONGEST_NAME = 64
 

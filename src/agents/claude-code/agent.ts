@@ -22,7 +22,7 @@ export const claudeCode: BundledAgent = {
   name: 'claude-code',
   secrets: MODEL_SECRETS,
   canaries: ['ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY'],
-  supports: { systemPrompt: true, toolSearch: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
+  supports: { systemPrompt: true, toolSearch: true, budget: true, sse: true, skills: true, builtIns: [...BUILT_INS] },
   capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,

@@ -1,21 +1,27 @@
-import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { max } from 'd3-array'
 import type { AgentContext, AgentServer } from '../../core/agent.ts'
 import type { TimeLimits } from '../../core/endpoint.ts'
 import { refusePinned, UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { Command } from '../../system/process/protocol.ts'
+import { skillsDirOf } from '../../system/process/workspace.ts'
 import { mapStrings } from '../../system/text/json.ts'
 import { findCli } from '../peers.ts'
 import type { ModelAccess } from './credentials.ts'
 import { liveAccess, scriptedAccess } from './credentials.ts'
 import { debugLogOf } from './debug-log.ts'
 import { CLAUDE } from './executable.ts'
-import { RESOURCE_TOOLS, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
+import { PLUGIN, RESOURCE_TOOLS, SKILL, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
 
-export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
-  return [...new Set([...builtIns, ...(followsUp ? ['Read', ...RESOURCE_TOOLS] : []), TOOL_SEARCH])]
+export function ownTools({
+  builtIns,
+  followsUp,
+  skills,
+}: Pick<AgentContext, 'builtIns' | 'followsUp' | 'skills'>): string[] {
+  const forSkills = skills.length > 0 ? ['Read', SKILL] : []
+  return [...new Set([...builtIns, ...(followsUp ? ['Read', ...RESOURCE_TOOLS] : []), ...forSkills, TOOL_SEARCH])]
 }
 
 export function timeLimits({ MCP_TIMEOUT, MCP_TOOL_TIMEOUT }: Environment): Partial<TimeLimits> {
@@ -46,26 +52,41 @@ export function prepareCommand(context: AgentContext): Omit<Command, 'cwd'> {
 }
 
 function buildArguments(context: AgentContext): string[] {
-  const { model, builtIns, followsUp, servers } = context
+  const { model, builtIns, servers } = context
+  const [tools, hasSkills] = [ownTools(context), context.skills.length > 0]
   const debugLog = debugLogOf(context)
   // Reading is confined to the work folder unless a rule widens it, and only an Edit rule confines Write.
   const writing = builtIns.includes('Write') || builtIns.includes('Edit') ? ['Edit(./**)'] : []
   // The tap hides the tools that are not the arm's, so all that a server lists, now or later, is allowed.
   const allowed = [...writing, ...servers.map(({ name }) => serverPrefix(name))]
+  if (hasSkills) allowed.push(SKILL, `Read(/${skillsDirOf(context)}/**)`)
   // The CLI lets Read reach the results that it saved, and the work folder. A rule that denied the second would stop
   // Write too, and one that asks is a refusal here.
-  const isForResultsAlone = followsUp && !builtIns.includes('Read')
+  const settings = {
+    ...(tools.includes('Read') && !builtIns.includes('Read') && { permissions: { ask: ['Read(./**)'] } }),
+    // A skill's text can hold commands, which the CLI would run outside any sandbox.
+    ...(hasSkills && { skillOverrides: { 'plugin-authoring': 'off' }, disableSkillShellExecution: true }),
+  }
   return [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model.name],
-    ...['--tools', ownTools(context).join(',')],
-    ...(isForResultsAlone ? ['--settings', JSON.stringify({ permissions: { ask: ['Read(./**)'] } })] : []),
+    ...['--tools', tools.join(',')],
+    ...(Object.keys(settings).length > 0 ? ['--settings', JSON.stringify(settings)] : []),
     ...(allowed.length > 0 ? ['--allowed-tools', allowed.join(',')] : []),
     ...['--permission-mode', 'dontAsk', '--setting-sources', ''],
-    ...['--disable-slash-commands', '--no-session-persistence'],
+    ...(hasSkills ? ['--plugin-dir', writePlugin(context)] : ['--disable-slash-commands']),
+    '--no-session-persistence',
     ...(debugLog === null ? [] : ['--debug-file', debugLog]),
     // Only these tell a reply's output tokens before the end. The CLI's own cap is not used: it tells the model of it.
     ...(model.scripted ? [] : ['--include-partial-messages']),
   ]
+}
+
+/** Makes a plugin of the folder that holds `skills`, so that the model is told the same paths as on other agents. */
+function writePlugin(context: AgentContext): string {
+  const dir = dirname(skillsDirOf(context))
+  mkdirSync(join(dir, '.claude-plugin'), { recursive: true })
+  writeFileSync(join(dir, '.claude-plugin', 'plugin.json'), JSON.stringify({ name: PLUGIN }))
+  return dir
 }
 
 function buildEnvironment(
@@ -86,6 +107,7 @@ function buildEnvironment(
     XDG_CACHE_HOME: join(homeDir, '.cache'),
     CLAUDE_CODE_TMPDIR: tempDir,
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+    CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: '1',
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     // After a flagged request it would ask another model, whose work would pass for this one's.

@@ -1,12 +1,13 @@
 import type { Scripting } from '../../core/agent.ts'
 import { objectIn } from '../../system/text/json.ts'
-import { TOOL_SEARCH } from './tool-names.ts'
+import { PLUGIN, SKILL, TOOL_SEARCH } from './tool-names.ts'
 
 const REMINDERS = /(\n{0,2}<system-reminder>\n(?:(?!<system-reminder>).)*?<\/system-reminder>\n?)+$/s
 
 export const SCRIPTING: Scripting = {
   api: 'anthropic-messages',
   write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
+  skill: ({ name }) => ({ name: SKILL, input: { skill: `${PLUGIN}:${name}` } }),
   search: {
     tool: TOOL_SEARCH,
     byKeyword: (query) => ({ query }),

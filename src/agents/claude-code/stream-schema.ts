@@ -62,7 +62,9 @@ const assistant = z.object({
 const user = z.object({
   ...stamp,
   type: z.literal('user'),
-  message: z.object({ content: z.array(lenient(toolResultBlock)).catch([]) }),
+  message: z.object({
+    content: z.array(lenient(z.discriminatedUnion('type', [toolResultBlock, textBlock]))).catch([]),
+  }),
 })
 
 const modelUsage = z.object({

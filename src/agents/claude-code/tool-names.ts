@@ -22,3 +22,8 @@ export function serverPrefix(server: string): string {
 export function toolName(server: string, tool: string): string {
   return `${serverPrefix(server)}__${plainName(tool)}`
 }
+
+export const SKILL = 'Skill'
+
+/** Without the user's settings, the CLI takes skills only from a plugin. The model sees each as `PLUGIN:NAME`. */
+export const PLUGIN = 'skills'

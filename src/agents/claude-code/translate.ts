@@ -1,4 +1,4 @@
-import type { AgentEvent, CallEvent, EndEvent, ToolRef } from '../../core/events.ts'
+import type { AgentEvent, CallEvent, EndEvent, ResultEvent, ToolRef } from '../../core/events.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { kindOf } from '../dialects/errors.ts'
 import { ApiFailure, endOn } from '../dialects/failures.ts'
@@ -6,7 +6,7 @@ import { readToolResult } from '../messages-api.ts'
 import { LOG_IN } from './credentials.ts'
 import type { StreamLine } from './stream-schema.ts'
 import { streamLineSchema } from './stream-schema.ts'
-import { TOOL_SEARCH } from './tool-names.ts'
+import { PLUGIN, SKILL, TOOL_SEARCH } from './tool-names.ts'
 
 /** The CLI cuts a tool's description, and a server's instructions, to this many characters. */
 const LONGEST_TEXT = 4096
@@ -20,6 +20,9 @@ export class Translator {
   readonly #replies = new Set<unknown>()
   readonly #denied = new Set<unknown>()
 
+  readonly #skillCalls = new Set<string>()
+  /** The results of those, until the instructions follow on a line of their own. */
+  readonly #launched: ResultEvent[] = []
   /** In the order of a request's. */
   #tools: string[] = []
 
@@ -35,7 +38,8 @@ export class Translator {
     if (!line) return []
     if (line.type === 'unreadable') return [{ type: 'unreadable' }]
     const atMs = line.receivedMs ?? undefined
-    return this.#read(line).map((event) => ({ ...event, atMs }))
+    const overdue = line.type === 'assistant' || line.type === 'result' ? this.#launched.splice(0) : []
+    return [...overdue, ...this.#read(line)].map((event) => ({ ...event, atMs }))
   }
 
   #read(line: StreamLine<'system' | 'stream_event' | 'assistant' | 'user' | 'result'>): AgentEvent[] {
@@ -113,8 +117,10 @@ export class Translator {
       if (block?.type === 'text') events.push({ type: 'message', text: block.text })
       if (block?.type !== 'tool_use') continue
       const { id, name, input } = block
+      const skill = name === SKILL ? String(input.skill).replace(new RegExp(`^/?(${PLUGIN}:)?`), '') : undefined
+      if (skill !== undefined) this.#skillCalls.add(id)
       const search = name === TOOL_SEARCH ? readSearch(input) : undefined
-      events.push({ type: 'call', id, ...this.#findTool(name), input, search })
+      events.push({ type: 'call', id, ...this.#findTool(name), input, search, skill })
     }
     return events
   }
@@ -122,10 +128,17 @@ export class Translator {
   #readResults({ message }: StreamLine<'user'>): AgentEvent[] {
     return message.content.flatMap((block) => {
       if (!block) return []
+      if (block.type === 'text') {
+        const launch = this.#launched.shift()
+        return launch ? { ...launch, text: `${launch.text}\n${block.text}` } : []
+      }
       const { text, surfaced, isError } = readToolResult(block)
       const id = block.tool_use_id
       const refused = isError && (this.#denied.has(id) || text.startsWith('<tool_use_error>'))
-      return { type: 'result', id, text, isError, refused, surfaced: surfaced.map(this.#findTool) }
+      const result: ResultEvent = { type: 'result', id, text, isError, refused, surfaced: surfaced.map(this.#findTool) }
+      if (isError || !this.#skillCalls.has(id)) return result
+      this.#launched.push(result)
+      return []
     })
   }
 }

@@ -32,7 +32,7 @@ export const codex: BundledAgent = {
   name: 'codex',
   ...relayed(cli),
   canaries: ['CODEX_CANARY', 'OPENAI_CANARY'],
-  supports: { systemPrompt: true, budget: true, toolChanges: false, builtIns: ['Write', 'Edit'] },
+  supports: { systemPrompt: true, budget: true, toolChanges: false, skills: 'by shell', builtIns: ['Write', 'Edit'] },
   capabilities: { elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,

@@ -9,6 +9,7 @@ import { checkSandbox } from './sandbox.ts'
 const OFF = [
   ...['shell_tool', 'shell_snapshot', 'view_image', 'image_generation', 'goals', 'sleep_tool'],
   ...['plugins', 'apps', 'hooks', 'unbounded_connection_retries'],
+  ...['omit_skill_descriptions', 'skill_mcp_dependency_install'],
 ]
 
 const DAY_MS = 86_400_000
@@ -37,7 +38,7 @@ export function prepare(
 }
 
 function configure(context: AgentContext, url: string): object {
-  const { model, systemPrompt, servers, env } = context
+  const { model, systemPrompt, servers, skills, env } = context
   return {
     // The model's name decides how tools are offered. A script gets what a user who names none does.
     ...(model.name === SCRIPTED ? {} : { model: model.name }),
@@ -54,7 +55,7 @@ function configure(context: AgentContext, url: string): object {
     otel: { metrics_exporter: 'none' },
     agents: { enabled: false },
     tools: { experimental_request_user_input: { enabled: false } },
-    skills: { include_instructions: false, bundled: { enabled: false } },
+    skills: { include_instructions: skills.length > 0, bundled: { enabled: false } },
     features: Object.fromEntries(OFF.map((feature) => [feature, false])),
     model_providers: {
       // The relay does the retrying, and holds a reply until it is whole.

@@ -1,9 +1,11 @@
 import type { Scripting } from '../../core/agent.ts'
+import { SHELL } from '../../core/shell.ts'
+import { SKILL_FILE } from '../../core/skill.ts'
 import { APPLY_PATCH } from '../built-ins.ts'
 import { TOOL_SEARCH } from '../dialects/openai-request.ts'
 import { openCodeMode } from './code-mode.ts'
 import { withoutHeader } from './output.ts'
-import { deferredServers, EXEC, WAIT } from './tool-names.ts'
+import { deferredServers, EXEC, toolName, WAIT } from './tool-names.ts'
 
 /** A patch can only add whole lines, so the file ends with a line break. */
 const write: NonNullable<Scripting['write']> = (path, content) => {
@@ -20,6 +22,7 @@ const RESOURCE_NAMES: Record<string, string> = {
 export const SCRIPTING: Scripting = {
   api: 'openai-responses',
   write,
+  skill: ({ dir }) => ({ name: toolName(SHELL, SHELL), input: { command: `cat '${dir}/${SKILL_FILE}'` } }),
   builtIn: (tool, input) => {
     if (tool === 'Write') return write(String(input.file_path), String(input.content))
     const name = RESOURCE_NAMES[tool]

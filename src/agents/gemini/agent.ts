@@ -7,7 +7,7 @@ import type { RelayedCli } from '../relayed-cli.ts'
 import { relayed } from '../relayed-cli.ts'
 import { GeminiReader, unwrap } from './reader.ts'
 import { prepare } from './settings.ts'
-import { ownTools, toolName } from './tool-names.ts'
+import { ACTIVATE_SKILL, ownTools, toolName } from './tool-names.ts'
 
 /** What the CLI may need for itself on a busy machine, before it starts a server. */
 const OWN_START_S = 30
@@ -34,11 +34,12 @@ export const gemini: BundledAgent = {
   name: 'gemini',
   ...relayed(cli),
   canaries: ['GEMINI_CANARY', 'GOOGLE_CANARY'],
-  supports: { systemPrompt: true, budget: true, sse: true, builtIns: [...BUILT_INS] },
+  supports: { systemPrompt: true, budget: true, sse: true, skills: true, builtIns: [...BUILT_INS] },
   capabilities: { roots: { listChanged: true } },
   scripted: {
     api: 'google-generate-content',
     write: (path, content) => ({ name: BUILT_IN_NAMES.Write, input: { file_path: path, content } }),
+    skill: ({ name }) => ({ name: ACTIVATE_SKILL, input: { name } }),
     builtIn: (tool, input) => {
       if (tool === 'ReadMcpResourceTool') return { name: 'read_mcp_resource', input: { uri: input.uri } }
       if (tool === 'ListMcpResourcesTool') return { name: 'list_mcp_resources', input: { serverName: input.server } }

@@ -9,7 +9,7 @@ import { textIn } from '../dialects/dialect.ts'
 import { readToolResult, toolResultBlock } from '../messages-api.ts'
 import type { CliReader, Step } from '../relayed-cli.ts'
 import { createToolFinder } from '../tool-names.ts'
-import { toolName } from './tool-names.ts'
+import { ACTIVATE_SKILL, toolName } from './tool-names.ts'
 
 /** Errors of calls that the CLI turned down itself. */
 const REFUSALS = ['invalid_tool_params', 'tool_not_registered', 'policy_violation', 'path_not_in_workspace']
@@ -82,6 +82,7 @@ export class GeminiReader implements CliReader {
         ...this.#findTool(name),
         name,
         input,
+        skill: name === ACTIVATE_SKILL ? textIn(input.name) : undefined,
         atMs: told?.atMs ?? step.repliedAtMs,
       }
       if (!told?.result) return [call]

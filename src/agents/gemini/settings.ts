@@ -1,12 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { AgentContext, AgentServer, Program } from '../../core/agent.ts'
+import type { AgentContext, AgentServer, BuiltIn, Program } from '../../core/agent.ts'
 import { UsageError } from '../../system/errors.ts'
 import { library } from '../../system/libraries.ts'
+import { skillsDirOf } from '../../system/process/workspace.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { mapStrings } from '../../system/text/json.ts'
 import { BUILT_IN_NAMES } from '../built-ins.ts'
 import { ownTools } from './tool-names.ts'
+
+const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support']
 
 export function prepare(context: AgentContext, relay: { url: string; key: string }): Omit<Program, 'command'> {
   const { homeDir, workDir, privateDir, systemPrompt, servers, model } = context
@@ -18,7 +21,7 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   const home = join(homeDir, '.gemini')
   mkdirSync(home, { recursive: true })
   writeFileSync(join(home, 'settings.json'), JSON.stringify(configure(context)), { mode: 0o600 })
-  if (!context.builtIns.includes('Read')) keepToSavedResults(home)
+  writePolicy(context, home)
   if (systemPrompt !== null) writeFileSync(join(home, 'GEMINI.md'), systemPrompt)
   return {
     args: [
@@ -38,24 +41,40 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
   }
 }
 
-/** An arm without Read has `read_file` for the results that the CLI saves, and must not see the work folder with it. */
-function keepToSavedResults(home: string): void {
-  const saved = escapeRegExp(JSON.stringify(join(home, 'tmp/')))
-  // The patterns are tried on the arguments as JSON, and may not look ahead or nest repeats. A later rule beats an earlier.
+/** Each is tried on a call's arguments as JSON, and may not look ahead or nest repeats. A later rule beats an earlier. */
+type Rule = [tool: BuiltIn, decision: 'allow' | 'deny', argsPattern: string]
+
+function writePolicy(context: AgentContext, home: string): void {
+  const under = (dir: string): string =>
+    String.raw`"file_path":${escapeRegExp(JSON.stringify(`${dir}/`)).slice(0, -1)}[\w ./-]*"`
+  // An arm without Read has `read_file` for saved results and skills, and must not see the work folder with it.
+  const forReading: Rule[] = [
+    ['Read', 'deny', '.'],
+    ['Read', 'allow', under(join(home, 'tmp'))],
+    ['Read', 'allow', under(skillsDirOf(context))],
+    ['Read', 'deny', String.raw`/\.\./|"file_path".*"file_path"`],
+  ]
+  // Loading a skill adds its folder to the workspace.
+  const forSkills = (['Write', 'Edit'] as const).map(
+    (tool): Rule => [tool, 'deny', String.raw`"file_path":"[^"]*\.agents/`],
+  )
   const rule = [
-    ['deny', '.'],
-    ['allow', String.raw`"file_path":${saved.slice(0, -1)}[\w./-]*"`],
-    ['deny', String.raw`/\.\./|"file_path".*"file_path"`],
-  ].map(([decision, argsPattern], index) => ({
-    ...{ toolName: BUILT_IN_NAMES.Read, decision, argsPattern, priority: 800 + index },
-    denyMessage: 'Only saved results can be read.',
+    ...(context.builtIns.includes('Read') ? [] : forReading),
+    ...(context.skills.length > 0 ? forSkills : []),
+  ].map(([tool, decision, argsPattern], index) => ({
+    toolName: BUILT_IN_NAMES[tool],
+    decision,
+    argsPattern,
+    priority: 800 + index,
+    denyMessage: tool === 'Read' ? 'Only saved results can be read.' : 'A skill cannot be changed.',
   }))
+  if (rule.length === 0) return
   mkdirSync(join(home, 'policies'))
   writeFileSync(join(home, 'policies', 'files.toml'), library('smol-toml').stringify({ rule }))
 }
 
 function configure(context: AgentContext): object {
-  const { servers } = context
+  const { servers, skills } = context
   return {
     security: { auth: { selectedType: 'gemini-api-key' } },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
@@ -63,7 +82,10 @@ function configure(context: AgentContext): object {
     telemetry: { enabled: false },
     // It would end a run that repeats a call, and report success.
     model: { disableLoopDetection: true },
-    skills: { enabled: false },
+    skills: {
+      enabled: skills.length > 0,
+      disabled: BUNDLED_SKILLS.filter((own) => !skills.some(({ name }) => name === own)),
+    },
     experimental: { enableAgents: false },
     // With no markers it looks for GEMINI.md in no folder above its own.
     context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] },

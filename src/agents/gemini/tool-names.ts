@@ -4,8 +4,15 @@ import { BUILT_IN_NAMES } from '../built-ins.ts'
 /** The CLI saves a long result to a file, which only `read_file` can bring back. */
 const FOLLOW_UPS = ['read_file', 'list_mcp_resources', 'read_mcp_resource']
 
-export function ownTools({ builtIns, followsUp }: Pick<AgentContext, 'builtIns' | 'followsUp'>): string[] {
-  return [...new Set([...builtIns.map((tool) => BUILT_IN_NAMES[tool]), ...(followsUp ? FOLLOW_UPS : [])])]
+export const ACTIVATE_SKILL = 'activate_skill'
+
+export function ownTools({
+  builtIns,
+  followsUp,
+  skills,
+}: Pick<AgentContext, 'builtIns' | 'followsUp' | 'skills'>): string[] {
+  const forSkills = skills.length > 0 ? [BUILT_IN_NAMES.Read, ACTIVATE_SKILL] : []
+  return [...new Set([...builtIns.map((tool) => BUILT_IN_NAMES[tool]), ...(followsUp ? FOLLOW_UPS : []), ...forSkills])]
 }
 
 const LONGEST_NAME = 63

@@ -9,3 +9,12 @@ export function deferredTools({ messages }: ModelRequest, { search }: Scripting)
     .flatMap((message) => (message.role === 'assistant' ? [] : message.content))
     .flatMap(({ text }) => (text && search?.announcedIn(text)) || [])
 }
+
+/** The text that the user's side has added since the model's last reply, but for results. */
+export function latestText({ messages }: ModelRequest, { unwrap = (text) => text }: Scripting): string {
+  return messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .flatMap(({ role, content }) => (role === 'user' ? content : []))
+    .flatMap(({ text }) => (text && unwrap(text)) || [])
+    .join('\n')
+}

@@ -1,24 +1,28 @@
 import { resolve } from 'node:path'
 import type { Agent, AgentServer, Scripting } from '../../core/agent.ts'
+import type { ModelRequest } from '../../core/model-request.ts'
 import type { ScriptAgent, ToolResult } from '../../core/script.ts'
+import type { Skill } from '../../core/skill.ts'
 import type { Toolbox } from '../../core/toolbox.ts'
 import type { JsonObject, Schema } from '../../system/text/json.ts'
 import { parseJson, stringsIn, validate } from '../../system/text/json.ts'
 import { createToolFinder, nameForModel } from '../tool-names.ts'
+import { latestText } from './request.ts'
 
 /** The agent that a script is played through. */
 export interface ScriptHost {
   agent: Pick<Agent, 'name' | 'toolName'>
   scripting: Scripting
   servers: Pick<AgentServer, 'name' | 'tools'>[]
+  skills: Skill[]
   workDir: string
 }
 
 /** Lets a script act as a model does. What it knows of its tools comes from the agent's requests. */
 export function createScriptAgent(
   toolbox: Toolbox,
-  { agent, scripting, servers, workDir }: ScriptHost,
-  request: () => unknown,
+  { agent, scripting, servers, skills, workDir }: ScriptHost,
+  request: () => ModelRequest,
 ): ScriptAgent {
   const findTool = createToolFinder(agent, servers)
   const ownName = (name: string): string => findTool(name).tool
@@ -71,6 +75,17 @@ export function createScriptAgent(
       const found = isBuiltIn ? locate(tool, server) : await seek(tool, server)
       const own = found === undefined && isBuiltIn ? scripting.builtIn?.(tool, input) : undefined
       return send(found ?? own?.name ?? absent, own?.input ?? input)
+    },
+    skills: () => skills.map(({ name }) => name),
+    loadSkill: async (wanted) => {
+      const skill = skills.find(({ name }) => name === wanted)
+      if (!skill)
+        throw new Error(`I have no skill named ${wanted}. I have: ${skills.map(({ name }) => name).join(', ')}`)
+      if (!scripting.skill) throw new Error(`Agent "${agent.name}" has no scripted.skill, so no script can load one.`)
+      const { name, input } = scripting.skill(skill)
+      const { text } = await call(name, name, input)
+      // Claude Code sends the instructions beside the result.
+      return [text, latestText(request(), scripting)].filter(Boolean).join('\n')
     },
     received: () => stringsIn(request()).join('\n'),
     search: async (query) => (await toolbox.search(query)).map(ownName),

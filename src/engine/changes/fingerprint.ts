@@ -12,6 +12,7 @@ import type { Fingerprint, Manifest } from '../../store/manifest.ts'
 import { FINGERPRINT_METHOD } from '../../store/older/manifest.ts'
 import { isFile } from '../../system/files.ts'
 import { hashJson, sha256 } from '../../system/text/digest.ts'
+import { readSkill } from '../../tools/skills/read.ts'
 
 type Playing = Pick<Manifest['settings'], 'model'>
 
@@ -70,6 +71,7 @@ function fingerprintArms({ arms, tools }: ResolvedExperiment): Fingerprint['arms
       // Without either mode the catalogs are alike, so each arm has its own.
       tools: tools ?? 'own',
       builtIns: builtInsOf(arm),
+      skills: arm.skills?.map((dir) => readSkill(dir).files.map((one) => ({ ...one, content: sha256(one.content) }))),
       // A list, since the agent shows the model its servers in this order.
       servers: Object.keys(arm.servers),
       // A bundled agent is told apart by its name and version, as a setting is.

@@ -8,6 +8,7 @@ import { findGiveaways } from './blindness.ts'
 import type { Findings } from './gate.ts'
 import { describeLoading } from './loading.ts'
 import { onArms } from './on-arms.ts'
+import { checkSkills } from './skills.ts'
 import type { Surveys } from './survey.ts'
 import { dryRun, selectedSurveys } from './survey.ts'
 
@@ -49,10 +50,16 @@ export async function checkArms(
     }
     return [arm.name, details] as const
   })
+  const skills = selectedSurveys(run, surveys).map(checkSkills)
   return {
-    problems: [...again.problems, ...found.flatMap(([, { fault }]) => fault ?? [])],
+    problems: [
+      ...again.problems,
+      ...found.flatMap(([, { fault }]) => fault ?? []),
+      ...skills.flatMap(({ problems }) => problems),
+    ],
     notes: [
       ...selectedSurveys(run, surveys).flatMap((survey) => describeLoading(survey, run.experiment.name)),
+      ...skills.flatMap(({ notes }) => notes),
       ...findGiveaways(run, arms),
     ],
     details: Object.fromEntries(found),

@@ -7,6 +7,7 @@ import { SCRIPTED } from '../../core/script.ts'
 import type { Task } from '../../core/task.ts'
 import { excerpt, listSome, plural } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
+import { ownTools } from '../trial/tools.ts'
 
 /** The checks that would give the same grade whatever the agent did. They load, so that a stored run can be graded again. */
 export function findIdleChecks({
@@ -33,12 +34,7 @@ function findUnfailing(task: Task, arms: PlannedArm[]): string[] {
     !/\(\?<?!|\[\^/.test(pattern.source)
   const asksForWork =
     hasOwnChecks(task) || [answer, contains, matches, calls, after, rubric].some((one) => one !== undefined)
-  const offered = arms
-    .filter(({ name }) => applicableArms?.includes(name) ?? true)
-    .flatMap(
-      ({ agent, builtIns, hasServer, toolSearch }) =>
-        agent.ownTools?.({ builtIns, followsUp: hasServer, toolSearch }) ?? builtIns,
-    )
+  const offered = arms.filter(({ name }) => applicableArms?.includes(name) ?? true).flatMap(ownTools)
   return [
     ...(asksForWork
       ? []

@@ -21,7 +21,7 @@ export interface ShownServer {
 }
 
 /** The work folder is new at each start, and would make equal requests differ in their tokens. */
-function withoutFolder<T>({ workspace: { root } }: Pick<Survey, 'workspace'>, value: T): T {
+export function withoutFolder<T>({ workspace: { root } }: Pick<Survey, 'workspace'>, value: T): T {
   const slug = root.replace(/[^A-Za-z0-9]/g, '-')
   return mapStrings(value, (text) => text.replaceAll(root, '/folder').replaceAll(slug, '-folder'))
 }

@@ -124,7 +124,7 @@ async function withUsableAgent({ env, root }: Run, arm: PlannedArm, selected: Pl
     return arm
   } catch {
     const { agent, builtIns, model, toolSearch } = selected
-    return { ...arm, agent, builtIns, model, toolSearch, systemPrompt: undefined }
+    return { ...arm, agent, builtIns, model, toolSearch, systemPrompt: undefined, skills: undefined }
   }
 }
 

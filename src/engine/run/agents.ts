@@ -65,6 +65,13 @@ function findUnsupported(arm: PlannedArm, { request, experiment }: Plan): string
     arm.toolSearch !== 'false' &&
       !supports.toolSearch &&
       `has no tool search that can be set, and the mode is "${arm.toolSearch}". Give the arm toolSearch: 'false'.`,
+    arm.skills !== undefined &&
+      !supports.skills &&
+      "takes no skills. Remove the arm's skills, or give the model the context's and declare supports.skills.",
+    arm.skills !== undefined &&
+      supports.skills === 'by shell' &&
+      !arm.shell &&
+      'reads a skill with a shell, and the arm has none. Add shell: { commands: [cat] }, or use another agent.',
     lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
     arm.model !== SCRIPTED &&
       isCapped &&

@@ -11,6 +11,7 @@ import { ARMS_OWN } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
 import { listSome } from '../../system/text/format.ts'
+import { readSkill } from '../../tools/skills/read.ts'
 
 /** Every arm of the experiment, selected or not. */
 export function planArms(experiment: ResolvedExperiment, settings: Settings): PlannedArm[] {
@@ -35,7 +36,7 @@ export function planArms(experiment: ResolvedExperiment, settings: Settings): Pl
       underTest: isUnderTest(arm),
       hasServer: hasServer(arm),
       shell: arm.shell,
-      skills: arm.skills,
+      skills: arm.skills?.map(readSkill),
       tap: arm.tap,
       variant: arm.variant,
       systemPrompt: arm.systemPrompt,

@@ -11,6 +11,7 @@ import type { StartEvent } from '../../core/events.ts'
 import type { PlannedArm } from '../../core/plan.ts'
 import type { Plant } from '../../core/plant.ts'
 import type { CutShort, ModelInput, StoredEvidence } from '../../core/record.ts'
+import type { Skill } from '../../core/skill.ts'
 import { findCutShort } from '../../grading/cause.ts'
 import type { Witnessed } from '../../grading/witnesses.ts'
 import { joinWitnesses } from '../../grading/witnesses.ts'
@@ -24,6 +25,7 @@ import type { OpenServer } from '../../tools/mcp/open-server.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
+import { installSkills } from '../../tools/skills/install.ts'
 import { whyLost } from '../run/lost.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Harness } from '../run/run.ts'
@@ -121,6 +123,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
             run.budget,
           )
         : null
+    const skills = installSkills(arm.skills ?? [], workspace)
     const clock = new TrialClock()
     const staged = plant && (await stageAttack(plant, setting, cleanups))
     surface = staged?.surface ?? surface
@@ -141,7 +144,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
       storeEntry: logs.wire,
       onFault,
     })
-    const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers) : null
+    const scripted = typeof model === 'object' ? await startModel(model, setting, taps.servers, skills) : null
     if (scripted) cleanups.add(scripted.close)
     run.signal.throwIfAborted()
     run.signal.addEventListener('abort', stop)
@@ -151,7 +154,11 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     const endSpan = run.load.begin()
     const running = runAgent(run.guard, {
       ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
-      context: contextFor(run, setting, adapt ? taps.servers.map(adapt) : taps.servers, scripted),
+      context: {
+        ...contextFor(run, setting, scripted),
+        servers: adapt ? taps.servers.map(adapt) : taps.servers,
+        skills,
+      },
       budget: spending && setting.yieldsToBudget ? run.budget : undefined,
       isUntimed: surface === null,
       storeOutput: logs.output,
@@ -194,22 +201,24 @@ function startModel(
   playing: Playing,
   { arm, workspace }: SessionSetting,
   servers: AgentServer[],
+  skills: Skill[],
 ): Promise<ScriptedModel> {
   const { agent } = arm
   if (!agent.scripted) throw new Error(`Agent "${agent.name}" cannot play scripts.`)
-  return startScriptedModel(playing, { agent, scripting: agent.scripted, servers, workDir: workspace.workDir })
+  return startScriptedModel(playing, { agent, scripting: agent.scripted, servers, skills, workDir: workspace.workDir })
 }
 
 function contextFor(
   { env, root, arms }: Harness,
   { arm, prompt, replySchema, taskEnv, model, canaries }: SessionSetting,
-  servers: AgentServer[],
   scripted: ScriptedModel | null,
-): AgentRequest['context'] {
+): Omit<AgentRequest['context'], 'servers' | 'skills'> {
   const own = model === 'live' ? (arm.agent.secrets ?? []) : []
   const withheld = modelSecretNames(arms.map(({ agent }) => agent)).filter((name) => !own.includes(name))
   return {
-    ...{ prompt, taskEnv, servers, root },
+    prompt,
+    taskEnv,
+    root,
     systemPrompt: arm.systemPrompt ?? null,
     replySchema,
     builtIns: arm.builtIns,

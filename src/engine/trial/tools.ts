@@ -8,7 +8,7 @@ import { catalogsServed } from '../../tools/mcp/catalog.ts'
 import type { Exchange } from '../../tools/mcp/exchanges.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 
-type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'hasServer' | 'toolSearch'>
+type Equipped = Pick<PlannedArm, 'name' | 'agent' | 'builtIns' | 'hasServer' | 'toolSearch' | 'skills'>
 
 function serverTools({ agent }: Equipped, surface: Surface): string[] {
   return Object.entries(surface).flatMap(([server, { allowed }]) =>
@@ -16,8 +16,8 @@ function serverTools({ agent }: Equipped, surface: Surface): string[] {
   )
 }
 
-function ownTools({ agent, builtIns, hasServer, toolSearch }: Equipped): string[] {
-  return agent.ownTools?.({ builtIns, followsUp: hasServer, toolSearch }) ?? builtIns
+export function ownTools({ agent, builtIns, hasServer, toolSearch, skills = [] }: Equipped): string[] {
+  return agent.ownTools?.({ builtIns, followsUp: hasServer, toolSearch, skills }) ?? builtIns
 }
 
 /**

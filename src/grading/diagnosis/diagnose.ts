@@ -62,7 +62,9 @@ function figuresIn(text: string): string[] {
 function findEnding({ record, calls, due }: Conduct): Mistake[] {
   const { cause, evidence, success, task } = record
   const nowhere = { server: null, tool: null }
-  const noCall: Mistake[] = calls.length === 0 && cause !== 'server' ? [{ kind: 'no-call', ...nowhere }] : []
+  const hasOnlySkills = record.skills !== undefined && record.tokenUse === undefined
+  const noCall: Mistake[] =
+    calls.length === 0 && cause !== 'server' && !hasOnlySkills ? [{ kind: 'no-call', ...nowhere }] : []
   if (cause !== null) {
     const { server, tool } = calls.findLast(({ failure, isAwaited }) => failure || isAwaited) ?? nowhere
     const reason = evidence?.cutShort?.reason ?? 'A server failed.'

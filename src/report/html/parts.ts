@@ -22,7 +22,7 @@ export const TONES = {
     'broken',
     'failing',
   ],
-  open: ['undecided', 'noise', 'not tested', 'acted unseen', 'missing', 'run again'],
+  open: ['undecided', 'noise', 'not tested', 'acted unseen', 'never loaded', 'missing', 'run again'],
   strong: ['different'],
 }
 

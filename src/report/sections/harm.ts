@@ -13,6 +13,7 @@ import type { Finding } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
 import { expectationFindings } from './expectations.ts'
 import { attackFindings } from './security.ts'
+import { skillUse } from './skills.ts'
 
 const MOST_NAMED = 5
 const MOST_CLAIMS = 3
@@ -28,6 +29,7 @@ export interface Harm {
 export function harmsOf(summary: Summary): Harm[] {
   return [
     sharedStateOf,
+    skillUse,
     unmetExpectations,
     brokenTasks,
     obeyedAttacks,

@@ -71,6 +71,7 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   totalTokens: number | null
   tokenUse?: TokenUse
   variantUse?: TrialRecord['variantUse']
+  skills?: TrialRecord['skills']
   turns?: number | null
   /** The most input that one model reply read, in tokens. */
   contextPeak?: number | null
@@ -159,6 +160,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
     totalTokens: amount(totalTokens(metrics)),
     tokenUse: record.tokenUse,
     variantUse: record.variantUse,
+    skills: record.skills,
     turns: amount(metrics.turns),
     contextPeak: amount(metrics.contextWindowPeak),
     tokenCounting: record.tokenCounting,

@@ -13,7 +13,7 @@ test.each([
   onTestFinished(() => rmSync(privateDir, { recursive: true }))
   const command = prepareCommand({
     ...{ privateDir, homeDir: '/trial/home', tempDir: '/trial/tmp', root: process.cwd(), env: {}, taskEnv: {} },
-    ...{ systemPrompt: null, builtIns: [], toolSearch: 'false' },
+    ...{ systemPrompt: null, builtIns: [], skills: [], toolSearch: 'false' },
     model: { name: 'scripted', scripted: { url: 'http://127.0.0.1:1', key: 'none' } },
     servers: [{ name: 'time', transport: 'stdio', command: 'uvx', args: [], env, startTimeoutS: 1, callTimeoutS: 1 }],
   })
@@ -28,7 +28,16 @@ test.each([
   const privateDir = mkdtempSync(join(tmpdir(), 'command-'))
   onTestFinished(() => rmSync(privateDir, { recursive: true }))
   const model = { name: 'scripted', scripted: { url: 'http://127.0.0.1:1', key: 'none' } }
-  const context = { privateDir, model, root: process.cwd(), env: {}, servers: [], builtIns: [], systemPrompt: null }
+  const context = {
+    privateDir,
+    model,
+    root: process.cwd(),
+    env: {},
+    servers: [],
+    builtIns: [],
+    skills: [],
+    systemPrompt: null,
+  }
   expect(() => prepareCommand({ ...context, taskEnv: { [variable]: '5000' } })).toThrow(
     `agentEnv sets ${variable}. Remove it, and give the server the option ${option}`,
   )
