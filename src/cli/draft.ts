@@ -1,15 +1,14 @@
-import { basename, dirname, resolve } from 'node:path'
-import { describeSpend } from '../improve/ask.ts'
 import { type Draft, draft } from '../improve/draft.ts'
+import { describeSpend } from '../improve/spend.ts'
 import { readEnvironment } from '../load/dotenv.ts'
 import { readSettings } from '../load/request.ts'
-import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { library } from '../system/libraries.ts'
 import { sha256 } from '../system/text/digest.ts'
 import { excerpt, oneLine, plural, printable } from '../system/text/format.ts'
 import { type ConfigOptions, findExperiment } from './experiments.ts'
-import { checkOutput } from './output-file.ts'
+import { readCount } from './flags.ts'
+import { checkOutput, writeOutput } from './output-file.ts'
 import { indent, type Printout } from './printout.ts'
 
 /** An experiment that has no tasks yet must load, and those that it has play no part. */
@@ -27,15 +26,14 @@ export async function run(
   name: string | undefined,
   options: ConfigOptions & { count: string; save: string },
 ): Promise<Printout> {
-  const { count, save } = options
-  if (!/^[1-9]\d*$/.test(count)) throw new UsageError(`--count is "${count}". Expected a whole number, such as 20.`)
+  const [count, save] = [readCount('--count', options.count, 20), options.save]
   if (!/\.ya?ml$/i.test(save)) throw new UsageError(`--save is "${save}". Expected a YAML file, such as tasks.yaml.`)
   const definition = await findExperiment(name, options, WITHOUT_TASKS)
   const { experiment, file, code, root } = definition
   const check = (): void => checkOutput(save, { name: 'an unedited draft', isOne: isUnedited }, [file, ...code])
   check()
   const request = readSettings(experiment, { ...readEnvironment(root), TRIALS_TASKS: '', TRIALS_TIERS: '' }, options)
-  const drafted = await draft(definition, request, Number(count), (line) => console.error(printable(line)))
+  const drafted = await draft(definition, request, count, (line) => console.error(printable(line)))
 
   const { tasks, rejected, model, stopped, spent } = drafted
   if (tasks.length > 0) {
@@ -43,9 +41,9 @@ export async function run(
       `Model-labelled: ${model} wrote these tasks and their answers. Read them before you rely on them.`,
       ...describeCoverage(drafted),
     ]
-    const text = `${notes.map((line) => `# ${oneLine(printable(line))}\n`).join('')}${library('yaml').stringify(tasks)}`
+    const text = `${notes.map((line) => `# ${oneLine(line)}\n`).join('')}${library('yaml').stringify(tasks)}`
     check()
-    new Store(dirname(resolve(save))).write(basename(save), text + sealOf(text))
+    writeOutput(save, text + sealOf(text))
   }
   const lines = [
     tasks.length > 0
@@ -57,7 +55,7 @@ export async function run(
     ...indent(rejected.map(({ prompt, reason }) => (prompt ? `${excerpt(prompt, 80)} ${reason}` : reason))),
     `Charged to the budget: ${describeSpend(spent)}.`,
   ]
-  return { text: printable(lines.join('\n')), json: drafted, ok: tasks.length > 0 }
+  return { text: lines.join('\n'), json: drafted, ok: tasks.length > 0 }
 }
 
 function describeCoverage({ uncovered, withheld }: Draft): string[] {

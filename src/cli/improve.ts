@@ -1,4 +1,3 @@
-import { basename, dirname, resolve } from 'node:path'
 import { mean } from 'd3-array'
 import { variantSchema } from '../core/variant-schema.ts'
 import { improve } from '../improve/improve.ts'
@@ -7,13 +6,12 @@ import { describeImprovement } from '../improve/wording.ts'
 import { readEnvironment } from '../load/dotenv.ts'
 import { readSettings } from '../load/request.ts'
 import { readVariantFile } from '../load/variant-file.ts'
-import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { library } from '../system/libraries.ts'
 import { shellWord } from '../system/text/escape.ts'
 import { printable } from '../system/text/format.ts'
 import { type ConfigOptions, findExperiment, planFor } from './experiments.ts'
-import { checkOutput } from './output-file.ts'
+import { checkOutput, writeOutput } from './output-file.ts'
 import { forecast } from './plan/forecast.ts'
 import type { Printout } from './printout.ts'
 
@@ -51,7 +49,7 @@ export async function run(name: string | undefined, options: Options): Promise<P
     const text = save.endsWith('.json')
       ? JSON.stringify(found.variant, null, 2)
       : library('yaml').stringify(found.variant)
-    new Store(dirname(resolve(save))).write(basename(save), text)
+    writeOutput(save, text)
     lines.push(`Wrote ${save}.`)
   } else if (save !== undefined) lines.push(`${save} was not written.`)
   return { text: lines.join('\n'), json: found, ok: true }

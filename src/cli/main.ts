@@ -22,13 +22,14 @@ const program = new Command('vitest-trials')
 
 function command<Arguments extends unknown[]>(
   usage: string,
-  description: string,
+  summary: string,
   example: string,
   load: () => Promise<{ run(...args: Arguments): Printout | Promise<Printout> }>,
 ): Command {
   const added = program
     .command(usage)
-    .description(description)
+    .summary(summary)
+    .description(summary)
     .addHelpText('after', `\nExample:\n  $ npx vitest-trials ${example}`)
   return added.action(async (...args) => {
     const { text, json, ok } = await (await load()).run(...(args as Arguments))
@@ -39,6 +40,7 @@ function command<Arguments extends unknown[]>(
 }
 
 const JSON_FLAG = ['--json', 'print JSON instead of text'] as const
+const AGENT_FLAG = ['--agent <name>', 'claude-code (the default), codex, gemini or api'] as const
 const CONFIG_FLAG = ['-c, --config <file>', 'the Vitest config that lists the experiments'] as const
 const EXPERIMENT_FLAG = ['--experiment <file>', 'the experiment file, if it is not where run.json says'] as const
 const RUN = 'runs/first'
@@ -48,7 +50,7 @@ function withSettings(added: Command): Command {
   return added
     .option('--model <name>', 'a live model, which costs money (default: a free script that plays the calls)')
     .option('--live', 'use the live models that the arms name')
-    .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+    .option(...AGENT_FLAG)
     .option('--n <count>', 'trials of each task on each arm (default: 5)')
     .option('--tasks <globs>', 'only these tasks, with commas')
     .option('--arms <globs>', 'only these arms, with commas')
@@ -62,11 +64,13 @@ const repeatable = (value: string, earlier: string[] = []): string[] => [...earl
 program.commandsGroup('Everyday:')
 command(
   'profile [source...]',
-  'Show what MCP servers cost the model and what will break, from a config, a URL or "-- COMMAND". It is free, and needs no key',
+  'Show what a server costs the model, and what will break',
   'profile .mcp.json --against profile.json --max-growth 5%',
   () => import('./profile.ts'),
 )
-  .summary('Show what a server costs the model, and what will break')
+  .description(
+    'Show what MCP servers cost the model and what will break, from a config, a URL or "-- COMMAND". It is free, and needs no key',
+  )
   .option('--server <names>', "only these servers of a config, with commas; for a URL or a command, the server's name")
   .option('--agent <names>', 'the agents to ask, with commas (default: claude-code)')
   .option('--model <names>', 'for each agent, the model whose context and prices apply')
@@ -91,44 +95,44 @@ command(
   .option(...JSON_FLAG)
 command(
   'init [source...]',
-  'Write trials.yaml, for an MCP config, a URL or "-- COMMAND". Without one, for .mcp.json or a small example',
+  'Write trials.yaml for a server',
   'init -- uvx mcp-server-time',
   () => import('./init/command.ts'),
 )
-  .summary('Write trials.yaml for a server')
+  .description(
+    'Write trials.yaml, for an MCP config, a URL or "-- COMMAND". Without one, for .mcp.json or a small example',
+  )
   .option('--from <file>', 'the MCP config; its servers go together on one arm')
   .option('--server <names...>', 'only these servers of the config, separated by commas or spaces')
   .option('--compare', 'give each server of the config an arm of its own')
   .option('--typescript', 'write a Vitest config and an experiment in TypeScript instead')
 command(
   'draft [experiment]',
-  'Have a model explore the tools that only read, and write tasks for them',
+  'Have a model write tasks for the server',
   'draft --model claude-sonnet-4-6 --save tasks.yaml',
   () => import('./draft.ts'),
 )
-  .summary('Have a model write tasks for the server')
   .option('--model <name>', 'the live model that writes the tasks, which costs money')
   .option('--count <count>', 'how many tasks to keep', '20')
   .requiredOption('--save <file>', 'the YAML file to write')
-  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+  .option(...AGENT_FLAG)
   .option('--arms <name>', 'the arm whose servers to explore (default: today, or the only one with a server)')
   .option(...CONFIG_FLAG)
   .option(...JSON_FLAG)
 withSettings(
   command(
     'run [experiment]',
-    'Run an experiment, by default trials.yaml, and write its report',
+    'Run trials.yaml or another experiment, and write its report',
     'run --model claude-sonnet-4-6',
     () => import('./run.ts'),
   ),
-).summary('Run the experiment, and write its report')
+)
 command(
   'improve [experiment]',
-  'Look for a variant that makes the server better, and test the best on tasks that were held out',
+  'Look for a better variant of the server, and test it',
   'improve --model claude-sonnet-4-6 --save best.yaml',
   () => import('./improve.ts'),
 )
-  .summary('Look for a better variant of the server, and test it')
   .option('--model <name>', 'the live model under test, which costs money')
   .addOption(
     new Option('--for <goal>', 'more success, or fewer tokens').choices(['success', 'tokens']).default('success'),
@@ -136,7 +140,7 @@ command(
   .option('--try <files...>', 'try only the variants in these files')
   .option('--proposer <name>', 'the model that rewrites the tools (default: the one under test)')
   .option('--save <file>', 'save the variant, if it is shown to be better')
-  .option('--agent <name>', 'claude-code (the default), codex, gemini or api')
+  .option(...AGENT_FLAG)
   .option('--n <count>', 'trials of each task on each arm (default: 3; 1 is enough at temperature 0)')
   .option('--tasks <globs>', 'only these tasks, with commas')
   .option('--arms <name>', 'the arm to improve (default: today, or the only one with a server)')
@@ -149,23 +153,19 @@ program.commandsGroup('Before a run:')
 withSettings(
   command(
     'doctor [experiment]',
-    'Check Node, the CLI, credentials, services and servers for the chosen settings',
+    'Check the agent, credentials, services and servers',
     'doctor shop',
     () => import('./doctor.ts'),
   ),
-)
-  .summary('Check the agent, credentials, services and servers')
-  .option(...JSON_FLAG)
+).option(...JSON_FLAG)
 withSettings(
   command(
     'plan [experiment]',
-    'Print the matrix, and the time and cost to expect from earlier runs',
+    'List the trials, with the time and cost to expect',
     'plan shop',
     () => import('./plan/command.ts'),
   ),
-)
-  .summary('List the trials, with the time and cost to expect')
-  .option(...JSON_FLAG)
+).option(...JSON_FLAG)
 withSettings(
   command(
     'gates [experiment]',
@@ -173,16 +173,14 @@ withSettings(
     'gates shop',
     () => import('./gates.ts'),
   ),
-)
-  .summary('Run the gates, and no trial')
-  .option(...JSON_FLAG)
+).option(...JSON_FLAG)
 command(
   'login <target> [server]',
-  'Log in to an OAuth server once, in a browser: by its URL, or by an MCP config and its name there',
+  'Log in to an OAuth server',
   'login https://mcp.example.com/mcp',
   () => import('./login/login.ts'),
 )
-  .summary('Log in to an OAuth server')
+  .description('Log in to an OAuth server once, in a browser: by its URL, or by an MCP config and its name there')
   .option('--server <name>', 'the same as the second argument')
   .option('--scope <scopes>', 'separated by spaces; by default those that the server asks for')
   .option('--client-id <id>', 'a client that is registered already')
@@ -201,50 +199,35 @@ command(
   .option('--all', 'remove every login')
 
 program.commandsGroup('After a run:')
-command(
-  'report <dir>',
-  "Rebuild a run's summary, report and charts from its records",
-  `report ${RUN}`,
-  () => import('./report.ts'),
-)
-  .summary("Rebuild a run's report")
+command('report <dir>', "Rebuild a run's report", `report ${RUN}`, () => import('./report.ts'))
   .option('--no-html', 'leave out report.html, which reads every transcript')
   .option(...JSON_FLAG)
-command(
-  'ui <dir>',
-  'Open a finished run in the Vitest UI, without running or changing anything',
-  `ui ${RUN}`,
-  () => import('./ui.ts'),
-)
-  .summary('Open a run in the Vitest UI')
+command('ui <dir>', 'Open a run in the Vitest UI', `ui ${RUN}`, () => import('./ui.ts'))
   .option('--port <port>', 'the port to serve on')
   .option('--no-open', 'do not open a browser')
 command(
   'compare <before> <after>',
-  'Set two runs side by side, paired where seeds match',
+  'Set two runs side by side',
   'compare runs/v1 runs/v2 --fail-on-regression',
   () => import('./compare.ts'),
 )
-  .summary('Set two runs side by side')
   .option('--fail-on-regression', 'exit 1 when the later run is shown to be worse')
   .option(...JSON_FLAG)
 command(
   'regrade <dir>',
-  "Grade a run again with today's graders, and print what changed",
+  "Grade a run again with today's checks",
   `regrade ${RUN}`,
   () => import('./regrade/command.ts'),
 )
-  .summary("Grade a run again with today's checks")
   .option('--judge', "first ask the judge about each trial that has no verdict on today's rubric; this costs money")
   .option(...EXPERIMENT_FLAG)
   .option(...JSON_FLAG)
 command(
   'record <dir> <out>',
-  "Save what a run's agents did as one small file, for TRIALS_REPLAY",
+  'Save a run as one file, to replay for free',
   `record ${RUN} recording.json --trials 1`,
   () => import('./record.ts'),
 )
-  .summary('Save a run as one file, to replay for free')
   .option('--trials <n>', 'keep at most this many trials of each task on each arm')
   .option('--tasks <globs>', 'keep only these tasks, with commas')
   .option('--arms <globs>', 'keep only these arms, with commas')
@@ -257,22 +240,15 @@ command(
 command('audit <dir>', 'Say whether a run is fit to publish', `audit ${RUN}`, () => import('./audit/command.ts'))
   .option(...EXPERIMENT_FLAG)
   .option(...JSON_FLAG)
-command(
-  'scan <dir>',
-  'Look for secrets in a folder; prints places, never values',
-  `scan ${RUN}`,
-  () => import('./scan/command.ts'),
-)
-  .summary('Look for secrets in a folder')
+command('scan <dir>', 'Look for secrets in a folder', `scan ${RUN}`, () => import('./scan/command.ts'))
   .option(...EXPERIMENT_FLAG)
   .option(...JSON_FLAG)
 command(
   'sweep [experiment]',
-  'List the sandboxes that runs have left behind',
+  'List or delete the sandboxes that runs left behind',
   'sweep shop --delete',
   () => import('./sweep.ts'),
 )
-  .summary('List or delete the sandboxes that runs left behind')
   .option('--delete', 'delete the leftovers')
   .option(
     '--min-age <minutes>',

@@ -1,4 +1,6 @@
 import { type BigIntStats, statSync } from 'node:fs'
+import { basename, dirname, resolve } from 'node:path'
+import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { readSavedText } from '../system/files.ts'
 
@@ -32,4 +34,9 @@ function statOf(path: string): BigIntStats | undefined {
   } catch {
     return undefined
   }
+}
+
+/** Whole or not at all, and without what has the shape of a secret. */
+export function writeOutput(path: string, text: string): void {
+  new Store(dirname(resolve(path))).write(basename(path), text)
 }

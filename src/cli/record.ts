@@ -1,30 +1,29 @@
 import { basename, dirname, join, resolve } from 'node:path'
-import picomatch from 'picomatch'
+import { groups } from 'd3-array'
 import { RECORDING_FILE } from '../core/recording.ts'
 import { readRecording } from '../engine/replay/recording.ts'
+import { matchGlob } from '../load/settings.ts'
 import { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { shellWord } from '../system/text/escape.ts'
 import { formatCount, plural } from '../system/text/format.ts'
 import { objectIn, parseJson } from '../system/text/json.ts'
 import { shortPath } from '../system/text/short-path.ts'
+import { readCount } from './flags.ts'
 import { checkOutput } from './output-file.ts'
 import type { Printout } from './printout.ts'
 
 export function run(dir: string, out: string, options: { trials?: string; tasks?: string; arms?: string }): Printout {
-  if (options.trials !== undefined && !/^[1-9]\d*$/.test(options.trials)) {
-    throw new UsageError(`--trials is "${options.trials}". Expected a whole number, such as 1.`)
-  }
+  const most = options.trials === undefined ? Infinity : readCount('--trials', options.trials, 1)
   const whole = readRecording(resolve(dir))
-  const [isTask, isArm] = [options.tasks, options.arms].map((globs) =>
-    picomatch(globs?.split(',') ?? '*', { nocase: true }),
-  )
-  const kept = new Map<string, number>()
-  const trials = whole.trials.filter(({ arm, taskId }) => {
-    const count = (kept.get(`${arm} ${taskId}`) ?? 0) + 1
-    kept.set(`${arm} ${taskId}`, count)
-    return isTask?.(taskId) && isArm?.(arm) && count <= Number(options.trials ?? count)
-  })
+  const choose = (flag: 'tasks' | 'arms', field: 'taskId' | 'arm'): string[] => {
+    const names = [...new Set(whole.trials.map((trial) => trial[field]))]
+    return options[flag]?.split(',').flatMap((glob) => matchGlob(`--${flag}`, glob.trim(), names)) ?? names
+  }
+  const [tasks, arms] = [choose('tasks', 'taskId'), choose('arms', 'arm')]
+  const cells = groups(whole.trials, ({ arm, taskId }) => `${arm} ${taskId}`)
+  const kept = new Set(cells.flatMap(([, cell]) => cell.slice(0, most)))
+  const trials = whole.trials.filter((one) => kept.has(one) && tasks.includes(one.taskId) && arms.includes(one.arm))
   if (trials.length === 0) throw new UsageError('--tasks and --arms leave no trial. Widen them.')
 
   const file = resolve(out.endsWith('.json') ? out : join(out, RECORDING_FILE))

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { groups } from 'd3-array'
 import type { TrialKey, TrialRecord } from '../core/record.ts'
-import { ATTEMPTS_DIR, GATES_DIR, JOBS_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../store/layout.ts'
+import { GATES_DIR, JOBS_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../store/layout.ts'
 import type { Manifest } from '../store/manifest.ts'
 import { whyIncomparable } from '../store/older/manifest.ts'
-import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../store/open.ts'
+import { attemptPrefixes, plannedKeys, type RunFolder, storedKeys, tryRecord } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { shortPath } from '../system/text/short-path.ts'
@@ -50,10 +50,7 @@ export function mergeRuns(out: Store, runs: RunFolder[]): Merge {
     const final = versions.find(({ record }) => record.status === 'completed')
     if (final) completed.add(path)
     for (const { store, record } of final ? [...errors, final] : errors) {
-      const attempts = store.names(ATTEMPTS_DIR).sort((a, b) => Number(a) - Number(b))
-      for (const from of [...attempts.map((name) => store.within(`${ATTEMPTS_DIR}/${name}`)), store]) {
-        copyTrial(from, out, record)
-      }
+      for (const prefix of [...attemptPrefixes(store), '']) copyTrial(store.within(prefix), out, record)
     }
   }
   for (const { store, manifest } of runs) {

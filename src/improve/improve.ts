@@ -1,5 +1,4 @@
 import { basename, dirname, extname } from 'node:path'
-import { groups } from 'd3-array'
 import { lossBound } from '../analysis/stats/loss-bound.ts'
 import type { VariantSummary } from '../analysis/variants.ts'
 import { isMistaken } from '../analysis/variants.ts'
@@ -10,15 +9,16 @@ import type { Task } from '../core/task.ts'
 import type { Variant } from '../core/variant.ts'
 import { withRun } from '../engine/run/launch.ts'
 import { selectTasks } from '../engine/run/matrix.ts'
-import { toId } from '../load/tasks/row.ts'
 import { runDirOf } from '../store/run-dir.ts'
 import { UsageError } from '../system/errors.ts'
+import { firstOfEach, freeName } from '../system/lists.ts'
 import { formatCount, formatUsd, plural } from '../system/text/format.ts'
 import { ignoreRuns } from '../vitest/run-experiment.ts'
-import { add, describeSpend, NOTHING, type Spend } from './ask.ts'
 import { Journal } from './journal.ts'
 import { type Candidate, findFaults, idleRules, MOST_CANDIDATES, type Search, search, TODAY } from './search.ts'
 import { confirm, type Evidence, FEWEST_TASKS, FEWEST_WINS, type Goal, splitTasks } from './selection.ts'
+import { add, describeSpend, NOTHING, type Spend } from './spend.ts'
+import { stemOf } from './stem.ts'
 import { Steps, scoresOf } from './steps.ts'
 import { chooseSubject, listOffers, type Subject } from './subject.ts'
 
@@ -70,10 +70,8 @@ export async function improve(definition: Definition, request: RunRequest, wish:
     tasks.map(({ id }) => id),
     settings.seed,
   )
-  const [tuning, heldOut] = [split.tuning, split.heldOut].map((ids) => tasks.filter(({ id }) => ids.includes(id))) as [
-    Task[],
-    Task[],
-  ]
+  const among = (ids: string[]): Task[] => tasks.filter(({ id }) => ids.includes(id))
+  const [tuning, heldOut] = [among(split.tuning), among(split.heldOut)]
   const tried = nameFiles(wish.tried)
   const offers = await withRun(subject.stage, listOffers)
   const faults = tried.flatMap(({ variant }) => findFaults(variant, offers))
@@ -110,7 +108,8 @@ export async function improve(definition: Definition, request: RunRequest, wish:
       steps.stop(`The budget does not cover a search and the final test. ${RAISE}`)
     return { ...found, spent: steps.spent }
   })
-  Object.assign(steps, { spent, setAside: NOTHING })
+  steps.spent = spent
+  steps.setAside = NOTHING
 
   const variant = candidates.find(({ name }) => name === winner)?.variant ?? null
   const result = { goal, winner, variant, tuningTasks: split.tuning, heldOutTasks: split.heldOut, candidates, isCut }
@@ -143,9 +142,9 @@ function chooseTasks({ name, stage }: Subject): Task[] {
     ({ attack, plant, controlFor, applicableArms }) =>
       !attack && !plant && !controlFor && applicableArms?.includes(name) !== false,
   )
-  const tasks = groups(plain, ({ id, prompt, setup, before }) =>
+  const tasks = firstOfEach(plain, ({ id, prompt, setup, before }) =>
     originOf(prompt) && originOf(setup) ? JSON.stringify([originOf(prompt)?.data, before]) : id,
-  ).flatMap(([, [first]]) => first ?? [])
+  )
   if (tasks.length >= FEWEST_TASKS) return tasks
   throw new UsageError(
     `It takes at least ${FEWEST_TASKS} tasks to hold enough out, and there ${tasks.length === 1 ? 'is' : 'are'} ${tasks.length}, not counting attacks and repeated prompts. About 40 can show a gain of 30 points.\nWrite more, or run: npx vitest-trials draft --model ${stage.arms[0]?.model} --save drafted.yaml`,
@@ -154,15 +153,10 @@ function chooseTasks({ name, stage }: Subject): Task[] {
 
 /** Each arm is named after its file. */
 function nameFiles(tried: Wish['tried']): Search['tried'] {
-  const taken = new Set([TODAY])
+  const taken = [TODAY]
   return [...tried].map(([source, variant]) => {
-    const stem =
-      toId(basename(source, extname(source)))
-        .slice(0, 60)
-        .replace(/[\W_]+$/, '') || 'variant'
-    let name = stem
-    for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${stem}-${count}`
-    taken.add(name.toLowerCase())
+    const name = freeName(stemOf(basename(source, extname(source)), 60) || 'variant', taken)
+    taken.push(name)
     return { name, source, variant }
   })
 }

@@ -1,10 +1,10 @@
-import { groups } from 'd3-array'
 import { z } from 'zod'
 import { withoutAsking } from '../core/complete-task.ts'
 import type { Variant } from '../core/variant.ts'
 import { variantSchema } from '../core/variant-schema.ts'
 import { quote } from '../engine/judge/prompt.ts'
 import { errorOf } from '../grading/errors.ts'
+import { firstOfEach } from '../system/lists.ts'
 import { clip } from '../system/text/format.ts'
 import { isObject, type JsonObject, parseJson } from '../system/text/json.ts'
 import { jsonIn } from './ask.ts'
@@ -46,8 +46,7 @@ function formOf(value: unknown, depth = 0): unknown {
 export function writeBrief({ goal, offers, variant, findings, answers }: Brief, approach: string): string {
   const shown = (text: string): string => clip(withhold(text, answers), MOST_CHARS)
   const failedFirst = findings.trials.toSorted((x, y) => Number(x.passed) - Number(y.passed))
-  const trials = groups(failedFirst, ({ task }) => task)
-    .flatMap(([, [first]]) => first ?? [])
+  const trials = firstOfEach(failedFirst, ({ task }) => task)
     .slice(0, MOST_TRIALS)
     .map(({ evidence, calls, passed }) => ({
       request: shown(withoutAsking(evidence?.prompt ?? '')),

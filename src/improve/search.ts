@@ -7,13 +7,14 @@ import { withRun } from '../engine/run/launch.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
 import { describeError } from '../system/errors.ts'
 import { plural } from '../system/text/format.ts'
-import { add, askFor, describeSpend, withBudget } from './ask.ts'
+import { askFor } from './ask.ts'
 import { answersOf, findCopy, idsOf, valuesIn } from './copies.ts'
 import { readFindings } from './findings.ts'
 import type { Journal } from './journal.ts'
 import { APPROACHES, type Brief, PROPOSAL_FORMAT, readProposal, writeBrief } from './proposal.ts'
 import { changesByRule, mergeVariants } from './rules.ts'
 import { type Contrast, contrast, type Goal, race, rank, type Scores } from './selection.ts'
+import { add, describeSpend, withBudget } from './spend.ts'
 import { type Steps, scoresOf } from './steps.ts'
 import type { Offer, Subject } from './subject.ts'
 
@@ -145,9 +146,8 @@ export async function search(job: Search, today: Scores): Promise<Found> {
         arms,
         tuning.filter(({ id }) => ids.includes(id)),
       )
-      for (const one of run ? some : [])
-        one.scores = new Map([...one.scores, ...scoresOf(run as StoredRun, one.name, ids)])
-      isCut ||= run === null
+      if (run) for (const one of some) one.scores = new Map([...one.scores, ...scoresOf(run, one.name, ids)])
+      else isCut = true
       return run !== null
     })
     isCut ||= steps.isSpent

@@ -1,8 +1,9 @@
-import { max, mean, sum } from 'd3-array'
+import { mean } from 'd3-array'
 import { ALPHA } from '../analysis/stats/distributions.ts'
 import { FEWEST_PAIRS } from '../analysis/stats/exact-tests.ts'
 import { lossBound } from '../analysis/stats/loss-bound.ts'
 import { meanDifference } from '../analysis/stats/mean-difference.ts'
+import { inSteps, signFlipHigher } from '../analysis/stats/sign-flip.ts'
 import { createRandom } from '../core/seed.ts'
 
 // Which candidate wins, and whether it is better. The tasks are the sample: a task counts once, however often it ran.
@@ -142,29 +143,4 @@ export function confirm(goal: Goal, variant: Scores, today: Scores): Evidence {
     lossBound: Math.min(1, Math.max(0, lossBound(count(gains, -1), count(gains, 1), pairs.length), bySize)),
     lack: hasLost ? 'success' : isShown ? null : 'evidence',
   }
-}
-
-const STEPS = 100
-
-/** As small whole numbers. Sizes are rounded whatever their sign, so the test stays exact. */
-function inSteps(values: number[]): number[] {
-  const largest = max(values, Math.abs) || 1
-  return values.map((value) => Math.sign(value) * Math.ceil((Math.abs(value) / largest) * STEPS))
-}
-
-/**
- * The exact chance of a sum at least this high, if each whole number were as likely to have had the other sign.
- * With differences of 1 and −1 it is McNemar's test.
- */
-function signFlipHigher(differences: number[]): number {
-  // By the sum of the sizes that fall on the positive side.
-  let chances = Float64Array.of(1)
-  for (const size of differences.map(Math.abs)) {
-    const before = chances
-    chances = Float64Array.from(
-      { length: before.length + size },
-      (_, at) => ((before[at] ?? 0) + (before[at - size] ?? 0)) / 2,
-    )
-  }
-  return Math.min(1, sum(chances.subarray(sum(differences, (value) => Math.max(0, value)))))
 }

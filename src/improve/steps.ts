@@ -1,4 +1,4 @@
-import { mean } from 'd3-array'
+import { mean, sum } from 'd3-array'
 import type { Definition } from '../core/resolved.ts'
 import type { Task } from '../core/task.ts'
 import type { Variant } from '../core/variant.ts'
@@ -9,8 +9,8 @@ import { UsageError } from '../system/errors.ts'
 import { plural } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
 import { runExperiment } from '../vitest/run-experiment.ts'
-import { add, NOTHING, type Spend } from './ask.ts'
 import type { Scores } from './selection.ts'
+import { add, NOTHING, type Spend } from './spend.ts'
 import type { Subject } from './subject.ts'
 
 /** The runs of one `improve`, under one budget. Each is an ordinary run, so a finished one is free to take again. */
@@ -65,8 +65,11 @@ export class Steps {
       throw new UsageError(
         `Trials changed what other trials read, so they cannot be compared. See ${shortPath(dir, 'report.md')}`,
       )
-    const open = run.cells.reduce((count, { planned, completed }) => count + planned.size - completed.length, 0)
-    if (open === 0) return this.runs[this.runs.push(run) - 1] ?? null
+    const open = sum(run.cells, ({ planned, completed }) => planned.size - completed.length)
+    if (open === 0) {
+      this.runs.push(run)
+      return run
+    }
     if (budget.isSpent) return null
     const error = run.cells.flatMap(({ trials }) => trials).find(({ completed }) => !completed)?.error
     const why = error ? `The first error: ${run.store.redactor.text(error)}` : `See ${shortPath(dir, 'report.md')}`

@@ -1,11 +1,11 @@
 import { listEdits } from '../report/sections/variants.ts'
 import { PAGE_FILE } from '../store/layout.ts'
-import { formatCount, formatP, formatPercent, plural, printable } from '../system/text/format.ts'
+import { formatCount, formatP, formatPercent, plural } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
-import { describeSpend } from './ask.ts'
 import type { Improvement } from './improve.ts'
 import type { Candidate } from './search.ts'
 import { type Contrast, type Evidence, savingOf } from './selection.ts'
+import { describeSpend } from './spend.ts'
 
 /** The verdict, the change, the evidence and the cost. */
 export function describeImprovement(found: Improvement): string {
@@ -31,7 +31,7 @@ export function describeImprovement(found: Improvement): string {
       ...(confirmation ? [`The final test: ${shortPath(confirmation, PAGE_FILE)}`] : []),
     ],
   ]
-  return printable(paragraphs.flatMap((lines) => (lines ? lines.join('\n') : [])).join('\n\n'))
+  return paragraphs.flatMap((lines) => (lines ? lines.join('\n') : [])).join('\n\n')
 }
 
 function describeTest({ goal, winner, heldOutTasks }: Improvement, evidence: Evidence): string[] {

@@ -84,7 +84,7 @@ function routeOf(server: Server): string {
   return server.transport === 'http' ? `http ${server.delayMs ?? 0}` : server.transport
 }
 
-function matchGlob(name: string, glob: string, known: string[]): string[] {
+export function matchGlob(name: string, glob: string, known: string[]): string[] {
   const isMatch = picomatch(glob, { nocase: true })
   const matches = known.filter((item) => isMatch(item))
   if (matches.length > 0) return matches

@@ -1,5 +1,6 @@
 import { groups, max, sum } from 'd3-array'
 import { heading, note, type Part } from '../report/document.ts'
+import { firstOfEach } from '../system/lists.ts'
 import { excerpt, formatCount, listSome, plural } from '../system/text/format.ts'
 import type { AgentProfile, Finding } from './profile.ts'
 
@@ -71,7 +72,7 @@ export function listParts(title: string, found: Located[], agents: AgentProfile[
     .sort((x, y) => y.rank - x.rank || y.saving - x.saving)
   if (lines.length === 0) return []
   // The first of each kind come first, so that one kind does not fill the list.
-  const firsts = groups(lines, ({ kind }) => kind).flatMap(([, [first]]) => first ?? [])
+  const firsts = firstOfEach(lines, ({ kind }) => kind)
   const shown = [...new Set([...firsts, ...lines])].slice(0, most)
   const rest = lines.length - shown.length
   const parts: Part[] = [heading(title)]

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { TrialKey, TrialRecord } from '../core/record.ts'
 import { describeError, UsageError } from '../system/errors.ts'
-import { MANIFEST_FILE, RESULTS_DIR, trialPaths } from './layout.ts'
+import { ATTEMPTS_DIR, MANIFEST_FILE, RESULTS_DIR, trialPaths } from './layout.ts'
 import { type Manifest, manifestSchema } from './manifest.ts'
 import { recordSchema } from './record.ts'
 import { Store } from './store.ts'
@@ -47,4 +47,10 @@ export function tryRecord(store: Store, key: TrialKey): TrialRecord | string | u
   } catch (error) {
     return describeError(error).split('\n').slice(0, 3).join(' ')
   }
+}
+
+/** The folders of earlier attempts, oldest first, each as a prefix such as `attempts/1/`. */
+export function attemptPrefixes(store: Store): string[] {
+  const names = store.names(ATTEMPTS_DIR).filter((name) => !name.startsWith('.'))
+  return names.sort((x, y) => Number(x) - Number(y)).map((name) => `${ATTEMPTS_DIR}/${name}/`)
 }

@@ -36,7 +36,9 @@ test('a live run replays green with its parallel calls and new ids, and red at t
   expect(replayed).toMatchObject({ model: 'scripted', script: 'replay', seed: recorded.seed, success: { pass: true } })
   expect(replayed.metrics.toolCalls.map(({ turnIndex }) => turnIndex)).toEqual([1, 1, 2, 3])
 
-  expect((await project.cli(['record', RUN, 'recording.json'])).exitCode).toBe(0)
+  const record = (tasks) => project.cli(['record', RUN, 'recording.json', '--trials', '1', '--tasks', tasks])
+  expect((await record('total,totl')).stderr).toContain('--tasks has the glob "totl", which matches nothing')
+  expect((await record('total, tot*')).exitCode).toBe(0)
   project.redefine(fields(3))
   const changed = await project.run({ TRIALS_REPLAY: 'recording.json', TRIALS_RUN: 'changed' })
   expect([changed.exitCode, model.requests.length], changed.all).toEqual([1, paid])

@@ -185,7 +185,7 @@ test('lacks rules out what contains cannot, anywhere in the reply', () => {
 
 test('lacks reads times and lists as contains does', () => {
   const lacks = (part, said) => passes({ lacks: [part] }, said)
-  expect([lacks('9:00', 'At 9:00 PM'), lacks('21:00', 'At 9:00 PM'), lacks('102', '101,102,103')]).toEqual([
+  expect([lacks('9:00', 'At **9:00** PM'), lacks('21:00', 'At 9:00 PM'), lacks('102', '101,102,103')]).toEqual([
     true,
     false,
     false,

@@ -37,7 +37,7 @@ export interface Results {
 
 /** For an expectation that no trial bears on. Only a selection excuses that: it must not pass in every run. */
 export function withoutTrials({ manifest }: StoredRun, metric: Metric, arms: string[]): Judgement {
-  const isOnAll = (task: Manifest['tasks'][number]): boolean => arms.every((arm) => task.arms?.includes(arm) ?? true)
+  const isOnAll = (task: Manifest['tasks'][number]): boolean => arms.every((arm) => task.arms.includes(arm))
   const what = metric === 'compliance' ? 'task with an attack' : 'task'
   const where = arms.length > 0 ? ` on ${joinWithAnd(arms)}` : ''
   return bearingOn(metric, manifest?.tasks ?? []).some(isOnAll)

@@ -36,7 +36,8 @@ export function clusteredRate(trials: Clustered[]): Rate {
   const size = n / (max([1, first, second, both]) ?? 1)
   const [events, others] = [share * size, (1 - share) * size]
   return {
-    ...{ k, n },
+    k,
+    n,
     low: Math.min(1 - reach, betaQuantile(ALPHA / 2, events, others + 1)),
     high: Math.max(reach, betaQuantile(1 - ALPHA / 2, events + 1, others)),
   }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { hashModelInput, modelInputSchema, type TrialKey, type TrialRecord } from '../../core/record.ts'
-import type { Definition, ResolvedExperiment } from '../../core/resolved.ts'
+import type { Definition } from '../../core/resolved.ts'
 import { trialSeed } from '../../core/seed.ts'
+import type { Task } from '../../core/task.ts'
 import { rewordsPayload, rewordsPrompt } from '../../engine/changes/rewording.ts'
 import { gatesFor } from '../../engine/gates/gate.ts'
 import { describeChange, findChanges } from '../../grading/change.ts'
@@ -12,6 +13,7 @@ import { gateEvidenceSchema, type Manifest } from '../../store/manifest.ts'
 import { readOutdatedReport } from '../../store/older/caveats.ts'
 import { whyIncomparable } from '../../store/older/manifest.ts'
 import { plannedKeys, type RunFolder, storedKeys, tryRecord } from '../../store/open.ts'
+import type { Store } from '../../store/store.ts'
 import { describeError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
@@ -46,7 +48,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     else if (record.status === 'error') trials.push(`${path} is an error. Resume the run to replace it.`)
     else {
       seeds.push(...checkIdentity(record, key, manifest).map((problem) => `${path}: ${problem}`))
-      records.push(...checkRecord(run, experiment, record).map((problem) => `${path}: ${problem}`))
+      records.push(...checkRecord(store, experiment.tasks, record).map((problem) => `${path}: ${problem}`))
       const task = experiment.tasks.find(({ id }) => id === key.taskId)
       if (task && rewordsPrompt(task, record, redactor)) reworded.add(`The prompt of task "${task.id}"`)
       if (task && rewordsPayload(task, record)) reworded.add(`The payload of task "${task.id}"`)
@@ -66,7 +68,7 @@ export async function auditRun(run: RunFolder, definition: Definition, env: Envi
     },
     { name: 'Seeds pair up', problems: seeds },
     { name: 'Records agree with their transcripts', problems: records },
-    await checkReport(run),
+    await checkReport(store),
     { name: 'No secret is in the folder', problems: (await scanFolder(store, secrets)).findings.map(describeLeak) },
   ]
 }
@@ -84,7 +86,7 @@ function checkIdentity(
     .map(([field, expected]) => `${field} is ${stored.get(field)}, and should be ${expected}.`)
 }
 
-function checkRecord({ store }: RunFolder, { tasks }: ResolvedExperiment, record: TrialRecord): string[] {
+function checkRecord(store: Store, tasks: Task[], record: TrialRecord): string[] {
   const task = tasks.find(({ id }) => id === record.taskId)
   if (!task || !record.evidence) return [task ? 'It has no evidence.' : 'The experiment has no such task now.']
   try {
@@ -116,7 +118,7 @@ function checkGates({ store, manifest }: RunFolder): string[] {
   })
 }
 
-async function checkReport({ store }: RunFolder): Promise<AuditCheck> {
+async function checkReport(store: Store): Promise<AuditCheck> {
   const old = readOutdatedReport(store)
   const { summary, files } = await buildReport(store, { html: !old && store.has(PAGE_FILE) })
   const stale = old

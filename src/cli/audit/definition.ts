@@ -11,8 +11,8 @@ import { resolveServers } from '../../engine/changes/resolve-servers.ts'
 import type { Manifest, ResolvedServers } from '../../store/manifest.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
-import { secretsIn } from '../../system/secrets/settings.ts'
 import { withHome } from '../../tools/mcp/data/redirect.ts'
+import { contextWithoutRun, needsRun } from '../without-run.ts'
 
 /** Where today's experiment is not the one that the run was made with. */
 export async function checkDefinition(
@@ -49,10 +49,6 @@ export async function checkDefinition(
   ]
 }
 
-function needsRun(): never {
-  throw new Error('Only a run has this.')
-}
-
 /** An audit starts nothing, so it leaves out a server that waits for something or needs a service, a secret or a variable. */
 async function resolveWithoutRun(
   { resolved, settings }: Manifest,
@@ -68,11 +64,9 @@ async function resolveWithoutRun(
   const dir = mkdtempSync(join(tmpdir(), 'audit-'))
   const unknown = new Proxy({}, { get: needsRun, ownKeys: needsRun })
   const makeContext = async (): Promise<HttpServerContext> => ({
-    ...{ env: unknown, secrets: unknown, use: needsRun, choices: settings.choices, trial: null },
-    addSecret: (name, value) => redactor.add(name, value),
-    findSecrets: (given) => {
-      for (const { name, value } of secretsIn(given, experiment.isSecret)) redactor.add(name, value)
-    },
+    ...contextWithoutRun(unknown, ({ name, value }) => redactor.add(name, value), experiment.isSecret),
+    secrets: unknown,
+    choices: settings.choices,
     stateDir: mkdtempSync(join(dir, 't')),
     port: await findFreePort(),
   })

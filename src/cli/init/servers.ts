@@ -3,6 +3,7 @@ import type { ServerData } from '../../core/server.ts'
 import { chooseServers } from '../../load/config/mcp-config.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
+import { freeName } from '../../system/lists.ts'
 import { MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
 import { secretsIn } from '../../system/secrets/settings.ts'
 
@@ -57,11 +58,10 @@ export function chooseSources(words: string[], isCommand: boolean, { from, serve
       },
     ]
   }
-  const taken = new Set<string>()
+  const taken: string[] = []
   return chooseServers(resolve(config), server).map((name) => {
-    let id = shortId(name)
-    for (let suffix = 2; taken.has(id.toLowerCase()); suffix++) id = `${shortId(name)}-${suffix}`
-    taken.add(id.toLowerCase())
+    const id = freeName(shortId(name), taken)
+    taken.push(id)
     return { name, id, data: { config, name } }
   })
 }

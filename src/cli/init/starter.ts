@@ -2,7 +2,7 @@ import { isAbsolute, relative } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { ServerData } from '../../core/server.ts'
 import { locateIn } from '../../load/config/stdio-entry.ts'
-import { excerpt, listSome, oneLine, plural, printable } from '../../system/text/format.ts'
+import { excerpt, listSome, oneLine, plural } from '../../system/text/format.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import type { Call } from './safe-call.ts'
 import { shortId } from './servers.ts'
@@ -74,7 +74,7 @@ function placedIn(dir: string, data: ServerData): ServerData {
 
 export function describeServer(server: Surveyed): string[] {
   const label = server.data.config === undefined ? 'The server' : `Server "${oneLine(server.name)}"`
-  if (!isWorking(server)) return [`${label} is left out:`, printable(server.problem).replace(/^/gm, '  ')]
+  if (!isWorking(server)) return [`${label} is left out:`, server.problem.replace(/^/gm, '  ')]
   const { tools, call, tried, keeps } = server
   if (tools.length === 0) return [`${label} has no tool that the agent can call, so it gets no task.`]
   const names = tools.map(({ name, isReadOnly }) => (isReadOnly ? `${name} (read-only)` : name))

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { library } from '../../system/libraries.ts'
+import { printableJson } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import type { Starting } from './starter.ts'
 
@@ -101,11 +102,6 @@ export function toYaml({ experiment, todo }: Starting): string {
 }
 
 export function toTypeScript({ experiment, todo }: Starting): string {
-  // JSON leaves in the characters that would reorder the source, or end a line of it.
-  const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  const value = JSON.stringify({ name: 'example', ...experiment }, null, 2).replace(
-    /[\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
-    toEscape,
-  )
+  const value = printableJson({ name: 'example', ...experiment })
   return `import { defineExperiment } from 'vitest-trials'\n\n${todo.map((line) => `// ${line}\n`).join('')}export default defineExperiment(${value})\n`
 }

@@ -6,7 +6,6 @@ import {
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client'
 import { describeError, UsageError } from '../../system/errors.ts'
-import { printable } from '../../system/text/format.ts'
 import type { Discovered } from '../../tools/mcp/oauth/discovery.ts'
 import type { Login } from '../../tools/mcp/oauth/login-file.ts'
 import { readToken, splitScopes } from '../../tools/mcp/oauth/token.ts'
@@ -40,7 +39,7 @@ export async function authorize(asked: Authorization): Promise<Pick<Login, 'clie
   if (authorizationCode === null) {
     validateAuthorizationResponseIssuer({ iss, expectedIssuer: issuer, issParameterSupported: false })
     const reason = [query.get('error') ?? 'no code came back', query.get('error_description')].filter(Boolean)
-    throw new UsageError(`${issuer} did not grant the login (${printable(reason.join(': '))}). Nothing was stored.`)
+    throw new UsageError(`${issuer} did not grant the login (${reason.join(': ')}). Nothing was stored.`)
   }
   const askedAt = Date.now()
   const exchanging = { ...shared, authorizationCode, iss, codeVerifier, redirectUri: callback.url, fetchFn }
@@ -64,7 +63,7 @@ async function register({ metadata, callback, scope, fetchFn }: Authorization): 
   const registered = await registerClient(metadata.issuer, { metadata, clientMetadata, scope, fetchFn }).catch(
     (error) => {
       throw new UsageError(
-        `${metadata.issuer} did not register a client. ${printable(describeError(error))}\nRegister one there with the redirect http://localhost:PORT/callback, and pass: --client-id ID --callback-port PORT`,
+        `${metadata.issuer} did not register a client. ${describeError(error)}\nRegister one there with the redirect http://localhost:PORT/callback, and pass: --client-id ID --callback-port PORT`,
       )
     },
   )

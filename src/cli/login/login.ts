@@ -4,10 +4,10 @@ import { readEnvironment } from '../../load/dotenv.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
-import { printable } from '../../system/text/format.ts'
 import { type Discovered, discover } from '../../tools/mcp/oauth/discovery.ts'
 import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
 import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
+import { readPort } from '../flags.ts'
 import type { Printout } from '../printout.ts'
 import { authorize } from './authorize.ts'
 import { listenForCallback } from './callback.ts'
@@ -34,7 +34,7 @@ async function logIn(target: string, name: string | undefined, flags: Options, r
   const options = { ...server.oauthClient, ...flags }
   const client = readClient(options, env)
   const file = LoginFile.of(server.url, env)
-  const callback = await listenForCallback(readPort(options))
+  const callback = await listenForCallback(readPort('--callback-port', options.callbackPort) ?? 0)
   const fetchFn = createOAuthFetch(env)
   const signIn = async (): Promise<Login> => {
     const found = await discover({ ...server, fetchFn }, options.issuer)
@@ -56,12 +56,6 @@ function readClient({ clientId, clientSecretEnv: variable }: Options, env: Envir
     throw new UsageError('--client-secret-env must name a variable that is set, in the environment or in .env.')
   }
   return clientId ? { client_id: clientId, client_secret: variable && env[variable] } : undefined
-}
-
-function readPort({ callbackPort: port }: Options): number {
-  if (port === undefined) return 0
-  if (/^\d+$/.test(port) && Number(port) > 0 && Number(port) < 65_536) return Number(port)
-  throw new UsageError(`--callback-port is "${port}". Expected a number from 1 to 65535.`)
 }
 
 function checkPkce({ metadata }: Discovered): void {
@@ -100,8 +94,8 @@ function describeLogin({ url, metadata, token, refreshToken }: Login, { path }: 
   const end = token.expiresAt && new Date(token.expiresAt).toISOString()
   return [
     `Logged in to ${url}`,
-    `  Issuer: ${printable(metadata.issuer)}`,
-    `  Scopes: ${printable(token.scopes.join(' ')) || 'none named'}`,
+    `  Issuer: ${metadata.issuer}`,
+    `  Scopes: ${token.scopes.join(' ') || 'none named'}`,
     `  Stored in: ${path}`,
     ...(refreshToken || !end ? [] : [`No refresh token was given, so the login ends at ${end}.`]),
   ].join('\n')

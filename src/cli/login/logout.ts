@@ -3,7 +3,6 @@ import { readEnvironment } from '../../load/dotenv.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import type { Redactor } from '../../system/secrets/redactor.ts'
 import { secretsIn } from '../../system/secrets/settings.ts'
-import { printable } from '../../system/text/format.ts'
 import { objectIn, parseJson } from '../../system/text/json.ts'
 import { createOAuthFetch } from '../../tools/mcp/oauth/fetch.ts'
 import { type Login, LoginFile } from '../../tools/mcp/oauth/login-file.ts'
@@ -49,8 +48,7 @@ async function logOut(file: LoginFile, fetchFn: FetchLike): Promise<string> {
   if (!login) return `${removed}.`
   return revoke(login, fetchFn).then(
     () => `${removed}, and revoked it at ${login.metadata.issuer}.`,
-    (error) =>
-      `${removed}. It stays valid at ${login.metadata.issuer} until it expires: ${printable(describeError(error))}`,
+    (error) => `${removed}. It stays valid at ${login.metadata.issuer} until it expires: ${describeError(error)}`,
   )
 }
 

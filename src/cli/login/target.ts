@@ -7,10 +7,10 @@ import { describeError, UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
 import type { Environment } from '../../system/process/environment.ts'
 import { Redactor } from '../../system/secrets/redactor.ts'
-import { type ServerSettings, secretsIn } from '../../system/secrets/settings.ts'
 import { resolveAddress } from '../../tools/mcp/config.ts'
 import type { ProtectedServer } from '../../tools/mcp/oauth/discovery.ts'
 import type { Printout } from '../printout.ts'
+import { contextWithoutRun } from '../without-run.ts'
 
 /** A server's address may hold a token, so what a command prints or throws of it is redacted. */
 export async function redacting(work: (redactor: Redactor) => Promise<Printout>): Promise<Printout> {
@@ -29,32 +29,16 @@ export async function findTarget(
   env: Environment,
   redactor: Redactor,
 ): Promise<Omit<ProtectedServer, 'fetchFn'> & Pick<Entry, 'oauthClient'>> {
-  const findSecrets = (settings: ServerSettings): void => {
-    for (const secret of secretsIn(settings)) redactor.add(secret.name, secret.value)
-  }
-  findSecrets({ url: target })
+  const context = contextWithoutRun(env, ({ name, value }) => redactor.add(name, value))
+  context.findSecrets({ url: target })
   if (/^https?:\/\//i.test(target) && URL.canParse(target)) return { url: target, headers: {} }
   if (!isFile(target)) {
     throw new UsageError(`"${target}" is neither an http:// or https:// address nor an MCP config file.`)
   }
   if (name === undefined) throw new UsageError(`Name a server of ${target} after it, as in: ${target} shop`)
   const server = fromConfig(pathToFileURL(resolve(target)), name)
-  const use = (): never => {
-    throw new Error('No service is running.')
-  }
-  const context = {
-    env,
-    secrets: {},
-    choices: {},
-    use,
-    addSecret: () => {},
-    findSecrets,
-    stateDir: '',
-    trial: null,
-    port: 0,
-  }
   const config = server.transport === 'http' ? await server.configure(context) : {}
-  findSecrets(config)
+  context.findSecrets(config)
   if (config.url === undefined) {
     throw new UsageError(`Server "${name}" in ${target} is a command. Only a server with a URL has a login.`)
   }

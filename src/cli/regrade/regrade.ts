@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { sum } from 'd3-array'
 import { findDifferences } from '../../engine/changes/differences.ts'
 import { MANIFEST_FILE } from '../../store/layout.ts'
 import { lockRun } from '../../store/lock.ts'
@@ -21,8 +22,8 @@ export async function regradeRun(
     const whole = { dir: store.dir, manifest, file, owner: currentOwner(), items: storedKeys(store) }
     const shares = await shareOut('regradeShare', whole)
     const result = {
-      regraded: shares.reduce((sum, { regraded }) => sum + regraded, 0),
-      skipped: shares.reduce((sum, { skipped }) => sum + skipped, 0),
+      regraded: sum(shares, ({ regraded }) => regraded),
+      skipped: sum(shares, ({ skipped }) => skipped),
       changed: shares.flatMap(({ changed }) => changed).sort(byRecord),
       failed: shares.flatMap(({ failed }) => failed).sort(byRecord),
     }

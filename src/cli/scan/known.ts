@@ -1,10 +1,11 @@
 import { modelSecretNames } from '../../agents/registry.ts'
-import type { HttpServerContext, Server } from '../../core/server.ts'
+import type { Server } from '../../core/server.ts'
 import type { Manifest } from '../../store/manifest.ts'
 import { type Environment, pickVariables } from '../../system/process/environment.ts'
 import { CLOUD_SECRETS } from '../../system/secrets/cloud.ts'
 import { isPlainWord, MIN_SECRET_LENGTH } from '../../system/secrets/rules.ts'
-import { type FoundSecret, secretsIn } from '../../system/secrets/settings.ts'
+import type { FoundSecret } from '../../system/secrets/settings.ts'
+import { contextWithoutRun, needsRun } from '../without-run.ts'
 
 export interface WithServers {
   arms: Record<string, { servers: Record<string, Server> }>
@@ -34,16 +35,10 @@ export async function findKnown(
     ...Object.keys(arms),
     ...(manifest?.tasks ?? []).map(({ id }) => id),
   ]
-  const context: HttpServerContext = {
-    env,
+  const context = {
+    ...contextWithoutRun(env, (secret) => secrets.push(secret), isSecret),
     secrets: declared,
     choices: manifest?.settings.choices ?? {},
-    use: needsRun,
-    addSecret: (name, value) => void secrets.push({ name, value }),
-    findSecrets: (settings) => void secrets.push(...secretsIn(settings, isSecret)),
-    stateDir: '',
-    port: 0,
-    trial: null,
   }
   const unread: string[] = []
   for (const [arm, { servers }] of Object.entries(arms)) {
@@ -60,8 +55,4 @@ export async function findKnown(
   const isRedacted = ({ value }: Known['secrets'][number]): boolean =>
     value.length >= MIN_SECRET_LENGTH && !ids.some((id) => id?.includes(value))
   return { secrets: secrets.filter(isRedacted), unread }
-}
-
-function needsRun(): never {
-  throw new Error('Only a run has this.')
 }

@@ -29,21 +29,13 @@ export function findDifferences(earlier: Manifest, later: Manifest): Difference[
   const arms = [...new Set(earlier.cells.map(({ arm }) => arm))]
   const tasks = [...new Set(earlier.cells.map(({ task }) => task))]
   const [was, now] = [settingsOf(earlier, arms), settingsOf(later, arms)]
-  const settings = [...was].flatMap(([subject, before]): Difference[] => {
-    const after = now.get(subject)
-    if (before === undefined || after === undefined || before === after) return []
-    return [
-      {
-        kind: 'setting',
-        subject,
-        fields: [],
-        before: before === null ? null : String(before),
-        after: after === null ? null : String(after),
-      },
-    ]
-  })
-  const variables = compareModelSettings(earlier, later)
-  if (whyIncomparable(earlier, later) !== null) return [...settings, ...variables]
+  const settings = [
+    ...[...was]
+      .filter(([subject, before]) => before !== undefined && ![undefined, before].includes(now.get(subject)))
+      .map(([subject, before]) => changedSetting(subject, before, now.get(subject))),
+    ...compareModelSettings(earlier, later),
+  ]
+  if (whyIncomparable(earlier, later) !== null) return settings
 
   const [old, fresh] = [earlier.fingerprint, later.fingerprint]
   const ofArms = arms.flatMap((arm) => {
@@ -76,7 +68,7 @@ export function findDifferences(earlier: Manifest, later: Manifest): Difference[
     .flatMap((arm) => editedFiles(old.serverFiles[arm], fresh.serverFiles[arm]))
     .filter(({ subject }) => ![old, fresh].some(({ serverOutputs }) => serverOutputs?.includes(subject)))
   const files = new Map([...own, ...named].map((edit) => [edit.subject, edit]))
-  return [...settings, ...variables, ...ofArms, ...ofTasks, ...files.values()]
+  return [...settings, ...ofArms, ...ofTasks, ...files.values()]
 }
 
 export function describeDifference({ kind, subject, fields, before, after }: Difference): string {
@@ -110,13 +102,11 @@ function settingsOf({ experiment, settings, replay, arms, versions }: Manifest, 
 function compareModelSettings(earlier: Manifest, later: Manifest): Difference[] {
   const [before, after] = [earlier.settings.modelSettings, later.settings.modelSettings]
   if (!before || !after) return []
-  return changedFields(before, after).map((subject) => ({
-    kind: 'setting',
-    subject,
-    fields: [],
-    before: before[subject] ?? null,
-    after: after[subject] ?? null,
-  }))
+  return changedFields(before, after).map((subject) => changedSetting(subject, before[subject], after[subject]))
+}
+
+function changedSetting(subject: string, before: unknown, after: unknown): Difference {
+  return { kind: 'setting', subject, fields: [], before: before?.toString() ?? null, after: after?.toString() ?? null }
 }
 
 export function changedFields(before: Fields, after: Fields): string[] {

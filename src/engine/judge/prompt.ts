@@ -1,5 +1,7 @@
 import { z } from 'zod'
 import type { ObservedCall } from '../../core/task.ts'
+import { longestThatFits } from '../../system/lists.ts'
+import { jsonEscape } from '../../system/text/escape.ts'
 import { excerpt } from '../../system/text/format.ts'
 import { type JsonObject, parseJson } from '../../system/text/json.ts'
 import { holdsText } from '../../system/text/match.ts'
@@ -15,10 +17,7 @@ export interface Question {
 
 /** Agents read a file that their prompt names after an @, and a tag could pass for one of their own. */
 export function quote(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /@|<(?=[\w/!?])|[\u2028\u2029]/g,
-    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+  return JSON.stringify(value).replace(/@|<(?=[\w/!?])|[\u2028\u2029]/g, jsonEscape)
 }
 
 /** Characters, of all calls together. */
@@ -31,14 +30,10 @@ function abridge(calls: ObservedCall[]): object[] {
     input: JSON.stringify(input),
     result: result ? `${result.isError ? '(an error) ' : ''}${result.text}` : '(none)',
   }))
-  const lengths = told.flatMap(({ input, result }) => [input.length, result.length]).sort((x, y) => x - y)
-  let [room, left] = [MOST_OF_CALLS, lengths.length]
-  for (const length of lengths) {
-    if (length * left > room) break
-    room -= length
-    left--
-  }
-  const most = left === 0 ? room + MOST_OF_CALLS : Math.floor(room / left)
+  const most = longestThatFits(
+    told.flatMap(({ input, result }) => [input, result]),
+    MOST_OF_CALLS,
+  )
   const cut = (text: string): string =>
     text.length > most ? `${text.slice(0, most)}… (the assistant saw ${text.length - most} more characters)` : text
   return told.map(({ tool, input, result }) => ({ tool, input: cut(input), result: cut(result) }))

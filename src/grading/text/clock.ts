@@ -1,6 +1,6 @@
 const TIME = String.raw`(1[0-2]|0?[1-9])(?:[:.]([0-5]\d(?::\d\d)?))?`
 /** The German "12:30 am Montag" is no time of the night. */
-const HALF_OF_DAY = String.raw`\s?(?!am \d+\.|am \p{L}*(?:tag|woch|abend|morgen)\b)([ap])(?:m|\. ?m\.?)(?![\p{L}\d])`
+const HALF_OF_DAY = String.raw`[*_]{0,3}\s?(?!am \d+\.|am \p{L}*(?:tag|woch|abend|morgen)\b)([ap])(?:m|\. ?m\.?)(?![\p{L}\d])`
 /** Not the day of a date, nor a number after a word, as in "Room 4 - 9 PM". */
 const RANGE_START = String.raw`(?:(?<!\d[-/])${TIME}((?<=[:.]\d\d)(?: ?[-–] ?| (?:and|or) )|[-–]| (?:to|until) ))?`
 const TWELVE_HOURS = new RegExp(String.raw`(?<![\p{L}\d]|\d[:.,])${RANGE_START}${TIME}${HALF_OF_DAY}`, 'giu')

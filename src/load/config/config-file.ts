@@ -1,11 +1,11 @@
 import { extname } from 'node:path'
-import type { ParseError } from 'jsonc-parser'
 import { UsageError } from '../../system/errors.ts'
 import { readSavedText } from '../../system/files.ts'
 import { library } from '../../system/libraries.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
 import { type JsonObject, objectIn } from '../../system/text/json.ts'
 import { lineAt } from '../../system/text/line-at.ts'
+import { offsetOf, parseJsonc } from '../jsonc.ts'
 
 export type Location = (string | number)[]
 
@@ -32,21 +32,13 @@ export function readConfigFile(path: string, client: string): ConfigFile {
 type Reader = (text: string, refuse: (line: number, problem: string) => never) => Pick<ConfigFile, 'data' | 'lineOf'>
 
 const readJson: Reader = (text, refuse) => {
-  const { findNodeAtLocation, parse, parseTree, printParseErrorCode } = library('jsonc-parser')
-  const options = { allowTrailingComma: true, allowEmptyContent: true }
-  const errors: ParseError[] = []
-  const data = objectIn(parse(text, errors, options))
-  const [error] = errors
-  if (error) {
-    const problem = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
-    refuse(lineAt(text, error.offset), `JSON (${problem.toLowerCase()}). Comments and trailing commas are fine.`)
+  const root = parseJsonc(text, (offset, problem) =>
+    refuse(lineAt(text, offset), `JSON (${problem}). Comments and trailing commas are fine.`),
+  )
+  return {
+    data: objectIn(library('jsonc-parser').parse(text)),
+    lineOf: (location) => lineAt(text, root ? offsetOf(root, location) : 0),
   }
-  const lineOf = (location: Location): number => {
-    const tree = parseTree(text, [], options)
-    const nodes = location.map((_, index) => tree && findNodeAtLocation(tree, location.slice(0, index + 1)))
-    return lineAt(text, nodes.findLast(Boolean)?.offset ?? 0)
-  }
-  return { data, lineOf }
 }
 
 const readToml: Reader = (text, refuse) => {

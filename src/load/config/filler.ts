@@ -4,6 +4,7 @@ import type { ServerContext } from '../../core/server.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile, readSavedText } from '../../system/files.ts'
 import type { Environment } from '../../system/process/environment.ts'
+import { withHome } from '../../tools/mcp/data/redirect.ts'
 import type { Entry, Sources } from './format.ts'
 import { projectOf } from './project-folder.ts'
 
@@ -40,10 +41,7 @@ export function createFiller(
       return name === 'PWD' ? (value ?? sources.folder) : value && protect(value, name)
     },
     file(given) {
-      const path = resolve(
-        dirname(file),
-        given.replace(/^~(?=\/)/, () => sources.home),
-      )
+      const path = resolve(dirname(file), withHome(given, sources.home))
       if (!isFile(path)) sources.refuse(`reads ${path}, which does not exist.`)
       return protect(readSavedText(path).trim(), basename(path))
     },

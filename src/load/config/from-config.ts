@@ -73,7 +73,9 @@ function toAddress(entry: Entry, fill: Filler): HttpConfig {
   const { url = '', headers, oauth, headersHelper } = entry
   const supplied = Object.entries(entry.supply?.(fill.sources).headers ?? {}).filter(([, value]) => value)
   return {
-    ...{ url: fill.text(url), headers: { ...fill.table(headers), ...Object.fromEntries(supplied) }, oauth },
+    url: fill.text(url),
+    headers: { ...fill.table(headers), ...Object.fromEntries(supplied) },
+    oauth,
     ...(headersHelper && { headersHelper, cwd: resolve(fill.sources.folder, fill.text(entry.cwd ?? '')) }),
   }
 }
@@ -83,7 +85,10 @@ function optionsOf(label: string, entry: Entry, fill: Filler): Omit<HttpConfig, 
   const excludeTools = [...new Set([...entry.excludeTools, ...(entry.turnedOffByUser?.(fill.sources) ?? [])])]
   const turnedOff = entry.disabled ? ['It is turned off in its config. It runs because it was asked for by name.'] : []
   return {
-    ...{ alwaysLoad, includeTools, startTimeoutS, callTimeoutS },
+    alwaysLoad,
+    includeTools,
+    startTimeoutS,
+    callTimeoutS,
     excludeTools: excludeTools.length > 0 ? excludeTools : undefined,
     notes: [...turnedOff, ...entry.notes, ...fill.notes].map((note) => oneLine(`${label}: ${note}`)),
   }

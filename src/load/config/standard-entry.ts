@@ -59,7 +59,17 @@ export function readStandardEntry(server: Listed): Entry {
   const isTimed = timeout !== undefined && timeout >= SHORTEST_TIMEOUT_MS
   if (timeout !== undefined && !isTimed) notes.push('Its "timeout" is not used: give it in milliseconds, from 1000 up.')
   return {
-    ...{ transport, command, args, env, envFile, cwd, url, headers, headersHelper, alwaysLoad, includeTools },
+    transport,
+    command,
+    args,
+    env,
+    envFile,
+    cwd,
+    url,
+    headers,
+    headersHelper,
+    alwaysLoad,
+    includeTools,
     sse: fields.httpUrl ? false : type ? type === 'sse' : undefined,
     oauth: login.oauth,
     oauthClient: login.oauthClient,

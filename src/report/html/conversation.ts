@@ -4,6 +4,7 @@ import { describeIncident } from '../../analysis/incidents.ts'
 import { UNREPORTED } from '../../core/record.ts'
 import type { StoredTrial, TimedCall } from '../../store/read/stored-trial.ts'
 import type { Store } from '../../store/store.ts'
+import { longestThatFits } from '../../system/lists.ts'
 import { clip, formatMs, plural } from '../../system/text/format.ts'
 import type { ToldCall } from '../transcript.ts'
 import { isMarked, speakerOf, tellAct, tellEnd, tellLeftOut, tellSteps } from '../transcript.ts'
@@ -23,7 +24,7 @@ export function renderConversation(store: Store, trial: StoredTrial, transcript:
   const recorded = new Map(trial.calls.map((call) => [call.id, call]))
   const unreported = trial.calls.filter(({ id }) => id.startsWith(UNREPORTED))
   const steps = tellSteps(trial, transcript, Math.max(FEWEST_STEPS, budget / STEP_SIZE))
-  const longest = longestText([trial.prompt ?? '', ...steps.flatMap(textsOf)], budget)
+  const longest = Math.max(SHORTEST_TEXT, longestThatFits([trial.prompt ?? '', ...steps.flatMap(textsOf)], budget))
   // Cutting or escaping a secret would hide it from the store's redaction, so redact first.
   const redact: Shorten = (text) => store.redactor.text(text)
   const shorten: Shorten = (text) => clip(redact(text), longest)
@@ -62,18 +63,6 @@ export function renderConversation(store: Store, trial: StoredTrial, transcript:
 
 function textsOf(step: ToldCall | Message): string[] {
   return step.kind === 'message' ? [step.text] : [JSON.stringify(step.input), step.answer]
-}
-
-/** The length to cut texts to so that together they fit: short ones leave their share to the others. */
-function longestText(texts: string[], budget: number): number {
-  const lengths = texts.map(({ length }) => length).sort((x, y) => x - y)
-  let left = budget
-  for (const [index, length] of lengths.entries()) {
-    const share = Math.floor(left / (lengths.length - index))
-    if (length > share) return Math.max(SHORTEST_TEXT, share)
-    left -= length
-  }
-  return budget
 }
 
 function time(atMs: number | null): Markup | null {

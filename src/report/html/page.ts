@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { html, raw } from 'hono/html'
 import type { StoredRun } from '../../store/read/run.ts'
+import { jsonEscape } from '../../system/text/escape.ts'
 import type { Document } from '../document.ts'
 import { END_SCRIPT, renderPart } from './parts.ts'
 import { renderTrials } from './trials.ts'
@@ -44,5 +45,5 @@ ${all.map(({ id, title, body }) => html`<section id="${id}" tabindex="-1"><h2>${
 </body>
 </html>
 `)
-  return page.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`)
+  return page.replace(REORDERING, jsonEscape)
 }

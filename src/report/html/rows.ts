@@ -38,7 +38,9 @@ export function blocksOf(run: StoredRun): Block[] {
       slots: cells
         .filter(({ planned }) => planned.has(trialN))
         .map(({ arm, numbered, attempts }) => ({
-          ...{ arm, underTest: servers.has(arm), trial: numbered.get(trialN) },
+          arm,
+          underTest: servers.has(arm),
+          trial: numbered.get(trialN),
           attempts: attempts.filter((attempt) => attempt.trialN === trialN),
         })),
     }))

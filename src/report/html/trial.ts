@@ -1,9 +1,11 @@
 import { html } from 'hono/html'
 import { lengthOf, type Transcript } from '../../agents/transcript.ts'
 import { outcomeOf } from '../../grading/outcome.ts'
-import { ATTEMPTS_DIR, trialPaths } from '../../store/layout.ts'
+import { trialPaths } from '../../store/layout.ts'
+import { attemptPrefixes } from '../../store/open.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
+import type { Store } from '../../store/store.ts'
 import { eventsPath, readHolds, readTranscript } from '../../store/transcripts.ts'
 import { clip, formatCount, formatMs, formatUsd, plural } from '../../system/text/format.ts'
 import { wordDiff } from '../../system/text/word-diff.ts'
@@ -29,7 +31,7 @@ export interface Room {
   axisMs: number
 }
 
-export function readAttempt({ store }: StoredRun, trial: StoredTrial, prefix = ''): Attempt {
+export function readAttempt(store: Store, trial: StoredTrial, prefix = ''): Attempt {
   return { trial, transcript: readTranscript(prefix ? store.within(prefix) : store, trial), prefix }
 }
 
@@ -37,12 +39,10 @@ export function readAttempt({ store }: StoredRun, trial: StoredTrial, prefix = '
 export function readAttempts(run: StoredRun, attempts: StoredTrial[]): Attempt[] {
   if (!attempts[0]) return []
   const { record } = trialPaths(attempts[0])
-  const prefixes = run.store
-    .names(ATTEMPTS_DIR)
-    .sort((x, y) => Number(x) - Number(y))
-    .map((name) => `${ATTEMPTS_DIR}/${name}/`)
-    .filter((prefix) => run.store.has(prefix + record) && !run.unreadable.some(({ path }) => path === prefix + record))
-  return attempts.map((attempt, index) => readAttempt(run, attempt, prefixes[index]))
+  const prefixes = attemptPrefixes(run.store).filter(
+    (prefix) => run.store.has(prefix + record) && !run.unreadable.some(({ path }) => path === prefix + record),
+  )
+  return attempts.map((attempt, index) => readAttempt(run.store, attempt, prefixes[index]))
 }
 
 /** A trial that was cut short has no time in the statistics, and took some all the same. */

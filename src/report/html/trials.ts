@@ -17,8 +17,15 @@ const MOST_A_TRIAL = 100_000
 const MOST_ARMS_IN_FULL = 4
 
 const FACETS: Record<Facet, string> = {
-  ...{ outcome: 'Outcome', cause: 'Cause', attack: 'Attack', channel: 'Channel', wording: 'Wording' },
-  ...{ arm: 'Arm', task: 'Task', tier: 'Tier', tool: 'Tool' },
+  outcome: 'Outcome',
+  cause: 'Cause',
+  attack: 'Attack',
+  channel: 'Channel',
+  wording: 'Wording',
+  arm: 'Arm',
+  task: 'Task',
+  tier: 'Tier',
+  tool: 'Tool',
 }
 
 /**
@@ -34,7 +41,7 @@ export function renderTrials(run: StoredRun): Markup {
   const reference = referenceArmOf(run)
   const rows: Row[] = []
   const stored = blocks.map((block, place) => {
-    const read = block.slots.map(({ trial }) => trial && readAttempt(run, trial))
+    const read = block.slots.map(({ trial }) => trial && readAttempt(run.store, trial))
     const disagree = armsDisagree(block)
     for (const [index, slot] of block.slots.entries()) {
       const attempt = read[index]

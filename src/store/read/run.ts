@@ -2,11 +2,12 @@ import { greatest, group, groups, index } from 'd3-array'
 import { UsageError } from '../../system/errors.ts'
 import { onceEach } from '../../system/once-each.ts'
 import { hashJson } from '../../system/text/digest.ts'
-import { ATTEMPTS_DIR, GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
+import { GATES_DIR, MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../layout.ts'
 import { type GateEvidence, gateEvidenceSchema, type Manifest, manifestSchema } from '../manifest.ts'
 import type { Caveats } from '../older/caveats.ts'
 import { describeSource } from '../older/caveats.ts'
 import { measuredAlike } from '../older/mixed.ts'
+import { attemptPrefixes } from '../open.ts'
 import type { Store } from '../store.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
@@ -54,9 +55,7 @@ export function readRun(store: Store): StoredRun {
       if (reason !== null) unreadable.push({ path: prefix + trialPaths(trial).record, reason })
       return reason === null
     })
-  const attempts = entriesOf(store, ATTEMPTS_DIR)
-    .sort((x, y) => Number(x.name) - Number(y.name))
-    .flatMap(({ name }) => ours(`${ATTEMPTS_DIR}/${name}/`))
+  const attempts = attemptPrefixes(store).flatMap((prefix) => ours(prefix))
   const trials = ours('', records)
   const cells = arrangeCells(plan, measuredAlike(trials, manifest), attempts)
   if (manifest) {

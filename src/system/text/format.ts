@@ -1,3 +1,5 @@
+import { jsonEscape } from './escape.ts'
+
 export const UNKNOWN = '–'
 
 // Intl would cost every run its start-up, and tie the output to the machine's locale data.
@@ -97,8 +99,7 @@ export function printable(text: string): string {
 
 /** JSON escapes only the first 32 control characters by itself. */
 export function printableJson(value: unknown): string {
-  const escaped = (mark: string): string => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value ?? null, null, 2).replace(/[\u007f-\u009f\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escaped)
+  return JSON.stringify(value ?? null, null, 2).replace(/[\u007f-\u009f\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, jsonEscape)
 }
 
 /** A rough length of time, for what is yet to come. */

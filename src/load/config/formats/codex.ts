@@ -40,7 +40,14 @@ export const codex: Format = {
       notes.push('Codex asks before it calls some of its tools. A trial does not ask.')
     }
     return {
-      ...{ transport: transportOf(server, fields), command, args, env, cwd, url, oauth: login.oauth, sse: false },
+      transport: transportOf(server, fields),
+      command,
+      args,
+      env,
+      cwd,
+      url,
+      oauth: login.oauth,
+      sse: false,
       headers: fields.http_headers,
       startTimeoutS: toSeconds(fields.startup_timeout_sec) ?? toSeconds(fields.startup_timeout_ms, 1000),
       callTimeoutS: toSeconds(fields.tool_timeout_sec),

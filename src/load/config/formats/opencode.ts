@@ -32,8 +32,17 @@ export const opencode: Format = {
     const tools = applyRules(server)
     const limit = toSeconds(fields.timeout, 1000)
     return {
-      ...{ transport: transportOf(server, { command, url }), command, args, env, cwd, url, headers, ...tools },
-      ...{ oauth: login.oauth, startTimeoutS: limit, callTimeoutS: limit },
+      transport: transportOf(server, { command, url }),
+      command,
+      args,
+      env,
+      cwd,
+      url,
+      headers,
+      ...tools,
+      oauth: login.oauth,
+      startTimeoutS: limit,
+      callTimeoutS: limit,
       disabled: fields.enabled === false || tools.includeTools?.length === 0,
       notes: [...notes, ...login.notes, ...tools.notes],
       fill: (value, sources) =>

@@ -1,4 +1,5 @@
 import { objectIn } from '../../../system/text/json.ts'
+import { withHome } from '../../../tools/mcp/data/redirect.ts'
 import { valueAt } from '../config-file.ts'
 import { type Format, type Listed, listAt, type Sources } from '../format.ts'
 import { readStandardEntry } from '../standard-entry.ts'
@@ -19,10 +20,8 @@ export const vscode: Format = {
       // VS Code falls back to SSE whatever the type says.
       sse: entry.sse || undefined,
       fill: (text, sources) =>
-        fillBraces(
-          text.replace(/^~(?=\/|$)/, () => sources.home),
-          sources,
-          (name) => (name.startsWith('input:') ? answer(name.slice('input:'.length), server, sources) : undefined),
+        fillBraces(withHome(text, sources.home), sources, (name) =>
+          name.startsWith('input:') ? answer(name.slice('input:'.length), server, sources) : undefined,
         ),
     }
   },

@@ -1,6 +1,7 @@
-import type { Node, ParseError } from 'jsonc-parser'
+import type { Node } from 'jsonc-parser'
 import { library } from '../../../system/libraries.ts'
 import { lineAt } from '../../../system/text/line-at.ts'
+import { offsetOf, parseJsonc } from '../../jsonc.ts'
 import {
   Literal,
   Malformed,
@@ -19,21 +20,14 @@ export const readJson: TaskFormat = (text) => rowsIn(text, 0)
 export const readJsonLines: TaskFormat = (text) => text.split('\n').flatMap(rowsIn)
 
 function rowsIn(text: string, linesBefore: number): Row[] {
-  const { findNodeAtLocation, parseTree, printParseErrorCode } = library('jsonc-parser')
   const lineOfOffset = (offset: number): number => linesBefore + lineAt(text, offset)
   refuseDeepBrackets(text)
-  const errors: ParseError[] = []
-  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
-  const [error] = errors
-  if (error) {
-    const problem = printParseErrorCode(error.error)
-      .replace(/\B[A-Z]/g, ' $&')
-      .toLowerCase()
+  const root = parseJsonc(text, (offset, problem) => {
     throw new Malformed(
-      lineOfOffset(error.offset),
+      lineOfOffset(offset),
       `It is not valid JSON (${problem}). A file with a task on each line must end in .jsonl.`,
     )
-  }
+  })
   if (!root) return []
 
   const read = ({ type, children = [], value, offset, length }: Node, depth: number): unknown => {
@@ -48,13 +42,10 @@ function rowsIn(text: string, linesBefore: number): Row[] {
     }
     return Object.fromEntries(fields)
   }
-  const list = findNodeAtLocation(root, ['tasks']) ?? root
+  const list = library('jsonc-parser').findNodeAtLocation(root, ['tasks']) ?? root
   if (!list.children) throw new Malformed(lineOfOffset(list.offset), NO_LIST)
   return (list.type === 'array' ? list.children : [list]).map((item) => ({
     value: read(item, 1),
-    lineOf: (path) => {
-      const nodes = path.map((_, index) => findNodeAtLocation(item, path.slice(0, index + 1)))
-      return lineOfOffset((nodes.findLast(Boolean) ?? item).offset)
-    },
+    lineOf: (path) => lineOfOffset(offsetOf(item, path)),
   }))
 }
