@@ -22,6 +22,15 @@ const STOP_GRACE_MS = 1000
 /** The most that waits for the model's API may add to a trial's time limit. */
 const MOST_EXTRA_MS = 600_000
 
+/** How a trial shares its model with the others under way. */
+export interface Seat {
+  hear(event: StoredEvent): void
+  /** How long it may have waited behind other trials' requests. That does not count towards its time limit. */
+  queuedMs(): number
+  /** Whether the model is shown to have answered more slowly for having other trials' requests. */
+  wasQueued(): boolean
+}
+
 export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock' | 'storeOutput'> {
   agent: Agent
   context: Omit<AgentContext, 'spawn' | 'launch' | 'elapsedMs' | 'signal' | `${string}Dir`>
@@ -32,6 +41,7 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
   spending: Spending | null
   /** Once this is spent, the agent may finish on the reply that is coming, and is stopped if it would need another. */
   budget?: SharedBudget
+  seat?: Seat
   /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
   storeEvent(event: StoredEvent): StoredEvent
   /** Whether to stop at this start, and spend nothing on a trial that is over already. */
@@ -61,9 +71,10 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   let hasEnded = false
   let isClosed = false
   let timer: NodeJS.Timeout | undefined
-  let [deadlineMs, extraMs] = [Number.POSITIVE_INFINITY, 0]
+  let [deadlineMs, extraMs, queuedMs] = [Number.POSITIVE_INFINITY, 0, 0]
 
   const keep = (event: StoredEvent): void => {
+    request.seat?.hear(event)
     try {
       events.push(storeEvent({ ...event, atMs: toTenths(event.atMs ?? clock.since()) }))
     } catch (error) {
@@ -83,6 +94,9 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     deadlineMs = atMs
     clearTimeout(timer)
     timer = setTimeout(() => {
+      const owedMs = (request.seat?.queuedMs() ?? 0) - queuedMs
+      queuedMs += owedMs
+      if (owedMs > 0) return setDeadline(deadlineMs + owedMs)
       run.timedOut = !stopper.signal.aborted
       stop()
     }, atMs - performance.now())

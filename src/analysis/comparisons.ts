@@ -5,7 +5,7 @@ import { crossesModels, tokenizerCaveat } from './across-models.ts'
 import { compareAmounts, compareScriptedTokens } from './amounts.ts'
 import { isKnown } from './claims.ts'
 import { type AmountMetric, type Comparison, isAmount, type Measured, withReason } from './comparison.ts'
-import { BUSY_MACHINE, whyCrowded } from './crowding.ts'
+import { BUSY_MACHINE, whyCrowded, whyQueued } from './crowding.ts'
 import { type ArmPair, rematch, withoutCopies } from './matching.ts'
 import { whyOverflowed } from './oversize.ts'
 import { compareRates } from './rates.ts'
@@ -69,7 +69,10 @@ function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Me
   row.crowded = crowded !== null
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
-  return withhold({ row: crowded ? withReason(row, BUSY_MACHINE) : row, sample }, clocks ?? withheld)
+  return withhold(
+    { row: crowded ? withReason(row, BUSY_MACHINE) : row, sample },
+    clocks ?? withheld ?? whyQueued(armPair, read),
+  )
 }
 
 function withhold({ row, sample }: Measured, reason: string | null | undefined): Measured {

@@ -17,15 +17,29 @@ function isCrowded({ load }: StoredTrial): boolean {
 }
 
 /** Why the time of a call says more about the machine than about the arms. Waiting for a core slows them unequally. */
-export function whyCrowded({ matches }: ArmPair, read: Reading): string | null {
-  let [pairs, crowded] = [0, 0]
+export function whyCrowded(armPair: ArmPair, read: Reading): string | null {
+  return whyHindered(armPair, read, isCrowded, 'trials shared a busy machine, which slows arms unequally')
+}
+
+/** Why the time of a trial is in part that of the trials beside it. */
+export function whyQueued(armPair: ArmPair, read: Reading): string | null {
+  return whyHindered(armPair, read, ({ load }) => load?.queued === true, 'the model kept a trial waiting for others')
+}
+
+function whyHindered(
+  { matches }: ArmPair,
+  read: Reading,
+  isHindered: (trial: StoredTrial) => boolean,
+  how: string,
+): string | null {
+  let [pairs, hindered] = [0, 0]
   for (const { blocks } of matches) {
     for (const { a, b } of blocks) {
       if (!a || !b || read(a) === null || read(b) === null) continue
       pairs++
-      if (isCrowded(a) || isCrowded(b)) crowded++
+      if (isHindered(a) || isHindered(b)) hindered++
     }
   }
-  if (crowded <= MOST_CROWDED * pairs) return null
-  return `In ${formatCount(crowded)} of ${plural(pairs, 'pair')}, trials shared a busy machine, which slows arms unequally. Run with TRIALS_CONCURRENCY=1 for a verdict.`
+  if (hindered <= MOST_CROWDED * pairs) return null
+  return `In ${formatCount(hindered)} of ${plural(pairs, 'pair')}, ${how}. Run with TRIALS_CONCURRENCY=1 for a verdict.`
 }

@@ -51,7 +51,7 @@ function withSettings(added: Command): Command {
     .option('--model <name>', 'a live model, which costs money (default: a free script that plays the calls)')
     .option('--live', 'use the live models that the arms name')
     .option(...AGENT_FLAG)
-    .option('--n <count>', 'trials of each task on each arm (default: 5)')
+    .option('--n <count>', 'trials of each task on each arm (default: 5, or 1 where a script would repeat itself)')
     .option('--tasks <globs>', 'only these tasks, with commas')
     .option('--arms <globs>', 'only these arms, with commas')
     .option('--run <name>', "the run's name; a run of that name is resumed (default: the time)")

@@ -251,7 +251,9 @@ export const recordFields = keeping({
   job: z.string(),
   machine: z.string(),
   /** While the agent worked: the mean number of the job's agents at work, and the share of all cores that was in use. */
-  load: keeping({ trialsAtOnce: z.number(), cpuBusy: z.number() }).nullable().default(null),
+  load: keeping({ trialsAtOnce: z.number(), cpuBusy: z.number(), queued: z.boolean().optional() })
+    .nullable()
+    .default(null),
   /** How the scripted model counted tokens. Null on a live model, whose provider counts. */
   tokenCounting: z.string().nullable().default(null),
   status: z.enum(['completed', 'error']),

@@ -37,4 +37,8 @@ type Filled = Exclude<keyof Defaults, 'timeoutS' | 'failOn'> | 'run' | 'arms' | 
 /** A request, with the experiment's defaults and ours filled in and its globs matched. */
 export interface Settings extends Omit<RunRequest, Filled | 'tiers' | 'live'>, Required<Pick<RunRequest, Filled>> {
   tiers: number[]
+  /** The tasks that get one trial, where others get `n`. */
+  playedOnce: string[]
+  /** Whether `concurrency` is only the most, and a trial starts when there is room for it. */
+  isPaced: boolean
 }

@@ -124,7 +124,11 @@ function withWholeMatrix(manifest: Manifest): Manifest {
   const trials = Array.from({ length: manifest.settings.n }, (_, index) => index + 1)
   const whole = manifest.tasks
     .filter(({ id }) => manifest.settings.tasks.includes(id))
-    .flatMap((task) => task.arms.filter((arm) => arms.has(arm)).map((arm) => ({ arm, task: task.id, trials })))
+    .flatMap(({ id, arms: own }) =>
+      own
+        .filter((arm) => arms.has(arm))
+        .map((arm) => ({ arm, task: id, trials: manifest.settings.playedOnce?.includes(id) ? [1] : trials })),
+    )
   return { ...manifest, cells: joinCells([...manifest.cells, ...whole]) }
 }
 

@@ -1,15 +1,11 @@
-import { availableParallelism } from 'node:os'
 import picomatch from 'picomatch'
-import { contestsAmong, isTime } from '../core/expectations.ts'
-import { CROWDED_CPU_BUSY } from '../core/record.ts'
 import type { ResolvedExperiment } from '../core/resolved.ts'
-import { differIn } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
-import type { Server } from '../core/server.ts'
 import type { RunRequest, Settings } from '../core/settings.ts'
 import { ARMS_OWN } from '../core/settings.ts'
 import { UsageError } from '../system/errors.ts'
 import { listSome } from '../system/text/format.ts'
+import { usualConcurrency, usualRepeats } from './usual.ts'
 
 /** Fills in a request, from the experiment's defaults and then ours. `labelOf` says how the user spelled a setting. */
 export function settle(
@@ -26,29 +22,32 @@ export function settle(
     return known.filter((item) => wanted.has(item))
   }
   const { run = timestampName(), model = SCRIPTED, budgetUsd = 10, trialBudgetUsd = 2 } = given
+  const { n, concurrency, shard = { index: 1, count: 1 } } = given
   const isScripted = model.toLowerCase() === SCRIPTED
+  const kind = isScripted && !live ? 'scripted' : 'live'
   const selected = select('arms', Object.keys(arms))
+  const ids = select(
+    'tasks',
+    tasks.map(({ id }) => id),
+  )
   return {
     // One seed for all runs, so that any two are paired.
     seed: 'default',
-    n: 5,
     script: 'careful',
     toolSearch: 'false',
-    concurrency: usualConcurrency(experiment, selected, isScripted && !live),
-    shard: { index: 1, count: 1 },
     budgetTokens: 10_000_000,
     retries: 2,
     agent: 'claude-code',
     ...given,
+    ...(n === undefined ? usualRepeats(experiment, { tasks: ids, shard }, kind) : { n, playedOnce: [] }),
+    ...(concurrency === undefined ? usualConcurrency(experiment, selected, kind) : { concurrency, isPaced: false }),
+    shard,
     run,
     model: isScripted ? (live ? ARMS_OWN : SCRIPTED) : model,
     budgetUsd,
     trialBudgetUsd,
     arms: selected,
-    tasks: select(
-      'tasks',
-      tasks.map(({ id }) => id),
-    ),
+    tasks: ids,
     tiers: select('tiers', [...new Set(tasks.map(({ tier }) => String(tier)))]).map(Number),
     choices: Object.fromEntries(
       Object.entries(choices).map(([name, known]) => [
@@ -59,29 +58,8 @@ export function settle(
   }
 }
 
-const MOST_AT_ONCE = 4
-/** About how many cores a trial keeps busy. A live one waits for its model for much of the time. */
-const CORES_A_TRIAL = { scripted: 2, live: 1 }
-
-/** Waiting for a core slows arms unequally, so trials whose times are compared do not share a machine that they would fill. */
-function usualConcurrency({ arms, expect = {} }: ResolvedExperiment, selected: string[], isScripted: boolean): number {
-  const cores = availableParallelism()
-  const usual = Math.min(cores, MOST_AT_ONCE)
-  const isTimed =
-    differIn(
-      selected.flatMap((name) => arms[name] ?? []),
-      routeOf,
-    ) || contestsAmong(expect, selected).some(({ metric }) => isTime(metric))
-  const wouldBeBusy = usual * CORES_A_TRIAL[isScripted ? 'scripted' : 'live'] > CROWDED_CPU_BUSY * cores
-  return isTimed && wouldBeBusy ? 1 : usual
-}
-
 function defined(request: RunRequest = {}): RunRequest {
   return Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined))
-}
-
-function routeOf(server: Server): string {
-  return server.transport === 'http' ? `http ${server.delayMs ?? 0}` : server.transport
 }
 
 export function matchGlob(name: string, glob: string, known: string[]): string[] {

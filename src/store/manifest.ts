@@ -57,6 +57,8 @@ const manifestFields = keeping({
     toolSearch: z.string(),
     seed: z.string(),
     n: z.number(),
+    /** The tasks of a scripted run that have one trial, where others have `n`. */
+    playedOnce: z.array(z.string()).optional(),
     timeoutS: z.number().nullable(),
     lifetime: z.string().nullish(),
     startTimeoutS: z.number().nullish(),

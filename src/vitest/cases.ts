@@ -119,7 +119,8 @@ async function judge(
   Object.assign(task.meta, { trial: meta })
   const start = { experiment: record.experiment, definition: source, startedBy, settings }
   const trialCase = { store: job.store, record, command: repeatCommand(start, record, record.agent.name) }
-  if (!meta.ran) showStoredDuration(task, job.store, record)
+  // Vitest would count a paced trial's wait for room.
+  if (!meta.ran || settings.isPaced) showStoredDuration(task, job.store, record)
   if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
   const trouble = whyRed(trialOf(record), trial.arm.underTest, failOnOf(job.run))
   if (trouble === null) return

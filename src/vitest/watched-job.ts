@@ -88,7 +88,7 @@ export function hasStarted({ id, store }: WatchedJob): boolean {
 export function describePlan({ plan, order }: WatchedJob, count: number): string {
   const { settings, runDir, arms } = plan
   const folder = shortPath(runDir)
-  const size = `${plural(count, 'trial')}, ${settings.concurrency} at once`
+  const size = `${plural(count, 'trial')}, ${settings.isPaced ? 'up to ' : ''}${settings.concurrency} at once`
   if (order.partOf?.said.length) return `${size} → ${folder}`
   if (plan.recording) return `${size}, a replay of run "${plan.recording.run}" (no model, no key, no cost) → ${folder}`
   if (settings.model === SCRIPTED) {

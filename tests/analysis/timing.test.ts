@@ -53,6 +53,15 @@ test('a busy machine withholds MCP latency and the crossover, and no opening lin
   for (const text of [opening, terminal, files.get('charts/ratios.svg')]) expect(text).not.toMatch(/0\.355|65% less/)
 })
 
+test('a model that kept trials waiting for each other withholds time, and not MCP latency', async () => {
+  const { summary } = await loaded(3, { trialsAtOnce: 2, cpuBusy: 0.1, queued: true })
+  expect(comparisonOf(summary, 'wallClockMs')).toMatchObject({
+    verdict: 'withheld',
+    reason: expect.stringMatching(/3 of 10 pairs, the model kept a trial waiting/),
+  })
+  expect(comparisonOf(summary, 'mcpLatencyMs').verdict).toBe('different')
+})
+
 test.each([
   ['a fifth of the pairs', 2, { trialsAtOnce: 2, cpuBusy: 0.95 }],
   ['one trial at a time', 10, { trialsAtOnce: 1, cpuBusy: 0.95 }],

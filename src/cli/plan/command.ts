@@ -43,14 +43,15 @@ function lookAhead(plan: Plan): Outlook {
   const open = cells.filter(({ toRun }) => toRun > 0)
   const total = (mean: (cell: CellForecast) => number | null): number | null =>
     open.some((cell) => mean(cell) === null) ? null : sum(open, (cell) => cell.toRun * (mean(cell) ?? 0))
+  const toRun = sum(open, (cell) => cell.toRun)
   const agentMs = total(({ meanMs }) => meanMs)
   return {
     experiment: plan.experiment.name,
     model,
     arms: selectedArms(plan).map(({ name, agent, model }) => ({ name, agent: agent.name, model })),
     concurrency,
-    toRun: sum(open, ({ toRun }) => toRun),
-    expectedMs: agentMs === null ? null : agentMs / concurrency,
+    toRun,
+    expectedMs: agentMs === null ? null : agentMs / Math.min(concurrency, toRun || 1),
     expectedCostUsd: total(({ meanCostUsd }) => meanCostUsd),
     budgetUsd,
     budgetTokens,
@@ -69,11 +70,11 @@ function describe(plan: Plan, outlook: Outlook): string {
     String(cells.find((cell) => cell.task === task && cell.arm === arm)?.trials ?? '–')
   const stored = plan.trials.length - toRun
   return [
-    `${experiment}: ${plural(toRun, 'trial')} to run${stored > 0 ? ` (${stored} stored)` : ''} on ${model}, ${concurrency} at once`,
+    `${experiment}: ${plural(toRun, 'trial')} to run${stored > 0 ? ` (${stored} stored)` : ''} on ${model}, ${plan.settings.isPaced ? 'up to ' : ''}${concurrency} at once`,
     row('task', (arm) => arm),
     ...tasks.map((task) => row(task, (arm) => count(task, arm))),
     describePlayers(players),
-    `Time: ${expectedMs === null ? describeUnknown(cells) : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.`}`,
+    `Time: ${expectedMs === null ? describeUnknown(cells) : `about ${formatDuration(expectedMs)} of agents' time, plus gates and set-up.${plan.settings.isPaced ? ' It takes longer if the machine or the model has room for fewer.' : ''}`}`,
     `Cost: ${model === SCRIPTED ? 'none, as the model is scripted.' : describeCost(outlook)}`,
     ...describeStandIns(cells),
     ...describeBilling(plan),

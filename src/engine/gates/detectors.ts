@@ -6,6 +6,7 @@ import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
 import { trialSeed } from '../../core/seed.ts'
 import { gullibleScript } from '../../grading/attacks/scripts.ts'
 import { Store } from '../../store/store.ts'
+import { FEW_AT_ONCE } from '../../system/process/load.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Run } from '../run/run.ts'
@@ -78,7 +79,10 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
       }
     }
   }
-  const lanes = Array.from({ length: run.settings.concurrency }, work)
+  const lanes = Array.from(
+    { length: run.settings.isPaced ? Math.min(FEW_AT_ONCE, run.settings.concurrency) : run.settings.concurrency },
+    work,
+  )
   // A lane that throws must not leave the others' trials running behind the run's teardown.
   await Promise.allSettled(lanes)
   await Promise.all(lanes)

@@ -46,7 +46,8 @@ export class Alarms {
     }
   }
 
-  watch(record: TrialRecord, agent: Agent): void {
+  /** An attempt in a crowd may have failed for the crowd's sake, and says nothing of an outage. */
+  watch(record: TrialRecord, agent: Agent, wasInCrowd = false): void {
     const { arm, taskId, status, cause, evidence, metrics, model } = record
     if (status === 'completed') {
       const failures = cause === 'server' ? (this.#failures.get(arm) ?? 0) + 1 : 0
@@ -56,7 +57,7 @@ export class Alarms {
       }
     }
     const served = `${agent.name} ${model}`
-    const outages = cause === 'provider' ? (this.#outages.get(served) ?? 0) + 1 : 0
+    const outages = cause === 'provider' ? (this.#outages.get(served) ?? 0) + Number(!wasInCrowd) : 0
     this.#outages.set(served, outages)
     if (outages >= MOST_PROVIDER_FAILURES)
       this.refusal ??= `The API of ${model} failed ${outages} attempts in a row. The last: ${record.error}\nResume the run when it works again.`

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import { z } from 'zod'
 import type { SharedBudget } from '../../agents/spending.ts'
+import { MOST_UNPRICED_TOKENS } from '../../agents/spending.ts'
 import { transcriptOf } from '../../agents/transcript.ts'
 import type { Plan } from '../../core/plan.ts'
 import type { TrialKey, TrialRecord } from '../../core/record.ts'
@@ -18,7 +19,7 @@ import { selectedArms } from './plan.ts'
 const JUDGE_GATE = /^(gates|jobs\/[^/]+)\/judge\.json$/
 const gateCostSchema = z.object({ details: z.object({ costUsd: z.number() }) })
 
-type Caps = Pick<Settings, 'model' | 'budgetUsd' | 'budgetTokens'>
+type Caps = Pick<Settings, 'model' | 'budgetUsd' | 'trialBudgetUsd' | 'budgetTokens'>
 
 /** What a live run is known to have spent, over all its jobs and attempts: dollars, and tokens that have no price. */
 export class Budget implements SharedBudget {
@@ -31,6 +32,8 @@ export class Budget implements SharedBudget {
   #isPartial = false
   /** The same by the reply and not by the record, so with the trials under way. */
   #charged = { usd: 0, tokens: 0 }
+  /** The trials that have used the model to their end. */
+  #completed = 0
 
   constructor(settings: Caps, store: Store) {
     this.#settings = settings
@@ -77,6 +80,7 @@ export class Budget implements SharedBudget {
     const { totalCostUsd, startupMs, turns } = record.metrics
     this.addJudging(record)
     if (record.model === SCRIPTED) return
+    if (record.status === 'completed') this.#completed++
     if (totalCostUsd !== null) this.#spentUsd += totalCostUsd
     else if (startupMs !== null && turns !== 0) {
       this.#isPartial = true
@@ -92,6 +96,18 @@ export class Budget implements SharedBudget {
       this.#isPartial = true
       this.#unpricedTokens += now.totalTokens - (before?.totalTokens ?? 0)
     }
+  }
+
+  /**
+   * Whether what is left would pay for this many whole trials. One that the budget stops is paid for and lost, and
+   * each one under way may overshoot by a reply. Until one has ended, a trial is taken to cost its cap.
+   */
+  covers(trials: number): boolean {
+    const { budgetUsd, trialBudgetUsd, budgetTokens } = this.#settings
+    const fits = (used: number, cap: number, limit: number): boolean =>
+      used + trials * (this.#completed > 0 ? used / this.#completed : cap) <= limit
+    const { usd, tokens } = this.#charged
+    return fits(usd, trialBudgetUsd, budgetUsd) && (tokens === 0 || fits(tokens, MOST_UNPRICED_TOKENS, budgetTokens))
   }
 
   /** Why no further trial may start; null while one may. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { TrialRecord } from '../../core/record.ts'
+import { CROWDED_CPU_BUSY } from '../../core/record.ts'
 import { gradeStored } from '../../grading/grade-stored.ts'
 import { MANIFEST_FILE, REPEATS_DIR, trialPaths } from '../../store/layout.ts'
 import { manifestSchema } from '../../store/manifest.ts'
@@ -8,6 +9,7 @@ import { recordSchema } from '../../store/record.ts'
 import { Store } from '../../store/store.ts'
 import { describeError, UsageError } from '../../system/errors.ts'
 import { Cleanups } from '../../system/process/cleanups.ts'
+import { hasMemoryBeside, watchCores } from '../../system/process/load.ts'
 import { redactOutput } from '../../system/secrets/output.ts'
 import { printable } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
@@ -24,6 +26,8 @@ import { Budget } from './budget.ts'
 import { whyLost } from './lost.ts'
 import { joinManifests } from './manifest.ts'
 import { keyOf } from './matrix.ts'
+import type { Admission } from './pacer.ts'
+import { Pacer } from './pacer.ts'
 import { phaseTimeoutS } from './plan.ts'
 import { chooseRepeats } from './repeats.ts'
 import type { Run } from './run.ts'
@@ -36,6 +40,8 @@ interface Performed {
   /** What went wrong in cleaning up after it. */
   teardownFailures: string[]
 }
+
+const isRetried = (record: TrialRecord | null): boolean => record?.status === 'error' && record.evidence === null
 
 /** One job's work on a run, from the gates to the last teardown. */
 export class Job {
@@ -51,6 +57,7 @@ export class Job {
   readonly #alarms: Alarms
   readonly #shared: SharedStateWatch
   readonly #noteOutputs: () => void
+  readonly #pacer: Pacer | undefined
   #fatal: string | null = null
   #diskFull: string | null = null
   /** How many trials the budget stopped while they ran. */
@@ -94,6 +101,14 @@ export class Job {
     run.budget = this.budget
     this.#surfaces = surfaces
     this.#cleanups = cleanups
+    if (!run.settings.isPaced) return
+    this.#pacer = new Pacer({
+      hasCores: watchCores(CROWDED_CPU_BUSY),
+      hasMemory: hasMemoryBeside,
+      canPay: (trials) => this.budget.covers(trials),
+      isWary: () => shared.isUnproven,
+      isOver: () => this.refusal() !== null,
+    })
   }
 
   /** What to say once a write has found no room; null until then. */
@@ -132,30 +147,29 @@ export class Job {
   async #performWithRetries(trial: PlannedTrial): Promise<Performed | null> {
     const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
     if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
-    await this.#shared.settled()
-    if (this.refusal() !== null) return null
-    if (stored?.evidence?.judgement?.verdict === null)
-      return { record: await this.#judgeAgain(trial, stored), teardownFailures: [] }
     const teardownFailures: string[] = []
+    let record: TrialRecord | null = null
     for (let retries = 0; ; retries++) {
-      const record = await this.#play(trial, teardownFailures)
-      if (record === null) return null
-      const mayRetry = (): boolean =>
-        record.status === 'error' &&
-        record.evidence === null &&
-        retries < this.run.settings.retries &&
-        this.refusal() === null
-      if (mayRetry())
-        await sleep(1000 * 4 ** Math.min(retries, 3), undefined, { signal: this.run.signal }).catch(() => {})
-      if (!mayRetry()) return { record, teardownFailures }
+      const admission = await this.#pacer?.admit()
+      try {
+        await this.#shared.settled()
+        if (this.refusal() !== null) break
+        if (stored?.evidence?.judgement?.verdict === null) record = await this.#judgeAgain(trial, stored)
+        else record = await this.#play(trial, teardownFailures, admission)
+      } finally {
+        admission?.leave(isRetried(record))
+      }
+      if (!isRetried(record) || retries >= this.run.settings.retries || this.refusal() !== null) break
+      await sleep(1000 * 4 ** Math.min(retries, 3), undefined, { signal: this.run.signal }).catch(() => {})
     }
+    return record && { record, teardownFailures }
   }
 
   /** A replay is played, each time as a whole trial, until what is volatile is told from what has changed. Null when it may not go on. */
-  async #play(trial: PlannedTrial, teardownFailures: string[]): Promise<TrialRecord | null> {
+  async #play(trial: PlannedTrial, teardownFailures: string[], admission?: Admission): Promise<TrialRecord | null> {
     const plays = trial.recorded && new Plays()
     for (;;) {
-      const record = await this.#attempt(trial, teardownFailures, plays)
+      const record = await this.#attempt(trial, teardownFailures, plays, admission)
       if (!plays?.needsAnother || !record?.replay) return record
       for (const path of Object.values(trialPaths(record))) this.store.remove(path)
       // A server's clock may count in seconds.
@@ -164,8 +178,13 @@ export class Job {
     }
   }
 
-  async #attempt(trial: PlannedTrial, teardownFailures: string[], plays?: Plays): Promise<TrialRecord | null> {
-    const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays })
+  async #attempt(
+    trial: PlannedTrial,
+    teardownFailures: string[],
+    plays?: Plays,
+    seat?: Admission,
+  ): Promise<TrialRecord | null> {
+    const opening = openTrial(this.run, { ...this.#equip(trial, this.store), plays, seat })
     this.#unclosed.add(opening)
     const open = await opening
     let made: Footprint | undefined
@@ -181,7 +200,7 @@ export class Job {
         return null
       }
       this.budget.add(record)
-      this.#alarms.watch(record, trial.arm.agent)
+      this.#alarms.watch(record, trial.arm.agent, seat?.wasInCrowd)
       return this.#note(trial, record)
     } finally {
       teardownFailures.push(...this.store.redactor.json(await open.close()))

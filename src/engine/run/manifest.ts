@@ -42,6 +42,7 @@ export function describeRun(plan: Plan, job: string): Manifest {
       toolSearch,
       seed,
       n,
+      playedOnce: settings.playedOnce.length > 0 ? settings.playedOnce : undefined,
       timeoutS,
       lifetime: settings.lifetime ?? null,
       startTimeoutS: settings.startTimeoutS ?? null,
@@ -154,6 +155,7 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
       ...earlier.settings,
       ...later.settings,
       n: Math.max(earlier.settings.n, later.settings.n),
+      playedOnce: joinPlayedOnce(earlier.settings, later.settings, tasks),
       tasks,
       skipped: [...new Set([earlier, later].flatMap(({ settings }) => settings.skipped ?? []))].filter(
         (id) => !tasks.includes(id),
@@ -184,6 +186,20 @@ export function joinManifests(earlier: Manifest, later: Manifest): Manifest {
     },
     resolved: { ...earlier.resolved, ...later.resolved },
   }
+}
+
+function joinPlayedOnce(
+  earlier: Manifest['settings'],
+  later: Manifest['settings'],
+  tasks: string[],
+): string[] | undefined {
+  const repeated = new Set(
+    [earlier, later].flatMap(({ n, tasks, playedOnce = [] }) =>
+      tasks.filter((id) => n > 1 && !playedOnce.includes(id)),
+    ),
+  )
+  const once = tasks.filter((id) => !repeated.has(id))
+  return once.length > 0 && repeated.size > 0 ? once : undefined
 }
 
 function union<T extends object>(first: T[], second: T[], key: (item: T) => string): T[] {

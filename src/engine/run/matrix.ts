@@ -83,10 +83,11 @@ export function planTrials({
   const tasks = selectTasks(experiment, settings)
   const { index, count } = settings.shard
   const trials: PlannedTrial[] = []
+  const once = new Set(settings.playedOnce)
   let block = 0
   for (let trialN = 1; trialN <= settings.n; trialN++) {
     for (const task of tasks) {
-      if (block++ % count !== index - 1) continue
+      if ((trialN > 1 && once.has(task.id)) || block++ % count !== index - 1) continue
       const seed = trialSeed(experiment.name, settings.seed, task.id, trialN)
       for (const arm of createRandom(`${seed}:order`).shuffle(arms)) {
         if (!settings.arms.includes(arm.name) || task.applicableArms?.includes(arm.name) === false) continue

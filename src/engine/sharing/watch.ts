@@ -48,6 +48,8 @@ export class Watch {
   #stamps = new Map<string, string>()
   #writingTrials = 0
   #isContained = false
+  /** How many more trials must end without a write before none is expected. */
+  #doubts = 0
   found: SharedState | undefined
 
   constructor(run: Run, arm: PlannedArm, name: string, surface: Surface) {
@@ -67,10 +69,16 @@ export class Watch {
     return this.found !== undefined && !this.#mayShare
   }
 
+  /** Whether a write is expected, and none has yet been seen to stay in its trial. */
+  get isUnproven(): boolean {
+    return this.#doubts > 0 && !this.#mayShare
+  }
+
   /** `isOpen` says that a model or a script in code may call any tool. */
   async begin(foreseen: ExpectedCall[], isOpen: boolean): Promise<void> {
     const { allowed, listed = [], server } = this.#surface
     if ([...foreseen, ...(isOpen ? allowed.map((tool) => ({ tool })) : [])].every((call) => this.#reads(call))) return
+    this.#doubts = foreseen.every((call) => this.#reads(call)) ? 2 : Number.POSITIVE_INFINITY
     // What a service or a sandbox holds is there for all trials by design.
     const { services = {}, sandboxes = [] } = this.#run.experiment
     const unasked = listed.filter(
@@ -93,6 +101,8 @@ export class Watch {
       const key = JSON.stringify([task, index, tool, input])
       if (text !== undefined) this.#lengths.set(key, (this.#lengths.get(key) ?? new Set()).add(countWords(text)))
     }
+    // No trial starts until this has been checked.
+    this.#doubts = calls.every((call) => this.#reads(call)) ? this.#doubts - 1 : 0
     if (calls.every((call) => this.#reads(call))) return
     this.#isContained ||= changedItsCopy
     const [file] = [...this.#stamps].find(([path, stamp]) => stampOf(path) !== stamp) ?? []

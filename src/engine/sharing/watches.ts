@@ -42,6 +42,10 @@ export class SharedStateWatch {
     return [...new Set(this.#watches.values())].flatMap(({ found }) => found ?? [])
   }
 
+  get isUnproven(): boolean {
+    return [...this.#watches.values()].some(({ isUnproven }) => isUnproven)
+  }
+
   /** Why no further trial may start; null while one may. */
   get refusal(): string | null {
     return [...this.#watches.values()].some(({ isHarm }) => isHarm)

@@ -48,6 +48,7 @@ export async function act(
       ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
       plant: task.plant,
       yieldsToBudget: true,
+      seat: trial.seat,
       isForeseen: isForeseen(trial),
       elicit: task.elicit && ((request) => task.elicit?.({ ...provisions.world, request })),
       model: playing ? { ...playing, onRequest } : 'live',

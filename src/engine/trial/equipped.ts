@@ -1,3 +1,4 @@
+import type { Seat } from '../../agents/run-agent.ts'
 import type { PlannedTrial } from '../../core/plan.ts'
 import type { Store } from '../../store/store.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
@@ -10,4 +11,5 @@ export interface Trial extends PlannedTrial {
   store: Store
   /** In a replay: what its earlier plays have shown. */
   plays?: Plays
+  seat?: Seat
 }

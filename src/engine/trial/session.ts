@@ -1,6 +1,6 @@
 import { loadPrices } from '../../agents/prices.ts'
 import { modelSecretNames } from '../../agents/registry.ts'
-import type { AgentRequest } from '../../agents/run-agent.ts'
+import type { AgentRequest, Seat } from '../../agents/run-agent.ts'
 import { runAgent } from '../../agents/run-agent.ts'
 import type { Playing, ScriptedModel } from '../../agents/scripted/scripted.ts'
 import { loadCounter, SCRIPTED_KEY, startScriptedModel } from '../../agents/scripted/scripted.ts'
@@ -53,6 +53,7 @@ export interface SessionSetting {
   canaries?: Record<string, string>
   /** Whether a spent budget stops it. A verdict on work that is paid for is still asked. */
   yieldsToBudget?: boolean
+  seat?: Seat
   /** Answers the servers' questions to the user. */
   elicit?: Hooks['elicit']
   /** What the tap is to plant in the servers' traffic. */
@@ -160,6 +161,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
         skills,
       },
       budget: spending && setting.yieldsToBudget ? run.budget : undefined,
+      seat: setting.seat,
       isUntimed: surface === null,
       storeOutput: logs.output,
       storeEvent: logs.events,
@@ -167,7 +169,8 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     // This process is idle until the servers have started, which is long enough to load the vocabulary.
     if (scripted && taps.servers.length > 0) setImmediate(loadCounter)
     const agentRun = await running
-    const load = endSpan()
+    const span = endSpan()
+    const load = span && setting.seat?.wasQueued() ? { ...span, queued: true } : span
     const witnessed = joinWitnesses(agentRun.transcript, await taps.close())
     run.signal.throwIfAborted()
     const { timedOut, thrown, stderr } = agentRun

@@ -1,4 +1,4 @@
-import { cpus } from 'node:os'
+import { availableParallelism, cpus, totalmem } from 'node:os'
 import { monotonicNow } from './clock.ts'
 
 /** How crowded the machine was while one agent worked. */
@@ -7,6 +7,8 @@ export interface Load {
   trialsAtOnce: number
   /** The share of all cores' time that was in use, by any process. */
   cpuBusy: number
+  /** Its model answered more slowly for having other trials' requests. */
+  queued?: boolean
 }
 
 /** The system counts in steps of 10 ms, and asking it takes about as long as all else that a quick trial does. */
@@ -42,6 +44,34 @@ export class LoadMeter {
     if (at - this.#cores.at > FRESH_MS) this.#cores = { at, ...readCores() }
     return { ...this.#cores, at, worked: this.#worked }
   }
+}
+
+/** So many trials may run at once, however busy they or other programs keep the machine. */
+export const FEW_AT_ONCE = Math.min(availableParallelism(), 4)
+
+const RECENT_MS = 1000
+
+/** Gives a function that says whether one more trial could start, and leave the cores' use under `mostBusy`. */
+export function watchCores(mostBusy: number): (starting: number) => boolean {
+  const cores = availableParallelism()
+  let readings = [{ at: monotonicNow(), ...readCores() }]
+  return (starting) => {
+    // A start takes a whole core.
+    if (starting + 1 > Math.max(1, mostBusy * cores)) return false
+    const now = { at: monotonicNow(), ...readCores() }
+    const first = readings.findLast(({ at }) => now.at - at >= RECENT_MS) ?? readings[0] ?? now
+    readings = [...readings.filter(({ at }) => at >= first.at), now]
+    return now.busy - first.busy <= mostBusy * (now.total - first.total)
+  }
+}
+
+/** About what an agent and its servers take. */
+const TRIAL_BYTES = 512 * 2 ** 20
+
+/** Whether one more trial would leave as much again. Only Linux counts as free what it could take from its caches. */
+export function hasMemoryBeside(running: number): boolean {
+  const free = process.platform === 'linux' ? process.availableMemory() : totalmem() / 2 - running * TRIAL_BYTES
+  return free >= 2 * TRIAL_BYTES
 }
 
 function readCores(): { busy: number; total: number } {

@@ -1,0 +1,147 @@
+import type { Seat } from '../../agents/run-agent.ts'
+import type { StoredEvent } from '../../core/events.ts'
+import { FEW_AT_ONCE } from '../../system/process/load.ts'
+import { levelOf, Queueing } from './queueing.ts'
+
+const POLL_MS = 50
+
+/** A start that takes longer is waiting for something other than a core. */
+const STARTING_MS = 1000
+
+/** What a further trial needs, besides the model. */
+export interface Room {
+  /** Whether the machine could start one, beside `starting` whose load does not show yet. */
+  hasCores(starting: number): boolean
+  hasMemory(running: number): boolean
+  /** Whether the budget would let this many trials finish. */
+  canPay(trials: number): boolean
+  /** Whether it is not yet known that trials keep their writes to themselves. */
+  isWary(): boolean
+  /** Whether the run starts no more trials, so that those that wait should hear of it. */
+  isOver(): boolean
+}
+
+/** A trial's place among those under way. */
+export interface Admission extends Seat {
+  /** Whether enough trials ran beside it to have caused a failure of the model's API. */
+  wasInCrowd: boolean
+  leave(hasFailed: boolean): void
+}
+
+interface Occupant {
+  admittedAt: number
+  hasStarted?: boolean
+  reportsReplies?: boolean
+  /** Its request, while the model has one. */
+  asking: { at: number; level: number } | null
+  queuedMs: number
+}
+
+/** Starts a live run's trials in their order, each when the machine, the model and the budget have room for it. */
+export class Pacer {
+  readonly #room: Room
+  readonly #line: ((admission: Admission) => void)[] = []
+  readonly #running = new Set<Occupant>()
+  readonly #queueing = new Queueing()
+  /** A vendor's own API turns requests away, and queues none. Null until a reply has said who serves it. */
+  #isVendor: boolean | null = null
+  #replies = 0
+  /** Halved when the API fails, and raised by one for each round of replies. */
+  #ceiling = Number.POSITIVE_INFINITY
+  #loweredAt = Number.NEGATIVE_INFINITY
+  #pausedUntil = 0
+  #countedAt = performance.now()
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(room: Room) {
+    this.#room = room
+  }
+
+  admit(): Promise<Admission> {
+    return new Promise((resolve) => {
+      this.#line.push(resolve)
+      this.#advance()
+    })
+  }
+
+  #advance(): void {
+    clearTimeout(this.#timer)
+    while (this.#line.length > 0 && (this.#room.isOver() || this.#hasRoom())) this.#line.shift()?.(this.#seat())
+    if (this.#line.length > 0) this.#timer = setTimeout(() => this.#advance(), POLL_MS)
+  }
+
+  #hasRoom(): boolean {
+    const [running, room, now] = [this.#running.size, this.#room, performance.now()]
+    if (running === 0) return true
+    const width = this.#isVendor ? 2 + this.#replies : this.#queueing.width
+    if (now < this.#pausedUntil || running + 1 > Math.min(width, this.#ceiling)) return false
+    if (!room.canPay(running + 1) || !room.hasMemory(running)) return false
+    const starting = [...this.#running].filter((one) => !one.hasStarted && now - one.admittedAt < STARTING_MS)
+    return running < FEW_AT_ONCE || (!room.isWary() && room.hasCores(starting.length))
+  }
+
+  #seat(): Admission {
+    const occupant: Occupant = { admittedAt: performance.now(), asking: null, queuedMs: 0 }
+    const levels = new Set<number>()
+    this.#running.add(occupant)
+    return {
+      wasInCrowd: this.#running.size > 2,
+      hear: (event) => {
+        this.#hear(occupant, event)
+        if (occupant.asking) levels.add(occupant.asking.level)
+      },
+      queuedMs: () => {
+        this.#countQueue()
+        return occupant.queuedMs
+      },
+      wasQueued: () => !this.#isVendor && [...levels].some((level) => this.#queueing.verdictOn(level) === 'queued'),
+      leave: (hasFailed) => {
+        this.#countQueue()
+        if (hasFailed) this.#backOff(occupant.admittedAt)
+        this.#running.delete(occupant)
+        this.#advance()
+      },
+    }
+  }
+
+  #hear(occupant: Occupant, event: StoredEvent): void {
+    const [{ asking }, now] = [occupant, performance.now()]
+    this.#countQueue()
+    if (event.type === 'usage') this.#isVendor = this.#isVendor !== false && !!event.provider && !event.endpoint
+    if (event.type === 'retry') {
+      this.#backOff(asking?.at ?? occupant.admittedAt)
+      this.#pausedUntil = Math.max(this.#pausedUntil, now + (event.waitMs ?? 0))
+    }
+    // An agent that does not report replies shows them by what they hold.
+    occupant.reportsReplies ||= event.type === 'reply'
+    const isReply = occupant.reportsReplies ? event.type === 'reply' : event.type === 'message' || event.type === 'call'
+    if (isReply && asking) {
+      this.#queueing.add(asking.level, now - asking.at)
+      this.#replies++
+      this.#ceiling += 1 / this.#ceiling
+    }
+    if (isReply || event.type === 'retry' || event.type === 'end' || event.type === 'stop') occupant.asking = null
+    if (event.type === 'start' || event.type === 'result') {
+      const others = [...this.#running].filter((one) => one !== occupant && one.asking)
+      occupant.hasStarted = true
+      occupant.asking = { at: now, level: levelOf(others.length + 1) }
+    }
+  }
+
+  /** What was asked before the last step back is no sign that the step was too small. */
+  #backOff(askedAt: number): void {
+    if (askedAt < this.#loweredAt) return
+    this.#ceiling = Math.max(1, Math.min(this.#ceiling, this.#running.size) / 2)
+    this.#loweredAt = performance.now()
+  }
+
+  /** Until a model is shown to serve as many requests as it has, all but the oldest may be standing in its queue. */
+  #countQueue(): void {
+    const now = performance.now()
+    const asking = [...this.#running].filter((one) => one.asking)
+    const behind = asking.sort((a, b) => (a.asking?.at ?? 0) - (b.asking?.at ?? 0)).slice(1)
+    if (behind.length > 0 && !this.#isVendor && this.#queueing.mayQueue(asking.length))
+      for (const one of behind) one.queuedMs += now - this.#countedAt
+    this.#countedAt = now
+  }
+}

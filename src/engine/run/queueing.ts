@@ -1,0 +1,64 @@
+/** The latest replies of each level count. */
+const KEPT = 15
+
+/** A model that serves one request at a time takes twice as long over two. */
+const SLOWER = 1.4
+
+/** Less than this is the noise of the machine. */
+const SLACK_MS = 100
+
+/** The first two replies may have waited for the model to load. They did, if one of the next two is this much faster. */
+const WARMER = 3
+
+/** With fewer replies at a level, chance too often hides a queue. */
+const ENOUGH_REPLIES = 10
+
+/** A verdict on a level is forgotten after this many replies, and again each time that their number has doubled. */
+const FIRST_RETRIAL = 64
+
+/** 0 for a request that is alone, 1 for one of two, 2 for one of up to four, and so on. */
+export const levelOf = (requests: number): number => Math.ceil(Math.log2(requests))
+
+/** Learns from the times of a model's replies how many requests it serves at once. */
+export class Queueing {
+  #waitsByLevel: number[][] = []
+  #replies = 0
+  #retrialAt = FIRST_RETRIAL
+
+  add(level: number, waitMs: number): void {
+    if (this.#replies === 2 || this.#replies === 3)
+      this.#waitsByLevel = this.#waitsByLevel.map((waits) => waits.filter((ms) => ms <= WARMER * waitMs + SLACK_MS))
+    this.#waitsByLevel[level] = [...(this.#waitsByLevel[level] ?? []), waitMs].slice(-KEPT)
+    if (++this.#replies < this.#retrialAt) return
+    this.#retrialAt *= 2
+    this.#waitsByLevel = this.#waitsByLevel.slice(0, levelOf(this.width) + 1)
+  }
+
+  /** How many trials to run: twice as many as are shown not to slow the model, unless that is shown to. */
+  get width(): number {
+    let level = 1
+    while (this.verdictOn(level) === 'served') level++
+    return 2 ** (this.verdictOn(level) === 'queued' ? level - 1 : level)
+  }
+
+  /** False once the model is shown to serve this many requests at once. */
+  mayQueue(requests: number): boolean {
+    const level = levelOf(requests)
+    const isKnown = this.#waitsByLevel.slice(level).some(({ length }) => length >= ENOUGH_REPLIES)
+    return !isKnown || this.width <= 2 ** level
+  }
+
+  /** Whether requests at a level take longer than those below it. Null while there are too few to say. */
+  verdictOn(level: number): 'served' | 'queued' | null {
+    if (level === 0) return 'served'
+    const waits = this.#waitsByLevel[level] ?? []
+    const below = this.#waitsByLevel.slice(0, level).flat()
+    const [own, usual] = [middleOf(waits), middleOf(below)]
+    if (own === undefined || usual === undefined || waits.length < level) return null
+    return own > SLOWER * usual + SLACK_MS ? 'queued' : 'served'
+  }
+}
+
+function middleOf(waits: number[]): number | undefined {
+  return waits.toSorted((a, b) => a - b)[(waits.length - 1) >> 1]
+}
