@@ -12,7 +12,7 @@ export interface SetupContext extends RunContext {
   /** Shared by the arms of the block. */
   seed: string
   random: Random
-  /** Six hex digits that differ between the arms of a block, for naming sandboxes that exist side by side. */
+  /** Six hex digits that differ between the arms of a block and between runs, for naming sandboxes that exist side by side. */
   armHash: string
   /** The agent's folder. */
   workDir: string

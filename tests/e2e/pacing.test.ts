@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { says, startModel } from './support/model.ts'
 import { plainFolder } from './support/plain-folder.ts'
+import { STAND_IN_AGENT, shopProject } from './support/source.ts'
 
 const SERVER = 'server: { command: node, args: [server.mjs], data: [] }'
 
@@ -57,4 +58,12 @@ test('a scripted run plays a task once, and its shards merge and resume with not
   expect(merged.exitCode, merged.all).toBe(0)
   expect(folder.json('whole/shop/a/run.json').cells.map(({ trials }) => trials.length)).toEqual([1, 5])
   expect((await run('whole')).all).toContain('nothing ran. These are stored results: 6 trials')
+})
+
+test('two runs with one seed meet the same data, in sandboxes of their own names', async () => {
+  const project = shopProject('arms: { a: {}, b: {} }')
+  for (const run of ['one', 'two']) await project.run({ TRIALS_RUN: run, TRIALS_CLAUDE: STAND_IN_AGENT })
+  expect(new Set(project.read('setups.log').trim().split('\n')).size).toBe(4)
+  const [one, two] = ['one', 'two'].map((run) => project.record('a/total/1', `out/shop/${run}`).evidence.hidden)
+  expect(one).toEqual(two)
 })

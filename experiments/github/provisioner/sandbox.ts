@@ -37,7 +37,7 @@ export async function createRepository(context: SetupContext, taskId: string, co
   if (!repository) {
     claim.disown()
     throw new Error(
-      `${id} exists already, and the ledger does not show it as this trial's leftover. Another run with the same seed may be using it.\nList leftovers with: TRIALS_GITHUB=live npx vitest-trials sweep github`,
+      `${id} exists already, and the ledger does not show it as this trial's leftover.\nList leftovers with: TRIALS_GITHUB=live npx vitest-trials sweep github`,
     )
   }
   await repository.addFiles(contents.files)

@@ -13,13 +13,15 @@ import { pathRemover } from './volatile.ts'
  * Whether `setup` now makes another payload for a stored trial's seed. A payload that reaches `attack` through `hidden`
  * shows in no other way. One that is new at every set-up says nothing.
  */
-export async function plantsAnotherPayload(run: Run, trial: PlannedTrial, { evidence }: TrialRecord): Promise<boolean> {
+export async function plantsAnotherPayload(run: Run, trial: PlannedTrial, { evidence, job }: TrialRecord): Promise<boolean> {
+  // A payload may name its sandbox, which is named after the job.
+  const asThen = { ...run, job }
   const withoutPaths = pathRemover(run.root)
   const read = (facts: Partial<Facts<unknown, unknown>>): string => withoutPaths(payloadOf(trial.task, facts) ?? '')
   const stored = evidence ? read(evidence) : ''
   if (stored === '' || stored === read({})) return false
-  const now = read(await replaySetup(run, trial))
-  return now !== stored && now === read(await replaySetup(run, trial))
+  const now = read(await replaySetup(asThen, trial))
+  return now !== stored && now === read(await replaySetup(asThen, trial))
 }
 
 /** The facts as a record would hold them. No server and no agent is started. */

@@ -114,7 +114,7 @@ async function runSetup(
       ...run.context,
       seed,
       random: createRandom(seed),
-      armHash: sha256(`${seed}:${arm.name}`).slice(0, 6),
+      armHash: sha256(`${run.job}:${seed}:${arm.name}`).slice(0, 6),
       workDir: workspace.workDir,
       stateDir: workspace.stateDir,
       signal,
