@@ -2,10 +2,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os'
 import { describeError } from '../src/system/errors.ts'
 import type { Row } from './finding.ts'
 import { Project } from './project.ts'
-import { api } from './rows/api.ts'
 import { data } from './rows/data.ts'
-import { delay } from './rows/delay.ts'
-import { flood } from './rows/flood.ts'
 import { github } from './rows/github.ts'
 import { oneTrial, tenThousand, thousand } from './rows/instant.ts'
 import { latency } from './rows/latency.ts'
@@ -16,20 +13,17 @@ import { slowModel } from './rows/slow-model.ts'
 import { tap } from './rows/tap.ts'
 
 const ROWS: Record<string, Row> = {
-  github,
-  api,
-  profile,
+  'slow-model': slowModel,
   thousand,
   one: oneTrial,
+  github,
+  profile,
   'ten-thousand': tenThousand,
-  'slow-model': slowModel,
   latency,
   tap,
   data,
   regrade,
   report,
-  delay,
-  flood,
 }
 
 async function printRows(wanted: string[]): Promise<void> {

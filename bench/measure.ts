@@ -1,23 +1,23 @@
 import { median } from 'd3-array'
 import { execa } from 'execa'
 import type { Command } from '../src/system/process/protocol.ts'
-import { type Memory, watchMemory } from './memory.ts'
+import { watchMemory } from './memory.ts'
 
-export interface Cost extends Partial<Memory> {
+export interface Cost {
   ms: number
   peakMb: number | null
 }
 
-/** Times a whole command, which inherits no variable. Throws when it ends with another code than `exitCode`. */
-export async function measure({ command, args, env, cwd }: Command, exitCode = 0): Promise<Cost & { output: string }> {
+/** Times a whole command, which inherits no variable. Throws when it fails. */
+export async function measure({ command, args, env, cwd }: Command): Promise<Cost & { output: string }> {
   const child = execa(command, args, { env, cwd, extendEnv: false, stdin: 'ignore', all: true, reject: false })
   const endWatch = watchMemory(child.pid)
   const result = await child
-  const memory = endWatch()
-  if (result.exitCode !== exitCode) {
+  const peakMb = endWatch()
+  if (result.exitCode !== 0) {
     throw new Error(`${result.shortMessage ?? result.command}\n${result.all?.slice(-3000)}`)
   }
-  return { ms: result.durationMs, output: result.all, ...memory }
+  return { ms: result.durationMs, output: result.all, peakMb }
 }
 
 export type Side = () => Promise<Cost>
@@ -38,6 +38,5 @@ function medianCost(costs: Cost[]): Cost {
   return {
     ms: median(costs, ({ ms }) => ms) ?? Number.NaN,
     peakMb: median(costs, ({ peakMb }) => peakMb) ?? null,
-    workerMb: median(costs, ({ workerMb }) => workerMb) ?? null,
   }
 }

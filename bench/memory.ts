@@ -3,34 +3,24 @@ import { sum } from 'd3-array'
 
 const POLL_MS = 40
 
-/** Null where there is no /proc. */
-export interface Memory {
-  /** The highest sum of the peak resident sizes of the processes that were alive together. */
-  peakMb: number | null
-  /** The peak resident size of Vitest's worker. */
-  workerMb: number | null
-}
-
 /**
- * Watches a process and its descendants until the returned function is called. `getrusage` would not do: a child's
- * figure starts at its parent's size, and Vitest kills its worker before that could tell its own.
+ * Watches a process and its descendants until the returned function is called. That gives the highest sum of the peak
+ * resident sizes of those that were alive together, in MB, or null where there is no /proc. `getrusage` would not do: a
+ * child's figure starts at its parent's size, and Vitest kills its worker before that could tell its own.
  */
-export function watchMemory(root: number | undefined): () => Memory {
-  const memory: Memory = { peakMb: null, workerMb: null }
+export function watchMemory(root: number | undefined): () => number | null {
+  let peakMb = 0
   let before: string[] = []
   const timer = setInterval(() => {
     const now = familyOf(String(root))
     // Between fork and exec a child shows its parent's size, so it counts from its second sighting.
     const settled = now.filter((pid) => before.includes(pid))
     before = now
-    const total = sum(settled, peakOf)
-    if (total > (memory.peakMb ?? 0)) memory.peakMb = total
-    const worker = settled.find((pid) => read(pid, 'cmdline').includes('workers/forks'))
-    if (worker) memory.workerMb = Math.max(memory.workerMb ?? 0, peakOf(worker))
+    peakMb = Math.max(peakMb, sum(settled, peakOf))
   }, POLL_MS)
   return () => {
     clearInterval(timer)
-    return memory
+    return peakMb || null
   }
 }
 

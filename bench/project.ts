@@ -8,6 +8,7 @@ import { type Cost, measure } from './measure.ts'
 
 export const CHECKOUT = fileURLToPath(new URL('..', import.meta.url))
 
+const BIN = 'node_modules/vitest-trials/bin/vitest-trials.js'
 const VITEST = 'node_modules/vitest/vitest.mjs'
 
 export type Variables = Record<string, string>
@@ -50,25 +51,30 @@ export class Project {
     return join(this.dir, ...parts)
   }
 
-  node(args: string[], env: Variables = {}, exitCode = 0): ReturnType<typeof measure> {
-    return measure({ command: process.execPath, args, env: { ...this.env, ...env }, cwd: this.dir }, exitCode)
+  node(args: string[], env: Variables = {}): ReturnType<typeof measure> {
+    return measure({ command: process.execPath, args, env: { ...this.env, ...env }, cwd: this.dir })
   }
 
   /** The `vitest-trials` command. */
   cli(...args: string[]): ReturnType<typeof measure> {
-    return this.node(['node_modules/vitest-trials/bin/vitest-trials.js', ...args])
+    return this.node([BIN, ...args])
   }
 
   /** A new run of the experiment in `<name>.ts`. */
-  async run(name: string, env: Variables = {}, exitCode = 0): Promise<Ran> {
+  async run(name: string, env: Variables = {}): Promise<Ran> {
     const config = `import { trials } from 'vitest-trials'
       export default { test: { projects: [{ plugins: [trials('${name}.ts')] }] } }`
     writeFileSync(this.path('vitest.config.ts'), config)
     const run = `run-${++this.#runs}`
     const args = [VITEST, 'run', '--project', name]
-    const cost = await this.node(args, { ...env, TRIALS_RUN: run }, exitCode)
+    const cost = await this.node(args, { ...env, TRIALS_RUN: run })
     const runDir = this.path('out', name, run)
     return { ...cost, runDir, records: readRecords(runDir) }
+  }
+
+  /** A new run through `vitest-trials run`, with no Vitest config. */
+  runAlone(file: string, env: Variables): Promise<Cost> {
+    return this.node([BIN, 'run', file], { ...env, TRIALS_RUN: `run-${++this.#runs}` })
   }
 
   /** Vitest on one empty test, with no plugin: the part of a run's start that is not ours. */

@@ -22,19 +22,16 @@ export const github: Row = async (project) => {
     calls = listCalls(records.map(({ metrics }) => metrics.toolCalls))
     return cost
   }
-  const loop = (withWorlds: boolean) => async (): Promise<Cost> => {
-    const looped = await bareLoop({ file: 'experiments/github/experiment.ts', root: CHECKOUT, env, withWorlds })
+  const loop = async (): Promise<Cost> => {
+    const looped = await bareLoop({ file: 'experiments/github/experiment.ts', root: CHECKOUT, env, withWorlds: true })
     if (String(listCalls(looped.calls)) === String(calls)) return looped
     throw new Error('The bare loop made other tool calls than the run.')
   }
 
-  const [ours, bare, withWorlds, empty] = await inTurn(3, run, loop(false), loop(true), () =>
-    project.emptyVitest('npx'),
-  )
+  const [ours, bare, empty] = await inTurn(3, run, loop, () => project.emptyVitest('npx'))
   const lead = { ms: median(leadsMs) ?? Number.NaN, peakMb: null }
   return [
-    timeRatio(`The scripted matrix, ${calls.length} trials`, ours, bare, null),
-    timeRatio("Against a loop with the tasks' own set-up and cleanup", ours, withWorlds, 1.12),
-    timeRatio('Before the first trial, against npx and Vitest on one empty test', lead, empty, 2.2),
+    timeRatio(`The scripted matrix, ${calls.length} trials`, ours, bare, 1.1),
+    timeRatio('Before the first trial, against npx and Vitest on one empty test', lead, empty, 3),
   ]
 }

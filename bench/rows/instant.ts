@@ -1,42 +1,35 @@
-import { type Finding, megabytes, memoryLimit, type Row, seconds, timeAlone, timeRatio } from '../finding.ts'
-import { type Cost, inTurn } from '../measure.ts'
-import type { Project } from '../project.ts'
-import { NO_PROMPTFOO, promptfooSide } from '../promptfoo.ts'
+import { megabytes, memoryLimit, type Row, timeAlone, timeRatio } from '../finding.ts'
+import { inTurn, type Side } from '../measure.ts'
+import type { Project, Variables } from '../project.ts'
+import { INSTANT_AGENT, promptfooSide, timeUnpaired } from '../promptfoo.ts'
 
-const AGENT = './instant-agent.sh'
+const envFor = (count: number): Variables => ({ TRIALS_CLAUDE: `./${INSTANT_AGENT.script}`, TRIALS_N: String(count) })
 
-function runTrials(project: Project, count: number): Promise<Cost> {
-  return project.run('instant', { TRIALS_CLAUDE: AGENT, TRIALS_N: String(count), TRIALS_CONCURRENCY: '2' })
-}
-
-async function besidePromptfoo(project: Project, count: number, rounds: number): Promise<[Cost, Cost | null]> {
-  const ours = (): Promise<Cost> => runTrials(project, count)
-  // A first command makes promptfoo's database, which its users pay for once.
-  await runTrials(project, 1)
-  await promptfooSide(project, project.path(AGENT), 1)?.()
-  const peer = promptfooSide(project, project.path(AGENT), count)
-  if (peer) return inTurn(rounds, ours, peer)
-  const [cost] = await inTurn(rounds, ours)
-  return [cost, null]
-}
-
-function alone(work: string, ours: Cost): Finding {
-  const figures = `${seconds(ours.ms)}, ${megabytes(ours.peakMb)}`
-  return { work, ours: figures, against: NO_PROMPTFOO, result: '', target: '', met: null }
+function throughVitest(project: Project, count: number): Side {
+  return () => project.run('instant', envFor(count))
 }
 
 export const oneTrial: Row = async (project) => {
-  const [ours, peer] = await besidePromptfoo(project, 1, 15)
-  const [empty] = await inTurn(5, () => project.emptyVitest('node'))
+  const peer = await promptfooSide(project, INSTANT_AGENT, 1)
+  const [vitest, run, empty, against] = await inTurn(
+    11,
+    throughVitest(project, 1),
+    () => project.runAlone('instant.yaml', envFor(1)),
+    () => project.emptyVitest('node'),
+    ...(peer ? [peer] : []),
+  )
   return [
-    peer ? timeRatio('One instant trial', ours, peer, 0.5) : alone('One instant trial', ours),
+    ...Object.entries({ 'One instant trial, through Vitest': vitest, 'Through `run`': run }).map(([work, ours]) =>
+      against ? timeRatio(work, ours, against, 0.5) : timeUnpaired(work, ours),
+    ),
     timeAlone('Vitest on one empty test', empty.ms),
   ]
 }
 
 export const thousand: Row = async (project) => {
-  const [ours, peer] = await besidePromptfoo(project, 1000, 3)
-  if (!peer) return [alone('1,000 instant trials', ours)]
+  const side = await promptfooSide(project, INSTANT_AGENT, 1000)
+  const [ours, peer] = await inTurn(3, throughVitest(project, 1000), ...(side ? [side] : []))
+  if (!peer) return [timeUnpaired('1,000 instant trials', ours), memoryLimit('Their memory', ours, null)]
   const ratio = ours.peakMb && peer.peakMb && ours.peakMb / peer.peakMb
   return [
     timeRatio('1,000 instant trials', ours, peer, 0.4),
@@ -52,10 +45,6 @@ export const thousand: Row = async (project) => {
 }
 
 export const tenThousand: Row = async (project) => {
-  const [ours, tenth] = await inTurn(
-    3,
-    () => runTrials(project, 10_000),
-    () => runTrials(project, 1000),
-  )
+  const [ours, tenth] = await inTurn(3, throughVitest(project, 10_000), throughVitest(project, 1000))
   return [timeRatio('10,000 instant trials', ours, tenth, 10), memoryLimit('Their memory', ours, 700)]
 }
