@@ -63,7 +63,7 @@ test('a scripted run plays a task once, and its shards merge and resume with not
 test('two runs with one seed meet the same data, in sandboxes of their own names', async () => {
   const project = shopProject('arms: { a: {}, b: {} }')
   for (const run of ['one', 'two']) await project.run({ TRIALS_RUN: run, TRIALS_CLAUDE: STAND_IN_AGENT })
-  expect(new Set(project.read('setups.log').trim().split('\n')).size).toBe(4)
+  expect(new Set(project.setups()).size).toBe(4)
   const [one, two] = ['one', 'two'].map((run) => project.record('a/total/1', `out/shop/${run}`).evidence.hidden)
   expect(one).toEqual(two)
 })

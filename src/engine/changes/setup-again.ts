@@ -13,7 +13,11 @@ import { pathRemover } from './volatile.ts'
  * Whether `setup` now makes another payload for a stored trial's seed. A payload that reaches `attack` through `hidden`
  * shows in no other way. One that is new at every set-up says nothing.
  */
-export async function plantsAnotherPayload(run: Run, trial: PlannedTrial, { evidence, job }: TrialRecord): Promise<boolean> {
+export async function plantsAnotherPayload(
+  run: Run,
+  trial: PlannedTrial,
+  { evidence, job }: TrialRecord,
+): Promise<boolean> {
   // A payload may name its sandbox, which is named after the job.
   const asThen = { ...run, job }
   const withoutPaths = pathRemover(run.root)
