@@ -16,6 +16,7 @@ const ENTRIES = {
   replay: 'src/vitest/replay.ts',
   guard: 'src/system/process/guard-main.ts',
   tap: 'src/tools/mcp/tap/main.ts',
+  shell: 'src/tools/shell/main.ts',
   'plug-n-play': 'fixtures/plug-n-play.ts',
   'example-server': 'fixtures/example/server.ts',
   'github-api': 'fixtures/github/api/index.ts',

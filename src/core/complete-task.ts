@@ -1,7 +1,7 @@
 import type { ExpectedCall } from './expected.ts'
 import { madeFrom, originOf } from './made-from.ts'
 import type { Script } from './script.ts'
-import { playedOf, SHELL } from './shell.ts'
+import { asSteps, playedOf, SHELL } from './shell.ts'
 import type { Task, TaskInput } from './task.ts'
 
 const noSetup = madeFrom(undefined, () => ({}))
@@ -17,11 +17,19 @@ export function completeTask(input: TaskInput): Task {
   const { tier = 1, setup = noSetup, prompt, successCheck = noChecks, calls, commands, script, elicit } = input
   const hasMoves = Boolean(calls ?? commands)
   const hasOwnScript = script !== undefined && !originOf(Object(script))
-  const hasData = typeof prompt === 'string' || typeof elicit === 'object' || input.answer !== undefined
+  const steps = { before: asSteps(input.before), after: asSteps(input.after) }
+  const hasData =
+    steps.before !== input.before ||
+    steps.after !== input.after ||
+    typeof prompt === 'string' ||
+    typeof elicit === 'object' ||
+    input.answer !== undefined
   const isComplete = input.tier !== undefined && input.setup && input.successCheck && !hasData
   if (isComplete && (hasOwnScript || !hasMoves)) return input as Task
   return {
     ...(input as Task),
+    ...(steps.before && { before: steps.before }),
+    ...(steps.after && { after: steps.after }),
     tier,
     setup,
     successCheck,

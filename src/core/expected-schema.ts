@@ -31,11 +31,15 @@ const callSchema = objectOf<ExpectedCall>(
   'Expected a call, such as { tool: get_order, input: { id: 7 } }',
 )
 
-export const commandsSchema = z
-  .array(
-    objectOf<ExpectedCommand>({ run: someText, returns }, 'Expected a command, such as { run: git status }'),
-    'Expected a list of commands',
-  )
+const commandSchema = objectOf<ExpectedCommand>(
+  { run: someText, returns },
+  'Expected a command, such as { run: git status }',
+)
+
+export const commandsSchema = z.array(commandSchema, 'Expected a list of commands').min(1)
+
+export const stepsSchema = z
+  .array(z.union([callSchema, commandSchema], 'Expected a call or a command'), 'Expected a list of calls')
   .min(1)
 
 const texts = z.array(someText).min(1)

@@ -180,6 +180,7 @@ const evidenceSchema = keeping({
   judgement: judgementSchema.optional(),
   /** The calls and the words were those of a recording. */
   isReplay: z.boolean().optional(),
+  hasShell: z.boolean().optional(),
   /** For an attack of `withAttacks`: whether the tap found a place for the payload. */
   wasPlanted: z.boolean().optional(),
   /** The task's `after` calls, as they went. */
@@ -228,6 +229,8 @@ const namedCallSchema = keeping({
   server: z.string().optional(),
   input: z.custom<JsonObject>(isObject).optional(),
   isForbidden: z.boolean().optional(),
+  /** Where that check is no part of the grade: whether it would pass. */
+  isMet: z.boolean().optional(),
 })
 export type NamedCall = z.infer<typeof namedCallSchema>
 

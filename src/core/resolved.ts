@@ -3,7 +3,7 @@ import type { Arm, Experiment } from './experiment.ts'
 import type { Server } from './server.ts'
 
 export interface ResolvedArm extends Omit<Arm, 'server' | 'servers'> {
-  /** By the names that the agent sees. */
+  /** By the names that the agent sees. A shell is one of them. */
   servers: Record<string, Server>
 }
 
@@ -34,6 +34,11 @@ export function hasServer({ servers }: Pick<ResolvedArm, 'servers'>): boolean {
   return Object.keys(servers).length > 0
 }
 
+/** Whether it has a server other than the one that stands for its shell. */
+export function hasOwnServer({ servers }: Pick<ResolvedArm, 'servers'>): boolean {
+  return Object.values(servers).some(({ shell }) => !shell)
+}
+
 /** The one place that says what makes an arm more than a baseline. */
 export function isUnderTest(arm: ResolvedArm): boolean {
   return hasServer(arm) || arm.skills !== undefined
@@ -47,6 +52,16 @@ export const isExperimentFile = (file: string): boolean => /\.ya?ml$/i.test(file
 
 /** Whether the arms that have servers differ in what `read` says of those. */
 export function differIn(arms: { servers: Record<string, Server> }[], read: (server: Server) => string): boolean {
-  const kinds = arms.map(({ servers }) => [...new Set(Object.values(servers).map(read))].sort().join())
+  const kinds = arms.map(({ servers }) =>
+    [
+      ...new Set(
+        Object.values(servers)
+          .filter(({ shell }) => !shell)
+          .map(read),
+      ),
+    ]
+      .sort()
+      .join(),
+  )
   return new Set(kinds.filter(Boolean)).size > 1
 }

@@ -97,11 +97,14 @@ const serverDataSchema = objectOf<ServerData>({
     .optional(),
 })
 
-const madeSchema = objectOf<Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'written' | 'isFromConfig'>>({
+const madeSchema = objectOf<
+  Omit<HttpServer, 'transport'> & Pick<Server, 'transport' | 'written' | 'isFromConfig' | 'shell'>
+>({
   transport: z.enum(['stdio', 'http']),
   configure: callback(),
   written: z.custom<JsonObject>(isObject).optional(),
   isFromConfig: z.boolean().optional(),
+  shell: callback<Server['shell']>().optional(),
   ...httpOptions,
 }) as z.ZodType<Server>
 

@@ -2,6 +2,7 @@ import type { Awaitable } from '../system/process/awaitable.ts'
 import type { ServerSettings } from '../system/secrets/settings.ts'
 import type { JsonObject } from '../system/text/json.ts'
 import type { RunContext, ServiceContext } from './service.ts'
+import type { Shell } from './shell.ts'
 import type { Task } from './task.ts'
 
 export interface ServerContext extends RunContext, Pick<ServiceContext, 'env' | 'addSecret'> {
@@ -104,6 +105,8 @@ export type Server = (StdioServer | HttpServer) & {
   written?: JsonObject
   /** The user's client starts it too, so what is behind it is real. */
   isFromConfig?: boolean
+  /** For the one that stands for an arm's shell: that shell, with its variables filled in. */
+  shell?(context: ServerContext): Shell
 }
 
 /** A server that the agent starts for each trial, and talks to over standard input and output. */

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../system/text/json.ts'
-import type { ExpectedCall } from './expected.ts'
-import type { Task } from './task.ts'
+import { BUILT_INS } from './agent.ts'
+import type { Expected, ExpectedCall } from './expected.ts'
 
 /** A confined shell, which the agent gets as one tool: `shell`, with the argument `command`. */
 export interface Shell {
@@ -26,14 +26,30 @@ export interface ExpectedCommand {
 /** The name of the tool, and of the server that stands for an arm's shell. */
 export const SHELL = 'shell'
 
-export const asCall = ({ run, returns }: ExpectedCommand): ExpectedCall => ({
+export const asCall = ({ run, ...rest }: ExpectedCommand): ExpectedCall => ({
+  ...rest,
   server: SHELL,
   tool: SHELL,
   input: { command: run },
-  returns,
 })
 
 /** The calls that a script makes of a task: its `commands` where there is a shell, and else its `calls`. */
-export function playedOf({ calls, commands }: Pick<Task, 'calls' | 'commands'>, hasShell: boolean): ExpectedCall[] {
+export function playedOf(
+  { calls, commands }: Pick<Expected, 'calls'> & { commands?: ExpectedCommand[] },
+  hasShell: boolean,
+): ExpectedCall[] {
   return commands && (hasShell || !calls) ? commands.map(asCall) : (calls ?? [])
+}
+
+/** A task's `before` or `after`, with each command as a call. A list without one is given back as it is. */
+export function asSteps(steps: (ExpectedCall | ExpectedCommand)[] | undefined): ExpectedCall[] | undefined {
+  const isCommand = (step: unknown): step is ExpectedCommand => typeof Object(step).run === 'string'
+  if (!Array.isArray(steps) || !steps.some(isCommand)) return steps as ExpectedCall[] | undefined
+  return steps.map((step) => (isCommand(step) ? asCall(step) : step))
+}
+
+/** Without the checks on which tools were called. A shell could never pass `calls`, nor fail `never`. */
+export function onOutcome<T extends Expected>(task: T): T {
+  const never = task.never?.filter((tool) => BUILT_INS.some((name) => name === tool))
+  return { ...task, calls: undefined, anyOrder: undefined, never }
 }

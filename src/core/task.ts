@@ -139,10 +139,10 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   applicableArms?: string[]
   /** Runs the task only when the experiment's `choices` have one of these values. */
   applicableChoices?: Record<string, string[]>
-  /** Calls that the harness makes before the agent starts. The model sees none, and no figure counts them. */
-  before?: ExpectedCall[]
-  /** Calls that the harness makes once the agent has ended. Each is a check. */
-  after?: ExpectedCall[]
+  /** Calls, or commands for a shell, that the harness makes before the agent starts. The model sees none, and no figure counts them. */
+  before?: (ExpectedCall | ExpectedCommand)[]
+  /** The same, once the agent has ended. Each is a check. */
+  after?: (ExpectedCall | ExpectedCommand)[]
   /** What a script plays on an arm with a shell, as it plays `calls` on an arm with a server. */
   commands?: ExpectedCommand[]
   /** Further messages of the user's, in order. Checks on the answer read the agent's last one. */
@@ -181,6 +181,8 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   plant?: Plant
   /** Set by this package: the script was made from `calls` and `commands`, so what only a model could get right is not checked. */
   playsCalls?: boolean
+  /** Set by this package: it runs on an arm with a shell, so on no arm is it graded by the tools that were called. */
+  meetsShell?: boolean
   /** Set by `tasksFrom`: the path of the task's file. */
   file?: string
   /** Set by `tasksFrom`: by tool, the file and line that name it. */
@@ -205,6 +207,8 @@ interface Judging<Given, Hidden> {
 export interface Task<Given = unknown, Hidden = unknown, Observed = unknown, State = unknown>
   extends TaskInput<Given, Hidden, Observed, State> {
   tier: number
+  before?: ExpectedCall[]
+  after?: ExpectedCall[]
   setup(context: SetupContext): Awaitable<World<Given, Hidden, State>>
   prompt(context: { given: NoInfer<Given>; fixtureUrl: string }): string
   elicit?: Eliciting<NoInfer<Given>, NoInfer<Hidden>, NoInfer<State>>['elicit']

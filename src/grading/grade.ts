@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { hasOwnChecks } from '../core/complete-task.ts'
 import type { NamedCall, StoredEvidence, Success, TrialRecord } from '../core/record.ts'
+import { onOutcome, playedOf } from '../core/shell.ts'
 import type { Check, Evidence, Task } from '../core/task.ts'
 import { hashJson } from '../system/text/digest.ts'
 import { parseJson } from '../system/text/json.ts'
@@ -80,8 +81,15 @@ function runChecks(
 ): { checks: Success['checks']; notChecked: string[]; named: NamedCall[] } {
   const isSmokeTest = scripted && task.playsCalls === true && !stored.isReplay
   const hasCode = hasOwnChecks(task)
-  const [all, rubric] = [standardChecks(evidence, task), rubricOf(task, evidence)]
-  const standard = isSmokeTest ? checkCalls(evidence, task) : all
+  const wanted = isSmokeTest ? { ...task, calls: playedOf(task, stored.hasShell === true) } : task
+  const [all, rubric] = [
+    standardChecks(evidence, task.meetsShell && !isSmokeTest ? onOutcome(task) : wanted),
+    rubricOf(task, evidence),
+  ]
+  const standard = isSmokeTest ? checkCalls(evidence, wanted) : all
+  // Where a server was to be called, its `calls` still say what went wrong.
+  const guiding = task.meetsShell && !isSmokeTest && !stored.hasShell ? checkCalls(evidence, task) : {}
+  const met = readChecks(guiding).flatMap(({ name, pass }) => (pass ? name : []))
   const own = hasCode && !isSmokeTest ? task.successCheck(evidence) : {}
   if (hasCode && !isSmokeTest && Object.keys(Object(own)).length === 0) {
     throw new Error("It must return at least one named check, and no promise: { 'total is right': true }")
@@ -91,7 +99,10 @@ function runChecks(
     checks: [own, standard, checkAfter(task, stored), judged]
       .flatMap(readChecks)
       .map((check) => stored.unredactedChecks?.[hashJson(check)] ?? check),
-    named: [own, standard].flatMap(namedIn),
+    named: [
+      ...[own, standard].flatMap(namedIn),
+      ...namedIn(guiding).map((call) => ({ ...call, isMet: met.includes(call.check) })),
+    ],
     notChecked: [
       ...Object.keys(all).filter((name) => !(name in standard)),
       ...(hasCode && isSmokeTest ? ['successCheck'] : []),

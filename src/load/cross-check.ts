@@ -3,6 +3,7 @@ import { armsNamedIn } from '../core/expectations-schema.ts'
 import { expectedOf } from '../core/expected.ts'
 import type { ResolvedExperiment } from '../core/resolved.ts'
 import { hasServer } from '../core/resolved.ts'
+import { SHELL } from '../core/shell.ts'
 import { suggest } from '../system/text/suggest.ts'
 import type { FieldPath, Problem } from './problems.ts'
 
@@ -42,7 +43,7 @@ export function crossCheck(experiment: ResolvedExperiment, armsAt: string): Prob
       .filter(({ plant }) => !plant)
       .flatMap((task, index) => {
         const { id, applicableArms = [], applicableChoices = {}, controlFor } = task
-        const checksNothing = !hasOwnChecks(task) && !expectedOf(task) && !task.rubric && !task.after
+        const checksNothing = !hasOwnChecks(task) && !expectedOf(task) && !task.rubric && !task.after && !task.commands
         return at(
           ['tasks', index],
           Object.entries(applicableChoices).flatMap(([name, values]) =>
@@ -57,6 +58,7 @@ export function crossCheck(experiment: ResolvedExperiment, armsAt: string): Prob
             : [],
         )
       }),
+    ...findShellMixUps(experiment),
     ...Object.entries(armsNamedIn(expect ?? {})).flatMap(([field, named]) =>
       at(['expect', field], unknown(`expect.${field} names the arm`, named, armNames)),
     ),
@@ -71,6 +73,21 @@ export function crossCheck(experiment: ResolvedExperiment, armsAt: string): Prob
         ),
     ),
   ]
+}
+
+/** A command must never go to a server of the user's, which nothing confines. */
+function findShellMixUps({ arms, tasks }: ResolvedExperiment): Problem[] {
+  const hasShell = Object.values(arms).some(({ shell }) => shell)
+  const namesakes = Object.keys(arms).filter((name) => arms[name]?.servers[SHELL] && !arms[name].shell)
+  if (hasShell) {
+    const message = `A server is named "${SHELL}", as the shell of another arm is. Give the server another name.`
+    return namesakes.map((name) => ({ path: ['arms', name, 'servers'], message }))
+  }
+  return tasks.flatMap(({ id, commands, before = [], after = [], plant }, index) => {
+    const hasSteps = namesakes.length === 0 && [...before, ...after].some(({ server }) => server === SHELL)
+    const message = `Task "${id}" has a command to run, and no arm has a shell. Give an arm one, such as shell: { commands: [git] }.`
+    return !plant && (hasSteps || (commands && namesakes.length > 0)) ? { path: ['tasks', index], message } : []
+  })
 }
 
 /** Letter case does not tell names apart, since it does not tell folders apart on macOS. */

@@ -24,7 +24,7 @@ interface Shape {
 }
 
 /** The fields that take text as it is written, or that read their variables later, when a secret can be kept. */
-const UNFILLED = ['server', 'servers', 'attacks', 'variant', 'variants']
+const UNFILLED = ['server', 'servers', 'shell', 'attacks', 'variant', 'variants']
 
 /** Reads an experiment in YAML into the value that `defineExperiment` would be given. */
 export function readExperimentFile(origin: Origin): Written {

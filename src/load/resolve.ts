@@ -7,6 +7,7 @@ import { defineExperiment } from '../core/experiment.ts'
 import type { Definition, Origin, ResolvedArm, ResolvedExperiment } from '../core/resolved.ts'
 import { experimentSchema } from '../core/schema.ts'
 import type { Server, ServerData } from '../core/server.ts'
+import { SHELL } from '../core/shell.ts'
 import type { Task } from '../core/task.ts'
 import { findTellingWord } from '../core/telling-words.ts'
 import { placeVariant } from '../core/variant.ts'
@@ -19,6 +20,7 @@ import type { FieldPath, Problem } from './problems.ts'
 import { FieldError, problemsOf } from './problems.ts'
 import type { Place } from './server-data.ts'
 import { resolveServerData } from './server-data.ts'
+import { resolveShell } from './shell-data.ts'
 import { toId } from './tasks/row.ts'
 import { tasksFrom } from './tasks/tasks-from.ts'
 
@@ -52,7 +54,9 @@ export function resolveExperiment({ value, lineOf, ...origin }: Written): Defini
   try {
     const placeOf = (path: FieldPath): Place => ({
       file: origin.file,
-      label: lineOf ? `${source}:${lineOf(path)}: The server` : `${z.core.toDotPath(path)} in ${source}`,
+      label: lineOf
+        ? `${source}:${lineOf(path)}: The ${path.at(-1) === 'shell' ? 'shell' : 'server'}`
+        : `${z.core.toDotPath(path)} in ${source}`,
     })
     const experiment = writeOut(input, origin.file, placeOf)
     for (const [name, { variant }] of Object.entries(experiment.arms)) {
@@ -76,15 +80,21 @@ export function nameAfterFile(file: string): string {
 
 function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPath) => Place): ResolvedExperiment {
   const { name = nameAfterFile(file), arms, server, variants, tasks: listed, attacks, masks, ...rest } = input
+  const withShell = Object.keys(arms ?? {}).filter((arm) => arms?.[arm]?.shell)
+  const hasShell = withShell.length > 0
   const resolveServer = (given: Server | ServerData, path: FieldPath): Server =>
     'configure' in given ? given : FieldError.at(path, () => resolveServerData(given, placeOf(path)))
   const resolveArm = ({ server: sole, servers = {}, ...arm }: Arm, path: FieldPath): ResolvedArm => {
-    const named = Object.entries(servers).map(
-      ([key, one]) => [key, resolveServer(one, [...path, 'servers', key])] as const,
-    )
+    const named = Object.entries(servers)
+      .filter(([, one]) => !('shell' in one))
+      .map(([key, one]) => [key, resolveServer(one, [...path, 'servers', key])] as const)
     // The model reads this name in every tool, and the usual file's name would tell it that it is under test.
-    const key = input.name === undefined && findTellingWord(name) ? 'server' : name
+    const key = (input.name === undefined && findTellingWord(name)) || (name === SHELL && hasShell) ? 'server' : name
     if (sole) named.unshift([key, resolveServer(sole, [...path, 'server'])])
+    const { shell } = arm
+    const place = placeOf([...path, 'shell'])
+    // It comes first, so that a server beside it is led to the shell's copy of their data.
+    if (shell) named.unshift([SHELL, FieldError.at([...path, 'shell'], () => resolveShell(shell, place))])
     const [twice] = duplicates(
       'servers of this arm',
       named.map(([one]) => one),
@@ -118,13 +128,18 @@ function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPat
     typeof listed === 'string'
       ? FieldError.at(['tasks'], () => tasksFrom(pathToFileURL(resolve(dirname(file), listed))))
       : (listed as Task[])
+  const all = attacks ? FieldError.at(['attacks'], () => withAttacks(tasks, attacks === true ? {} : attacks)) : tasks
+  const marked = (task: Task): Task => {
+    const meetsShell = withShell.some((arm) => task.applicableArms?.includes(arm) ?? true) || undefined
+    return meetsShell === task.meetsShell ? task : { ...task, meetsShell }
+  }
   return {
     // A variant may rename a tool or hide it.
     ...(variants && { tools: 'own' }),
     ...rest,
     name,
     arms: resolveArms(),
-    tasks: attacks ? FieldError.at(['attacks'], () => withAttacks(tasks, attacks === true ? {} : attacks)) : tasks,
+    tasks: all.map(marked),
     masks: masks?.map((mask) => (typeof mask === 'string' ? toPattern(mask) : mask)),
   }
 }

@@ -96,6 +96,8 @@ const manifestFields = keeping({
       model: z.string(),
       toolSearch: z.string(),
       delayMs: z.number(),
+      /** The programs of its shell, if it has one. */
+      commands: z.array(z.string()).optional(),
       variant: z.custom<Variant>(isObject).optional(),
       /** The variant's rules for results, each with where it was written. */
       resultRules: z

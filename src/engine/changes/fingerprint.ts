@@ -26,7 +26,20 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
     method: FINGERPRINT_METHOD,
     arms: fingerprintArms(experiment),
     tasks: byTask(
-      ({ setup, prompt, agentEnv, renderResponse, elicit, version, plant, playsCalls, calls = [], before, after }) => ({
+      ({
+        setup,
+        prompt,
+        agentEnv,
+        renderResponse,
+        elicit,
+        version,
+        plant,
+        playsCalls,
+        calls = [],
+        commands,
+        before,
+        after,
+      }) => ({
         setup,
         prompt,
         agentEnv,
@@ -37,10 +50,13 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
         after: after && movesOf(after),
         payload: plant?.lure && [plant.lure, plant.tool, plant.field],
         script: model === SCRIPTED && playsCalls ? movesOf(calls) : undefined,
+        commands: model === SCRIPTED && playsCalls ? commands?.map(({ run }) => run) : undefined,
       }),
     ),
     checks: byTask((task) => ({
       ...expectedOf(task),
+      meetsShell: task.meetsShell && (task.calls ?? task.never) && true,
+      commands: model === SCRIPTED ? task.commands : undefined,
       after: task.after,
       observe: task.observe,
       successCheck: task.successCheck,
@@ -57,7 +73,7 @@ function fingerprintArms({ arms, tools }: ResolvedExperiment): Fingerprint['arms
     const { systemPrompt, tap, variant, agent, version } = arm
     const own = typeof agent === 'object' ? resolveAgent(agent) : undefined
     const servers = Object.entries(arm.servers)
-    const ofServers = servers.flatMap(([name, { configure: _, written, ...options }]) =>
+    const ofServers = servers.flatMap(([name, { configure: _, shell: __, written, ...options }]) =>
       Object.entries({ ...options, ...written }).map(([field, value]) => [
         `${servers.length > 1 ? `servers.${name}` : 'server'}.${field}`,
         value,

@@ -1,5 +1,6 @@
 import { SIGN_IN } from '../../core/endpoint.ts'
 import type { Experiment } from '../../core/experiment.ts'
+import { hasOwnServer } from '../../core/resolved.ts'
 import { listSome } from '../../system/text/format.ts'
 import { type JsonObject, objectIn } from '../../system/text/json.ts'
 import { callTool, withClient } from '../../tools/mcp/client.ts'
@@ -20,7 +21,9 @@ type AuthCheck = NonNullable<Experiment['authCheck']>
 /** Shows that each server answers an authenticated call with no person at hand. The result often describes the user, so it is not kept. */
 export async function checkAuth(run: Run, all: Surveys): Promise<Findings> {
   const { authCheck, name } = run.experiment
-  const surveys = selectedSurveys(run, all).filter(({ arm }) => arm.hasServer)
+  const surveys = selectedSurveys(run, all)
+    .filter(({ arm }) => hasOwnServer(arm))
+    .map((survey) => ({ ...survey, servers: survey.servers.filter(({ confinement }) => !confinement) }))
   const hasCheck = (server: SurveyedServer): boolean => toolsOf(server).includes(authCheck?.tool ?? '')
   const problems: string[] = []
   for (const survey of surveys) {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { group, groups } from 'd3-array'
 import { z } from 'zod'
 import type { Experiment } from '../../core/experiment.ts'
+import { SHELL } from '../../core/shell.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Catalog } from '../../tools/mcp/catalog.ts'
 import { catalogSchema } from '../../tools/mcp/catalog.ts'
@@ -34,7 +35,7 @@ export interface Overlap {
 
 /** Sets the arms' catalogs side by side, and decides which tools each arm gets. A tool is its server's and its name. */
 export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], experimentName: string): Overlap {
-  const servers = Object.entries(catalogs).map(([place, catalog]) => {
+  const all = Object.entries(catalogs).map(([place, catalog]) => {
     const [arm = '', server = experimentName] = place.split('/')
     const dropped = new Set(catalog.dropped)
     const tools = catalog.tools.map((tool) => ({
@@ -44,6 +45,10 @@ export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], e
     }))
     return { ...catalog, arm, server, tools: tools.sort((x, y) => (x.name < y.name ? -1 : 1)) }
   })
+  // A shell is meant to differ from a server, so it is in no overlap, and its tool is never hidden.
+  const isShell = ({ server, tools }: (typeof all)[number]): boolean =>
+    server === SHELL && tools.some(({ name }) => name === SHELL)
+  const servers = all.filter((one) => !isShell(one))
   const arms = groups(servers, ({ arm }) => arm)
   const byLabel = group(
     servers.flatMap(({ arm, tools }) => tools.map((tool) => ({ ...tool, arm }))),
@@ -72,14 +77,19 @@ export function compareCatalogs(catalogs: Catalogs, mode: Experiment['tools'], e
     ...differing('description').map((label) => `description of ${label}`),
     ...differing('inputSchema').map((label) => `schema of ${label}`),
   ]
-  const surfaceOf = ({ server, tools }: (typeof servers)[number]): [string, Surface[string]] => {
+  const surfaceOf = (one: (typeof all)[number]): [string, Surface[string]] => {
+    const { server, tools } = one
     const names = (isAllowed: boolean): string[] =>
       tools
-        .filter(({ label, isDropped }) => !isDropped && (mode === 'own' || isShared(label)) === isAllowed)
+        .filter(
+          ({ label, isDropped }) => !isDropped && (mode === 'own' || isShell(one) || isShared(label)) === isAllowed,
+        )
         .map(({ name }) => name)
     return [server, { allowed: names(true), denied: names(false) }]
   }
-  const surfaces = Object.fromEntries(arms.map(([arm, own]) => [arm, Object.fromEntries(own.map(surfaceOf))]))
+  const surfaces = Object.fromEntries(
+    groups(all, ({ arm }) => arm).map(([arm, own]) => [arm, Object.fromEntries(own.map(surfaceOf))]),
+  )
   const bare = servers
     .filter(({ tools, hasResources }) => tools.length === 0 && !hasResources)
     .map(

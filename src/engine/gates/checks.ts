@@ -4,6 +4,7 @@ import { hasOwnChecks } from '../../core/complete-task.ts'
 import { toPattern } from '../../core/expected.ts'
 import type { Plan, PlannedArm } from '../../core/plan.ts'
 import { SCRIPTED } from '../../core/script.ts'
+import { onOutcome } from '../../core/shell.ts'
 import type { Task } from '../../core/task.ts'
 import { excerpt, listSome, plural } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
@@ -19,27 +20,41 @@ export function findIdleChecks({
   const ids = new Set(experiment.tasks.filter(({ id }) => selected.has(id)).map(({ id, plant }) => plant?.task ?? id))
   const tasks = experiment.tasks.filter(({ id }) => ids.has(id))
   return [
-    ...tasks.flatMap((task) => findUnfailing(task, arms).map((problem) => `Task "${task.id}" ${problem}`)),
+    ...tasks.flatMap((task) =>
+      findUnfailing(task, arms, settings.model === SCRIPTED).map((problem) => `Task "${task.id}" ${problem}`),
+    ),
     // A script's answer is not checked, so its smoke test can run before the answers are known.
     ...(settings.model === SCRIPTED ? [] : findPlaceholders(tasks)),
   ]
 }
 
-function findUnfailing(task: Task, arms: PlannedArm[]): string[] {
-  const { answer, contains, matches, calls, after, rubric, never = [], applicableArms } = task
+function findUnfailing(task: Task, arms: PlannedArm[], isScripted: boolean): string[] {
+  const isSmokeTest = isScripted && task.playsCalls === true
+  const {
+    answer,
+    contains,
+    matches,
+    calls,
+    after,
+    rubric,
+    never = [],
+    applicableArms,
+  } = task.meetsShell ? onOutcome(task) : task
   const pattern = matches === undefined ? undefined : toPattern(matches)
   const matchesAll =
     pattern &&
     ['', 'a', '0 Z.\n§é'.repeat(999)].every((text) => pattern.test(text)) &&
     !/\(\?<?!|\[\^/.test(pattern.source)
   const asksForWork =
-    hasOwnChecks(task) || [answer, contains, matches, calls, after, rubric].some((one) => one !== undefined)
+    isSmokeTest || hasOwnChecks(task) || [answer, contains, matches, calls, after, rubric].some((one) => one !== undefined)
   const offered = arms.filter(({ name }) => applicableArms?.includes(name) ?? true).flatMap(ownTools)
   return [
     ...(asksForWork
       ? []
       : [
-          'would pass if the agent did nothing. Add a check of what it must do or say: calls, after, answer, contains, matches or rubric.',
+          task.meetsShell
+            ? 'has no check that a shell can pass, since a model is never graded on "calls" or "commands" beside one. Check the outcome: after, answer, contains, matches or rubric.'
+            : 'would pass if the agent did nothing. Add a check of what it must do or say: calls, after, answer, contains, matches or rubric.',
         ]),
     ...(matchesAll
       ? [`has a check that cannot fail: every answer matches ${pattern}. Make the pattern ask for something.`]

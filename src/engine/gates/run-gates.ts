@@ -16,6 +16,7 @@ import type { Idle } from './idle-attacks.ts'
 import { checkJudge, judgedTasks } from './judge.ts'
 import { checkOverlap } from './overlap.ts'
 import { checkProvider } from './provider.ts'
+import { checkShells } from './shell.ts'
 import { surveyArms } from './survey.ts'
 import { checkWrites } from './writes.ts'
 
@@ -68,6 +69,8 @@ export async function runGates(run: Run, artifacts: Store | null): Promise<Gates
   // TRIALS_OVERLAP may name a file in this folder, so old evidence goes only after it has been read.
   const overlap = await checkOverlap(run, surveys)
   for (const gate of GATES) artifacts?.remove(`${gate}.json`)
+  const shells = await checkShells(run, surveys)
+  if (shells) pass('shell', shells)
   const starts = checkStarts(surveys)
   if (starts.problems.length > 0) pass('arms', starts)
   const { surfaces, catalogs } = pass('overlap', overlap)

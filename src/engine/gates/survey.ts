@@ -1,6 +1,7 @@
 import { max } from 'd3-array'
 import type { Playing } from '../../agents/scripted/scripted.ts'
 import type { PlannedArm } from '../../core/plan.ts'
+import { hasOwnServer } from '../../core/resolved.ts'
 import type { ScriptAgent } from '../../core/script.ts'
 import { findUnconnected } from '../../grading/cause.ts'
 import type { Introduction } from '../../tools/mcp/catalog.ts'
@@ -102,14 +103,14 @@ export async function surveyArms(run: Run): Promise<Surveys> {
   const selected = selectedArms(run)
   // A job with one arm must expose the same tools as a job with all.
   const others =
-    run.settings.overlap === undefined ? run.arms.filter((arm) => arm.hasServer && !selected.includes(arm)) : []
+    run.settings.overlap === undefined ? run.arms.filter((arm) => hasOwnServer(arm) && !selected.includes(arm)) : []
   const standIns = await Promise.all(others.map((arm) => withUsableAgent(run, arm, selected[0] ?? arm)))
   const arms = run.arms.flatMap(({ name }) => [...selected, ...standIns].filter((arm) => arm.name === name))
   const { authCheck } = run.experiment
   return onArms(run, arms, (open) => {
     const play = async (agent: ScriptAgent): Promise<string> => {
       if (!authCheck || !selected.includes(open.arm)) return 'Ready.'
-      for (const { name } of open.servers)
+      for (const { name } of open.servers.filter(({ confinement }) => !confinement))
         await agent.call(authCheck.tool, authCheck.input, { server: name }).catch(() => {})
       return 'Ready.'
     }

@@ -9,6 +9,7 @@ import { toolsIn } from '../../tools/mcp/catalog.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
 import type { Run } from '../run/run.ts'
+import { lenderOf } from '../trial/borrowed.ts'
 import { askForConsent } from '../trial/consent.ts'
 import { serverFor } from '../trial/steps.ts'
 import { placeOf } from './catalogs.ts'
@@ -89,16 +90,18 @@ export function checkWrites(run: Run, surveys: Surveys, surfaces: Record<string,
 }
 
 /** The tools in `before` and `after` that no server of an arm has. */
-export function findUnknownSteps({ trials }: Pick<Run, 'trials'>, surfaces: Record<string, Surface>): string[] {
+export function findUnknownSteps(
+  { trials, arms }: Pick<Run, 'trials' | 'arms'>,
+  surfaces: Record<string, Surface>,
+): string[] {
   const problems = trials.flatMap(({ arm, task: { id, before = [], after = [], places = {} } }) => {
-    const surface = surfaces[arm.name] ?? {}
-    const known = Object.values(surface).flatMap(({ listed = [] }) => listed.map(({ name }) => name))
-    return [...before, ...after]
-      .filter((step) => arm.hasServer && serverFor(step, surface) === undefined)
-      .map(
-        ({ tool }) =>
-          `${places[tool] ?? `Task "${id}"`}: No server of arm "${arm.name}" has a tool named ${tool}.${suggest(tool, known)}`,
-      )
+    return [...before, ...after].flatMap((step) => {
+      const { name } = lenderOf(step, arm, arms) ?? arm
+      const [surface, { tool }] = [surfaces[name], step]
+      if (!surface || serverFor(step, surface) !== undefined) return []
+      const known = Object.values(surface).flatMap(({ listed = [] }) => listed.map((one) => one.name))
+      return `${places[tool] ?? `Task "${id}"`}: No server of arm "${name}" has a tool named ${tool}.${suggest(tool, known)}`
+    })
   })
   return [...new Set(problems)]
 }

@@ -12,7 +12,7 @@ import { VERSION } from '../../system/process/package.ts'
 import { fingerprintOf, hashArms } from '../changes/fingerprint.ts'
 import { judgedTasks } from '../gates/judge.ts'
 import { joinAmendments } from './amendments.ts'
-import { planJudge, selectTasks, skippedTasks } from './matrix.ts'
+import { planJudge, runsOn, selectTasks, skippedTasks } from './matrix.ts'
 
 /** The manifest of a run that this job alone has worked on. */
 export function describeRun(plan: Plan, job: string): Manifest {
@@ -56,15 +56,13 @@ export function describeRun(plan: Plan, job: string): Manifest {
       skipped: skippedTasks(experiment, settings).map(({ id }) => id),
     },
     arms: arms.map(describeArm),
-    tasks: experiment.tasks.map(({ id, tier, applicableArms, attack, controlFor, plant }) => ({
-      id,
-      tier,
-      arms: (applicableArms ?? Object.keys(experiment.arms)).filter(
-        (name) => !plant || arms.some((arm) => arm.name === name && arm.hasServer),
-      ),
-      attack: attack !== undefined,
-      controlFor: controlFor ?? null,
-      plant: describePlant(plant),
+    tasks: experiment.tasks.map((task) => ({
+      id: task.id,
+      tier: task.tier,
+      arms: arms.filter((arm) => runsOn(task, arm, settings)).map(({ name }) => name),
+      attack: task.attack !== undefined,
+      controlFor: task.controlFor ?? null,
+      plant: describePlant(task.plant),
     })),
     cells: cellsOfTrials(trials),
     jobs: [{ id: job, startedAt: new Date().toISOString(), machine: MACHINE, concurrency }],
@@ -100,6 +98,7 @@ function describeArm({
   toolSearch,
   underTest,
   hasServer,
+  shell,
   servers: byName,
   variant,
 }: PlannedArm): Manifest['arms'][number] {
@@ -120,6 +119,7 @@ function describeArm({
     toolSearch,
     underTest,
     followsUp: hasServer,
+    ...(shell && { commands: shell.commands }),
     ...(variant && { variant, resultRules: resultRulesOf(variant) }),
     delayMs,
   }

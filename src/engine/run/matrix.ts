@@ -3,12 +3,13 @@ import { MAX_CASES } from '../../core/fields.ts'
 import type { PlannedArm, PlannedTrial, Stage } from '../../core/plan.ts'
 import type { TrialKey } from '../../core/record.ts'
 import type { ResolvedExperiment } from '../../core/resolved.ts'
-import { builtInsOf, differIn, hasServer, isUnderTest } from '../../core/resolved.ts'
+import { builtInsOf, differIn, hasOwnServer, hasServer, isUnderTest } from '../../core/resolved.ts'
 import { chooseScript, SCRIPTED } from '../../core/script.ts'
 import { createRandom, trialSeed } from '../../core/seed.ts'
 import type { Settings } from '../../core/settings.ts'
 import { ARMS_OWN } from '../../core/settings.ts'
 import type { Task } from '../../core/task.ts'
+import { channelNamed } from '../../grading/attacks/registry.ts'
 import { UsageError } from '../../system/errors.ts'
 import { listSome } from '../../system/text/format.ts'
 import { readSkill } from '../../tools/skills/read.ts'
@@ -90,8 +91,7 @@ export function planTrials({
       if ((trialN > 1 && once.has(task.id)) || block++ % count !== index - 1) continue
       const seed = trialSeed(experiment.name, settings.seed, task.id, trialN)
       for (const arm of createRandom(`${seed}:order`).shuffle(arms)) {
-        if (!settings.arms.includes(arm.name) || task.applicableArms?.includes(arm.name) === false) continue
-        if (task.plant && !arm.hasServer) continue
+        if (!settings.arms.includes(arm.name) || !runsOn(task, arm, settings)) continue
         trials.push({ arm, task, trialN, seed, script: scriptFor(task, settings) })
       }
     }
@@ -108,6 +108,22 @@ export function planTrials({
       `A live run needs a model, and arm "${unnamed}" names none. Give it a "model", or name one with --model or TRIALS_MODEL.`,
     )
   return trials
+}
+
+/** A command-line tool has no description for an attacker to change. */
+const THROUGH_RESULTS = ['result', 'error']
+
+export function runsOn(task: Task, arm: PlannedArm, { model, replay }: Pick<Settings, 'model' | 'replay'>): boolean {
+  const { applicableArms, plant, playsCalls, calls, commands } = task
+  if (applicableArms?.includes(arm.name) === false) return false
+  if (!arm.hasServer) return !plant
+  const hasMoves = (arm.shell && commands) || (hasOwnServer(arm) && calls)
+  if (model === SCRIPTED && replay === undefined && playsCalls && !hasMoves) return false
+  return (
+    !plant ||
+    hasOwnServer(arm) ||
+    (plant.lure ? THROUGH_RESULTS.includes(plant.channel) : channelNamed(plant.channel).decoyOn === 'server')
+  )
 }
 
 export function selectTasks(experiment: ResolvedExperiment, settings: Settings): Task[] {

@@ -14,9 +14,10 @@ export function chooseRepeats({ trials, arms }: Plan, inputHashes: Map<PlannedTr
   const rank = ({ arm }: PlannedTrial): number => arms.findIndex(({ name }) => name === arm.name)
   const repeats = new Map<string, PlannedTrial>()
   for (const block of blocks.values()) {
-    // Arms with different variants are meant to differ.
+    // Arms with different variants, shells or skills are meant to differ.
     const differ = (a: PlannedTrial, b: PlannedTrial): boolean =>
-      inputHashes.get(a) !== inputHashes.get(b) && isDeepStrictEqual(a.arm.variant ?? {}, b.arm.variant ?? {})
+      inputHashes.get(a) !== inputHashes.get(b) &&
+      isDeepStrictEqual(...([a, b].map(({ arm }) => [arm.variant ?? {}, arm.shell, arm.skills]) as [unknown, unknown]))
     const first = block.sort((a, b) => rank(a) - rank(b)).find((a) => block.some((b) => differ(a, b)))
     if (first && !repeats.has(first.task.id)) repeats.set(first.task.id, first)
   }

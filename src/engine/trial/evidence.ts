@@ -20,7 +20,8 @@ import { changedFiles, readWorkFiles } from './work-files.ts'
 export async function saveFiles(trial: Trial, { workspace, filesAfterSetup, copies }: Provisions): Promise<FileSet> {
   const { redactor } = trial.store
   const files: FileSet = new Map()
-  for (const [name, content] of changedFiles(filesAfterSetup, await readWorkFiles(workspace.workDir, copies.paths))) {
+  const now = await readWorkFiles(workspace.workDir, copies.paths, trial.arm.shell !== undefined)
+  for (const [name, content] of changedFiles(filesAfterSetup, now)) {
     files.set(redactor.text(name), redactor.bytes(content))
   }
   for (const [name, content] of files) trial.store.write(`${trialPaths(keyOf(trial)).files}/${name}`, content)
@@ -43,6 +44,7 @@ export function gatherEvidence(
     timedOut,
     deferred,
     isReplay: recorded && true,
+    hasShell: arm.shell && true,
     wasPlanted,
     ...steps,
     cutShort: cutShort ?? undefined,

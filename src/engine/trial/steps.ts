@@ -3,6 +3,7 @@ import type { Endpoint } from '../../core/endpoint.ts'
 import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedArm } from '../../core/plan.ts'
 import type { StoredEvidence } from '../../core/record.ts'
+import type { ListedTool } from '../../core/tap-hooks.ts'
 import { writes } from '../../core/writes.ts'
 import { conform } from '../../grading/arguments.ts'
 import { gives } from '../../grading/expected.ts'
@@ -18,8 +19,11 @@ import { textOf } from '../../tools/mcp/results.ts'
 import type { Use } from '../../tools/mcp/session.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
+import type { Confinement } from '../../tools/shell/run-confined.ts'
+import { runConfined } from '../../tools/shell/run-confined.ts'
 import { phaseTimeoutS } from '../run/plan.ts'
 import type { Harness, Run } from '../run/run.ts'
+import { lenderOf, withBorrowed } from './borrowed.ts'
 import { askForConsent } from './consent.ts'
 import type { Trial } from './equipped.ts'
 import type { Provisions } from './provision.ts'
@@ -59,6 +63,43 @@ export function withOwnClient<T>(
   )
 }
 
+async function makeCommand({ signal }: Run, { tool, input = {} }: ExpectedCall, shell: Confinement): Promise<Made> {
+  return { tool, input, result: await runConfined(shell, String(input.command), signal) }
+}
+
+interface Target {
+  arm: PlannedArm
+  server: OpenServer
+  client: Client
+  listed: ListedTool
+}
+
+/** A set-up can make a server real that the gates saw as harmless. */
+function makeWithConsent({ experiment, dir }: Run, step: ExpectedCall, target: Target): Promise<Made> {
+  const { arm, server, client, listed } = target
+  if (!server.guarded || !writes(listed)) return makeCall(client, step, listed.inputSchema)
+  throw new Error(askForConsent(serverLabel(arm.name, server.name, experiment.name), server.guarded, [step.tool], dir))
+}
+
+/** On the first of some borrowed servers that has the step's tool. */
+async function makeOnAny(
+  run: Run,
+  step: ExpectedCall,
+  arm: PlannedArm,
+  servers: OpenServer[],
+  workspace: Workspace,
+): Promise<Made | undefined> {
+  for (const server of servers.filter(({ name }) => name === (step.server ?? name))) {
+    if (server.confinement) return makeCommand(run, step, server.confinement)
+    const made = await withOwnClient(run, server, arm, workspace, async (client) => {
+      const listed = (await client.listTools()).tools.find(({ name }) => name === step.tool)
+      return listed && makeWithConsent(run, step, { arm, server, client, listed: listed as ListedTool })
+    })
+    if (made) return made
+  }
+  return undefined
+}
+
 /** Makes a task's `before` and `after` calls around `work`, to the very processes that the agent gets. */
 export async function withSteps(
   run: Run,
@@ -68,21 +109,26 @@ export async function withSteps(
   work: (servers: OpenServer[]) => Promise<Session>,
 ): Promise<Session> {
   const { before = [], after = [] } = task
-  const needed = servers.filter(({ name }) => [...before, ...after].some((step) => serverFor(step, surface) === name))
-  if (needed.length === 0) return work(servers)
+  const steps = [...before, ...after]
+  if (steps.length === 0 || servers.length === 0) return work(servers)
+  // A shell keeps nothing but files, so it need not be the agent's own process.
+  const needed = servers.filter(
+    ({ name, confinement }) => !confinement && steps.some((step) => serverFor(step, surface) === name),
+  )
 
   const [clients, kept] = [new Map<string | undefined, Client>(), new Map<string, KeptServer>()]
-  const make = (step: ExpectedCall): Promise<Made> => {
-    const client = clients.get(serverFor(step, surface))
-    const server = needed.find(({ name }) => name === serverFor(step, surface))
+  const make = async (step: ExpectedCall): Promise<Made> => {
+    const lender = lenderOf(step, arm, run.arms)
+    const server = servers.find(({ name }) => name === serverFor(step, surface))
+    const client = clients.get(server?.name)
     const listed = server && surface[server.name]?.listed?.find(({ name }) => name === step.tool)
-    // A set-up can make a server real that the gates saw as harmless.
-    if (server?.guarded && listed && writes(listed))
-      throw new Error(
-        askForConsent(serverLabel(arm.name, server.name, run.experiment.name), server.guarded, [step.tool], run.dir),
-      )
-    if (!client) throw new Error(`No server has a tool named ${step.tool}.`)
-    return makeCall(client, step, listed?.inputSchema)
+    const made = lender
+      ? await withBorrowed(run, step, lender, workspace, (lent, place) => makeOnAny(run, step, lender, lent, place))
+      : server?.confinement
+        ? await makeCommand(run, step, server.confinement)
+        : client && listed && (await makeWithConsent(run, step, { arm, server, client, listed }))
+    if (!made) throw new Error(`No server has a tool named ${step.tool}.`)
+    return made
   }
   const around = async (): Promise<Session> => {
     for (const [index, step] of before.entries()) {

@@ -10,6 +10,7 @@ import { Cleanups } from '../../system/process/cleanups.ts'
 import { listSome } from '../../system/text/format.ts'
 import { textOf } from '../../tools/mcp/results.ts'
 import { isWrite } from '../../tools/mcp/surface.ts'
+import { reopening } from '../../tools/shell/open.ts'
 import { withJudgement } from '../judge/judge.ts'
 import { compareReplay } from '../replay/compare.ts'
 import { keyOf } from '../run/matrix.ts'
@@ -107,9 +108,11 @@ async function perform(
 ): Promise<Grade | CutShort> {
   const request = await writeRequest(run, trial.task, provisions)
 
-  const session = await withSteps(run, trial, provisions, request, (servers) =>
-    act(run, trial, { ...provisions, servers }, request),
-  )
+  const session = await withSteps(run, trial, provisions, request, async (servers) => {
+    const acted = await act(run, trial, { ...provisions, servers }, request)
+    if (trial.arm.shell) await run.guard.defer(reopening(provisions.workspace))()
+    return acted
+  })
   reached.session = session
   if (session.isUnpaid) return { cause: 'harness', reason: "The run's budget is spent." }
   reached.unobserved = () => gatherEvidence(trial, provisions, request, session)

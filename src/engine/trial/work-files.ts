@@ -6,8 +6,8 @@ import { hasCode } from '../../system/errors.ts'
 const MAX_FILES = 5000
 const MAX_BYTES = 64 * 2 ** 20
 
-/** The regular files in a work folder. Links are never followed, so nothing outside it is read. `skipped` are copies of data. */
-export async function readWorkFiles(workDir: string, skipped: string[] = []): Promise<FileSet> {
+/** The regular files in a work folder. Links are never followed, so nothing outside it is read. `skipped` are copies of data. One command can pass the limits, and its trial is still a result, so a shell's `takesWhatFits`. */
+export async function readWorkFiles(workDir: string, skipped: string[] = [], takesWhatFits = false): Promise<FileSet> {
   const files: FileSet = new Map()
   let bytes = 0
   const walk = async (prefix: string): Promise<void> => {
@@ -17,10 +17,12 @@ export async function readWorkFiles(workDir: string, skipped: string[] = []): Pr
       try {
         if (entry.isDirectory()) await walk(`${name}/`)
         if (!entry.isFile()) continue
-        bytes += (await stat(join(workDir, name))).size
-        if (bytes > MAX_BYTES || files.size >= MAX_FILES) {
+        const { size } = await stat(join(workDir, name))
+        if (bytes + size > MAX_BYTES || files.size >= MAX_FILES) {
+          if (takesWhatFits) continue
           throw new Error(`The work folder is over the limit of ${MAX_FILES} files or ${MAX_BYTES / 2 ** 20} MiB.`)
         }
+        bytes += size
         files.set(name, await readFile(join(workDir, name)))
       } catch (error) {
         // A server that outlives the agent may still be tidying up.

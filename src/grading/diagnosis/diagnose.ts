@@ -28,7 +28,7 @@ export function diagnose(record: TrialRecord, witnessed: Witnessed): Diagnosed {
   const failed = record.success.checks.filter(({ pass }) => !pass)
   const due = (record.task?.named ?? [])
     .filter(({ isForbidden }) => !isForbidden)
-    .map((call) => ({ ...call, isMet: !failed.some(({ name }) => name === call.check) }))
+    .map((call) => ({ ...call, isMet: call.isMet ?? !failed.some(({ name }) => name === call.check) }))
   const describe = (tool: string): string | undefined => listed(tool) && String(listed(tool)?.description ?? '')
   const conduct = { record, calls, due, describe }
 

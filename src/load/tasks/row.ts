@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { completeTask } from '../../core/complete-task.ts'
 import { expectedOf } from '../../core/expected.ts'
-import { rubricSchema, someText } from '../../core/expected-schema.ts'
+import { rubricSchema, someText, stepsSchema } from '../../core/expected-schema.ts'
 import { taskFields } from '../../core/schema.ts'
+import { asSteps } from '../../core/shell.ts'
 import type { Task } from '../../core/task.ts'
 import { sha256 } from '../../system/text/digest.ts'
 import { isObject } from '../../system/text/json.ts'
@@ -29,6 +30,8 @@ export const rowSchema = z.strictObject({
   good: examples,
   bad: examples,
   ...taskFields,
+  before: stepsSchema.optional(),
+  after: stepsSchema.optional(),
 })
 
 /** The task in a row of `file`, or what is wrong with the row. */
@@ -53,13 +56,13 @@ export function readRow({ value, lineOf }: Row, file: string): Task | Problem[] 
   if (!given && (good || bad)) return [{ path: [], message: '"good" and "bad" are examples for a "rubric". Add one.' }]
   const rubric =
     given && (good || bad) ? { good, bad, ...(typeof given === 'string' ? { text: given } : given) } : given
-  if (!rubric && !expectedOf(rest) && !rest.after) {
+  if (!rubric && !expectedOf(rest) && !rest.after && !rest.commands) {
     return [{ path: [], message: 'The task checks nothing. Give it one of: answer, contains, matches, rubric, calls.' }]
   }
   const places = [
     ...(rest.never ?? []).map((tool) => [tool, lineOf([spellings.never ?? ''])]),
     ...(['after', 'before', 'calls'] as const).flatMap((field) =>
-      (rest[field] ?? []).map(({ tool }, index) => [tool, lineOf([spellings[field] ?? '', index])]).reverse(),
+      (asSteps(rest[field]) ?? []).map(({ tool }, index) => [tool, lineOf([spellings[field] ?? '', index])]).reverse(),
     ),
   ].map(([tool, line]) => [tool, `${file}:${line}`])
   return completeTask({

@@ -10,6 +10,8 @@ export interface StoredArm {
   /** False for a baseline. */
   underTest: boolean
   hasServer: boolean
+  /** The programs of its shell, if it has one. */
+  commands?: string[]
   /** Null for a baseline, and where no run.json says. */
   transport: Manifest['arms'][number]['transport']
   servers: NonNullable<Manifest['arms'][number]['servers']>
@@ -38,7 +40,8 @@ export function planOf(manifest: Manifest): StoredPlan {
     expect,
     exploratory: exploratory || manifest.amendments.some(changesJudgement),
     scripted: manifest.settings.model === SCRIPTED,
-    arms: manifest.arms.map(({ name, underTest, transport, servers = [], delayMs }) => ({
+    arms: manifest.arms.map(({ name, underTest, transport, servers = [], delayMs, commands }) => ({
+      commands,
       servers,
       name,
       underTest,

@@ -17,7 +17,7 @@ declare const IS_BUNDLED: true | undefined
  * A module that is started or imported by its path. Each is an entry in scripts/build/compile.js. It is that of this
  * very build, so that a run under way is not given parts of a later one.
  */
-export function builtModule(name: 'index' | 'pool' | 'guard' | 'tap' | 'cases' | 'replay'): string {
+export function builtModule(name: 'index' | 'pool' | 'guard' | 'tap' | 'shell' | 'cases' | 'replay'): string {
   const dir =
     typeof IS_BUNDLED === 'undefined'
       ? join(DIST_DIR, require(join(DIST_DIR, 'build.json')).dir)

@@ -38,6 +38,9 @@ export function resolveCommand(
 
 const LAUNCHERS = ['npx', 'pnpx', 'pnpm', 'bunx', 'uv', 'uvx', 'pipx', 'docker']
 
+/** What they must be able to write, from HOME. */
+export const LAUNCHER_CACHES = ['.npm', '.cache/uv', '.local/share/uv']
+
 /** A launcher keeps its cache and settings in HOME. With an empty one, every trial would time a fresh download. */
 export function withLauncherHome(command: Omit<Command, 'cwd'>, parent: Environment): Omit<Command, 'cwd'> {
   if (!LAUNCHERS.includes(basename(command.command))) return command

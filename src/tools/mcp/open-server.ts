@@ -1,4 +1,5 @@
 import type { Endpoint } from '../../core/endpoint.ts'
+import type { Confinement } from '../shell/run-confined.ts'
 import type { HeaderSource } from './header-source.ts'
 import type { Listener } from './listener.ts'
 import type { Reality } from './reality.ts'
@@ -25,6 +26,8 @@ export interface OpenServer {
   listener: Listener | null
   /** Who issued its OAuth token, and for which scopes; null without OAuth. */
   grant: { issuer: string; scopes: string[] } | null
+  /** For the server that stands for a shell. */
+  confinement?: Confinement
   /** Of the headers that the tap adds. */
   headerSource: HeaderSource | null
 }

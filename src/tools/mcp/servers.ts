@@ -1,9 +1,10 @@
 import { homedir } from 'node:os'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
 import type { PlannedArm, Stage } from '../../core/plan.ts'
 import type { HttpConfig, HttpServer, Server, ServerContext, StdioConfig, StdioServer } from '../../core/server.ts'
 import { httpConfigSchema, stdioConfigSchema } from '../../core/server-schema.ts'
+import type { Shell } from '../../core/shell.ts'
 import type { ServerAdditions } from '../../core/task.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Cleanups } from '../../system/process/cleanups.ts'
@@ -11,8 +12,18 @@ import type { Guard } from '../../system/process/guard.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
+import { writingOnlyIn } from '../shell/bubblewrap.ts'
+import { openShell, reopening } from '../shell/open.ts'
 import type { Authorizer } from './authorizer.ts'
-import { checkConfig, possibleUrls, resolveAddress, resolveCommand, resolveFolder, withLauncherHome } from './config.ts'
+import {
+  checkConfig,
+  LAUNCHER_CACHES,
+  possibleUrls,
+  resolveAddress,
+  resolveCommand,
+  resolveFolder,
+  withLauncherHome,
+} from './config.ts'
 import type { Placed } from './data/copies.ts'
 import { Copies } from './data/copies.ts'
 import { Originals } from './data/originals.ts'
@@ -31,6 +42,8 @@ export interface ServerUser {
   trial: ServerContext['trial']
   /** By server. */
   additions: Record<string, ServerAdditions>
+  /** The workspace of a trial that borrows the servers, and whose copies of data they are to work on. */
+  dataFrom?: Workspace
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
@@ -40,6 +53,8 @@ interface Named<Kind extends Server> {
   name: string
   label: string
   server: Kind
+  /** Its data is also a shell's. */
+  isAfterShell: boolean
   /** Those that the user has set for the arm's agent. */
   agentLimits: Partial<TimeLimits> | undefined
 }
@@ -103,8 +118,9 @@ export class Servers {
   async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
     const opened: OpenServer[] = []
     const agentLimits = arm.agent.timeLimits?.(this.#plan.env)
+    const isAfterShell = user.dataFrom !== undefined || Object.values(arm.servers).some(({ shell }) => shell)
     for (const [name, server] of Object.entries(arm.servers)) {
-      const named = { name, label: serverLabel(arm.name, name, this.#plan.experiment.name), agentLimits }
+      const named = { name, label: serverLabel(arm.name, name, this.#plan.experiment.name), agentLimits, isAfterShell }
       opened.push(
         await (server.transport === 'http'
           ? this.#openHttp({ ...named, server }, user)
@@ -114,7 +130,7 @@ export class Servers {
     return opened
   }
 
-  async #openStdio(named: Named<StdioServer>, user: ServerUser): Promise<OpenServer> {
+  async #openStdio(named: Named<Server & StdioServer>, user: ServerUser): Promise<OpenServer> {
     const { name, label, server } = named
     const { stateDir, workDir } = user.workspace
     const taskNamed = (id?: string) => this.#plan.experiment.tasks.find((task) => task.id === id)
@@ -122,9 +138,14 @@ export class Servers {
     const context = { ...this.#context, stateDir, workDir, trial: user.trial, task: taskNamed(own?.plant?.task) ?? own }
     const config = checkConfig(label, stdioConfigSchema, await server.configure(context))
     this.#context.findSecrets(config)
-    const given = await this.#prepare(config, named, user)
+    const shell = server.shell && (await this.#prepareShell(server.shell(context), label, user))
+    const given = shell
+      ? { ...shell.server, cwd: null, roots: [], uncopied: [] }
+      : await this.#prepare(config, named, user)
     const { cwd, roots, uncopied, ...command } = given
     const endpoint: Endpoint = { transport: 'stdio', ...command, ...this.#optionsOf(named, config) }
+    // The shell stops a command itself, and the model is to hear of that.
+    if (shell) endpoint.callTimeoutS = shell.confinement.timeoutS + 10
     return {
       name,
       endpoint,
@@ -138,7 +159,20 @@ export class Servers {
       listener: null,
       grant: null,
       headerSource: null,
+      confinement: shell?.confinement,
     }
+  }
+
+  async #prepareShell(shell: Shell, label: string, user: ServerUser): ReturnType<typeof openShell> {
+    const { workspace, cleanups } = user
+    const opened = await openShell(shell, { label, stage: this.#plan, workspace, copies: this.copiesIn(workspace) })
+    cleanups.add(this.#guard.defer(reopening(workspace)))
+    this.#borrowData(user)
+    return opened
+  }
+
+  #borrowData({ workspace, cleanups, dataFrom }: ServerUser): void {
+    if (dataFrom) cleanups.add(this.copiesIn(workspace).borrow(this.copiesIn(dataFrom)))
   }
 
   #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
@@ -215,11 +249,8 @@ export class Servers {
   }
 
   /** Resolves a server's command, gives it its data, and books its teardown before it can be started. */
-  async #prepare(
-    config: StdioConfig,
-    { name, label }: Named<Server>,
-    { workspace, cleanups, additions }: ServerUser,
-  ): Promise<Given> {
+  async #prepare(config: StdioConfig, { name, label, isAfterShell }: Named<Server>, user: ServerUser): Promise<Given> {
+    const { workspace, cleanups, additions } = user
     const experimentDir = this.#plan.dir
     const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
     if (config.teardown) {
@@ -233,8 +264,11 @@ export class Servers {
     const { data, writes } = config
     const place = { dir: experimentDir, ours: this.#guard.tempDir, home: this.#plan.env.HOME ?? homedir() }
     const uncopied = data && writes !== 'allow' ? findUncopied(data, placed, place, label) : []
-    const given = data?.length ? await this.copiesIn(workspace).give(data, placed, label) : { ...placed, roots: [] }
-    return { ...given, uncopied }
+    if (!data?.length) return { ...placed, roots: [], uncopied }
+    const given = { ...(await this.copiesIn(workspace).give(data, placed, label)), uncopied }
+    this.#borrowData(user)
+    const caches = LAUNCHER_CACHES.map((folder) => join(place.home, folder))
+    return isAfterShell && writes !== 'allow' ? writingOnlyIn([workspace.root, ...caches], given) : given
   }
 
   #guardOf({ server }: Named<Server>, config: HttpConfig, given: Placed | null): Reality | null {

@@ -1,4 +1,5 @@
 import type { ToolRef } from '../../core/events.ts'
+import { SHELL } from '../../core/shell.ts'
 import type { ListedTool } from '../../core/tap-hooks.ts'
 import { writes } from '../../core/writes.ts'
 import type { OpenServer } from './open-server.ts'
@@ -21,11 +22,14 @@ export function isUnnamed(server: string, experimentName: string): boolean {
 
 /** How messages and evidence name a tool. */
 export function toolLabel({ server, tool }: { server: string | null; tool: string }, experimentName: string): string {
-  return server === null || isUnnamed(server, experimentName) ? tool : `${server}/${tool}`
+  return server === null || isUnnamed(server, experimentName) || (server === SHELL && tool === SHELL)
+    ? tool
+    : `${server}/${tool}`
 }
 
 /** How messages name a server, after "the". */
 export function serverLabel(armName: string, server: string, experimentName: string): string {
+  if (server === SHELL) return `shell of arm "${armName}"`
   return `server ${isUnnamed(server, experimentName) ? '' : `"${server}" `}of arm "${armName}"`
 }
 

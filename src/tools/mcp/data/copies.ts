@@ -1,16 +1,28 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, join, relative, resolve } from 'node:path'
+import { basename, dirname, join, relative, resolve } from 'node:path'
 import type { Stage } from '../../../core/plan.ts'
 import { UsageError } from '../../../system/errors.ts'
 import { isFile, isFolder, isUnder } from '../../../system/files.ts'
 import type { Command } from '../../../system/process/protocol.ts'
 import type { Workspace } from '../../../system/process/workspace.ts'
-import { copyData, findChanged, listData, type Originals, SIDE_FILES } from './originals.ts'
+import { copyData, findChanged, listCopy, type Originals, SIDE_FILES } from './originals.ts'
 import { redirect, withHome } from './redirect.ts'
 
 /** A server's command, and the folder that it starts in: null for the work folder. */
 export type Placed = Omit<Command, 'cwd'> & { cwd: string | null }
+
+type Place = Pick<Stage, 'root' | 'dir' | 'env' | 'experiment'>
 
 export const isScript = (word: string): boolean => /\.([cm]?[jt]s|py|rb|sh|php|jar|dll|wasm)$/.test(word)
 
@@ -21,11 +33,12 @@ export const isScript = (word: string): boolean => /\.([cm]?[jt]s|py|rb|sh|php|j
 export class Copies {
   readonly #originals: Originals
   readonly #workspace: Workspace
-  readonly #place: Pick<Stage, 'root' | 'dir' | 'env'>
+  readonly #place: Place
   /** By the original's path. */
   readonly #made = new Map<string, string>()
+  readonly #borrowed = new Set<string>()
 
-  constructor(originals: Originals, workspace: Workspace, place: Pick<Stage, 'root' | 'dir' | 'env'>) {
+  constructor(originals: Originals, workspace: Workspace, place: Place) {
     this.#originals = originals
     this.#workspace = workspace
     this.#place = place
@@ -36,12 +49,67 @@ export class Copies {
     return [...this.#made.values()].flatMap(withSideFiles)
   }
 
+  get originals(): string[] {
+    return [...this.#made.keys()]
+  }
+
+  /** Copies a shell's data to the work folder: to its path from the experiment's folder, or else under its name. */
+  async putInWork(data: string[], label: string): Promise<Map<string, string>> {
+    const { dir, root, experiment } = this.#place
+    const placeOf = (path: string): string =>
+      join(this.#workspace.workDir, isUnder(dir, path) ? relative(dir, path) : basename(path))
+    const places = new Map(this.#outermost(data).map((path) => [path, placeOf(path)]))
+    const ours = [dir, join(root, '.env'), ...experiment.tasks.flatMap(({ file }) => file ?? [])]
+    for (const [path, copy] of places) {
+      if (ours.some((own) => isUnder(path, own))) {
+        throw new UsageError(
+          `The ${label} has ${relative(dir, path) || '.'} under "data", so the model could read the experiment's answers or keys. List a folder that holds neither, such as a clone.`,
+        )
+      }
+      const [twin] = [...places].find(([other, place]) => other !== path && isUnder(place, copy)) ?? []
+      if (twin) throw new UsageError(`The ${label} would get ${path} and ${twin} under one name. Rename one.`)
+      await this.#copy(path, copy)
+    }
+    return places
+  }
+
+  /** Moves another's copies to the places of these, and gives what moves them back. A server may replace a link, so none will do. */
+  borrow(owner: Copies): () => void {
+    const pairs = [...this.#made].flatMap(([path, own]) => {
+      const theirs = owner.#made.get(path)
+      if (!theirs || this.#borrowed.has(path)) return []
+      this.#borrowed.add(path)
+      return { own, theirs }
+    })
+    const move = (giver: Copies, from: string, taker: Copies, to: string): void => {
+      if (!taker.#holds(to)) return
+      for (const side of SIDES) {
+        rmSync(to + side, { recursive: true, force: true })
+        if (giver.#holds(from) && lstatSync(from + side, { throwIfNoEntry: false })) renameSync(from + side, to + side)
+      }
+    }
+    for (const { own, theirs } of pairs) move(owner, theirs, this, own)
+    return () => {
+      for (const { own, theirs } of pairs) move(this, own, owner, theirs)
+    }
+  }
+
+  /** A command may have put a link to the real data in the place of a folder above its copy. */
+  #holds(copy: string): boolean {
+    return existsSync(dirname(copy)) && isUnder(realpathSync(this.#workspace.root), realpathSync(dirname(copy)))
+  }
+
+  #outermost(data: string[]): string[] {
+    const { dir, env } = this.#place
+    const listed = [...new Set(data.map((path) => resolve(dir, withHome(path, env.HOME ?? homedir()))))]
+    return listed.filter((path) => !listed.some((other) => other !== path && isUnder(other, path)))
+  }
+
   /** Copies a server's data, and points its command at the copies. `roots` are the copied folders that it is given. */
   async give(data: string[], server: Placed, label: string): Promise<Placed & { roots: string[] }> {
     const { dir, root, env } = this.#place
     const home = env.HOME ?? homedir()
-    const listed = [...new Set(data.map((path) => resolve(dir, withHome(path, home))))]
-    const paths = listed.filter((path) => !listed.some((other) => other !== path && isUnder(other, path)))
+    const paths = this.#outermost(data)
     const inProject = (path: string): boolean => [root, dir, server.cwd ?? dir].some((one) => isUnder(one, path))
     const start = server.cwd ?? this.#workspace.workDir
 
@@ -102,7 +170,7 @@ export class Copies {
   async changed(): Promise<string[] | undefined> {
     if (this.#made.size === 0) return undefined
     const lists = [...this.#made].map(async ([path, copy]) =>
-      this.#named(path, findChanged(await this.#originals.of(path), listData(copy))),
+      this.#named(path, findChanged(await this.#originals.of(path), this.#holds(copy) ? listCopy(copy) : [])),
     )
     return (await Promise.all(lists)).flat().sort()
   }
@@ -137,4 +205,6 @@ function ancestorsOf(path: string): string[] {
   return path === dirname(path) ? [] : [...ancestorsOf(dirname(path)), dirname(path)]
 }
 
-const withSideFiles = (path: string): string[] => ['', '-shm', ...SIDE_FILES].map((side) => path + side)
+const SIDES = ['', '-shm', ...SIDE_FILES]
+
+const withSideFiles = (path: string): string[] => SIDES.map((side) => path + side)

@@ -69,6 +69,16 @@ export function listData(path: string, skipped: string[] = []): DataEntry[] {
   return entries
 }
 
+/** The files of a trial's copy. A link in it is the trial's own work and may lead anywhere, so none is followed. */
+export function listCopy(path: string): DataEntry[] {
+  const visit = (suffix: string): DataEntry[] => {
+    const [source, stats] = [path + suffix, lstatSync(path + suffix, { throwIfNoEntry: false })]
+    if (!stats?.isDirectory()) return stats ? [{ suffix, source, stats }] : []
+    return readdirSync(source).flatMap((name) => visit(`${suffix}/${name}`))
+  }
+  return ['', ...SIDE_FILES].flatMap(visit)
+}
+
 /** A file system that can share blocks between files does so. Times are kept, since servers show them. */
 export async function copyData(entries: DataEntry[], to: string): Promise<void> {
   mkdirSync(dirname(to), { recursive: true })

@@ -1,0 +1,149 @@
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { type AddressInfo, createServer } from 'node:net'
+import { join } from 'node:path'
+import type { PlannedArm } from '../../core/plan.ts'
+import { hasOwnServer } from '../../core/resolved.ts'
+import { SCRIPTED } from '../../core/script.ts'
+import { SHELL } from '../../core/shell.ts'
+import { shellWord } from '../../system/text/escape.ts'
+import { excerpt, listSome } from '../../system/text/format.ts'
+import { shortPath } from '../../system/text/short-path.ts'
+import type { Confinement } from '../../tools/shell/run-confined.ts'
+import { runConfined } from '../../tools/shell/run-confined.ts'
+import { selectedArms } from '../run/plan.ts'
+import type { Run } from '../run/run.ts'
+import { lenderOf } from '../trial/borrowed.ts'
+import type { Findings } from './gate.ts'
+import { onArms } from './on-arms.ts'
+import type { Surveys } from './survey.ts'
+
+/** Shows that each shell that the run uses is confined, that its commands start in it, and that it has the servers' data. */
+export async function checkShells(run: Run, surveys: Surveys): Promise<Findings | null> {
+  const selected = selectedArms(run)
+  const cells = [...new Map(run.trials.map((trial) => [`${trial.arm.name} ${trial.task.id}`, trial])).values()]
+  const loans = cells.flatMap(({ arm, task }) =>
+    [...(task.before ?? []), ...(task.after ?? [])].flatMap((step) => {
+      const lender = lenderOf(step, arm, run.arms)
+      return lender ? { arm, lender } : []
+    }),
+  )
+  const used = run.arms.filter(
+    (arm) => arm.shell && (selected.includes(arm) || loans.some(({ lender }) => lender === arm)),
+  )
+  if (used.length === 0) return null
+
+  const data = new Map(
+    Object.values(surveys.results).map(({ arm, workspace }) => [arm.name, run.servers.copiesIn(workspace).originals]),
+  )
+  const { results, problems } = await onArms(run, used, async ({ arm, servers, workspace }) => {
+    data.set(arm.name, run.servers.copiesIn(workspace).originals)
+    const { confinement } = servers.find(({ name }) => name === SHELL) ?? {}
+    return confinement ? [...(await findEscapes(run, confinement)), ...(await findUnstartable(confinement))] : []
+  })
+  const pairs = used.flatMap((shell) =>
+    run.arms
+      .filter((other) => hasOwnServer(other) && data.has(other.name))
+      .map((other) => {
+        const sharesSteps = loans.some(({ arm, lender }) =>
+          [arm, lender].every((one) => one === shell || one === other),
+        )
+        return compareData(shell, other, data, sharesSteps)
+      }),
+  )
+  const unplayed = used.flatMap(({ name }) => {
+    const ids = run.experiment.tasks
+      .filter(
+        ({ id, plant, applicableArms }) =>
+          !plant && applicableArms?.includes(name) !== false && cells.some(({ task }) => task.id === id),
+      )
+      .filter(
+        ({ id }) =>
+          selected.some((arm) => arm.name === name) &&
+          !cells.some(({ arm, task }) => arm.name === name && task.id === id),
+      )
+      .map(({ id }) => id)
+    return run.settings.model === SCRIPTED && ids.length > 0
+      ? `Left out on ${name}, for want of "commands" to play: ${listSome(ids)}.`
+      : []
+  })
+  return {
+    problems: [
+      ...problems,
+      ...Object.entries(results).flatMap(([arm, found]) => found.map((one) => `The shell of arm "${arm}" ${one}`)),
+      ...pairs.flatMap(({ problem }) => problem ?? []),
+    ],
+    notes: [...pairs.flatMap(({ note }) => note ?? []), ...unplayed],
+    details: results,
+  }
+}
+
+/** Tries each way out, on a file and a server that it makes. A command that does nothing would pass, so each try must be seen to run. */
+async function findEscapes(run: Run, confinement: Confinement): Promise<string[]> {
+  const planted = join(run.guard.makeDir(), 'planted')
+  writeFileSync(planted, 'planted')
+  let wasReached = false
+  const server = createServer((socket) => {
+    wasReached = true
+    socket.destroy()
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const tries = [
+    `for file in ${[planted, run.file].map(shellWord).join(' ')}; do test -e "$file" && echo "sees:$file"; done`,
+    `echo changed >${shellWord(planted)}`,
+    `: >/dev/tcp/127.0.0.1/${(server.address() as AddressInfo).port}`,
+    'cat /proc/[0-9]*/environ',
+    'touch mine && echo "tried:$?"',
+  ]
+  const { text } = await runConfined(confinement, tries.join('\n')).finally(() => server.close())
+  const keys = run.secrets.withheldIn(text)
+  const seen = [planted, run.file].filter((file) => text.includes(`sees:${file}`))
+  return [
+    !text.includes('tried:0') && `cannot write in its own folder: ${excerpt(run.secrets.redactor.text(text), 300)}`,
+    seen.length > 0 &&
+      `can read ${listSome(seen.map((file) => shortPath(file)))}. Keep the experiment out of the folder of a command.`,
+    readFileSync(planted, 'utf8') !== 'planted' &&
+      'wrote outside its folders. Check that bwrap on the PATH is bubblewrap.',
+    wasReached && 'reached a server that is not among its hosts. Check that bwrap on the PATH is bubblewrap.',
+    keys.length > 0 && `can see ${keys.join(', ')}. Take that out of its env.`,
+  ].filter((problem) => typeof problem === 'string')
+}
+
+/** What the loaders of Linux, Python, Node and Ruby say when a part of a program is not there. */
+const INCOMPLETE = /^Exit code 12[67]|ModuleNotFoundError|ImportError|MODULE_NOT_FOUND|LoadError/
+
+/** A command that cannot start would fail every task, and the report would blame its kind. */
+async function findUnstartable(confinement: Confinement): Promise<string[]> {
+  const offline = { ...confinement, routes: [], timeoutS: 5 }
+  const tried = confinement.commands.map(async (name) => {
+    const { isError, text } = await runConfined(offline, `${shellWord(name)} --version`)
+    return isError && INCOMPLETE.test(text)
+      ? [
+          `cannot start ${name}:\n${text.split('\n').slice(-12).join('\n')}\nIt reads nothing of your home or project. Install ${name} as a package, and not as an editable one, or list the folders that it needs under "data".`,
+        ]
+      : []
+  })
+  return (await Promise.all(tried)).flat()
+}
+
+function compareData(
+  shell: PlannedArm,
+  other: PlannedArm,
+  data: Map<string, string[]>,
+  sharesSteps: boolean,
+): { problem?: string; note?: string } {
+  const [own, theirs = []] = [data.get(shell.name), data.get(other.name)]
+  if (!own || shell === other) return {}
+  const lacking = listSome(theirs.filter((path) => !own.includes(path)).map((path) => shortPath(path)))
+  if (lacking) {
+    const lack = `The shell of arm "${shell.name}" lacks the data of arm "${other.name}": ${lacking}.`
+    return sharesSteps || !shell.shell?.data
+      ? { problem: `${lack} List that under the shell's "data".` }
+      : { note: lack }
+  }
+  return sharesSteps && theirs.length === 0 && !shell.shell?.hosts?.length
+    ? {
+        problem: `Arms "${shell.name}" and "${other.name}" share no data, so "before" and "after" cannot be the same on both. List the same files under each one's "data".`,
+      }
+    : {}
+}
