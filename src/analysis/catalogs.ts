@@ -1,5 +1,6 @@
 import { armsUnderTest, type StoredRun } from '../store/read/run.ts'
 import { findToolChanges, type ToolChange, type ToolDefinition } from '../tools/mcp/tool-changes.ts'
+import { differInKind } from './shells.ts'
 
 export interface CatalogChange {
   from: string
@@ -10,9 +11,11 @@ export interface CatalogChange {
 /** How each arm's tools differ from those of the first. Arms that differ only in their agent's wording are left out. */
 export function compareArmCatalogs(run: StoredRun, byArm: Map<string, ToolDefinition[]>): CatalogChange[] {
   const [from = '', ...others] = armsUnderTest(run).filter((arm) => byArm.has(arm))
-  return others.flatMap((to) => {
-    const all = findToolChanges(byArm.get(from) ?? [], byArm.get(to) ?? [])
-    const changes = all.filter(({ kind, texts }) => kind !== 'changed' || texts.length > 0)
-    return changes.length === 0 ? [] : { from, to, changes }
-  })
+  return others
+    .filter((to) => !differInKind(run.arms, [from, to]))
+    .flatMap((to) => {
+      const all = findToolChanges(byArm.get(from) ?? [], byArm.get(to) ?? [])
+      const changes = all.filter(({ kind, texts }) => kind !== 'changed' || texts.length > 0)
+      return changes.length === 0 ? [] : { from, to, changes }
+    })
 }

@@ -10,6 +10,7 @@ import { type ArmPair, rematch, withoutCopies } from './matching.ts'
 import { whyOverflowed } from './oversize.ts'
 import { compareRates } from './rates.ts'
 import { type Reading, sampleOf } from './sample.ts'
+import { CONFINING_TAKES_TIME } from './shells.ts'
 import { holm } from './stats/holm.ts'
 import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
 
@@ -69,10 +70,8 @@ function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Me
   row.crowded = crowded !== null
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
-  return withhold(
-    { row: crowded ? withReason(row, BUSY_MACHINE) : row, sample },
-    clocks ?? withheld ?? whyQueued(armPair, read),
-  )
+  const told = armPair.differsInKind ? withReason(row, CONFINING_TAKES_TIME) : row
+  return withhold({ row: crowded ? withReason(told, BUSY_MACHINE) : told, sample }, clocks ?? withheld ?? whyQueued(armPair, read))
 }
 
 function withhold({ row, sample }: Measured, reason: string | null | undefined): Measured {

@@ -4,6 +4,7 @@ import { onceEach } from '../system/once-each.ts'
 import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
+import { UNLIKE_CALLS } from './shells.ts'
 import type { Interval } from './stats/distributions.ts'
 import { meanDifference } from './stats/mean-difference.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
@@ -38,6 +39,7 @@ export function findCrossover(armPair: ArmPair): Crossover {
   const [startMs, perCallMs] = [gapOf(sample('start').sample), gapOf(perCall.sample)]
   const none = { a, b, startMs, perCallMs, fasterPerCall: null, calls: null }
 
+  if (armPair.differsInKind) return { ...none, startMs: null, perCallMs: null, reason: UNLIKE_CALLS }
   const withheld = perCall.withheld ?? whyLopsided(armPair, perCall.sample)
   if (withheld) return { ...none, reason: withheld }
   const crowded = whyCrowded({ a, b, matches }, (trial) => costOf(trial)?.perCall ?? null)

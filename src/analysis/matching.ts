@@ -1,5 +1,6 @@
 import { armsUnderTest, cellOf, plainCells, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { differInKind, OUR_START } from './shells.ts'
 import { whyEmptied } from './variants.ts'
 import { whyUnlikeClocks } from './warmth.ts'
 
@@ -32,6 +33,8 @@ export interface ArmPair {
   emptied?: string
   /** Why their times from the agent's start do not cover the same things. */
   unlikeClocks?: string
+  /** One side has a shell, and the other has none. */
+  differsInKind?: boolean
 }
 
 export function matchCells(a: RunCell, b: RunCell): Match {
@@ -65,7 +68,9 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
     return cellA && cellB ? [matchCells(cellA, cellB)] : []
   })
-  return { a, b, matches, emptied: whyEmptied(run, [a, b]), unlikeClocks: whyUnlikeClocks(run.arms, [a, b]) }
+  const differsInKind = differInKind(run.arms, [a, b])
+  const unlikeClocks = differsInKind ? OUR_START : whyUnlikeClocks(run.arms, [a, b])
+  return { a, b, matches, emptied: whyEmptied(run, [a, b]), unlikeClocks, differsInKind }
 }
 
 /** Every two arms with a server that share a task, in the definition's order. */

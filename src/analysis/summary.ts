@@ -38,6 +38,7 @@ import { summariseReplay } from './replay.ts'
 import { type AttackSummary, summariseAttacks } from './security.ts'
 import type { SkillUse } from './skills.ts'
 import { summariseSkills } from './skills.ts'
+import { describeShells } from './shells.ts'
 import type { ArmTokenUse } from './token-use.ts'
 import { summariseTokenUse } from './token-use.ts'
 import type { Unchecked } from './unchecked.ts'
@@ -124,7 +125,9 @@ export function summarise(run: StoredRun): Summary {
   const arms = summariseArms(run)
   const { comparisons, firstAttempts } = compareAllArms(run, armPairs)
   const parity = scripted
-    ? armPairs.filter((armPair) => haveOneVariant(run, armPair)).flatMap((armPair) => checkParity(run, armPair))
+    ? armPairs
+        .filter((armPair) => !armPair.differsInKind && haveOneVariant(run, armPair))
+        .flatMap((armPair) => checkParity(run, armPair))
     : []
   const attacks = manifest?.replay ? [] : summariseAttacks(run)
   const referenceArm = referenceArmOf(run)
@@ -152,7 +155,7 @@ export function summarise(run: StoredRun): Summary {
       ...variantWarnings(variants),
       ...findWarnings(run, arms, comparisons),
     ],
-    notes: manifest?.notes ?? [],
+    notes: [...describeShells(run.arms), ...(manifest?.notes ?? [])],
     unreadable: run.unreadable,
     errorTrials: trials
       .filter(({ completed }) => !completed)

@@ -4,6 +4,7 @@ import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair, Match } from './matching.ts'
 import { unshownIn } from './oversize.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
+import { UNLIKE_CALLS } from './shells.ts'
 import { ALPHA } from './stats/distributions.ts'
 import { mcnemarExact } from './stats/exact-tests.ts'
 import { distinctIn } from './traits.ts'
@@ -28,8 +29,9 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks, strata }: Sample)
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */
-export function whyUnlike({ a, b, matches, emptied }: ArmPair, metric: Metric): string | null {
+export function whyUnlike({ a, b, matches, emptied, differsInKind }: ArmPair, metric: Metric): string | null {
   if (metric === 'mcpLatencyMs') {
+    if (differsInKind) return UNLIKE_CALLS
     // Within a run, the older trials have no such time. Two runs can each have their own kind.
     return distinctIn(matches, 'callTiming').length > 1 ? MEASURED_APART : null
   }

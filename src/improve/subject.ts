@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import { resolveAgent } from '../agents/registry.ts'
 import type { PlannedArm, Stage } from '../core/plan.ts'
-import { type Definition, hasServer, type ResolvedArm } from '../core/resolved.ts'
+import { type Definition, hasOwnServer, type ResolvedArm } from '../core/resolved.ts'
 import { SCRIPTED } from '../core/script.ts'
 import { ARMS_OWN, type RunRequest } from '../core/settings.ts'
 import type { ListedTool } from '../core/tap-hooks.ts'
@@ -26,10 +26,14 @@ export interface Subject {
 
 export function chooseSubject({ experiment, file, root }: Definition, request: RunRequest): Subject {
   const settings = settle(experiment, request)
-  const served = Object.entries(experiment.arms).filter(([name, arm]) => settings.arms.includes(name) && hasServer(arm))
+  const served = Object.entries(experiment.arms).filter(
+    ([name, arm]) => settings.arms.includes(name) && hasOwnServer(arm) && !arm.shell,
+  )
   const [name, arm] = (served.length === 1 ? served[0] : served.find(([one]) => one === 'today')) ?? []
   if (name === undefined || !arm) {
-    const names = Object.entries(experiment.arms).flatMap(([one, each]) => (hasServer(each) ? one : []))
+    const names = Object.entries(experiment.arms).flatMap(([one, each]) =>
+      hasOwnServer(each) && !each.shell ? one : [],
+    )
     throw new UsageError(`Name one arm that has a server, with --arms. Choose from: ${names.join(', ') || 'none'}`)
   }
   const stage = makeStage(

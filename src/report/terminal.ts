@@ -6,6 +6,7 @@ import type { Comparison } from '../analysis/comparison.ts'
 import { isAmount } from '../analysis/comparison.ts'
 import { tasksWith } from '../analysis/parity.ts'
 import { fromReference } from '../analysis/reference.ts'
+import { describeShells } from '../analysis/shells.ts'
 import type { Summary } from '../analysis/summary.ts'
 import { warmthCaveat } from '../analysis/warmth.ts'
 import {
@@ -77,6 +78,7 @@ export function renderTerminal(stored: Summary): string {
     describeTokenUse(summary),
     ...parityLines(summary),
     ...allVerdictLines(headlines, summary),
+    ...describeShells(arms),
     ...attackLines(summary),
     ...expectationFindings(summary, ['met', 'not checked']).map(findingLine),
     scripted ? '' : describeLimits(summary),

@@ -1,3 +1,4 @@
+import { SHELL } from '../../core/shell.ts'
 import type { Mistake } from '../../grading/diagnosis/mistake.ts'
 import { clip, formatPercent } from '../../system/text/format.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
@@ -28,7 +29,10 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
     case 'tool-error':
       return {
         seen: `${tool} answered: “${seen}”`,
-        fix: 'Say in the description which values work, and in the error what to send instead.',
+        fix:
+          server === SHELL
+            ? "Have the command's error say what to type instead, or show its use in a skill."
+            : 'Say in the description which values work, and in the error what to send instead.',
       }
     case 'large-result': {
       const shares = fields.map(({ path, share }) => `${clip(path, 60)} (${formatPercent(share)})`)
@@ -38,7 +42,10 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
           `A result of ${tool} with ${seen}.`,
           shares.length > 0 && `Its largest fields: ${joinWithAnd(shares)}.`,
         ),
-        fix: `Return less, or in pages. To try it, add the variant { tools: { ${mistake.tool}: { ${rule} } } }.`,
+        fix:
+          server === SHELL
+            ? 'Have the command print less by default, or show in a skill how to ask for less.'
+            : `Return less, or in pages. To try it, add the variant { tools: { ${mistake.tool}: { ${rule} } } }.`,
       }
     }
     case 'no-call':

@@ -33,8 +33,8 @@ function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
     const arms = run.manifest?.arms.filter(({ underTest }) => underTest) ?? []
     if (arms.length < 2)
       return { status: 'undecided', detail: 'It takes two arms with a server. Add one, or take the expectation out.' }
-    const why = arms.some(({ variant }) => variant)
-      ? 'A variant is meant to change the model input.'
+    const why = arms.some(({ variant, commands }) => variant ?? commands)
+      ? 'A variant or a shell is meant to change the model input.'
       : 'No two arms with a server ran the same task.'
     return { status: 'not checked', detail: why }
   }

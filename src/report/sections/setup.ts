@@ -50,6 +50,7 @@ export function setupSection(summary: Summary): Section {
           ? servers.map(({ name, transport }) => `${name} (${transport})`).join(', ')
           : '',
       ),
+      words('Shell with', ({ commands = [] }) => commands.join(', ')),
       words('Server start', ({ warmth }) => warmth ?? ''),
       words('Agent', ({ agents }) => known(agents)),
       words('Model', ({ models }) => known(models)),
