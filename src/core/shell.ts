@@ -26,7 +26,7 @@ export interface ExpectedCommand {
 /** The name of the tool, and of the server that stands for an arm's shell. */
 export const SHELL = 'shell'
 
-export const asCall = ({ run, ...rest }: ExpectedCommand): ExpectedCall => ({
+const asCall = ({ run, ...rest }: ExpectedCommand): ExpectedCall => ({
   ...rest,
   server: SHELL,
   tool: SHELL,

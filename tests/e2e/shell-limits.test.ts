@@ -52,7 +52,7 @@ describe.runIf(process.platform === 'linux').each(isRoot ? ['root', 'an ordinary
       const tries = {
         given: 'cat notes/a.txt; echo changed > notes/a.txt; echo " $COLOUR"',
         lasting: 'echo one > /tmp/x; echo two > ~/x; echo three > x',
-        reads: `cat ${home} ${project} ${folder.path('.env')}; ls -R ../home ../tmp ../state ${folder.dir}`,
+        reads: `cat ${home} ${project} ${folder.path('.env')}; ls ../home ../tmp ../state; ls -A ${folder.dir}`,
         writes: `for f in ${home} ${project} ../out ../../out; do echo x > $f && echo wrote $f; done`,
         mounts: `awk '$4 ~ /^ro/ { print $2 }' /proc/mounts`,
         links: `ln -s ${project} link; ln -s ${folder.path('home')} notes/out; ln -s ${folder.dir} notes/all; cat link`,
@@ -92,7 +92,9 @@ describe.runIf(process.platform === 'linux').each(isRoot ? ['root', 'an ordinary
           .at(-1)
       expect(said('given')).toBe('given-text teal')
       expect(said('lasting')).toBe('one\ntwo\nthree')
-      expect(said('reads').match(/No such file/g)).toHaveLength(7)
+      expect(said('reads').match(/No such file/g)).toHaveLength(6)
+      // Only the way to its own folders is there.
+      expect(said('reads')).toMatch(/directory\ntmp$/)
       expect(said('writes')).not.toContain('wrote')
       expect(said('writes').match(/Read-only|No such file/g)).toHaveLength(4)
       expect(said('mounts').split('\n')).toEqual(
