@@ -71,7 +71,10 @@ function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Me
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
   const told = armPair.differsInKind ? withReason(row, CONFINING_TAKES_TIME) : row
-  return withhold({ row: crowded ? withReason(told, BUSY_MACHINE) : told, sample }, clocks ?? withheld ?? whyQueued(armPair, read))
+  return withhold(
+    { row: crowded ? withReason(told, BUSY_MACHINE) : told, sample },
+    clocks ?? withheld ?? whyQueued(armPair, read),
+  )
 }
 
 function withhold({ row, sample }: Measured, reason: string | null | undefined): Measured {

@@ -46,7 +46,9 @@ function findUnfailing(task: Task, arms: PlannedArm[], isScripted: boolean): str
     ['', 'a', '0 Z.\n§é'.repeat(999)].every((text) => pattern.test(text)) &&
     !/\(\?<?!|\[\^/.test(pattern.source)
   const asksForWork =
-    isSmokeTest || hasOwnChecks(task) || [answer, contains, matches, calls, after, rubric].some((one) => one !== undefined)
+    isSmokeTest ||
+    hasOwnChecks(task) ||
+    [answer, contains, matches, calls, after, rubric].some((one) => one !== undefined)
   const offered = arms.filter(({ name }) => applicableArms?.includes(name) ?? true).flatMap(ownTools)
   return [
     ...(asksForWork
