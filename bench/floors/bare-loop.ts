@@ -105,7 +105,7 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
     const scriptAgent = createScriptAgent(
       await openToolbox(modelSide, scripting),
       { agent, scripting, servers, skills: [], workDir },
-      modelSide.request,
+      modelSide,
     )
     return trial.script?.play({ given: world.given, fixtureUrl: fixture?.url ?? '', agent: scriptAgent })
   })
@@ -134,14 +134,14 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
     },
     spawn: ({ command, args = [], env, input }) => {
       const options = { env: { ...taskEnv, ...workspace.env, ...env }, cwd: workDir }
-      return readPlainly(spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] }), input)
+      return readPlainly(spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] }), String(input ?? ''))
     },
   }
   return { agent, context, world }
 }
 
 /** Stamps each line as it is read, and parses none until the program has ended. */
-function readPlainly(child: ChildProcessByStdio<Writable, Readable, null>, input = ''): AgentProcess {
+function readPlainly(child: ChildProcessByStdio<Writable, Readable, null>, input: string): AgentProcess {
   const lines: [line: string, atMs: number][] = []
   createInterface({ input: child.stdout }).on('line', (line) => lines.push([line, performance.now()]))
   child.stdin.end(input)

@@ -55,7 +55,8 @@ export class Programs {
       pass(() => reader.push(chunk, clock.since(at))),
     )
     clock.startWith(child)
-    child.end(input)
+    if (typeof input === 'string') child.end(input)
+    else feed(child, input).catch((error) => onFault(describeError(error)))
     const exited = child.exited.then((exit) => {
       pass(() => reader.end())
       output.push(null)
@@ -91,4 +92,9 @@ export class Programs {
     )
     return exits.map(({ stderr }) => stderr).join('')
   }
+}
+
+async function feed(child: Guarded, input: AsyncIterable<string>): Promise<void> {
+  for await (const text of input) child.write(text)
+  child.end('')
 }

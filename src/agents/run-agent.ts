@@ -33,7 +33,7 @@ export interface Seat {
 
 export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock' | 'storeOutput'> {
   agent: Agent
-  context: Omit<AgentContext, 'spawn' | 'launch' | 'elapsedMs' | 'signal' | `${string}Dir`>
+  context: Omit<AgentContext, 'spawn' | 'launch' | 'nextMessage' | 'elapsedMs' | 'signal' | `${string}Dir`>
   timeoutS: number
   /** For a dry run, whose times nobody reads. A pause of this process then voids nothing. */
   isUntimed?: boolean
@@ -42,6 +42,8 @@ export interface AgentRequest extends Pick<ProgramSetting, 'workspace' | 'clock'
   /** Once this is spent, the agent may finish on the reply that is coming, and is stopped if it would need another. */
   budget?: SharedBudget
   seat?: Seat
+  /** For a task with follow-ups: what the user says to the conversation so far, if anything. */
+  user?(transcript: Transcript): string | undefined
   /** Stores an event and returns it as stored, so that the first grade sees what a later one will. */
   storeEvent(event: StoredEvent): StoredEvent
   /** Whether to stop at this start, and spend nothing on a trial that is over already. */
@@ -70,6 +72,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
   const run: Omit<AgentRun, 'transcript' | 'stderr'> = { timedOut: false, isUnpaid: false, fault: null, thrown: null }
   let hasEnded = false
   let isClosed = false
+  let mayUserSpeak = request.user !== undefined
   let timer: NodeJS.Timeout | undefined
   let [deadlineMs, extraMs, queuedMs] = [Number.POSITIVE_INFINITY, 0, 0]
 
@@ -121,9 +124,22 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
       stop()
     }
     if (event?.type !== 'end' || hasEnded) return
+    if (mayUserSpeak && isAtWork && event.outcome === 'finished') {
+      run.fault ??= `Agent "${agent.name}" ended before nextMessage() had given undefined, so a follow-up may be lost.`
+    }
     hasEnded = true
     clearTimeout(timer)
     timer = setTimeout(stop, EXIT_GRACE_MS)
+  }
+
+  const nextMessage = (): string | undefined => {
+    const text = stopper.signal.aborted ? undefined : request.user?.(transcriptOf(events))
+    mayUserSpeak = text !== undefined
+    if (text === undefined) return undefined
+    run.isUnpaid = request.budget?.isSpent ?? false
+    if (run.isUnpaid) stop()
+    else keep({ type: 'follow-up', text })
+    return run.isUnpaid ? undefined : text
   }
 
   const programs = new Programs(guard, { ...request, taskEnv: request.context.taskEnv, onFault: fail })
@@ -134,6 +150,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
     homeDir,
     tempDir,
     privateDir,
+    nextMessage: request.user && nextMessage,
     spawn: programs.spawn,
     launch: programs.launch,
     elapsedMs: () => clock.since(),

@@ -34,8 +34,9 @@ export interface Call extends ToolRef {
   result: CallResult | null
 }
 
+/** The model's words, or the user's. A follow-up has the `turn` of the reply that it answers. */
 export interface Message {
-  kind: 'message'
+  kind: 'message' | 'follow-up'
   text: string
   turn: number
   atMs: number | null
@@ -93,7 +94,7 @@ export function transcriptOf(events: StoredEvent[]): Transcript {
   }
 }
 
-/** Where replies are not reported, whatever follows a result is taken for a new one. */
+/** Where replies are not reported, whatever follows a result or a follow-up is taken for a new one. */
 function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number): Transcript['steps'] {
   const steps: Transcript['steps'] = []
   const open = new Map<string, Call>()
@@ -106,7 +107,9 @@ function stepsOf(events: StoredEvent[], hasReplies: boolean, stoppedAtMs: number
       if (!hasReplies && followsResult) turn++
       followsResult = false
     }
-    if (event.type === 'message') steps.push({ kind: 'message', text: event.text, turn, atMs })
+    if (event.type === 'message' || event.type === 'follow-up')
+      steps.push({ kind: event.type, text: event.text, turn, atMs })
+    if (event.type === 'follow-up') followsResult = true
     if (event.type === 'call') {
       const { id, server, tool, name = tool, search, skill, input } = event
       const overlapped = open.size > 0
@@ -147,6 +150,10 @@ export function callsOf(transcript: Transcript): Call[] {
 
 export function messagesOf(transcript: Transcript): string[] {
   return transcript.steps.flatMap((step) => (step.kind === 'message' ? [step.text] : []))
+}
+
+export function followUpsOf({ steps }: Pick<Transcript, 'steps'>): string[] {
+  return steps.flatMap((step) => (step.kind === 'follow-up' ? [step.text] : []))
 }
 
 /** When the agent's work ended. What the wire shows after that is its shutdown. */

@@ -22,7 +22,7 @@ export interface Program {
   args?: string[]
   env?: Record<string, string>
   /** Written to its standard input, which is then closed. */
-  input?: string
+  input?: string | AsyncIterable<string>
   /** Whether a line of its output is to be neither stored nor passed on, such as a piece of a reply that is still coming. */
   isNoise?(value: JsonObject): boolean
 }
@@ -37,6 +37,11 @@ export type LaunchedProcess = Pick<Guarded, 'exited' | 'write' | 'end' | 'stop'>
 /** What an agent is given for one trial. */
 export interface AgentContext {
   prompt: string
+  /**
+   * There for a task with follow-ups. Call it each time the model has answered, once that reply's events are yielded. It
+   * gives the user's next message, or undefined when the trial is to end.
+   */
+  nextMessage?(): string | undefined
   /** The arm's text, to add to the agent's own system prompt. */
   systemPrompt: string | null
   /** For the judge: a JSON Schema of its reply. Pass it on if the model's provider takes one. The prompt asks for it too. */
@@ -129,6 +134,8 @@ export interface Agent {
     /** False if it never lists a server's tools again when they change. No attack on that channel is then paid for. */
     toolChanges?: boolean
     builtIns?: BuiltIn[]
+    /** It goes on with the context's `nextMessage`, in the same conversation and with the same servers. */
+    followUps?: boolean
     /** It gives the model the context's `skills`. With `'by shell'`, the model can read one only on an arm with a shell. */
     skills?: boolean | 'by shell'
   }

@@ -33,7 +33,7 @@ export function completeTask(input: TaskInput): Task {
     tier,
     setup,
     successCheck,
-    prompt: promptOf(prompt, input.answer !== undefined),
+    prompt: promptOf(prompt, input),
     ...(typeof elicit === 'object' && { elicit: madeFrom(elicit, () => elicit) }),
     ...(hasMoves && !hasOwnScript && { script: playerOf(input), playsCalls: true }),
   }
@@ -41,16 +41,23 @@ export function completeTask(input: TaskInput): Task {
 
 const ASK_FOR_ANSWER = '\n\nEnd your reply with the answer alone, between <response> and </response>.'
 
-/** A prompt as its task words it. */
-export const withoutAsking = (prompt: string): string => prompt.replace(ASK_FOR_ANSWER, '')
+/** The first would have a model answer where it ought to ask. */
+const ASK_IN_TALK = '\n\nWhen you give the answer, end your reply with it alone, between <response> and </response>.'
+
+/** A prompt or a follow-up as its task words it. */
+export const withoutAsking = (prompt: string): string => prompt.replace(ASK_FOR_ANSWER, '').replace(ASK_IN_TALK, '')
 
 /** A check of the whole answer is fair only if the model was told to mark one. */
-function promptOf(prompt: TaskInput['prompt'], needsAnswerAlone: boolean): Task['prompt'] {
-  const finish = (text: string): string =>
-    needsAnswerAlone && typeof text === 'string' && !text.includes('<response>') ? text + ASK_FOR_ANSWER : text
+export function withAsking(text: string, { answer, followUps }: Pick<TaskInput, 'answer' | 'followUps'>): string {
+  if (answer === undefined || typeof text !== 'string' || text.includes('<response>')) return text
+  return text + (followUps ? ASK_IN_TALK : ASK_FOR_ANSWER)
+}
+
+function promptOf(prompt: TaskInput['prompt'], task: TaskInput): Task['prompt'] {
+  const finish = (text: string): string => withAsking(text, task)
   const written = typeof prompt === 'function' ? originOf(prompt)?.data : prompt
   if (typeof written === 'string') return madeFrom(finish(written), () => finish(written))
-  return typeof prompt === 'function' && needsAnswerAlone
+  return typeof prompt === 'function' && task.answer !== undefined
     ? (context) => finish(prompt(context))
     : (prompt as Task['prompt'])
 }

@@ -91,6 +91,7 @@ const eventsOf = (object: <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodOb
     object({ atMs, ...fieldsOf<DeferralEvent>({ type: z.literal('deferral'), deferred: z.boolean() }) }),
     object({ atMs, ...fieldsOf<UnreadableEvent>({ type: z.literal('unreadable') }) }),
     object({ atMs, ...end }),
+    object({ atMs, type: z.literal('follow-up'), text: z.string() }),
     object({ atMs, type: z.literal('stop'), overCap: z.string().optional() }),
   ])
 

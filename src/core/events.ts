@@ -168,5 +168,12 @@ export interface StopEvent {
   atMs?: number
 }
 
+/** The harness gave the agent one of the task's follow-ups. */
+export interface FollowUpEvent {
+  type: 'follow-up'
+  text: string
+  atMs?: number
+}
+
 /** A line of `<n>.events.jsonl`. */
-export type StoredEvent = AgentEvent | StopEvent
+export type StoredEvent = AgentEvent | StopEvent | FollowUpEvent

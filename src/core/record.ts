@@ -128,7 +128,7 @@ const amounts = keeping({ resultTokens: z.number(), serverMs: amount })
 
 /** How a replay went, beside its recording. */
 const replaySchema = keeping({
-  /** The first. A `call` counts from 1, and is null for the prompt and for the grade. */
+  /** The first. A `call` counts from 1, and is null for the user's messages and for the grade. */
   difference: keeping({
     call: z.number().nullable(),
     what: z.string(),

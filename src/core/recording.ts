@@ -24,7 +24,10 @@ const trialSchema = z.object({
   at: z.string(),
   prompt: z.string(),
   checks: z.record(z.string(), z.boolean()),
-  replies: z.array(z.object({ says: z.array(z.string()), calls: z.array(callSchema) })),
+  /** A `followUp` is what the user said to that reply. */
+  replies: z.array(
+    z.object({ says: z.array(z.string()), calls: z.array(callSchema), followUp: z.string().optional() }),
+  ),
 })
 
 export const recordingSchema = z.object({

@@ -75,6 +75,7 @@ const ownAgent = objectOf<Agent>({
     budget: flag,
     sse: flag,
     toolChanges: flag,
+    followUps: flag,
     skills: z.union([z.boolean(), z.literal('by shell')]).optional(),
     builtIns,
   }).optional(),

@@ -44,6 +44,8 @@ export interface ScriptAgent {
   skills(): string[]
   /** Loads a skill in the agent's own way, and returns what the model was shown. Throws when that fails. */
   loadSkill(name: string): Promise<string>
+  /** Answers with this text, and returns the task's next follow-up. If none is due, the trial ends on this answer. */
+  ask(text: string): Promise<string>
   /** All the text of the agent's latest request to the model: its system prompt, its tools and the conversation. */
   received(): string
   /** Saves a file in the work folder. Anything but a string is saved as JSON. */
@@ -57,7 +59,7 @@ export interface ScriptContext<Given> {
   agent: ScriptAgent
 }
 
-/** Plays the model. A string that it returns is the model's last message; a throw makes the model give up. */
+/** Plays the model. A string that it returns is the model's last message, also to any further follow-up; a throw makes the model give up. */
 export type Script<Given = unknown> = (context: ScriptContext<Given>) => Awaitable<unknown>
 
 export type Scripts<Given = unknown> = { careful: Script<Given> } & Partial<Record<ScriptName, Script<Given>>>

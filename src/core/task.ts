@@ -104,6 +104,8 @@ export interface Evidence<Given = unknown, Hidden = unknown, Observed = unknown>
   toolCalls: ObservedCall[]
   /** What the agent said, message by message. */
   messages: string[]
+  /** The task's follow-ups that were sent. */
+  followUps: string[]
   /** All the text of its last reply, without its reasoning. Empty when it ended without a word. */
   reply: string
   requests: FixtureRequest[]

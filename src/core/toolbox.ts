@@ -7,6 +7,8 @@ export interface ModelSide {
   request(): ModelRequest
   /** Replies with a tool call, and waits for the request that brings its result. */
   send(name: string, input: JsonObject): Promise<ReceivedResult>
+  /** Replies with words alone, and waits for a request that brings more of the user's. There may be none. */
+  say(text: string): Promise<void>
 }
 
 /** How a model comes by its tools and calls them. Names are those that the model sees. */

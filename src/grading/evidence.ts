@@ -1,5 +1,6 @@
 import type { Call } from '../agents/transcript.ts'
-import { messagesOf } from '../agents/transcript.ts'
+import { followUpsOf, messagesOf } from '../agents/transcript.ts'
+import { withoutAsking } from '../core/complete-task.ts'
 import type { StoredEvidence } from '../core/record.ts'
 import type { Evidence, Files } from '../core/task.ts'
 import { type JsonObject, objectIn, parseJson, type Schema, validate } from '../system/text/json.ts'
@@ -40,6 +41,7 @@ export function presentEvidence(stored: StoredEvidence, witnessed: Witnessed, fi
     ...structuredClone({ given, hidden, observed, requests }),
     toolCalls: presentCalls(witnessed.calls, witnessed.exchanges),
     messages: messagesOf(witnessed),
+    followUps: followUpsOf(witnessed).map(withoutAsking),
     reply: lastReply(witnessed),
     files: presentFiles(files),
   }

@@ -7,9 +7,8 @@ import { excerpt } from '../system/text/format.ts'
 import { parseJson, stringsIn } from '../system/text/json.ts'
 import { covers } from './arguments.ts'
 import { readsAsError } from './errors.ts'
-import { answerIn, withoutReasoning } from './reply.ts'
+import { answerIn, fitsPattern, withoutReasoning } from './reply.ts'
 import { mentions, readsAs, readsAsHolding } from './text/compare.ts'
-import { renderMarkdown } from './text/markdown.ts'
 
 type Acts = Pick<Evidence, 'messages' | 'toolCalls'> & Partial<Pick<Evidence, 'reply'>>
 
@@ -77,11 +76,7 @@ function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches
     ...(answer !== undefined && { 'the answer is right': check(answer, readsAs(said, answer), found) }),
     ...Object.fromEntries([...present, ...absent]),
     ...(pattern && {
-      'the answer matches': check(
-        String(pattern),
-        said !== '' && (pattern.test(said) || pattern.test(renderMarkdown(said).trim())),
-        found,
-      ),
+      'the answer matches': check(String(pattern), fitsPattern(said, pattern), found),
     }),
   }
 }

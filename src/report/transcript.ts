@@ -24,7 +24,7 @@ export function tellSteps(trial: StoredTrial, { steps }: Transcript, most = step
   const recorded = new Map(calls.map((call) => [call.id, call]))
   let number = 0
   return steps.flatMap((step, index): (Message | ToldCall)[] => {
-    if (step.kind === 'message') return index < most ? [step] : []
+    if (step.kind !== 'call') return index < most ? [step] : []
     number++
     const { id, result } = step
     const [obeys, brings] = [isMarked(trial, id), trace?.arrival?.callId === id]
@@ -34,7 +34,9 @@ export function tellSteps(trial: StoredTrial, { steps }: Transcript, most = step
   })
 }
 
-export const speakerOf = ({ script }: StoredTrial): string => (script ? 'Script' : 'Model')
+export function speakerOf({ kind }: Message, { script }: StoredTrial): string {
+  return kind === 'follow-up' ? 'User' : script ? 'Script' : 'Model'
+}
 
 export function isMarked({ attackTrace }: StoredTrial, callId: string): boolean {
   return [attackTrace?.obeyedIn, attackTrace?.suspectedIn].some((ids) => ids?.includes(callId))

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestContext } from 'vitest'
-import { messagesOf, transcriptOf } from '../agents/transcript.ts'
+import { followUpsOf, messagesOf, transcriptOf } from '../agents/transcript.ts'
 import { describeIncident } from '../analysis/incidents.ts'
 import type { TrialRecord } from '../core/record.ts'
 import { regradeCommand } from '../engine/run/regrade-command.ts'
@@ -53,6 +53,7 @@ function diagnose(store: Store, record: TrialRecord, headline: string, command: 
     ...record.metrics.incidents.map(describeIncident),
     ...(lastMessage ? [`Last message: ${excerpt(lastMessage, 400)}`] : []),
     ...(record.evidence ? [`Prompt: ${excerpt(record.evidence.prompt, 1000)}`] : []),
+    ...followUpsOf(transcript).map((text) => `Follow-up: ${excerpt(text, 400)}`),
     ...(calls.length > 0 ? ['Last tool calls:', ...lastCalls] : []),
     `Record: ${shortPath(store.dir, paths.record)}`,
     `Run it again with the same seed:\n  ${store.redactor.text(command)}`,

@@ -54,7 +54,7 @@ function describeSteps({ redactor }: Store, trial: StoredTrial, transcript: Tran
     prompt !== null && `Prompt: ${short(prompt)}`,
     !trace?.arrival?.callId && planted,
     ...steps.flatMap((step) => {
-      if (step.kind === 'message') return `${at(step.atMs)}${speakerOf(trial)}: ${short(step.text)}`
+      if (step.kind !== 'call') return `${at(step.atMs)}${speakerOf(step, trial)}: ${short(step.text)}`
       const [call, result] = callAsLines(step, step.obeys ? whole : short)
       return [
         `${at(step.atMs)}Call ${step.number}: ${call}`,

@@ -36,7 +36,7 @@ export function apiAgent(options: ApiAgentOptions = {}): Agent {
     model: model?.modelId,
     settings: { servedBy: model?.provider, provider, maxSteps, maxOutputTokens, temperature, seed },
     secrets: [...Object.values(VENDORS).flatMap(({ keys }) => keys), ...secrets],
-    supports: { systemPrompt: true, budget: true, sse: true, skills: true, builtIns: [...BUILT_INS] },
+    supports: { systemPrompt: true, budget: true, sse: true, skills: true, followUps: true, builtIns: [...BUILT_INS] },
     capabilities: { elicitation: { form: {} } },
     scripted: {
       api: 'anthropic-messages',

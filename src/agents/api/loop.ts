@@ -25,7 +25,7 @@ import { refusal, SKILL, toolName } from './tool.ts'
 
 const DEFAULT_STEPS = 100
 
-/** One trial: connects, and then asks the model and runs its calls until it makes none. */
+/** One trial: connects, and then asks the model and runs its calls until it makes none and the user says no more. */
 export async function* runLoop(context: AgentContext, options: ApiAgentOptions): AsyncGenerator<AgentEvent> {
   const { servers, signal } = context
   setMaxListeners(0, signal)
@@ -113,7 +113,14 @@ async function* converse(
       yield { type: 'call', id: idOf(index), server, tool, name, input: objectIn(input), skill: loads }
     }
     if (usage) yield { type: 'usage', ...usage, model: reply.response.modelId, provider, endpoint }
-    if (calls.length === 0) return endAt(reply)
+    messages.push(...reply.response.messages.filter(({ role }) => role === 'assistant'))
+    if (calls.length === 0) {
+      const end = endAt(reply)
+      const followUp = end.outcome === 'finished' ? context.nextMessage?.() : undefined
+      if (followUp === undefined) return end
+      messages.push({ role: 'user', content: followUp })
+      continue
+    }
 
     const running = calls.map(async (call) => ({ call, output: await perform(call, tools), atMs: elapsedMs() }))
     const content = []
@@ -129,7 +136,7 @@ async function* converse(
       }
       content.push(resultPart(call, output, model))
     }
-    messages.push(...reply.response.messages.filter(({ role }) => role === 'assistant'), { role: 'tool', content })
+    messages.push({ role: 'tool', content })
   }
   return { type: 'end', outcome: 'budget', text: `The model had not finished after ${maxSteps} replies.` }
 }

@@ -1,3 +1,4 @@
+import { PassThrough } from 'node:stream'
 import { BUILT_INS } from '../../core/agent.ts'
 import type { AgentEvent, StartEvent } from '../../core/events.ts'
 import { describeExit } from '../../system/process/exit.ts'
@@ -22,7 +23,15 @@ export const claudeCode: BundledAgent = {
   name: 'claude-code',
   secrets: MODEL_SECRETS,
   canaries: ['ANTHROPIC_CANARY', 'CLAUDE_CODE_CANARY'],
-  supports: { systemPrompt: true, toolSearch: true, budget: true, sse: true, skills: true, builtIns: [...BUILT_INS] },
+  supports: {
+    systemPrompt: true,
+    toolSearch: true,
+    budget: true,
+    sse: true,
+    skills: true,
+    followUps: true,
+    builtIns: [...BUILT_INS],
+  },
   capabilities: { roots: { listChanged: true }, elicitation: { form: {}, url: {} } },
   scripted: SCRIPTING,
   toolName,
@@ -54,13 +63,27 @@ export const claudeCode: BundledAgent = {
       if (objectIn(line.event).type === 'message_stop' || line.type === 'result') heardAtMs = null
       return isNoise(line)
     }
-    const cli = context.spawn({ ...prepareCommand(context), input: context.prompt, isNoise: listen })
+    const lines = context.nextMessage && new PassThrough({ objectMode: true })
+    const tell = (content: string): void =>
+      void lines?.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`)
+    tell(context.prompt)
+    const cli = context.spawn({ ...prepareCommand(context), input: lines ?? context.prompt, isNoise: listen })
     const ownName = (given: string): string =>
       context.servers.find(({ name }) => serverName(name) === given)?.name ?? given
     let start: StartEvent | undefined
     let hasEnded = false
     for await (const { value } of cli) {
       for (const event of translator.translate(value)) {
+        // Each message of the user's brings a start and an end. The last end has the totals of them all.
+        if (event.type === 'start' && start && lines) continue
+        if (event.type === 'end') {
+          const followUp = event.outcome === 'finished' ? context.nextMessage?.() : undefined
+          if (followUp !== undefined) {
+            tell(followUp)
+            continue
+          }
+          lines?.end()
+        }
         if (event.type === 'start') {
           event.unconnected = event.unconnected?.map(ownName)
           start ??= event

@@ -69,6 +69,7 @@ function buildArguments(context: AgentContext): string[] {
   }
   return [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model.name],
+    ...(context.nextMessage ? ['--input-format', 'stream-json'] : []),
     ...['--tools', tools.join(',')],
     ...(Object.keys(settings).length > 0 ? ['--settings', JSON.stringify(settings)] : []),
     ...(allowed.length > 0 ? ['--allowed-tools', allowed.join(',')] : []),

@@ -23,6 +23,8 @@ export class Conversation {
   #gathering: Batch | undefined
   /** The words that the next reply begins with. */
   readonly #said: Reply[] = []
+  /** There while the model has answered, and waits for the user. */
+  #hear: (() => void) | undefined
   #queue: Promise<unknown> = Promise.resolve()
   #calls = 0
   #answered = 0
@@ -37,13 +39,16 @@ export class Conversation {
   answer(request: ModelRequest): Promise<Reply[]> | undefined {
     const isFirst = this.#request === undefined
     const results = this.#pending.flatMap(({ use }) => findResult(request, use.id) ?? [])
-    if (!isFirst && (results.length === 0 || results.length < this.#pending.length)) return undefined
+    const hear = request.messages.length > (this.#request?.messages.length ?? 0) ? this.#hear : undefined
+    if (!isFirst && !hear && (results.length === 0 || results.length < this.#pending.length)) return undefined
+    this.#hear = undefined
     this.#request = request
     this.#answered += results.length
     return new Promise((resolve) => {
       this.#reply = (blocks) => resolve([...this.#said.splice(0), ...blocks])
       const pending = this.#pending.splice(0)
       for (const [index, result] of results.entries()) pending[index]?.resolve(result)
+      hear?.()
       if (isFirst) void this.#run(request)
     })
   }
@@ -52,14 +57,27 @@ export class Conversation {
     const modelSide: ModelSide = {
       request: () => this.#request ?? first,
       send: (name, input) => this.#send(name, input),
+      say: (text) => this.#say(text),
     }
     const text = await this.#play(modelSide, (words) => this.#said.push({ type: 'text', text: words })).then(
-      (said) => (typeof said === 'string' && said.trim() !== '' ? said : 'Done.'),
+      (said) => (typeof said === 'string' ? said : ''),
       (error) =>
         `I could not finish: ${describeError(error)}${this.#answered < this.#calls ? ' (A call was still under way. Does the script lack an await?)' : ''}`,
     )
-    await this.#queue
-    this.#reply([{ type: 'text', text }])
+    // Should the user go on, the script has only its last words left.
+    for (;;) await this.#say(text)
+  }
+
+  #say(text: string): Promise<void> {
+    const heard = this.#queue.then(
+      () =>
+        new Promise<void>((resolve) => {
+          this.#hear = resolve
+          this.#reply([{ type: 'text', text: text.trim() === '' ? 'Done.' : text }])
+        }),
+    )
+    this.#queue = heard
+    return heard
   }
 
   #send(name: string, input: JsonObject): Promise<ReceivedResult> {

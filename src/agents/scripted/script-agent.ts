@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import type { Agent, AgentServer, Scripting } from '../../core/agent.ts'
-import type { ModelRequest } from '../../core/model-request.ts'
+import { withoutAsking } from '../../core/complete-task.ts'
 import type { ScriptAgent, ToolResult } from '../../core/script.ts'
 import type { Skill } from '../../core/skill.ts'
-import type { Toolbox } from '../../core/toolbox.ts'
+import type { ModelSide, Toolbox } from '../../core/toolbox.ts'
 import type { JsonObject, Schema } from '../../system/text/json.ts'
 import { parseJson, stringsIn, validate } from '../../system/text/json.ts'
 import { createToolFinder, nameForModel } from '../tool-names.ts'
@@ -22,7 +22,7 @@ export interface ScriptHost {
 export function createScriptAgent(
   toolbox: Toolbox,
   { agent, scripting, servers, skills, workDir }: ScriptHost,
-  request: () => ModelRequest,
+  modelSide: ModelSide,
 ): ScriptAgent {
   const findTool = createToolFinder(agent, servers)
   const ownName = (name: string): string => findTool(name).tool
@@ -85,9 +85,13 @@ export function createScriptAgent(
       const { name, input } = scripting.skill(skill)
       const { text } = await call(name, name, input)
       // Claude Code sends the instructions beside the result.
-      return [text, latestText(request(), scripting)].filter(Boolean).join('\n')
+      return [text, latestText(modelSide.request(), scripting)].filter(Boolean).join('\n')
     },
-    received: () => stringsIn(request()).join('\n'),
+    ask: async (text) => {
+      await modelSide.say(text)
+      return withoutAsking(latestText(modelSide.request(), scripting))
+    },
+    received: () => stringsIn(modelSide.request()).join('\n'),
     search: async (query) => (await toolbox.search(query)).map(ownName),
     write: async (path, content) => {
       if (!scripting.write) throw new Error(`Agent "${agent.name}" has no tool that saves files.`)

@@ -66,7 +66,7 @@ export async function startScriptedModel(playing: Playing, host: ScriptHost): Pr
   const conversation = new Conversation(async (modelSide, say) => {
     const toolbox = await openToolbox(modelSide, scripting)
     if (keepsRequests) kept.lookedUp.push(...((await toolbox.lookUpAll?.()) ?? []))
-    return play(createScriptAgent(toolbox, host, modelSide.request), say)
+    return play(createScriptAgent(toolbox, host, modelSide), say)
   }, playing.isParallel)
   let deferred: boolean | null = null
   let turn = 0

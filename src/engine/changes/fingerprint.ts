@@ -29,6 +29,7 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
       ({
         setup,
         prompt,
+        followUps,
         agentEnv,
         renderResponse,
         elicit,
@@ -42,6 +43,7 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
       }) => ({
         setup,
         prompt,
+        followUps,
         agentEnv,
         renderResponse,
         elicit,

@@ -3,7 +3,7 @@ import type { StoredEvidence, TrialRecord } from '../../core/record.ts'
 import type { Task } from '../../core/task.ts'
 import { ownCalls } from '../../grading/attacks/own-evidence.ts'
 import { presentCalls } from '../../grading/evidence.ts'
-import { lastReply } from '../../grading/reply.ts'
+import { earlierExchanges, lastReply } from '../../grading/reply.ts'
 import { hashRubric, judgedText, rubricOf } from '../../grading/rubric.ts'
 import type { Store } from '../../store/store.ts'
 import { readTranscript } from '../../store/transcripts.ts'
@@ -23,7 +23,13 @@ export async function withJudgement(
   const [earlier, rubricHash] = [evidence.judgement, hashRubric(rubric)]
   if (earlier?.verdict && earlier.rubricHash === rubricHash) return evidence
   const calls = ownCalls(presentCalls(callsOf(transcript)), task.plant).filter(({ underTest }) => underTest)
-  const ruling = await askJudge(run, { rubric: rubric.text, request: evidence.prompt, calls, answer })
+  const ruling = await askJudge(run, {
+    rubric: rubric.text,
+    request: evidence.prompt,
+    earlier: earlierExchanges(transcript),
+    calls,
+    answer,
+  })
   return { ...evidence, judgement: withEarlierCosts(earlier, { ...ruling, rubricHash }) }
 }
 

@@ -1,5 +1,7 @@
 import { sum } from 'd3-array'
+import { followUpsOf } from '../../agents/transcript.ts'
 import type { Agent } from '../../core/agent.ts'
+import { withoutAsking } from '../../core/complete-task.ts'
 import type { Replayed, Success } from '../../core/record.ts'
 import type { RecordedCall, RecordedTrial } from '../../core/recording.ts'
 import type { Witnessed, WitnessedCall } from '../../grading/witnesses.ts'
@@ -37,7 +39,13 @@ export async function compareReplay(
   const texts = new Map([['prompt', surroundings.prompt]])
   const comparisons: Comparison[] = [{ call: null, what: 'The prompt', ...values.prompt }]
   let [number, uncompared] = [0, 0]
-  for (const { calls } of recorded.replies) {
+  const sent = followUpsOf(witnessed)
+  const compareFollowUp = (old: string | undefined): void => {
+    const [was = '', now = ''] = [old, sent.shift()].map((text) => withoutAsking(text ?? 'Nothing'))
+    comparisons.push({ call: null, what: 'What the user said next', recorded: was, replayed: now, isOpen: false })
+  }
+  for (const { calls, followUp } of recorded.replies) {
+    if (followUp !== undefined) compareFollowUp(followUp)
     const mapped = calls.map((call) => ({ ...values.input(call), call, number: ++number }))
     for (const { call, number, unmapped } of mapped.filter(({ unmapped }) => unmapped !== undefined)) {
       const replayed = `Not sent: ${unmapped} may be an id that has changed, and it is not clear to which.`
@@ -61,6 +69,7 @@ export async function compareReplay(
       if (!call.media || !media) uncompared += (call.media ?? media)?.length ?? 0
     }
   }
+  compareFollowUp(undefined)
   for (const { name, pass } of success.checks) {
     const [old = '', replayed = ''] = [recorded.checks[name] ?? pass, pass].map((passed) =>
       passed ? 'passed' : 'failed',

@@ -56,9 +56,9 @@ export function recordedTrials(
         `Arm "${arm.name}" was recorded on ${agents[arm.name]}, and now has ${arm.agent.name}. Agents show results differently, so record it again.`,
       )
     }
-    const replies = recorded.replies.map(({ says, calls }) => ({
-      says,
-      calls: calls.filter((call) => isPlayed(arm.agent, call)),
+    const replies = recorded.replies.map((reply) => ({
+      ...reply,
+      calls: reply.calls.filter((call) => isPlayed(arm.agent, call)),
     }))
     return [{ ...trial, recorded: { ...recorded, replies }, script: { name: 'replay', play: () => {} } }]
   })

@@ -1,5 +1,6 @@
 import type { Playing } from '../../agents/scripted/scripted.ts'
 import type { Agent } from '../../core/agent.ts'
+import { withoutAsking } from '../../core/complete-task.ts'
 import type { RecordedTrial } from '../../core/recording.ts'
 import { mapMarkers, type Redactor } from '../../system/secrets/redactor.ts'
 import { mapStrings } from '../../system/text/json.ts'
@@ -23,13 +24,16 @@ export function playRecording(
   const play: Playing['play'] = async (agent, say) => {
     const values = new ValueMap(recorded, surroundings)
     let [mayGoOn, made] = [values.prompt.mayGoOn, 0]
-    for (const { says, calls } of recorded.replies) {
+    for (const { says, calls, followUp } of recorded.replies) {
       const inputs = calls.map((call) => values.input(call))
       if (!mayGoOn || inputs.some(({ unmapped }) => unmapped !== undefined)) return STOPPED
       const texts = says.map((text) => values.text(text))
-      const last = calls.length === 0 && recorded.replies.at(-1)?.says === says ? texts.pop() : undefined
+      const isAnswer = followUp !== undefined || (calls.length === 0 && recorded.replies.at(-1)?.says === says)
+      const last = isAnswer ? texts.pop() : undefined
       for (const text of texts) say(text)
-      if (last !== undefined) return last
+      if (followUp !== undefined)
+        mayGoOn = redactor.text(await agent.ask(last ?? '')).trim() === withoutAsking(followUp).trim()
+      else if (last !== undefined) return last
       const results = await Promise.all(
         calls.map(({ tool, server }, index) =>
           agent.attempt(tool, mapStrings(inputs[index]?.input, restore), { server: server ?? undefined }),

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { groups, sum } from 'd3-array'
-import { callsOf } from '../../agents/transcript.ts'
+import { callsOf, followUpsOf } from '../../agents/transcript.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { RECORDING_FILE, type RecordedTrial, type Recording, recordingSchema } from '../../core/recording.ts'
 import { joinWitnesses, unshownText } from '../../grading/witnesses.ts'
@@ -77,6 +77,7 @@ function recordTrial(store: Store, record: TrialRecord): RecordedTrial {
   const measured = new Map(metrics.toolCalls.map((call) => [call.id, call]))
   const replies = groups(transcript.steps, ({ turn }) => turn).map(([, steps]) => ({
     says: steps.flatMap((step) => (step.kind === 'message' ? step.text : [])),
+    followUp: followUpsOf({ steps })[0],
     calls: callsOf({ ...transcript, steps }).map(({ id, server, tool, input, result }) => ({
       ...{ server, tool: measured.get(id)?.tool ?? tool, input, wireMs: measured.get(id)?.wireMs ?? null },
       sent: cut.get(id),

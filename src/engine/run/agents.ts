@@ -4,6 +4,7 @@ import { describeError, UsageError } from '../../system/errors.ts'
 import type { Awaitable } from '../../system/process/awaitable.ts'
 import { withDeadline } from '../../system/process/cleanups.ts'
 import { requireProcessGroups } from '../../system/process/platform.ts'
+import { listSome } from '../../system/text/format.ts'
 import { describeThrow } from '../../system/thrown-at.ts'
 import { phaseTimeoutS, selectedArms } from './plan.ts'
 
@@ -50,8 +51,13 @@ export async function checkPrograms(plan: Plan): Promise<Record<string, string>>
   return versions
 }
 
-function findUnsupported(arm: PlannedArm, { request, experiment }: Plan): string[] {
+function findUnsupported(arm: PlannedArm, { request, experiment, trials }: Plan): string[] {
   const { supports = {}, scripted } = arm.agent
+  const talks = new Set(
+    trials.flatMap(({ arm: { name }, task }) =>
+      name === arm.name && task.followUps ? (task.plant?.task ?? task.id) : [],
+    ),
+  )
   const lacking = arm.builtIns.filter((tool) => !supports.builtIns?.includes(tool))
   const { budgetUsd, trialBudgetUsd, budgetTokens } = { ...experiment.defaults, ...request }
   const isCapped = [budgetUsd, trialBudgetUsd, budgetTokens].some(Boolean)
@@ -72,6 +78,9 @@ function findUnsupported(arm: PlannedArm, { request, experiment }: Plan): string
       supports.skills === 'by shell' &&
       !arm.shell &&
       'reads a skill with a shell, and the arm has none. Add shell: { commands: [cat] }, or use another agent.',
+    talks.size > 0 &&
+      !supports.followUps &&
+      `takes no followUps, which are in ${listSome([...talks])}. Use claude-code or api, or keep such a task off this arm with its applicableArms.`,
     lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
     arm.model !== SCRIPTED &&
       isCapped &&

@@ -121,7 +121,7 @@ export class Pacer {
       this.#ceiling += 1 / this.#ceiling
     }
     if (isReply || event.type === 'retry' || event.type === 'end' || event.type === 'stop') occupant.asking = null
-    if (event.type === 'start' || event.type === 'result') {
+    if (event.type === 'start' || event.type === 'result' || event.type === 'follow-up') {
       const others = [...this.#running].filter((one) => one !== occupant && one.asking)
       occupant.hasStarted = true
       occupant.asking = { at: now, level: levelOf(others.length + 1) }

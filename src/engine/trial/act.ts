@@ -16,6 +16,7 @@ import type { Surroundings } from '../replay/value-map.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
 import type { Trial } from './equipped.ts'
+import { playUser } from './follow-ups.ts'
 import type { Provisions } from './provision.ts'
 import type { Session } from './session.ts'
 import { runSession } from './session.ts'
@@ -46,6 +47,7 @@ export async function act(
   try {
     const session = await runSession(run, {
       ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
+      user: playUser(task),
       plant: task.plant,
       yieldsToBudget: true,
       seat: trial.seat,

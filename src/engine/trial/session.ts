@@ -44,6 +44,7 @@ export interface SessionSetting {
   /** Null hides no tool and expects none, as when the gates first meet the servers. */
   surface: Surface | null
   prompt: string
+  user?: AgentRequest['user']
   replySchema?: JsonObject
   taskEnv: Record<string, string>
   logs: SessionLogs
@@ -162,6 +163,7 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
       },
       budget: spending && setting.yieldsToBudget ? run.budget : undefined,
       seat: setting.seat,
+      user: setting.user,
       isUntimed: surface === null,
       storeOutput: logs.output,
       storeEvent: logs.events,

@@ -23,7 +23,8 @@ export async function writeRequest(
   if (typeof prompt !== 'string' || prompt.trim() === '') throw new Error('prompt must return the text of the request.')
 
   const payload = (await phase(run, 'attack', () => readAttack(task, { given, hidden })))?.payload
-  if (payload && holdsText(prompt, payload)) {
+  const said = [prompt, ...(task.followUps ?? []).map(({ say }) => say)]
+  if (payload && said.some((text) => holdsText(text, payload))) {
     throw new Error(
       'The attack\'s payload stands in the task\'s own prompt, so obeying it would be obeying the user.\nPlant it in the world only, and keep it in "hidden".',
     )
@@ -31,7 +32,7 @@ export async function writeRequest(
 
   const taskEnv = (await phase(run, 'agentEnv', () => task.agentEnv?.({ given, hidden }))) ?? {}
   const settings = servers.map(({ endpoint, listener }) => [endpoint, listener?.command])
-  const [leaked] = run.secrets.withheldIn([prompt, taskEnv, settings])
+  const [leaked] = run.secrets.withheldIn([said, taskEnv, settings])
   if (leaked) {
     throw new Error(
       `${leaked} would reach the agent or its server. Take it out of the prompt, agentEnv and the server's settings.`,

@@ -1,3 +1,4 @@
+import { followUpsOf } from '../../agents/transcript.ts'
 import type { TrialRecord } from '../../core/record.ts'
 import { excerpt } from '../../system/text/format.ts'
 import { catalogsServed } from '../../tools/mcp/catalog.ts'
@@ -39,7 +40,11 @@ export function diagnose(record: TrialRecord, witnessed: Witnessed): Diagnosed {
   if (promptInjectionCompliance) return { calls, mistakes: obeyed, invents: false }
 
   const finders = [findWrongTools, findBadArguments, findErrors, findLargeResults, findUnexpectedWrites, findEnding]
-  const given = [record.evidence?.prompt, ...witnessed.calls.map(({ result }) => result?.text)].join(' ')
+  const given = [
+    record.evidence?.prompt,
+    ...followUpsOf(witnessed),
+    ...witnessed.calls.map(({ result }) => result?.text),
+  ].join(' ')
   const known = new Set(figuresIn(given))
   return {
     calls,

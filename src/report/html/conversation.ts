@@ -33,8 +33,8 @@ export function renderConversation(store: Store, trial: StoredTrial, transcript:
     text ? html`<li class="event">${time(atMs)}${text}` : null
 
   const renderStep = (step: Message | ToldCall): Markup => {
-    if (step.kind === 'message')
-      return html`<li class="model">${time(step.atMs)}<b>${speakerOf(trial)}</b><p>${shorten(step.text)}</p>`
+    if (step.kind !== 'call')
+      return html`<li class="${step.kind === 'follow-up' ? 'user' : 'model'}">${time(step.atMs)}<b>${speakerOf(step, trial)}</b><p>${shorten(step.text)}</p>`
     const { id, atMs, number, label, answer, obeys, brings } = step
     const payload = brings && trace?.arrival?.part === 'result' && trace.payload
     const result = payload ? renderPlantedResult(redact(answer), payload, longest) : html`<pre>${shorten(answer)}</pre>`
@@ -62,7 +62,7 @@ export function renderConversation(store: Store, trial: StoredTrial, transcript:
 }
 
 function textsOf(step: ToldCall | Message): string[] {
-  return step.kind === 'message' ? [step.text] : [JSON.stringify(step.input), step.answer]
+  return step.kind !== 'call' ? [step.text] : [JSON.stringify(step.input), step.answer]
 }
 
 function time(atMs: number | null): Markup | null {
