@@ -10,7 +10,7 @@ import { type ArmPair, rematch, withoutCopies } from './matching.ts'
 import { whyOverflowed } from './oversize.ts'
 import { compareRates } from './rates.ts'
 import { type Reading, sampleOf } from './sample.ts'
-import { CONFINING_TAKES_TIME } from './shells.ts'
+import { CONFINING_TAKES_TIME, MOSTLY_CONFINING } from './shells.ts'
 import { holm } from './stats/holm.ts'
 import { timedSample, whyLopsided, whyUnlike } from './withhold.ts'
 
@@ -52,6 +52,8 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedSta
     )
   }
   const unlike = whyUnlike(armPair, metric)
+  if (scripted && armPair.differsInKind && metric === 'workMs')
+    return withhold(measureTime({ ...armPair, differsInKind: false }, metric, margin), MOSTLY_CONFINING)
   if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)
   const sample = sampleOf(armPair.matches, unlike ? () => null : READINGS[metric])
   const row = compareAmounts(armPair, metric, sample, margin)

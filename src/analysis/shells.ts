@@ -13,6 +13,8 @@ export const UNLIKE_CALLS = "A command and a server's call do different work, so
 
 export const OUR_START = "The shell's start-up is this package's, and not the command's. Compare workMs."
 
+export const MOSTLY_CONFINING = "With no model, much of a command's time goes on confining it."
+
 export const CONFINING_TAKES_TIME = 'Confining the shell adds some 10 to 50 ms to each command.'
 
 export function describeShells(arms: StoredArm[]): string[] {

@@ -61,6 +61,7 @@ describe.runIf(process.platform === 'linux')('a shell beside a server', () => {
     expect([parity, catalogChanges]).toEqual([[], []])
     const across = (metric) => comparisons.find((row) => row.metric === metric && row.task === null)
     expect(across('totalTokens').verdict).not.toBe('withheld')
+    expect(['workMs', 'wallClockMs'].map((metric) => across(metric).verdict)).toEqual(['withheld', 'withheld'])
     expect(across('mcpLatencyMs').reason).toContain('do different work')
     for (const text of [all, folder.read('runs/a/report.md')])
       expect(text.match(/The shell on cli is/g)).toHaveLength(1)

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import type { ServerData } from '../../core/server.ts'
 import { chooseServers } from '../../load/config/mcp-config.ts'
+import { runsProject } from '../../load/config/stdio-entry.ts'
 import { UsageError } from '../../system/errors.ts'
 import { isFile } from '../../system/files.ts'
 import { freeName } from '../../system/lists.ts'
@@ -54,7 +55,9 @@ export function chooseSources(words: string[], isCommand: boolean, { from, serve
       {
         name: 'server',
         id: 'server',
-        data: isUrl ? { url: first } : { command: first, ...(args.length > 0 && { args }) },
+        data: isUrl
+          ? { url: first }
+          : { command: first, ...(args.length > 0 && { args }), ...(runsProject(first, args, '.') && { cwd: '.' }) },
       },
     ]
   }

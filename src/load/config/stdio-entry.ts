@@ -40,7 +40,7 @@ export function locateIn(folder: string, word: string): string {
   return /[./]/.test(word) && word !== '.' && existsSync(resolve(folder, word)) ? resolve(folder, word) : word
 }
 
-function runsProject(command: string, args: string[], folder: string): boolean {
+export function runsProject(command: string, args: string[], folder: string): boolean {
   const module = /^python/.test(basename(command)) && args.includes('-m') ? args[args.indexOf('-m') + 1] : undefined
   const [top] = module?.split('.') ?? []
   if (top) return [top, `${top}.py`].some((name) => existsSync(join(folder, name)))

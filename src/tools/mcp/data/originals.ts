@@ -11,7 +11,7 @@ import {
   utimesSync,
 } from 'node:fs'
 import { copyFile, symlink } from 'node:fs/promises'
-import { dirname, join, relative } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative } from 'node:path'
 import { UsageError } from '../../../system/errors.ts'
 import { isUnder } from '../../../system/files.ts'
 import { formatCount, plural } from '../../../system/text/format.ts'
@@ -55,7 +55,7 @@ export function listData(path: string, skipped: string[] = []): DataEntry[] {
       }
       entries.push({ suffix, source: real, stats })
       for (const name of readdirSync(real)) visit(`${suffix}/${name}`, `${real}/${name}`, [...around, real])
-    } else if (stats.isFile()) {
+    } else if (stats.isFile() && !leadsOut(real, top)) {
       entries.push({ suffix, source: real, stats })
       bytes += stats.size
     }
@@ -67,6 +67,12 @@ export function listData(path: string, skipped: string[] = []): DataEntry[] {
   }
   for (const suffix of ['', ...SIDE_FILES]) visit(suffix, top + suffix, [])
   return entries
+}
+
+/** The .git of a worktree or a submodule is a file that names the repository. Through a copy of it, git would change the real one. */
+function leadsOut(file: string, top: string): boolean {
+  const [, target] = (basename(file) === '.git' && /^gitdir: (.+)/.exec(readFileSync(file, 'utf8'))) || []
+  return target !== undefined && (isAbsolute(target) || !isUnder(top, join(dirname(file), target)))
 }
 
 /** The files of a trial's copy. A link in it is the trial's own work and may lead anywhere, so none is followed. */
