@@ -9,6 +9,7 @@ import { latency } from './rows/latency.ts'
 import { profile } from './rows/profile.ts'
 import { regrade } from './rows/regrade.ts'
 import { report } from './rows/report.ts'
+import { shell } from './rows/shell.ts'
 import { slowModel } from './rows/slow-model.ts'
 import { tap } from './rows/tap.ts'
 
@@ -22,6 +23,7 @@ const ROWS: Record<string, Row> = {
   latency,
   tap,
   data,
+  shell,
   regrade,
   report,
 }

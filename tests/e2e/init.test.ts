@@ -117,3 +117,13 @@ test('init --typescript --compare gives each server an arm, copies no secret, an
   expect((await project.cli(['init', '--typescript'])).exitCode).toBe(2)
   expect(project.read(EXPERIMENT)).toBe(source)
 })
+
+test('init starts a command that runs the project in its folder', async () => {
+  const project = createProject({
+    ...SERVERS,
+    'package.json': JSON.stringify({ scripts: { serve: 'node servers/plain.cjs' } }),
+  })
+  const { exitCode, all } = await project.cli(['init', '--', 'npm', 'run', '--silent', 'serve'])
+  expect(exitCode, all).toBe(0)
+  expect(project.read('trials.yaml')).toMatch(/cwd: \./)
+})

@@ -105,9 +105,10 @@ describe('the code in the docs', () => {
   const blocks = fenced.filter(({ tag }) => tag === 'ts')
   const configs = blocks.filter(({ code }) => code.includes('defineConfig'))
   const isYaml = ({ code }) => /^(server|arms):/m.test(code) && /^tasks:/m.test(code)
-  const experiments = fenced.filter(
-    (block) => (block.code.includes('defineExperiment(') && !block.code.includes('// …')) || isYaml(block),
-  )
+  // tests/thorough/mcp-or-cli.test.ts runs that guide's, on the real server.
+  const experiments = fenced
+    .filter(({ page }) => page !== 'docs/mcp-or-cli.md')
+    .filter((block) => (block.code.includes('defineExperiment(') && !block.code.includes('// …')) || isYaml(block))
 
   beforeAll(() => {
     // Stand-ins for the reader's own servers.

@@ -40,6 +40,16 @@ test('a write through a link that leads out of a folder stays in the copy', asyn
   expect([read('notes/a.txt'), read('elsewhere/b.txt')]).toEqual(['a', 'b'])
 })
 
+test('a .git file is copied only if its repository is', async () => {
+  const { give } = project({
+    'tree/.git': 'gitdir: /real/.git/worktrees/tree\n',
+    'tree/lib/.git': 'gitdir: ../modules/lib\n',
+  })
+  const { copies, cwd } = await give(['tree'])
+  expect(['tree/.git', 'tree/lib/.git'].map((path) => fs.existsSync(join(cwd, path)))).toEqual([false, true])
+  expect(await copies.changed()).toEqual([])
+})
+
 test.each(['--db=DIR/shop.db', 'sqlite:///DIR/shop.db?mode=rw', '~/shop.db', 'DIR/sub/../shop.db'])(
   'the path in %s leads to the copy',
   async (word) => {
