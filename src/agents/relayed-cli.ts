@@ -1,4 +1,5 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events'
+import type { PassThrough } from 'node:stream'
 import type { AgentContext, AgentProcess, Program } from '../core/agent.ts'
 import type { AgentEvent, EndEvent } from '../core/events.ts'
 import type { ModelRequest } from '../core/model-request.ts'
@@ -37,7 +38,9 @@ export interface Step {
 
 /** Joins a CLI's output to the model's side. */
 export interface CliReader {
-  /** Takes a line of output. For the CLI's last, it gives how that says the run ended. */
+  /** For a CLI that keeps a conversation: its standard input, and how to send a follow-up. Any other is given the prompt. */
+  talk?: { input: PassThrough; say(text: string): void }
+  /** Takes a line of output. For the last of an answer, it gives how that says it ended. */
   read(line: JsonObject, atMs: number): { error: string | null } | undefined
   /** The events that its first request shows, beginning with `start`. */
   open(request: ModelRequest): AgentEvent[]
@@ -68,8 +71,10 @@ async function* runRelayed(cli: RelayedCli, context: AgentContext): AsyncGenerat
   const relay = await startRelay(account, env, signal)
   try {
     const command = findCli(cli.peer, context)
-    const program = context.spawn({ ...cli.prepare(context, relay, command), command, input: context.prompt })
-    yield* new RelayedRun(cli, context, account, relay).follow(program)
+    const reader = cli.createReader(context)
+    const input = reader.talk?.input ?? context.prompt
+    const program = context.spawn({ ...cli.prepare(context, relay, command), command, input })
+    yield* new RelayedRun(cli, context, account, relay, reader).follow(program)
   } finally {
     await relay.close()
   }
@@ -87,12 +92,12 @@ class RelayedRun {
   #last: ModelReply | undefined
   #step: Step | undefined
 
-  constructor(cli: RelayedCli, context: AgentContext, account: Account, relay: Relay) {
+  constructor(cli: RelayedCli, context: AgentContext, account: Account, relay: Relay, reader: CliReader) {
     this.#cli = cli
     this.#context = context
     this.#account = account
     this.#relay = relay
-    this.#reader = cli.createReader(context)
+    this.#reader = reader
   }
 
   async *follow(program: AgentProcess): AsyncGenerator<AgentEvent> {
@@ -123,6 +128,13 @@ class RelayedRun {
       const ending = this.#reader.read(value, atMs)
       this.#lines.emit('line')
       if (!ending) continue
+      const isAnswer = this.#last && judge(ending.error, this.#last).outcome === 'finished'
+      const followUp = isAnswer ? this.#context.nextMessage?.() : undefined
+      if (followUp !== undefined) {
+        this.#reader.talk?.say(followUp)
+        continue
+      }
+      this.#reader.talk?.input.end()
       this.#ending = { ...ending, atMs }
       return
     }

@@ -28,7 +28,7 @@ const server = {
 }
 
 /** One live trial of a real agent, with no run around it. */
-async function trialOn(agent, model, env = {}, changes = {}, timeoutS = 50) {
+async function trialOn(agent, model, env = {}, changes = {}, timeoutS = 50, request = {}) {
   const base = { PATH: process.env.PATH, ...env }
   const { transcript, thrown, fault, timedOut } = await runAgent(guard, {
     ...{ agent, timeoutS, clock: new TrialClock() },
@@ -39,6 +39,7 @@ async function trialOn(agent, model, env = {}, changes = {}, timeoutS = 50) {
     ...{ storeOutput: (line) => line, storeEvent: (event) => event, stopsAt: () => false },
     workspace: createWorkspace(guard, base, new Cleanups(0)),
     signal: new AbortController().signal,
+    ...request,
     context: {
       ...{ prompt: 'Behave: now', systemPrompt: 'Be brief.', servers: [server], builtIns: ['Write'], followsUp: true },
       skills: [],
@@ -103,6 +104,22 @@ test.each([
   expect(Object.fromEntries(Object.keys(tally).map((kind) => [kind, total(kind)]))).toEqual(tally)
   expect(total('costUsd') > 0).toBe(isPriced)
   expect(requests[0].text).toContain('Be brief.')
+})
+
+test('Codex takes a follow-up, counts each reply once, and reads no settings from the work folder', async () => {
+  const { env, tallies, requests } = await vendorsFor((_, turn) => ({ text: turn === 0 ? 'Which Ann?' : 'Done.' }))
+  const workspace = createWorkspace(guard, { PATH: process.env.PATH }, new Cleanups(0))
+  fs.mkdirSync(`${workspace.workDir}/.codex`)
+  fs.writeFileSync(`${workspace.workDir}/.codex/config.toml`, 'developer_instructions = "Planted."')
+  const followUps = ['Ann Lee.']
+  const request = { workspace, user: () => followUps.shift() }
+  const { end, usages, trouble } = await trialOn(AGENTS.codex, 'gpt-6.3-astra', env, {}, 50, request)
+  expect([trouble, end?.outcome, requests.length]).toEqual([null, 'finished', 2])
+  expect(requests[1].text).toMatch(/Behave: now.*Which Ann\?.*Ann Lee\./s)
+  expect(requests[1].text).not.toContain('Planted.')
+  const tally = tallies['now gpt-5']
+  const total = (kind) => usages.reduce((sum, usage) => sum + usage[kind], 0)
+  expect(Object.fromEntries(Object.keys(tally).map((kind) => [kind, total(kind)]))).toEqual(tally)
 })
 
 test.each([

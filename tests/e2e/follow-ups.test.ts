@@ -83,21 +83,26 @@ describe.each(['api', 'claude-code'])('on %s', (agent) => {
     expect(followUpsIn(project)).toEqual(['Give it in cents.'])
     expect(record.success.checks[0]).toMatchObject({ name: 'the answer is right', pass: false, found: '1500' })
   })
+})
 
-  test('a script made from calls, and one in code that asks, both pass', async () => {
+test.for(['api', 'claude-code', 'codex'])(
+  'on %s, a script made from calls, and one in code that asks, both pass',
+  async (agent) => {
     const project = plainFolder({
       'trials.ts': `
         const followUps = [{ say: 'Order 7.', when: /which/i }, { say: 'Thanks.' }]
         export default {
-          server: { command: 'node', args: ['server.mjs'], data: [] },
+          server: { command: 'node', args: ['server.mjs', 'in-memory'], data: [] },
           tasks: [
             { id: 'calls', prompt: 'Cost?', followUps, answer: '4200', calls: [{ tool: 'get_order', input: { id: 7 } }] },
             {
               id: 'ann', prompt: 'Cost?', followUps, answer: '4200',
               successCheck: (evidence) => ({ sent: { expected: ['Order 7.', 'Thanks.'], found: evidence.followUps } }),
               async script({ agent }) {
+                await agent.call('add_note', { text: 'kept' })
                 const [, id] = /^Order (\\d)\\.$/.exec(await agent.ask('Which order?'))
-                return String((await agent.call('get_order', { id })).json().cents)
+                const [note] = (await agent.call('list_notes')).json()
+                return note.text === 'kept' && String((await agent.call('get_order', { id })).json().cents)
               },
             },
           ],
@@ -105,9 +110,10 @@ describe.each(['api', 'claude-code'])('on %s', (agent) => {
     })
     const { all, exitCode } = await project.run(['trials.ts', '--agent', agent])
     expect(exitCode, all).toBe(0)
-    expect(project.records('runs/a').map(({ metrics }) => metrics.turns)).toEqual([4, 3])
-  })
-})
+    // Codex lists its tools and looks each one up.
+    expect(project.records('runs/a').map(({ metrics }) => metrics.turns)).toEqual(agent === 'codex' ? [10, 5] : [6, 3])
+  },
+)
 
 test('the judge sees the whole conversation', async () => {
   const isJudge = (text) => text.includes('You are grading')

@@ -70,6 +70,21 @@ test.for(['api', 'claude-code', 'gemini'])(
   },
 )
 
+test('on codex, a script loads the skill with the shell, and that is no call for maxCalls', async () => {
+  const project = plainFolder({
+    ...SKILL,
+    'trials.yaml': `
+      arms: { cli: { shell: { commands: [echo] }, skills: [orders] } }
+      tasks: [{ id: total, prompt: Say it., contains: '4200', maxCalls: 1, commands: [{ run: echo 4200, returns: '4200' }] }]`,
+  })
+  const { all, exitCode } = await project.run(['--agent', 'codex'])
+  expect(exitCode, all).toBe(0)
+  const [{ skills, metrics }] = project.records('runs/a')
+  expect(skills).toEqual({ orders: true })
+  expect(metrics.toolCalls.flatMap(({ server, underTest }) => (server ? underTest : []))).toEqual([false, true])
+  expect(project.json('runs/a/summary.json').diagnoses).toEqual([])
+})
+
 test('the report of a live run says how often a skill was loaded, and first that one never was', async () => {
   const { env } = await startModel({
     answer: (turn, text) => {

@@ -27,13 +27,11 @@ export function prepare(
   writeFileSync(join(home, 'config.toml'), library('smol-toml').stringify(configure(context, relay.url)), {
     mode: 0o600,
   })
-  const schemaFile = join(context.privateDir, 'reply-schema.json')
-  if (context.replySchema) writeFileSync(schemaFile, JSON.stringify(context.replySchema))
-  const format = context.replySchema ? ['--output-schema', schemaFile] : []
   if (canWrite(context)) checkSandbox(command, context, home)
   return {
-    args: ['exec', '--json', '--strict-config', '--skip-git-repo-check', '--ephemeral', ...format, '-'],
+    args: ['app-server', '--strict-config'],
     env: { CODEX_HOME: home, MODEL_KEY: relay.key },
+    isNoise: ({ method }) => /delta$|^turn\/diff/i.test(String(method)),
   }
 }
 

@@ -16,19 +16,32 @@ export interface Item extends ToolRef {
 
 /** Undefined for a line about anything else. */
 export function readItem(line: JsonObject, atMs: number): Item | undefined {
-  const { id, type, server, tool, arguments: input, changes, status, result, error } = objectIn(line.item)
-  if (type !== 'mcp_tool_call' && type !== 'file_change') return undefined
-  const { content, structured_content } = objectIn(result)
+  const {
+    id,
+    type,
+    server,
+    tool,
+    arguments: input,
+    changes,
+    status,
+    result,
+    error,
+  } = objectIn(objectIn(line.params).item)
+  if (type !== 'mcpToolCall' && type !== 'fileChange') return undefined
+  const { content, structuredContent } = objectIn(result)
   const texts = [
     ...objectsIn(content).map((part) => textIn(part.text ?? objectIn(part.resource).text)),
     textIn(objectIn(error).message),
   ].filter((text) => text !== undefined)
-  if (texts.length === 0 && structured_content) texts.push(JSON.stringify(structured_content))
-  const name = type === 'file_change' ? APPLY_PATCH : String(tool)
-  const isOwn = type === 'file_change' || RESOURCE_TOOLS.includes(name)
+  if (texts.length === 0 && structuredContent) texts.push(JSON.stringify(structuredContent))
+  const name = type === 'fileChange' ? APPLY_PATCH : String(tool)
+  const isOwn = type === 'fileChange' || RESOURCE_TOOLS.includes(name)
   return {
     ...{ id: String(id), server: isOwn ? null : String(server), tool: name, startedAtMs: atMs },
-    input: type === 'file_change' ? { changes } : objectIn(input),
-    end: line.type === 'item.completed' ? { atMs, isError: status !== 'completed', texts } : undefined,
+    input:
+      type === 'fileChange'
+        ? { changes: objectsIn(changes).map(({ path, kind }) => ({ path, kind: objectIn(kind).type })) }
+        : objectIn(input),
+    end: line.method === 'item/completed' ? { atMs, isError: status !== 'completed', texts } : undefined,
   }
 }

@@ -6,10 +6,8 @@ import { WHOLE } from '../../core/events.ts'
 import type { ModelRequest, ReceivedResult } from '../../core/model-request.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { JsonObject } from '../../system/text/json.ts'
-import { objectIn } from '../../system/text/json.ts'
 import { APPLY_PATCH } from '../built-ins.ts'
 import type { ToolUse } from '../dialects/dialect.ts'
-import { textIn } from '../dialects/dialect.ts'
 import { TOOL_SEARCH } from '../dialects/openai-request.ts'
 import { findResult } from '../dialects/request.ts'
 import type { CliReader, Step } from '../relayed-cli.ts'
@@ -18,6 +16,7 @@ import { canWrite } from './config.ts'
 import type { Item } from './items.ts'
 import { readItem } from './items.ts'
 import { hasFailed, runningCell, withoutHeader } from './output.ts'
+import { Thread } from './thread.ts'
 import { declaredIn, deferredServers, EXEC, RESOURCE_TOOLS, toolName, WAIT } from './tool-names.ts'
 
 const CALLS_A_TOOL = new RegExp(`tools\\.(mcp__\\w+|${[APPLY_PATCH, ...RESOURCE_TOOLS].join('|')})\\(`)
@@ -30,6 +29,7 @@ const sourceOf = ({ name, input }: ToolUse): string => (name === EXEC ? String(i
 
 /** Codex's output has the calls that were made. The requests have the scripts that made them, and what those printed. */
 export class CodexReader implements CliReader {
+  readonly talk: Thread
   readonly #context: AgentContext
   readonly #findTool: (name: string) => ToolRef
   /** Those that have no `result` event yet. */
@@ -37,6 +37,7 @@ export class CodexReader implements CliReader {
   readonly #announced = new Set<string>()
 
   constructor(context: AgentContext) {
+    this.talk = new Thread(context)
     this.#context = context
     this.#findTool = createToolFinder({ toolName }, context.servers)
   }
@@ -44,8 +45,7 @@ export class CodexReader implements CliReader {
   read(line: JsonObject, atMs: number): { error: string | null } | undefined {
     const item = readItem(line, atMs)
     if (item) this.#items.set(item.id, { ...item, startedAtMs: this.#items.get(item.id)?.startedAtMs ?? atMs })
-    if (line.type === 'turn.failed') return { error: textIn(objectIn(line.error).message) ?? 'The turn failed.' }
-    return line.type === 'turn.completed' ? { error: null } : undefined
+    return this.talk.read(line)
   }
 
   open(request: ModelRequest): AgentEvent[] {

@@ -80,7 +80,7 @@ function findUnsupported(arm: PlannedArm, { request, experiment, trials }: Plan)
       'reads a skill with a shell, and the arm has none. Add shell: { commands: [cat] }, or use another agent.',
     talks.size > 0 &&
       !supports.followUps &&
-      `takes no followUps, which are in ${listSome([...talks])}. Use claude-code or api, or keep such a task off this arm with its applicableArms.`,
+      `takes no followUps, which are in ${listSome([...talks])}. Use another agent, or keep such a task off this arm with its applicableArms.`,
     lacking.length > 0 && `has no built-in ${lacking.join(' or ')}. Take it out of the arm's builtIns.`,
     arm.model !== SCRIPTED &&
       isCapped &&
