@@ -125,17 +125,17 @@ describe.runIf(process.platform === 'linux')('a shell beside a server', () => {
     expect(all).toContain('Left out on cli, for want of "commands" to play: order.')
   })
 
-  test('a program in a Python environment inside the project runs', async () => {
+  test('a program in a Python environment inside the project runs, and not its namesake', async () => {
     const folder = experiment({
-      shell: '{ commands: [./.venv/bin/hello], data: [notes.json] }',
-      tasks: ' [{ prompt: Go on., commands: [{ run: hello, returns: from a library }] }]',
+      shell: '{ commands: [cat, ./.venv/bin/date], data: [notes.json] }',
+      tasks: ' [{ prompt: Go on., commands: [{ run: date, returns: from a library }] }]',
     })
     execFileSync('python3', ['-m', 'venv', '--without-pip', folder.path('.venv')])
     folder.write(
       `.venv/lib/${fs.readdirSync(folder.path('.venv/lib'))[0]}/site-packages/words.py`,
       'TEXT = "from a library"',
     )
-    folder.write('.venv/bin/hello', `#!${folder.path('.venv/bin/python')}\nimport words\nprint(words.TEXT)`)
+    folder.write('.venv/bin/date', `#!${folder.path('.venv/bin/python')}\nimport words\nprint(words.TEXT)`)
     const { all, exitCode } = await folder.run([...API, '--arms', 'cli'])
     expect(exitCode, all).toBe(0)
   })

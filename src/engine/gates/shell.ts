@@ -11,6 +11,7 @@ import { excerpt, listSome } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import type { Confinement } from '../../tools/shell/run-confined.ts'
 import { runConfined } from '../../tools/shell/run-confined.ts'
+import { runsOn, selectTasks } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { lenderOf } from '../trial/borrowed.ts'
@@ -39,7 +40,7 @@ export async function checkShells(run: Run, surveys: Surveys): Promise<Findings 
   const { results, problems } = await onArms(run, used, async ({ arm, servers, workspace }) => {
     data.set(arm.name, run.servers.copiesIn(workspace).originals)
     const { confinement } = servers.find(({ name }) => name === SHELL) ?? {}
-    return confinement ? [...(await findEscapes(run, confinement)), ...(await findUnstartable(confinement))] : []
+    return confinement && { escapes: await findEscapes(run, confinement), ...(await startCommands(confinement)) }
   })
   const pairs = used.flatMap((shell) =>
     run.arms
@@ -51,30 +52,19 @@ export async function checkShells(run: Run, surveys: Surveys): Promise<Findings 
         return compareData(shell, other, data, sharesSteps)
       }),
   )
-  const unplayed = used.flatMap(({ name }) => {
-    const ids = run.experiment.tasks
-      .filter(
-        ({ id, plant, applicableArms }) =>
-          !plant && applicableArms?.includes(name) !== false && cells.some(({ task }) => task.id === id),
-      )
-      .filter(
-        ({ id }) =>
-          selected.some((arm) => arm.name === name) &&
-          !cells.some(({ arm, task }) => arm.name === name && task.id === id),
-      )
-      .map(({ id }) => id)
-    return run.settings.model === SCRIPTED && ids.length > 0
-      ? `Left out on ${name}, for want of "commands" to play: ${listSome(ids)}.`
-      : []
-  })
+  const said = (kind: 'escapes' | 'unstartable' | 'doubtful'): string[] =>
+    Object.entries(results).flatMap(
+      ([arm, found]) => found?.[kind].map((one) => `The shell of arm "${arm}" ${one}`) ?? [],
+    )
   return {
     problems: [
       ...problems,
-      ...Object.entries(results).flatMap(([arm, found]) => found.map((one) => `The shell of arm "${arm}" ${one}`)),
+      ...said('escapes'),
+      ...said('unstartable'),
       ...pairs.flatMap(({ problem }) => problem ?? []),
     ],
-    notes: [...pairs.flatMap(({ note }) => note ?? []), ...unplayed],
-    details: results,
+    notes: [...said('doubtful'), ...pairs.flatMap(({ note }) => note ?? []), ...describeUnplayed(run)],
+    details: run.secrets.redactor.json(results),
   }
 }
 
@@ -113,17 +103,19 @@ async function findEscapes(run: Run, confinement: Confinement): Promise<string[]
 const INCOMPLETE = /^Exit code 12[67]|ModuleNotFoundError|ImportError|MODULE_NOT_FOUND|LoadError/
 
 /** A command that cannot start would fail every task, and the report would blame its kind. */
-async function findUnstartable(confinement: Confinement): Promise<string[]> {
+async function startCommands(confinement: Confinement): Promise<Record<'unstartable' | 'doubtful', string[]>> {
   const offline = { ...confinement, routes: [], timeoutS: 5 }
-  const tried = confinement.commands.map(async (name) => {
-    const { isError, text } = await runConfined(offline, `${shellWord(name)} --version`)
-    return isError && INCOMPLETE.test(text)
-      ? [
-          `cannot start ${name}:\n${text.split('\n').slice(-12).join('\n')}\nIt reads nothing of your home or project. Install ${name} as a package, and not as an editable one, or list the folders that it needs under "data".`,
-        ]
-      : []
-  })
-  return (await Promise.all(tried)).flat()
+  const [unstartable, doubtful]: [string[], string[]] = [[], []]
+  for (const name of confinement.commands) {
+    const { isError, text } = await runConfined(offline, `${shellWord(name)} --version || ${shellWord(name)} --help`)
+    if (isError && INCOMPLETE.test(text)) {
+      unstartable.push(
+        `cannot start ${name}:\n${text.split('\n').slice(-12).join('\n')}\nIt reads nothing of your home or project. Install ${name} as a package, and not as an editable one, or list the folders that it needs under "data".`,
+      )
+    } else if (isError)
+      doubtful.push(`may lack what ${name} needs. With --version and --help it said: ${excerpt(text, 200)}`)
+  }
+  return { unstartable, doubtful }
 }
 
 function compareData(
@@ -146,4 +138,17 @@ function compareData(
         problem: `Arms "${shell.name}" and "${other.name}" share no data, so "before" and "after" cannot be the same on both. List the same files under each one's "data".`,
       }
     : {}
+}
+
+/** A task may have `calls` and no `commands`, or the other way round. */
+function describeUnplayed(run: Run): string[] {
+  if (run.settings.model !== SCRIPTED) return []
+  const tasks = selectTasks(run.experiment, run.settings).filter(({ plant }) => !plant)
+  return selectedArms(run).flatMap((arm) => {
+    const ids = tasks
+      .filter((task) => task.applicableArms?.includes(arm.name) !== false && !runsOn(task, arm, run.settings))
+      .map(({ id }) => id)
+    const field = arm.shell ? 'commands' : 'calls'
+    return ids.length > 0 ? `Left out on ${arm.name}, for want of "${field}" to play: ${listSome(ids)}.` : []
+  })
 }

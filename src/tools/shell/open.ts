@@ -8,6 +8,7 @@ import { isFile, isUnder } from '../../system/files.ts'
 import { builtModule } from '../../system/process/package.ts'
 import type { Command } from '../../system/process/protocol.ts'
 import { skillsDirOf, type Workspace } from '../../system/process/workspace.ts'
+import { shellWord } from '../../system/text/escape.ts'
 import type { Copies } from '../mcp/data/copies.ts'
 import { redirect } from '../mcp/data/redirect.ts'
 import { confine, systemProgram } from './bubblewrap.ts'
@@ -52,8 +53,11 @@ export async function openShell(
 
   // The agent's own HOME and TMPDIR hold its settings and its key.
   const own = join(workspace.root, 'shell')
-  const [ownHome, temp] = [join(own, 'home'), join(own, 'tmp')]
-  for (const folder of [ownHome, temp]) mkdirSync(folder, { recursive: true })
+  const [ownHome, temp, bin] = [join(own, 'home'), join(own, 'tmp'), join(own, 'bin')]
+  for (const folder of [ownHome, temp, bin]) mkdirSync(folder, { recursive: true })
+  // So no namesake comes first on the PATH. Through a link, Python would not find its environment.
+  for (const program of programs)
+    writeFileSync(join(bin, basename(program)), `#!/bin/sh\nexec ${shellWord(toCopy(program))} "$@"\n`, { mode: 0o755 })
   const save = (name: string, content: string): string => {
     writeFileSync(join(own, name), content, { mode: 0o600 })
     return join(own, name)
@@ -63,6 +67,7 @@ export async function openShell(
   const words = confine({
     readable: [
       ...installed.flatMap(({ paths }) => paths).filter((path) => toCopy(path) === path),
+      bin,
       skillsDirOf(workspace),
     ],
     hidden: [home, root, dir, runDir, join(workspace.root, '..')]
@@ -93,7 +98,7 @@ export async function openShell(
       EMAIL: 'user@localhost',
       LANG: 'C.UTF-8',
       HOME: ownHome,
-      PATH: [...new Set([...installed.flatMap(({ bins }) => bins.map(toCopy)), ...SYSTEM_PATH])].join(':'),
+      PATH: [...new Set([bin, ...installed.flatMap(({ bins }) => bins.map(toCopy)), ...SYSTEM_PATH])].join(':'),
       ...(copied.size > 0 ? redirect({ args: [], env: variables }, targets, toCopy).variables : variables),
     },
     timeoutS: stage.settings.callTimeoutS ?? TIMEOUT_S,

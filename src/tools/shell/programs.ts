@@ -16,7 +16,7 @@ export interface Private {
 export interface Installed {
   /** To be readable. */
   paths: string[]
-  /** To be on the PATH. */
+  /** Where its interpreters are, to be on the PATH. */
   bins: string[]
 }
 
@@ -36,7 +36,7 @@ export function findProgram(name: string, env: Environment, cwd: string): string
 
 /** Follows a program's links and its `#!` line. `find` is for the interpreter that `env` would look for. */
 export function installationOf(program: string, own: Private, find: (name: string) => string | null): Installed {
-  const installed: Installed = { paths: [], bins: [dirname(program)] }
+  const installed: Installed = { paths: [], bins: [] }
   const add = (file: string): void => {
     if (installed.paths.includes(file) || !existsSync(file)) return
     installed.paths.push(file, ...packageOf(file, own))
