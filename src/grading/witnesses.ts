@@ -92,15 +92,16 @@ function unreportedCall(exchange: Exchange, { steps }: Transcript): Call {
 
   const tool = String(params.name)
   return {
-    ...{ kind: 'call', id: `${UNREPORTED}${request.server}-${request.link}-${request.message.id}`, name: tool, tool },
-    ...{
-      server: request.server,
-      underTest: true,
-      search: undefined,
-      input: objectIn(params.arguments),
-      atMs: request.atMs,
-      overlapped: true,
-    },
+    kind: 'call',
+    id: `${UNREPORTED}${request.server}-${request.link}-${request.message.id}`,
+    name: tool,
+    tool,
+    server: request.server,
+    underTest: true,
+    search: undefined,
+    input: objectIn(params.arguments),
+    atMs: request.atMs,
+    overlapped: true,
     turn: steps.findLast(({ atMs }) => (atMs ?? 0) <= request.atMs)?.turn ?? 0,
     result: response && {
       atMs: null,

@@ -71,7 +71,9 @@ function compareAgents(old: AgentProfile, now: AgentProfile, limit: Growth | nul
       `The saved profile has the servers ${names(old)}, and this one ${names(now)}. A server's name is part of each tool's.`,
   ]
   return {
-    ...{ name: now.name, before, after },
+    name: now.name,
+    before,
+    after,
     isWithinLimit: limit && after - before <= limit.amount * (limit.unit === 'share' ? before : 1),
     changes: findToolChanges(definitionsOf(old, isNamed), definitionsOf(now, isNamed)),
     breaking,

@@ -19,7 +19,10 @@ export interface Counter {
 export function estimatingCounter(): Counter {
   const count = async (content: unknown): Promise<number> => (await loadCounter())(content)
   return {
-    ...{ name: TOKEN_COUNTING, isEstimate: true, tool: count, blocks: count },
+    name: TOKEN_COUNTING,
+    isEstimate: true,
+    tool: count,
+    blocks: count,
     request: ({ system, tools, messages }) => count([system, tools, messages.map(({ content }) => content)]),
   }
 }

@@ -131,7 +131,11 @@ async function measureServer(
   return {
     name: shown.name,
     tokens: instructions.tokens + sum(tools, ({ tokens }) => tokens),
-    ...{ version: server, protocol, handshake, startupMs: Math.round(span[1] - span[0]), instructions },
+    version: server,
+    protocol,
+    handshake,
+    startupMs: Math.round(span[1] - span[0]),
+    instructions,
     tools: tools.sort((x, y) => y.tokens - x.tokens || (x.name < y.name ? -1 : 1)),
     stderr: surveyed?.stderr ?? '',
   }
@@ -143,12 +147,13 @@ async function measureTool({ name, inputSchema }: ListedTool, tool: ModelTool, c
   // A provider counts a tool as a whole, so its count is split as the estimate is.
   const share = (text = ''): number => Math.round((tokens * countContent(text)) / countContent(tool))
   return {
-    ...{
-      name,
-      tokens,
-      bytes: Buffer.byteLength(JSON.stringify({ name: tool.name, description, input_schema: schema })),
-    },
-    ...{ descriptionTokens: share(description), schemaTokens: share(JSON.stringify(schema)), description, schema },
+    name,
+    tokens,
+    bytes: Buffer.byteLength(JSON.stringify({ name: tool.name, description, input_schema: schema })),
+    descriptionTokens: share(description),
+    schemaTokens: share(JSON.stringify(schema)),
+    description,
+    schema,
     inputSchema,
   }
 }

@@ -41,7 +41,11 @@ export async function ask(
     return await sdk.generateText({
       model: withDistinctIds(model, replySchema),
       ...sampling,
-      ...{ system, maxOutputTokens, maxRetries: 0, abortSignal: signal, tools: Object.fromEntries(offered) },
+      system,
+      maxOutputTokens,
+      maxRetries: 0,
+      abortSignal: signal,
+      tools: Object.fromEntries(offered),
       messages: messages.map((one) => (one === messages.at(-1) ? { ...one, providerOptions: CACHED } : one)),
       providerOptions: { openai: { store: false } },
     })
@@ -69,7 +73,7 @@ function withDistinctIds(model: SdkModel, schema: JsonObject | undefined): SdkMo
     )
     return { ...reply, content }
   }
-  return { specificationVersion, provider, modelId, doGenerate, ...{ supportedUrls: {} } }
+  return { specificationVersion, provider, modelId, doGenerate, supportedUrls: {} }
 }
 
 /** The SDK's input includes the cache. Undefined when the endpoint reports none. */

@@ -42,7 +42,10 @@ export async function connect(
   const client = await (isOlder ? open('legacy') : open('auto').catch(() => open('legacy')))
 
   const offer = ({ outputSchema: _unchecked, ...tool }: Tool): LoopTool => ({
-    ...{ server: name, tool: tool.name, description: tool.description, inputSchema: tool.inputSchema },
+    server: name,
+    tool: tool.name,
+    description: tool.description,
+    inputSchema: tool.inputSchema,
     call: async (input) =>
       readResult(await client.callTool({ name: tool.name, arguments: input }, { ...limits(), toolDefinition: tool })),
   })

@@ -10,6 +10,7 @@ export interface SdkModel {
   readonly specificationVersion: string
   readonly provider: string
   readonly modelId: string
+  readonly supportedUrls?: unknown
   doGenerate(options: never): PromiseLike<{ content: { type: string; toolCallId?: string }[] }>
 }
 

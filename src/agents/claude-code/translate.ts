@@ -93,7 +93,9 @@ export class Translator {
     const forAnHour = [usage, last].map((one) => one?.cache_creation?.ephemeral_1h_input_tokens ?? 0)
     return [
       {
-        ...{ type: 'usage', model, provider: 'anthropic' },
+        type: 'usage',
+        model,
+        provider: 'anthropic',
         inputTokens: count('input_tokens'),
         outputTokens: count('output_tokens'),
         cachedInputTokens: count('cache_read_input_tokens'),

@@ -58,8 +58,13 @@ function configure(context: AgentContext, url: string): object {
     model_providers: {
       // The relay does the retrying, and holds a reply until it is whole.
       relay: {
-        ...{ name: 'relay', base_url: model.scripted ? `${url}/v1` : url, env_key: 'MODEL_KEY', wire_api: 'responses' },
-        ...{ request_max_retries: 0, stream_max_retries: 0, stream_idle_timeout_ms: DAY_MS },
+        name: 'relay',
+        base_url: model.scripted ? `${url}/v1` : url,
+        env_key: 'MODEL_KEY',
+        wire_api: 'responses',
+        request_max_retries: 0,
+        stream_max_retries: 0,
+        stream_idle_timeout_ms: DAY_MS,
       },
     },
     mcp_servers: Object.fromEntries(servers.map((one) => [one.name, configureServer(one, inheritedFrom(env))])),

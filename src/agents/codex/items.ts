@@ -37,7 +37,10 @@ export function readItem(line: JsonObject, atMs: number): Item | undefined {
   const name = type === 'fileChange' ? APPLY_PATCH : String(tool)
   const isOwn = type === 'fileChange' || RESOURCE_TOOLS.includes(name)
   return {
-    ...{ id: String(id), server: isOwn ? null : String(server), tool: name, startedAtMs: atMs },
+    id: String(id),
+    server: isOwn ? null : String(server),
+    tool: name,
+    startedAtMs: atMs,
     input:
       type === 'fileChange'
         ? { changes: objectsIn(changes).map(({ path, kind }) => ({ path, kind: objectIn(kind).type })) }

@@ -54,7 +54,9 @@ export async function startRelay(account: Account, env: Environment, signal: Abo
       .filter(([name, value]) => !OF_ONE_HOP.test(name) && (account.key || !String(value).includes(key)))
       .map(([name, value]): [string, string] => [name, String(value).replace(key, () => account.key ?? '')])
     return {
-      ...{ path: url.split('?')[0] ?? '', headers: incoming.headers, body },
+      path: url.split('?')[0] ?? '',
+      headers: incoming.headers,
+      body,
       forward: async (read, onHeard) => {
         try {
           // A redirect would take the key along.

@@ -49,15 +49,13 @@ function recordRun(dir: string): Recording {
     Object.fromEntries([...definitions].map(([arm, tools]) => [arm, read(tools)]))
   const definitions = definitionsByArm(readRun(store))
   return {
-    ...{
-      recordingVersion: 1,
-      experiment: manifest.experiment,
-      run: manifest.runName,
-      model,
-      seed,
-      toolSearch,
-      choices,
-    },
+    recordingVersion: 1,
+    experiment: manifest.experiment,
+    run: manifest.runName,
+    model,
+    seed,
+    toolSearch,
+    choices,
     agents: Object.fromEntries(manifest.arms.map(({ name, agent }) => [name, agent])),
     definitionTokens: byArm((tools) => sum(tools, ({ tokens }) => tokens)),
     definitionHashes: byArm(hashDefinitions),
@@ -79,14 +77,22 @@ function recordTrial(store: Store, record: TrialRecord): RecordedTrial {
     says: steps.flatMap((step) => (step.kind === 'message' ? step.text : [])),
     followUp: followUpsOf({ steps })[0],
     calls: callsOf({ ...transcript, steps }).map(({ id, server, tool, input, result }) => ({
-      ...{ server, tool: measured.get(id)?.tool ?? tool, input, wireMs: measured.get(id)?.wireMs ?? null },
+      server,
+      tool: measured.get(id)?.tool ?? tool,
+      input,
+      wireMs: measured.get(id)?.wireMs ?? null,
       sent: cut.get(id),
       media: media.get(id),
       result: result && { text: result.text, isError: result.isError },
     })),
   }))
   return {
-    ...{ arm, taskId, trialN, at: record.timestamp, prompt: evidence?.prompt ?? '', replies },
+    arm,
+    taskId,
+    trialN,
+    at: record.timestamp,
+    prompt: evidence?.prompt ?? '',
+    replies,
     checks: Object.fromEntries(success.checks.map(({ name, pass }) => [name, pass])),
   }
 }

@@ -46,7 +46,12 @@ export async function act(
   }
   try {
     const session = await runSession(run, {
-      ...{ arm, surface, prompt, taskEnv, workspace: provisions.workspace, servers: provisions.servers },
+      arm,
+      surface,
+      prompt,
+      taskEnv,
+      workspace: provisions.workspace,
+      servers: provisions.servers,
       user: playUser(task),
       plant: task.plant,
       yieldsToBudget: true,

@@ -155,7 +155,13 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
 
     const endSpan = run.load.begin()
     const running = runAgent(run.guard, {
-      ...{ agent: arm.agent, timeoutS: arm.timeoutS, workspace, clock, spending, stopsAt, signal: stopper.signal },
+      agent: arm.agent,
+      timeoutS: arm.timeoutS,
+      workspace,
+      clock,
+      spending,
+      stopsAt,
+      signal: stopper.signal,
       context: {
         ...contextFor(run, setting, scripted),
         servers: adapt ? taps.servers.map(adapt) : taps.servers,
@@ -178,7 +184,10 @@ export async function runSession(run: Harness, setting: SessionSetting): Promise
     const { timedOut, thrown, stderr } = agentRun
     const harnessFault = refusal ?? whyLost(run) ?? agentRun.fault ?? fault ?? checkServedTools(witnessed, arm, surface)
     return {
-      ...{ witnessed, timedOut, stderr, load },
+      witnessed,
+      timedOut,
+      stderr,
+      load,
       cutShort: harnessFault
         ? { cause: 'harness', reason: harnessFault }
         : findCutShort(witnessed, { timedOut, thrown, needsEnd: model !== 'none', timeoutS: arm.timeoutS }),
