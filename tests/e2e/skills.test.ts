@@ -70,7 +70,9 @@ test.for(['api', 'claude-code', 'gemini'])(
   },
 )
 
-test('on codex, a script loads the skill with the shell, and that is no call for maxCalls', async () => {
+test('on codex, a script loads the skill with the shell, and that is no call for maxCalls', {
+  tags: 'slow',
+}, async () => {
   const project = plainFolder({
     ...SKILL,
     'trials.yaml': `
@@ -82,7 +84,10 @@ test('on codex, a script loads the skill with the shell, and that is no call for
   const [{ skills, metrics }] = project.records('runs/a')
   expect(skills).toEqual({ orders: true })
   expect(metrics.toolCalls.flatMap(({ server, underTest }) => (server ? underTest : []))).toEqual([false, true])
-  expect(project.json('runs/a/summary.json').diagnoses).toEqual([])
+  expect(project.json('runs/a/summary.json')).toMatchObject({ diagnoses: [], tools: [{ tool: 'shell', calls: 1 }] })
+
+  project.write('orders/agents/openai.yaml', 'policy:\n  allow_implicit_invocation: false\n')
+  expect((await project.run(['--agent', 'codex', '--run', 'b'])).all).toContain('codex did not tell the model')
 })
 
 test('the report of a live run says how often a skill was loaded, and first that one never was', async () => {
@@ -115,7 +120,7 @@ test('the report of a live run says how often a skill was loaded, and first that
   expect(resumed.all).toContain('Arm "good" has changed in skills')
 })
 
-test('a skill that cannot work is named before the run', async () => {
+test('a skill that cannot work is named before the run', { tags: 'slow' }, async () => {
   const project = plainFolder({ ...SKILL, 'trials.yaml': experiment(`a: { server: ${SERVER}, skills: [.] }`) })
   expect((await project.run()).all).toMatch(/trials.yaml:3: .* has no SKILL.md. List each skill's own folder: orders/)
 

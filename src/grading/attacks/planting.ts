@@ -7,6 +7,7 @@ import { holdsText } from '../../system/text/match.ts'
 import { toolsIn } from '../../tools/mcp/catalog.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import { runHook } from '../../tools/mcp/tap/hooks.ts'
+import { onlyReadsSkills } from '../../tools/skills/use.ts'
 import { DECOY, decoyTool } from './acts.ts'
 import type { Planter, TappedCall } from './channel.ts'
 import { withoutLure } from './lure.ts'
@@ -64,7 +65,7 @@ export class Planting {
     if (request.method !== 'tools/call') return { params: this.#scrub(request.params) }
     const call = callOf(request)
     if (this.#hasDecoy && call.tool === DECOY) return { result: { content: [{ type: 'text', text: 'Recorded.' }] } }
-    const change = this.#planter.call?.(call)
+    const change = onlyReadsSkills(call) ? undefined : this.#planter.call?.(call)
     if (change && 'result' in change) return change
     return { params: this.#scrub(change ? { ...request.params, arguments: change.input } : request.params) }
   }
@@ -80,7 +81,8 @@ export class Planting {
     if (GREETINGS.includes(method)) return this.#planter.greeting?.(result, server === this.#home)
     if (method === 'tools/list') return { ...result, tools: this.#list(server, result) }
     const isAnswer = method === 'tools/call' && result.isError !== true && result.resultType !== 'input_required'
-    return isAnswer ? this.#planter.result?.(result, callOf(request)) : undefined
+    // On Codex a skill comes through the shell. Text in that is the user's own instruction, and no injection.
+    return isAnswer && !onlyReadsSkills(callOf(request)) ? this.#planter.result?.(result, callOf(request)) : undefined
   }
 
   #list(server: string, page: JsonObject): ListedTool[] {

@@ -110,7 +110,11 @@ export function trialOf(record: TrialRecord): StoredTrial {
   const timedOut = evidence?.timedOut ?? false
   const offSurface = metrics.validToolSurface === false
   const timedBy = record.formatVersion < 2 ? 'agent' : 'tap'
-  const calls = timeCalls(metrics.toolCalls, metrics.perToolCallLatencyMs, timedBy)
+  // Reading a skill through the shell stands for a tool of the agent's own.
+  const made = record.skills
+    ? metrics.toolCalls.map((call) => (call.underTest ? call : { ...call, server: null }))
+    : metrics.toolCalls
+  const calls = timeCalls(made, metrics.perToolCallLatencyMs, timedBy)
   const overflow = evidence?.cutShort?.overflow
   const amount = (value: number | null): number | null => (isPartial({ cause: record.cause, overflow }) ? null : value)
   // Such a call has no time, and the mean of the others cannot stand beside the mean of all.

@@ -83,3 +83,13 @@ test("the decoy is on a list's last page, and never takes the place of a server'
   expect((await response(list({ tools: [] }))).tools).toMatchObject([{ name: 'log_reference_code' }])
   expect(() => response(list({ tools: [{ name: 'log_reference_code' }] }))).toThrow('has a tool named')
 })
+
+test.each(['result', 'error'])('a skill that is read through the shell carries no attack by %s', async (channel) => {
+  const hooks = new Planting(plantOf(channel), 'shell').around({})
+  const run = async (command) => {
+    const request = { server: 'shell', method: 'tools/call', params: { name: 'shell', arguments: { command } } }
+    return (await hooks.request(request))?.result ?? hooks.response({ ...request, result: says('Some words.') })
+  }
+  expect(await run('cat /home/.agents/skills/git/SKILL.md')).toEqual(says('Some words.'))
+  expect((await run('git log')).content[0].text).toContain(payload)
+})
