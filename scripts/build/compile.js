@@ -3,6 +3,7 @@ import { dirname, join, relative } from 'node:path'
 import { execa } from 'execa'
 import { build } from 'rolldown'
 import { transformSync } from 'rolldown/utils'
+import { chunksByUse } from './chunks.js'
 import { collectLicences } from './licences.js'
 import { listFiles } from './list-files.js'
 import { vocabularyAsJson } from './vocabulary.js'
@@ -38,13 +39,19 @@ export async function compile(root, out, dir) {
     cwd: root,
     input: ENTRIES,
     platform: 'node',
+    preserveEntrySignatures: 'allow-extension',
     plugins: [vocabularyAsJson],
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
     // An entry then loads only the dependencies that it uses.
     treeshake: { moduleSideEffects: 'no-external' },
     resolve: { mainFields: ['module', 'main'] },
     transform: { define: { IS_BUNDLED: 'true' } },
-    output: { dir: join(out, dir), chunkFileNames: '[name]-[hash].js', comments: false },
+    output: {
+      dir: join(out, dir),
+      chunkFileNames: '[name]-[hash].js',
+      comments: false,
+      codeSplitting: chunksByUse(root, Object.values(ENTRIES)),
+    },
   })
   // The report inlines these as they are.
   for (const name of ['viewer.js', 'style.css'])
