@@ -89,8 +89,19 @@ export function loadPeer<Module>(peer: Peer, root: string): Module {
   return createRequire(join(dir, 'package.json'))(peer.name)
 }
 
+/** Every trial asks, and the search takes a dozen calls to the system. */
+const programs = new Map<string, string>()
+
 /** The program: the one that its setting names, else the installed package's, else the one on PATH. */
-export function findCli(cli: PeerCli, { env, root }: Place): string {
+export function findCli(cli: PeerCli, place: Place): string {
+  const key = JSON.stringify([cli.name, place.root, place.env[cli.variable], place.env.PATH])
+  const known = programs.get(key)
+  const program = known !== undefined && existsSync(known) ? known : searchForCli(cli, place)
+  programs.set(key, program)
+  return program
+}
+
+function searchForCli(cli: PeerCli, { env, root }: Place): string {
   const named = env[cli.variable]?.trim()
   const dir = named ? undefined : folderOf(cli, root)
   const installed = dir ? [cli.locate?.(dir) ?? join(dir, readManifest(dir).bin?.[cli.bin] ?? '')] : []

@@ -7,7 +7,9 @@ import { type Survey, surveyArm } from '../engine/gates/survey.ts'
 import { findVariantProblems } from '../engine/gates/variant.ts'
 import type { Harness } from '../engine/run/run.ts'
 import { UsageError } from '../system/errors.ts'
+import { library } from '../system/libraries.ts'
 import { objectIn } from '../system/text/json.ts'
+import { findInvalidKeyword } from '../tools/mcp/schema-faults.ts'
 import type { WireEntry } from '../tools/mcp/wire.ts'
 import { isSpoiledAnswer } from './faults.ts'
 import type { SampleCall } from './samples.ts'
@@ -87,10 +89,16 @@ export async function capture(run: Harness, arm: PlannedArm, samples: SampleCall
   isWaiting = false
   const [searching, bare] = await Promise.all([
     arm.agent.supports?.toolSearch ? survey({ ...arm, toolSearch: 'true' }) : null,
-    // This one ends first, which leaves a core for the table of prices.
-    survey({ ...arm, servers: {}, variant: undefined }).finally(loadPrices),
+    // This one ends first, which leaves a core for what the figures need.
+    survey({ ...arm, servers: {}, variant: undefined }).finally(prepareFigures),
   ])
   return { direct, searching, bare, answers, contextWindow }
+}
+
+function prepareFigures(): Promise<unknown> {
+  findInvalidKeyword({})
+  library('yaml')
+  return loadPrices()
 }
 
 /** An agent may give two tools one name, and must not call the other in a sample's place. */

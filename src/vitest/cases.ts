@@ -117,12 +117,14 @@ async function judge(
     ran: record.job === job.run.job,
   }
   Object.assign(task.meta, { trial: meta })
-  const start = { experiment: record.experiment, definition: source, startedBy, settings }
-  const trialCase = { store: job.store, record, command: repeatCommand(start, record, record.agent.name) }
   // Vitest would count a paced trial's wait for room.
   if (!meta.ran || settings.isPaced) showStoredDuration(task, job.store, record)
-  if (inject('trialsHasUi')) await annotateTrial(trialCase, { task, annotate })
   const trouble = whyRed(trialOf(record), trial.arm.underTest, failOnOf(job.run))
+  const hasUi = inject('trialsHasUi')
+  if (trouble === null && !hasUi) return
+  const start = { experiment: record.experiment, definition: source, startedBy, settings }
+  const trialCase = { store: job.store, record, command: repeatCommand(start, record, record.agent.name) }
+  if (hasUi) await annotateTrial(trialCase, { task, annotate })
   if (trouble === null) return
   const headline = record.status === 'error' && job.refusal() !== null ? `The run stops here. ${trouble}` : trouble
   await failCase({ ...trialCase, headline, file }, annotate)

@@ -13,6 +13,7 @@ import { findImports } from '../load/import-source.ts'
 import { runCommand } from '../report/repeat-command.ts'
 import { MANIFEST_FILE, PAGE_FILE, REPORT_FILE } from '../store/layout.ts'
 import { manifestSchema } from '../store/manifest.ts'
+import { recordSchema } from '../store/record.ts'
 import { DiskFullError, describeError, UsageError } from '../system/errors.ts'
 import { printable } from '../system/text/format.ts'
 import { shortPath } from '../system/text/short-path.ts'
@@ -26,6 +27,12 @@ import { claimFolder, describePlan, hasStarted, isWaiting, prepareJob, type Watc
 const DOCUMENT_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
 
 const loadReport = () => Promise.all([import('../report/write.ts'), import('../report/terminal.ts')])
+
+/** Loads and compiles all that a report needs, for a time when this process only waits for the worker. */
+async function prepareReport(): Promise<void> {
+  await Promise.all([loadReport(), import('../report/html/page.ts')])
+  for (const schema of [manifestSchema, recordSchema]) schema.safeParse({})
+}
 
 /** Shows progress, and writes the report when an experiment's cases have run. */
 export class TrialsReporter implements Reporter {
@@ -60,6 +67,8 @@ export class TrialsReporter implements Reporter {
       const { ssr } = project.vite.environments
       if (ssr) void findImports(ssr, moduleId)
     }
+    // A failure to load shows when the report is due.
+    if (ours.length > 0) prepareReport().catch(() => {})
     process.off('exit', this.#onEarlyExit).once('exit', this.#onEarlyExit)
     if (this.#hasCheckedNames || ours.length === 0) return
     this.#hasCheckedNames = true
@@ -89,8 +98,6 @@ export class TrialsReporter implements Reporter {
     }
     if (count === 0) return
     job.progress = new Progress(count)
-    // This process is idle during the gates. A failure to load shows when the report is due.
-    loadReport().catch(() => {})
     const settings = withKeptCap(job.plan.settings, job.store.tryJson(MANIFEST_FILE, manifestSchema))
     this.#say(job, describePlan({ ...job, plan: { ...job.plan, settings } }, count))
     // Vitest clears the listeners that were there before the run began.

@@ -79,10 +79,9 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
       }
     }
   }
-  const lanes = Array.from(
-    { length: run.settings.isPaced ? Math.min(FEW_AT_ONCE, run.settings.concurrency) : run.settings.concurrency },
-    work,
-  )
+  // Nobody reads these trials' times, so only a limit that the user has set applies.
+  const { concurrency = FEW_AT_ONCE + 1 } = { ...run.experiment.defaults, ...run.request }
+  const lanes = Array.from({ length: concurrency }, work)
   // A lane that throws must not leave the others' trials running behind the run's teardown.
   await Promise.allSettled(lanes)
   await Promise.all(lanes)

@@ -145,7 +145,9 @@ export class Job {
    * throw again.
    */
   async #performWithRetries(trial: PlannedTrial): Promise<Performed | null> {
-    const stored = this.store.readJson(trialPaths(keyOf(trial)).record, recordSchema)
+    const path = trialPaths(keyOf(trial)).record
+    // Asking costs less than an exception.
+    const stored = this.store.has(path) ? this.store.readJson(path, recordSchema) : undefined
     if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
     const teardownFailures: string[] = []
     let record: TrialRecord | null = null

@@ -132,8 +132,9 @@ async function perform(
 
   const grade = await phase(run, 'successCheck', () => {
     const gradable = { witnessed, evidence, files, scripted: script !== null }
-    evidence.unredactedChecks = findUnredactedChecks(task, gradable, trial.store.redactor)
-    return gradeTrial(task, gradable)
+    const first = gradeTrial(task, gradable)
+    evidence.unredactedChecks = findUnredactedChecks(task, gradable, first.success, trial.store.redactor)
+    return evidence.unredactedChecks ? gradeTrial(task, gradable) : first
   })
   const surroundings = surroundingsOf(run, trial, provisions, request.prompt)
   reached.replay =

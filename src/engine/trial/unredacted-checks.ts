@@ -13,6 +13,7 @@ import { mapStrings, stringsIn } from '../../system/text/json.ts'
 export function findUnredactedChecks(
   task: Task,
   gradable: Gradable,
+  { checks }: Success,
   redactor: Redactor,
 ): StoredEvidence['unredactedChecks'] {
   const { witnessed, evidence, files } = gradable
@@ -26,7 +27,6 @@ export function findUnredactedChecks(
       return undefined
     }
   }
-  const { checks } = gradeTrial(task, gradable).success
   const real = checksWith((name, marker) => redactor.original(name) ?? marker)
   const respelled = checksWith((name) => `[${hashJson(name)}]`)
   const changed = checks.flatMap((check, index) => {

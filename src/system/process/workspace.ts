@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Cleanups } from './cleanups.ts'
@@ -31,7 +31,7 @@ const INHERITED = [
 
 export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cleanups): Workspace {
   const root = guard.makeDir()
-  cleanups.add(() => rm(root, { recursive: true, force: true, maxRetries: 5 }))
+  cleanups.add(() => remove(root))
   const folder = (name: string): string => {
     mkdirSync(join(root, name))
     return join(root, name)
@@ -50,6 +50,19 @@ export function createWorkspace(guard: Guard, parent: Environment, cleanups: Cle
 /** Where a trial's skills lie, each in a folder of its name. Codex and Gemini CLI look there, and a shell may read it. */
 export function skillsDirOf({ homeDir }: Pick<Workspace, 'homeDir'>): string {
   return join(homeDir, '.agents', 'skills')
+}
+
+/** Node's own removal makes several trips to a thread for each entry, which is most of the work on empty folders. */
+async function remove(root: string): Promise<void> {
+  try {
+    for (const entry of readdirSync(root, { withFileTypes: true })) {
+      const removeOne = entry.isDirectory() ? rmdirSync : unlinkSync
+      removeOne(join(root, entry.name))
+    }
+    rmdirSync(root)
+  } catch {
+    await rm(root, { recursive: true, force: true, maxRetries: 5 })
+  }
 }
 
 /** The variables that every process of a run gets. Loopback never goes through a proxy. */

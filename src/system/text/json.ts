@@ -8,6 +8,8 @@ export type Schema<T> = StandardSchemaV1<unknown, T>
 
 /** The parsed text, or undefined when it is not JSON. A byte order mark is allowed. */
 export function parseJson(text: string): unknown {
+  // A missing file is read as this, and an exception is slow.
+  if (text === '') return undefined
   try {
     return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text)
   } catch {
