@@ -1,3 +1,4 @@
+import { mean } from 'd3-array'
 import { formatRatio, listSome } from '../system/text/format.ts'
 import { type AmountComparison, type AmountMetric, withoutEstimate, withReason } from './comparison.ts'
 import type { ArmPair } from './matching.ts'
@@ -62,6 +63,25 @@ export function compareScriptedTokens(tested: AmountComparison, sample: Sample, 
     verdict: isBeyond ? 'different' : 'equivalent',
   }
   return heldToTotal(known, margin)
+}
+
+/**
+ * The gap between two arms' times moves by about this much from run to run, with the state of the machine. All of one
+ * run's trials share that, so its interval does not show it. Beside a model's time it is nothing.
+ */
+const DRIFT_MS = 5
+
+/** A verdict on a script's time stands only if it would stand with the gap moved by the drift. */
+export function heldToDrift(row: AmountComparison, { strata }: Sample, margin: number): AmountComparison {
+  const { verdict, low, high, low90, high90 } = row
+  if (low === null || high === null || low90 === null || high90 === null) return row
+  const drift = 1 + (mean(strata, ({ a, b }) => DRIFT_MS / (mean([...a, ...b]) ?? Number.NaN)) ?? 0)
+  if (verdict === 'undecided' || (verdict === 'different' && Math.max(low, 1 / high) > drift)) return row
+  if (verdict === 'equivalent' && isWithin({ low: low90 / drift, high: high90 * drift }, margin)) return row
+  return withReason(
+    { ...row, verdict: 'undecided' },
+    `With trials this short, a verdict would rest on less than ${DRIFT_MS} ms, by which the gap moves between runs.`,
+  )
 }
 
 /** The ratio weighs a cheap trial as much as a costly one. A user pays the total, so no verdict may contradict it. */

@@ -2,7 +2,7 @@ import { groups } from 'd3-array'
 import { isRate, METRICS, type Metric } from '../core/expectations.ts'
 import { copiesAmong, judgedTrials, type StoredRun } from '../store/read/run.ts'
 import { crossesModels, tokenizerCaveat } from './across-models.ts'
-import { compareAmounts, compareScriptedTokens } from './amounts.ts'
+import { compareAmounts, compareScriptedTokens, heldToDrift } from './amounts.ts'
 import { isKnown } from './claims.ts'
 import { type AmountMetric, type Comparison, isAmount, type Measured, withReason } from './comparison.ts'
 import { BUSY_MACHINE, whyCrowded, whyQueued } from './crowding.ts'
@@ -53,8 +53,8 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedSta
   }
   const unlike = whyUnlike(armPair, metric)
   if (scripted && armPair.differsInKind && metric === 'workMs')
-    return withhold(measureTime({ ...armPair, differsInKind: false }, metric, margin), MOSTLY_CONFINING)
-  if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, margin)
+    return withhold(measureTime({ ...armPair, differsInKind: false }, metric, { margin, scripted }), MOSTLY_CONFINING)
+  if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, { margin, scripted })
   const sample = sampleOf(armPair.matches, unlike ? () => null : READINGS[metric])
   const row = compareAmounts(armPair, metric, sample, margin)
   const tokens = scripted ? compareScriptedTokens(row, sample, margin) : row
@@ -64,7 +64,11 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedSta
   )
 }
 
-function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Measured {
+function measureTime(
+  armPair: ArmPair,
+  metric: AmountMetric,
+  { margin, scripted }: Pick<Rules, 'margin' | 'scripted'>,
+): Measured {
   const read = READINGS[metric]
   const { sample, withheld } = timedSample(armPair, read)
   const crowded = whyCrowded(armPair, read)
@@ -72,7 +76,8 @@ function measureTime(armPair: ArmPair, metric: AmountMetric, margin: number): Me
   row.crowded = crowded !== null
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
-  const told = armPair.differsInKind ? withReason(row, CONFINING_TAKES_TIME) : row
+  const steady = scripted ? heldToDrift(row, sample, margin) : row
+  const told = armPair.differsInKind ? withReason(steady, CONFINING_TAKES_TIME) : steady
   return withhold(
     { row: crowded ? withReason(told, BUSY_MACHINE) : told, sample },
     clocks ?? withheld ?? whyQueued(armPair, read),

@@ -78,3 +78,18 @@ test('waits for the provider are shown apart from time', async () => {
   expect(summary.arms[1]).toMatchObject({ providerWait: { trials: 1, totalMs: 8000 }, means: { wallClockMs: 2000 } })
   for (const text of [report, terminal]) expect(text).toContain("the model's provider: 8.00 s in 1 trial on remote.")
 })
+
+test.each([
+  ['undecided', 92, 91],
+  ['undecided', 92, 98],
+  ['different', 92, 130],
+  ['equivalent', 920, 910],
+  ['different', 920, 980],
+])(
+  "a script's time is %s at %i against %i ms, which another run must not contradict",
+  async (verdict, local, remote) => {
+    const trial = ({ arm, n }) => ({ metrics: { wallClockMs: arm === 'local' ? local + 2 * (-1) ** n : remote } })
+    const { summary } = await shownFor(runFolder({ n: 6, model: 'scripted', trial }))
+    expect(comparisonOf(summary, 'wallClockMs').verdict).toBe(verdict)
+  },
+)
