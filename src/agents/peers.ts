@@ -83,9 +83,13 @@ export function checkPeers(agent: string, peers: Peer[], root: string): string[]
   throw new UsageError(`Agent "${agent}" needs ${faults.join('; ')}.\nRun: ${lineFor(unfit)}`)
 }
 
+const loadedFrom = new Map<string, string>()
+
 export function loadPeer<Module>(peer: Peer, root: string): Module {
-  const dir = folderOf(peer, root)
+  const key = `${peer.name} ${root}`
+  const dir = loadedFrom.get(key) ?? folderOf(peer, root)
   if (!dir) throw new UsageError(`${peer.name} is not installed. Run: ${installLine(peer.spec)}`)
+  loadedFrom.set(key, dir)
   return createRequire(join(dir, 'package.json'))(peer.name)
 }
 

@@ -75,9 +75,9 @@ export class Pacer {
     if (running === 0) return true
     const width = this.#isVendor ? 2 + this.#replies : this.#queueing.width
     if (now < this.#pausedUntil || running + 1 > Math.min(width, this.#ceiling)) return false
-    if (!room.canPay(running + 1) || !room.hasMemory(running)) return false
     const starting = [...this.#running].filter((one) => !one.hasStarted && now - one.admittedAt < STARTING_MS)
-    return running < FEW_AT_ONCE || (!room.isWary() && room.hasCores(starting.length))
+    const mayGrow = running < FEW_AT_ONCE || (!room.isWary() && room.hasCores(starting.length))
+    return mayGrow && room.canPay(running + 1) && room.hasMemory(running)
   }
 
   #seat(): Admission {

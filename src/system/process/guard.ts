@@ -108,7 +108,7 @@ export class Guard {
       write: (text) => this.#send({ type: 'write', id, text, end: false }),
       end: (text) => this.#send({ type: 'write', id, text, end: true }),
       stop: () => {
-        this.#send({ type: 'stop', id })
+        if (this.#children.has(id)) this.#send({ type: 'stop', id })
         return exited
       },
     }
