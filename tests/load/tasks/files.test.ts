@@ -158,3 +158,14 @@ test('XML may have other elements and attributes', () => {
     <tools><tool>a</tool></tools><hint>x</hint><hint>y</hint></qa_pair></group></evaluation>`
   expect(read('e.xml', xml)).toMatchObject([{ id: 'q1', answer: '3' }])
 })
+
+test('a cell holds one command or follow-up as text, or a list of them', () => {
+  const rows = [
+    'a,Do it,echo a: b,Ann Lee',
+    'b,Do it,"[""git a"", { run: git b, returns: 007 }]","{ say: Ann, when: which }"',
+  ]
+  expect(read('turns.csv', ['id,prompt,commands,follow-ups', ...rows].join('\n'))).toMatchObject([
+    { commands: [{ run: 'echo a: b' }], followUps: [{ say: 'Ann Lee' }] },
+    { commands: [{ run: 'git a' }, { run: 'git b', returns: '007' }], followUps: [{ say: 'Ann', when: 'which' }] },
+  ])
+})

@@ -71,14 +71,17 @@ function readRecords(text: string, delimiter: string, linesBefore: number): { ce
 }
 
 function readCell(name: string, cell: string, line: number): unknown {
-  if (!['before', 'calls', 'after'].includes(fieldNamed(name) ?? '')) return cell
+  const field = fieldNamed(name) ?? ''
+  // One command or message may stand by itself, and need not be valid YAML.
+  const isList = ['commands', 'followUps'].includes(field) && /^([[{]|- )/.test(cell)
+  if (!isList && !['before', 'calls', 'after'].includes(field)) return cell
   try {
     return readYaml(cell).map(({ value }) => value)
   } catch (error) {
     if (!(error instanceof Malformed)) throw error
     throw new Malformed(
       line,
-      `${name} must hold a list in YAML or JSON, such as [{ tool: get_order, input: { id: 7 } }].`,
+      `${name} must hold a list in YAML or JSON, such as ${isList ? '["first", "second"]' : '[{ tool: get_order, input: { id: 7 } }]'}.`,
     )
   }
 }
