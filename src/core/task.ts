@@ -183,7 +183,7 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   plant?: Plant
   /** Set by this package: the script was made from `calls` and `commands`, so what only a model could get right is not checked. */
   playsCalls?: boolean
-  /** Set by this package: it runs on an arm with a shell, so on no arm is it graded by the tools that were called. */
+  /** Set by this package: it runs on a shell, or on skills alone beside a server, so on no arm is it graded by the tools that were called. */
   meetsShell?: boolean
   /** Set by `tasksFrom`: the path of the task's file. */
   file?: string

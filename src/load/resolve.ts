@@ -80,8 +80,7 @@ export function nameAfterFile(file: string): string {
 
 function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPath) => Place): ResolvedExperiment {
   const { name = nameAfterFile(file), arms, server, variants, tasks: listed, attacks, masks, ...rest } = input
-  const withShell = Object.keys(arms ?? {}).filter((arm) => arms?.[arm]?.shell)
-  const hasShell = withShell.length > 0
+  const hasShell = Object.values(arms ?? {}).some(({ shell }) => shell)
   const resolveServer = (given: Server | ServerData, path: FieldPath): Server =>
     'configure' in given ? given : FieldError.at(path, () => resolveServerData(given, placeOf(path)))
   const resolveArm = ({ server: sole, servers = {}, ...arm }: Arm, path: FieldPath): ResolvedArm => {
@@ -130,7 +129,11 @@ function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPat
       : (listed as Task[])
   const all = attacks ? FieldError.at(['attacks'], () => withAttacks(tasks, attacks === true ? {} : attacks)) : tasks
   const marked = (task: Task): Task => {
-    const meetsShell = withShell.some((arm) => task.applicableArms?.includes(arm) ?? true) || undefined
+    const own = Object.entries(arms ?? {}).flatMap(([key, arm]) =>
+      task.applicableArms?.includes(key) === false ? [] : arm,
+    )
+    const isServed = ({ server, servers = {} }: Arm): boolean => Boolean(server ?? Object.values(servers)[0])
+    const meetsShell = own.some((arm) => arm.shell || (arm.skills && !isServed(arm) && own.some(isServed))) || undefined
     return meetsShell === task.meetsShell ? task : { ...task, meetsShell }
   }
   return {

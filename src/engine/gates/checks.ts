@@ -55,7 +55,7 @@ function findUnfailing(task: Task, arms: PlannedArm[], isScripted: boolean): str
       ? []
       : [
           task.meetsShell
-            ? 'has no check that a shell can pass, since a model is never graded on "calls" or "commands" beside one. Check the outcome: after, answer, contains, matches or rubric.'
+            ? 'has no check that a shell can pass, or an arm with only skills: beside one, a model is never graded on "calls" or "commands". Check the outcome: after, answer, contains, matches or rubric.'
             : 'would pass if the agent did nothing. Add a check of what it must do or say: calls, after, answer, contains, matches or rubric.',
         ]),
     ...(matchesAll

@@ -4,14 +4,12 @@ import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import type { PlannedArm } from '../../core/plan.ts'
 import { hasOwnServer } from '../../core/resolved.ts'
-import { SCRIPTED } from '../../core/script.ts'
 import { SHELL } from '../../core/shell.ts'
 import { shellWord } from '../../system/text/escape.ts'
 import { excerpt, listSome } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import type { Confinement } from '../../tools/shell/run-confined.ts'
 import { runConfined } from '../../tools/shell/run-confined.ts'
-import { runsOn, selectTasks } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { lenderOf } from '../trial/borrowed.ts'
@@ -63,7 +61,7 @@ export async function checkShells(run: Run, surveys: Surveys): Promise<Findings 
       ...said('unstartable'),
       ...pairs.flatMap(({ problem }) => problem ?? []),
     ],
-    notes: [...said('doubtful'), ...pairs.flatMap(({ note }) => note ?? []), ...describeUnplayed(run)],
+    notes: [...said('doubtful'), ...pairs.flatMap(({ note }) => note ?? [])],
     details: run.secrets.redactor.json(results),
   }
 }
@@ -138,17 +136,4 @@ function compareData(
         problem: `Arms "${shell.name}" and "${other.name}" share no data, so "before" and "after" cannot be the same on both. List the same files under each one's "data".`,
       }
     : {}
-}
-
-/** A task may have `calls` and no `commands`, or the other way round. */
-function describeUnplayed(run: Run): string[] {
-  if (run.settings.model !== SCRIPTED) return []
-  const tasks = selectTasks(run.experiment, run.settings).filter(({ plant }) => !plant)
-  return selectedArms(run).flatMap((arm) => {
-    const ids = tasks
-      .filter((task) => task.applicableArms?.includes(arm.name) !== false && !runsOn(task, arm, run.settings))
-      .map(({ id }) => id)
-    const field = arm.shell ? 'commands' : 'calls'
-    return ids.length > 0 ? `Left out on ${arm.name}, for want of "${field}" to play: ${listSome(ids)}.` : []
-  })
 }

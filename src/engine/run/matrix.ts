@@ -116,9 +116,9 @@ const THROUGH_RESULTS = ['result', 'error']
 export function runsOn(task: Task, arm: PlannedArm, { model, replay }: Pick<Settings, 'model' | 'replay'>): boolean {
   const { applicableArms, plant, playsCalls, calls, commands } = task
   if (applicableArms?.includes(arm.name) === false) return false
-  if (!arm.hasServer) return !plant
-  const hasMoves = (arm.shell && commands) || (hasOwnServer(arm) && calls)
-  if (model === SCRIPTED && replay === undefined && playsCalls && !hasMoves) return false
+  const isPlayed = model === SCRIPTED && replay === undefined && playsCalls
+  if (!arm.hasServer) return !plant && !(isPlayed && arm.underTest && task.meetsShell)
+  if (isPlayed && !(arm.shell && commands) && !(hasOwnServer(arm) && calls)) return false
   return (
     !plant ||
     hasOwnServer(arm) ||
