@@ -25,7 +25,7 @@ type Averaged = (typeof AVERAGED)[number]
 export interface ArmSummary extends StoredArm, Tally {
   /** Like `means`, it leaves out the copies that `withAttacks` made. */
   passRate: Rate
-  /** A trial's mean, over the tasks that all server arms measured, each task weighing the same. */
+  /** A trial's mean, over the tasks that all arms under test measured, each task weighing the same. */
   means: Record<Averaged, number | null>
   /** All that is known to be spent, errors and earlier attempts included. Null in a scripted run. */
   spentUsd: number | null
@@ -95,7 +95,7 @@ function isUnpriced({ seeksListPrice, totalTokens, uncachedCostUsd }: StoredTria
   return seeksListPrice && totalTokens !== null && uncachedCostUsd === null
 }
 
-/** Means over different tasks would differ for that reason alone, so server arms are averaged over the same ones. */
+/** Means over different tasks would differ for that reason alone, so arms under test are averaged over the same ones. */
 function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => number | null {
   const mean = (cell: RunCell): number | null => meanOf(wholeTrials(cell).map((trial) => trial[field] ?? null))
   const measured = plainCells(run)

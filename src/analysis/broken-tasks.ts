@@ -11,7 +11,7 @@ interface Passes {
   passed: Count
 }
 
-/** A task that fails on an arm with a server. */
+/** A task that fails on an arm under test. */
 export interface BrokenTask extends Passes {
   task: string
   /** An arm that did better: the reference arm if it did, or else the best. Null when none did. */

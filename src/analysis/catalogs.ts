@@ -8,14 +8,13 @@ export interface CatalogChange {
   changes: ToolChange[]
 }
 
-/** How each arm's tools differ from those of the first. Arms that differ only in their agent's wording are left out. */
+/** How each arm's tools differ from those of the first of its kind. Those that differ only in their agent's wording are left out. */
 export function compareArmCatalogs(run: StoredRun, byArm: Map<string, ToolDefinition[]>): CatalogChange[] {
-  const [from = '', ...others] = armsUnderTest(run).filter((arm) => byArm.has(arm))
-  return others
-    .filter((to) => !differInKind(run.arms, [from, to]))
-    .flatMap((to) => {
-      const all = findToolChanges(byArm.get(from) ?? [], byArm.get(to) ?? [])
-      const changes = all.filter(({ kind, texts }) => kind !== 'changed' || texts.length > 0)
-      return changes.length === 0 ? [] : { from, to, changes }
-    })
+  const arms = armsUnderTest(run).filter((arm) => byArm.has(arm))
+  return arms.flatMap((to) => {
+    const from = arms.find((arm) => !differInKind(run.arms, [arm, to])) ?? to
+    const all = findToolChanges(byArm.get(from) ?? [], byArm.get(to) ?? [])
+    const changes = all.filter(({ kind, texts }) => kind !== 'changed' || texts.length > 0)
+    return changes.length === 0 ? [] : { from, to, changes }
+  })
 }

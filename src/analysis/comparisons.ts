@@ -52,8 +52,8 @@ function measure(armPair: ArmPair, metric: Metric, { scripted, margin, sharedSta
     )
   }
   const unlike = whyUnlike(armPair, metric)
-  if (scripted && armPair.differsInKind && metric === 'workMs')
-    return withhold(measureTime({ ...armPair, differsInKind: false }, metric, { margin, scripted }), MOSTLY_CONFINING)
+  if (scripted && armPair.hasOneShell && metric === 'workMs')
+    return withhold(measureTime({ ...armPair, hasOneShell: false }, metric, { margin, scripted }), MOSTLY_CONFINING)
   if (!unlike && metric !== 'totalTokens') return measureTime(armPair, metric, { margin, scripted })
   const sample = sampleOf(armPair.matches, unlike ? () => null : READINGS[metric])
   const row = compareAmounts(armPair, metric, sample, margin)
@@ -77,7 +77,7 @@ function measureTime(
   if (metric === 'mcpLatencyMs') return withhold({ row, sample }, withheld ?? crowded)
   const clocks = metric === 'wallClockMs' ? armPair.unlikeClocks : undefined
   const steady = scripted ? heldToDrift(row, sample, margin) : row
-  const told = armPair.differsInKind ? withReason(steady, CONFINING_TAKES_TIME) : steady
+  const told = armPair.hasOneShell ? withReason(steady, CONFINING_TAKES_TIME) : steady
   return withhold(
     { row: crowded ? withReason(told, BUSY_MACHINE) : told, sample },
     clocks ?? withheld ?? whyQueued(armPair, read),

@@ -4,7 +4,6 @@ import { onceEach } from '../system/once-each.ts'
 import { whyCrowded } from './crowding.ts'
 import type { ArmPair } from './matching.ts'
 import type { Sample } from './sample.ts'
-import { UNLIKE_CALLS } from './shells.ts'
 import type { Interval } from './stats/distributions.ts'
 import { meanDifference } from './stats/mean-difference.ts'
 import { timedSample, whyLopsided } from './withhold.ts'
@@ -39,7 +38,7 @@ export function findCrossover(armPair: ArmPair): Crossover {
   const [startMs, perCallMs] = [gapOf(sample('start').sample), gapOf(perCall.sample)]
   const none = { a, b, startMs, perCallMs, fasterPerCall: null, calls: null }
 
-  if (armPair.differsInKind) return { ...none, startMs: null, perCallMs: null, reason: UNLIKE_CALLS }
+  if (armPair.unlikeCalls) return { ...none, startMs: null, perCallMs: null, reason: armPair.unlikeCalls }
   const withheld = perCall.withheld ?? whyLopsided(armPair, perCall.sample)
   if (withheld) return { ...none, reason: withheld }
   const crowded = whyCrowded({ a, b, matches }, (trial) => costOf(trial)?.perCall ?? null)

@@ -1,6 +1,6 @@
 import { armsUnderTest, cellOf, plainCells, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
-import { differInKind, OUR_START } from './shells.ts'
+import { OUR_START, whyUnlikeCalls } from './shells.ts'
 import { whyEmptied } from './variants.ts'
 import { whyUnlikeClocks } from './warmth.ts'
 
@@ -33,8 +33,10 @@ export interface ArmPair {
   emptied?: string
   /** Why their times from the agent's start do not cover the same things. */
   unlikeClocks?: string
+  /** Why the times of their calls are not of one kind. */
+  unlikeCalls?: string
   /** One side has a shell, and the other has none. */
-  differsInKind?: boolean
+  hasOneShell?: boolean
 }
 
 export function matchCells(a: RunCell, b: RunCell): Match {
@@ -68,12 +70,14 @@ export function armPairOf(run: StoredRun, a: string, b: string): ArmPair {
     const [cellA, cellB] = [cellOf(run, a, id), cellOf(run, b, id)]
     return cellA && cellB ? [matchCells(cellA, cellB)] : []
   })
-  const differsInKind = differInKind(run.arms, [a, b])
-  const unlikeClocks = differsInKind ? OUR_START : whyUnlikeClocks(run.arms, [a, b])
-  return { a, b, matches, emptied: whyEmptied(run, [a, b]), unlikeClocks, differsInKind }
+  const pair = [a, b]
+  const hasOneShell = run.arms.filter(({ name, commands }) => commands && pair.includes(name)).length === 1
+  const unlikeClocks = hasOneShell ? OUR_START : whyUnlikeClocks(run.arms, pair)
+  const unlikeCalls = whyUnlikeCalls(run.arms, pair)
+  return { a, b, matches, emptied: whyEmptied(run, pair), unlikeClocks, unlikeCalls, hasOneShell }
 }
 
-/** Every two arms with a server that share a task, in the definition's order. */
+/** Every two arms under test that share a task, in the definition's order. */
 export function armPairsOf(run: StoredRun): ArmPair[] {
   // Each trial of a replay follows the path that a model once took, so comparing arms would count that model again.
   if (run.manifest?.replay) return []
@@ -82,11 +86,11 @@ export function armPairsOf(run: StoredRun): ArmPair[] {
     .filter(({ matches }) => matches.length > 0)
 }
 
-/** The arm that changes are given from: the one that an expectation names as `than`, or else the first with a server. */
+/** The arm that changes are given from: the one that an expectation names as `than`, or else the first under test. */
 export function referenceArmOf(run: StoredRun): string | null {
-  const servers = armsUnderTest(run)
+  const arms = armsUnderTest(run)
   const { noWorse = [], noRegression = [] } = run.expect
-  return [...noWorse, ...noRegression].find(({ than }) => servers.includes(than))?.than ?? servers[0] ?? null
+  return [...noWorse, ...noRegression].find(({ than }) => arms.includes(than))?.than ?? arms[0] ?? null
 }
 
 /** The same sides, without the copies that `withAttacks` made. */

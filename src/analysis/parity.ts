@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type ModelInput, modelInputSchema } from '../core/record.ts'
+import { SHELL } from '../core/shell.ts'
 import { trialPaths } from '../store/layout.ts'
 import { cellOf, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { aroundDifference } from '../system/text/first-difference.ts'
 import { listSome } from '../system/text/format.ts'
 import type { ArmPair } from './matching.ts'
+import { differInKind } from './shells.ts'
 
 export interface InputDifference {
   trialN: number
@@ -29,6 +32,7 @@ export interface Parity {
 }
 
 export function checkParity(run: StoredRun, { a, b, matches }: ArmPair): Parity[] {
+  if (differInKind(run.arms, [a, b]) || !isDeepStrictEqual(designOf(run, a), designOf(run, b))) return []
   return matches.map(({ task, blocks }) => {
     const pairs = blocks.flatMap((block) =>
       hasInput(block.a) && hasInput(block.b) && block.a.seed === block.b.seed ? [{ a: block.a, b: block.b }] : [],
@@ -49,6 +53,14 @@ export function checkParity(run: StoredRun, { a, b, matches }: ArmPair): Parity[
         : null,
     }
   })
+}
+
+/** What an arm is meant to change in the model's input: its variant, its skills, and its shell. */
+function designOf({ manifest }: StoredRun, name: string): unknown[] {
+  const { variant = {}, commands } = manifest?.arms.find((arm) => arm.name === name) ?? {}
+  const hashes = manifest?.fingerprint.arms[name] ?? {}
+  const hosts = hashes['server.hosts'] ?? hashes[`servers.${SHELL}.hosts`]
+  return [variant, hashes.skills, commands && [commands, hosts, manifest?.resolved?.[name]?.[SHELL]]]
 }
 
 function hasInput(trial: StoredTrial | undefined): trial is StoredTrial {

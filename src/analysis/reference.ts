@@ -2,7 +2,7 @@ import type { AcrossModels } from './across-models.ts'
 import { type Comparison, isAmount } from './comparison.ts'
 import type { Summary } from './summary.ts'
 
-/** Up to this many arms with a server, a report shows every pair of them. */
+/** Up to this many arms under test, a report shows every pair of them. */
 const MOST_ARMS_IN_FULL = 3
 
 /**

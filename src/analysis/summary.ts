@@ -44,7 +44,7 @@ import { summariseTokenUse } from './token-use.ts'
 import type { Unchecked } from './unchecked.ts'
 import { describeUnchecked, findUnchecked } from './unchecked.ts'
 import type { VariantSummary } from './variants.ts'
-import { haveOneVariant, summariseVariants, variantWarnings } from './variants.ts'
+import { summariseVariants, variantWarnings } from './variants.ts'
 import { findWarnings } from './warnings.ts'
 
 /** summary.json. Its counts are those of the whole run. */
@@ -69,7 +69,7 @@ export interface Summary
   /** The trials that ended in error, by the path of their record. */
   errorTrials: { path: string; error: string }[]
   arms: ArmSummary[]
-  /** The arm that the report gives changes from. Null when no arm has a server. */
+  /** The arm that the report gives changes from. Null when no arm is under test. */
   referenceArm: string | null
   brokenTasks: BrokenTask[]
   improvedTasks: ImprovedTask[]
@@ -100,7 +100,7 @@ export interface Summary
   grants: Grant[]
 }
 
-/** Every two arms with a server, on every metric. The verdicts across tasks are those of the headline. */
+/** Every two arms under test, on every metric. The verdicts across tasks are those of the headline. */
 function compareAllArms(
   run: StoredRun,
   armPairs: ArmPair[],
@@ -124,11 +124,7 @@ export function summarise(run: StoredRun): Summary {
   const armPairs = armPairsOf(run)
   const arms = summariseArms(run)
   const { comparisons, firstAttempts } = compareAllArms(run, armPairs)
-  const parity = scripted
-    ? armPairs
-        .filter((armPair) => !armPair.differsInKind && haveOneVariant(run, armPair))
-        .flatMap((armPair) => checkParity(run, armPair))
-    : []
+  const parity = scripted ? armPairs.flatMap((armPair) => checkParity(run, armPair)) : []
   const attacks = manifest?.replay ? [] : summariseAttacks(run)
   const referenceArm = referenceArmOf(run)
   const unchecked = findUnchecked(run)

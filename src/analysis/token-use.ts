@@ -13,7 +13,7 @@ export interface ToolUse extends Record<(typeof PARTS)[number] | 'tokens' | 'cal
   tool: string
 }
 
-/** Where an arm's tokens went, by estimate. Means for one trial, over the tasks that all server arms ran. */
+/** Where an arm's tokens went, by estimate. Means for one trial, over the tasks that all arms under test ran. */
 export interface ArmTokenUse extends Record<(typeof PARTS)[number], number> {
   arm: string
   /** As the model's provider, or the scripted model, counted. */

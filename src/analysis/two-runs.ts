@@ -27,7 +27,7 @@ export interface RunComparison {
   regressions: ({ arm: string } & Regression)[]
   /** Settings and versions that differ between the runs. */
   changes: { name: string; before: string | null; after: string | null }[]
-  /** Cells of server arms that only one run has. */
+  /** Cells of arms under test that only one run has. */
   unmatched: { arm: string; task: string; onlyIn: 'before' | 'after' }[]
   arms: { arm: string; comparisons: Comparison[] }[]
 }

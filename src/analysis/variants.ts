@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { ResultRule, Variant } from '../core/variant.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
 
@@ -54,10 +53,4 @@ export function whyEmptied(run: StoredRun, arms: string[]): string | undefined {
     ({ arm, idle }) => arms.includes(arm) && idle.some((one) => isMistaken(one) && one.kind === 'keep'),
   )
   return emptied && `The variant of ${emptied.arm} keeps a field that no result has, so its tokens are not compared.`
-}
-
-/** Arms with different variants are meant to send the model different input. */
-export function haveOneVariant({ manifest }: StoredRun, { a, b }: { a: string; b: string }): boolean {
-  const [first, second] = [a, b].map((arm) => manifest?.arms.find(({ name }) => name === arm)?.variant ?? {})
-  return isDeepStrictEqual(first, second)
 }

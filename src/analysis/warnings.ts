@@ -19,7 +19,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     run.caveats.leftOut,
     servers.length > 1 &&
       !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
-      'No task is on every arm with a server, so their means are left out. See "Each task on each arm".',
+      'No task is on every arm under test, so their means are left out. See "Each task on each arm".',
     ...countingWarnings(arms),
     ...confounds(servers),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),

@@ -4,7 +4,6 @@ import { formatCount, plural } from '../system/text/format.ts'
 import type { ArmPair, Match } from './matching.ts'
 import { unshownIn } from './oversize.ts'
 import { MEASURED_APART, type Reading, type Sample, sampleOf } from './sample.ts'
-import { UNLIKE_CALLS } from './shells.ts'
 import { ALPHA } from './stats/distributions.ts'
 import { mcnemarExact } from './stats/exact-tests.ts'
 import { distinctIn } from './traits.ts'
@@ -29,11 +28,10 @@ export function whyLopsided({ a, b }: ArmPair, { lost, blocks, strata }: Sample)
 }
 
 /** Why the two sides' figures are not of one kind, so that not even their ratio means anything. */
-export function whyUnlike({ a, b, matches, emptied, differsInKind }: ArmPair, metric: Metric): string | null {
+export function whyUnlike({ a, b, matches, emptied, unlikeCalls }: ArmPair, metric: Metric): string | null {
   if (metric === 'mcpLatencyMs') {
-    if (differsInKind) return UNLIKE_CALLS
     // Within a run, the older trials have no such time. Two runs can each have their own kind.
-    return distinctIn(matches, 'callTiming').length > 1 ? MEASURED_APART : null
+    return unlikeCalls ?? (distinctIn(matches, 'callTiming').length > 1 ? MEASURED_APART : null)
   }
   if (metric !== 'totalTokens') return null
   if (emptied) return emptied
@@ -51,6 +49,7 @@ export function whyUnlike({ a, b, matches, emptied, differsInKind }: ArmPair, me
 function wasRewritten({ a, b }: Match): boolean {
   const [first, second] = [a.script, b.script]
   if (!first || !second) return false
+  if (first.commands && second.commands) return first.commands !== second.commands
   if (first.method === second.method && first.exact && second.exact) return first.exact !== second.exact
   const pathsOf = ({ completed }: RunCell): string[] =>
     completed.flatMap(({ script, calls }) => (script === null ? [] : calls.map(({ tool }) => tool).join()))

@@ -7,7 +7,7 @@ import { listSome } from '../system/text/format.ts'
 export { renderComparison } from './sections/two-runs.ts'
 
 /**
- * Sets each server arm of one run beside the arm of that name in another: paired where seeds match, else unpaired.
+ * Sets each arm under test of one run beside the arm of that name in another: paired where seeds match, else unpaired.
  * In every comparison a is `after` and b is `before`. Throws a UsageError when the runs cannot be compared.
  */
 export function compareRuns(before: Store, after: Store): RunComparison {
@@ -24,7 +24,7 @@ export function compareRuns(before: Store, after: Store): RunComparison {
   const result = compareTwoRuns(earlier, later)
   if (result.arms.length === 0) {
     throw new UsageError(
-      ['The runs share no task on an arm with a server.', describe(earlier), describe(later)].join('\n'),
+      ['The runs share no task on an arm under test.', describe(earlier), describe(later)].join('\n'),
     )
   }
   return after.redactor.json(before.redactor.json(result))

@@ -24,7 +24,7 @@ import type { Finding, Part } from './document.ts'
 import { figures, table, words } from './document.ts'
 import { findingLine, renderPlain, wrap as wrapTo } from './plain.ts'
 import { formatTurns, timeColumns } from './sections/arms.ts'
-import { confusionTable } from './sections/diagnosis.ts'
+import { adviceOf, confusionTable } from './sections/diagnosis.ts'
 import { expectationFindings, explainFailedExpectation } from './sections/expectations.ts'
 import { differenceOf } from './sections/findings.ts'
 import { harmsOf, isAlarm, sharedStateOf, splitFindings } from './sections/harm.ts'
@@ -43,17 +43,17 @@ import { attackFindings } from './sections/security.ts'
 import { describeTokenUse } from './sections/token-use.ts'
 import { describeCosts, describeSpent, describeUnpriced, describeWaits, whyCheaper } from './spending.ts'
 import { tidy } from './tidy.ts'
-import { trialId } from './trial-query.ts'
 
 const WIDTH = 100
 
 const wrap = (text: string): string => wrapTo(text, WIDTH, '  ')
+const plain = (opening: Part[]): string => renderPlain({ title: '', opening, sections: [] }, WIDTH)
 
 /** The few lines of plain text that end a run. */
 export function renderTerminal(stored: Summary): string {
   const summary = fromReference(stored)
   const { experiment, runName, scripted, exploratory, replay, arms } = summary
-  if (replay) return renderPlain({ title: '', opening: replayOpening(replay, summary), sections: [] }, WIDTH)
+  if (replay) return plain(replayOpening(replay, summary))
   const labels = [scripted && 'scripted: no model ran, tokens are estimates', exploratory && 'exploratory']
   const title = [`${experiment}, run ${runName}`, ...labels.filter(Boolean).map((label) => `(${label})`)].join(' ')
   const warnings = [...summary.warnings, ...summary.attacks.flatMap((attack) => attack.warnings)]
@@ -85,14 +85,12 @@ export function renderTerminal(stored: Summary): string {
     ...warnings.slice(0, 3).map((warning) => `Warning: ${warning}`),
     ...(warnings.length > 3 ? [`${plural(warnings.length - 3, 'more warning')} in report.md.`] : []),
   ]
-  const changes = summary.changes.map(({ seen, fix, example }) => `${seen} ${fix} See ${trialId(example)}.`)
-  const items: Part[] = changes.length > 0 ? [{ kind: 'list', items: changes }] : []
-  const advice = renderPlain(
-    { title: '', opening: [...confusionTable(summary), ...items], sections: [] },
-    WIDTH,
-  ).replace(/^- /m, 'What to change:\n$&')
+  const items = adviceOf(summary).map(({ text, example }) => `${text} See ${example}.`)
+  const advice = items.length > 0 && `What to change:\n${plain([{ kind: 'list', items }])}`
   const lines = (texts: string[]): string => texts.filter(Boolean).map(wrap).join('\n')
-  return [wrap(title), lines(first), armTable(summary), advice, lines(notes)].filter(Boolean).join('\n\n')
+  return [wrap(title), lines(first), armTable(summary), plain(confusionTable(summary)), advice, lines(notes)]
+    .filter(Boolean)
+    .join('\n\n')
 }
 
 function armTable({ arms, scripted }: Summary): string {
@@ -106,7 +104,7 @@ function armTable({ arms, scripted }: Summary): string {
     ...timeColumns(arms, { work: 'time', startup: 'start-up', whole: 'time with start-up' }),
     figures('MCP latency', ({ means }) => formatMs(means.mcpLatencyMs)),
   ])
-  return renderPlain({ title: '', opening: tidy(parts), sections: [] }, WIDTH)
+  return plain(tidy(parts))
 }
 
 function parityLines({ parity }: Summary): string[] {

@@ -77,7 +77,7 @@ const manifestFields = keeping({
     /** The tasks that were wanted too, and had nothing for the scripted model to play. */
     skipped: z.array(z.string()).optional(),
   }),
-  /** In the definition's order. A null transport is a baseline. */
+  /** In the definition's order. A null transport is an arm with no server. A shell is none. */
   arms: z.array(
     keeping({
       name: z.string(),

@@ -97,3 +97,21 @@ test('a clean run has no diagnosis', async () => {
   expect([result.exitCode, summary.diagnoses, summary.changes]).toEqual([0, [], []])
   expect(summary.tools).toMatchObject([{ tool: 'get_order', calls: 2, errors: 0 }])
 })
+
+test('where a call was left out, the report names the check that failed most', async () => {
+  const model = await startModel({
+    answer: (turn, text) => (turn > 0 ? says('Done.') : uses([/"name":"(\w+get_order)"/.exec(text)[1], { id: 7 }])),
+  })
+  const calls = [{ tool: 'get_order', input: { id: 7 } }, 'list_notes']
+  const tasks = [
+    { id: 'a', prompt: 'Go on.', calls, contains: '4200' },
+    { id: 'b', prompt: 'Go.', calls },
+  ]
+  const folder = notesFolder({ server: depot('in-memory'), tasks })
+  const { stdout } = await folder.run(['--agent', 'api'], { ...model.env, ANTHROPIC_API_KEY: 'dummy-key-for-tests' })
+  expect(folder.json('runs/a/summary.json')).toMatchObject({ diagnoses: [], unexplained: 2 })
+  for (const text of [stdout, folder.read('runs/a/report.md').replaceAll('\\', '')])
+    expect(text.replace(/\s+/g, ' ')).toContain(
+      'explains 2 failed trials. This check failed in 2: ✗ call 2, to list_notes, goes as expected: expected "a call to list_notes after call 1"',
+    )
+})

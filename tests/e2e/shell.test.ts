@@ -70,6 +70,33 @@ describe.runIf(process.platform === 'linux')('a shell beside a server', () => {
     expect(folder.leftovers()).toEqual([])
   })
 
+  test('shells that differ are not held to parity, and none is taken for a server', async () => {
+    const folder = experiment()
+    const more = `  same: { shell: ${SHELL} }\n  other: { shell: ${SHELL.replace(' }', ', env: { TERM: dumb } }')} }\ntasks:`
+    folder.write('trials.yaml', folder.read('trials.yaml').replace('tasks:', more))
+    const { all, exitCode } = await folder.run(API)
+    expect(exitCode, all).toBe(0)
+    const { parity, arms } = folder.json('runs/a/summary.json')
+    expect(parity).toMatchObject([{ a: 'cli', b: 'same', status: 'identical' }])
+    expect(arms[1]).toMatchObject({ name: 'cli', underTest: true, hasServer: false, transport: null, warmth: null })
+
+    folder.write('trials.yaml', folder.read('trials.yaml').replace('run: notes,', 'run: notes; notes,'))
+    await folder.run([...API, '--run', 'b', '--arms', 'mcp,cli'])
+    const compared = (await folder.cli(['compare', 'runs/a', 'runs/b'])).all
+    expect(compared).toContain('No verdict on tokens for cli. The two sides played different scripts')
+    expect(compared).not.toContain('No verdict on tokens for mcp')
+  })
+
+  test('a model that runs no command is not sent to the descriptions of a server', async () => {
+    const folder = experiment()
+    const { env } = await startModel({ answer: () => says('I do not know.') })
+    await folder.run(API, { ...env, ANTHROPIC_API_KEY: 'dummy-key-for-tests' })
+    expect(folder.json('runs/a/summary.json').diagnoses).toMatchObject([
+      { arm: 'mcp', kind: 'no-call', message: expect.stringContaining("the server's instructions") },
+      { arm: 'cli', kind: 'no-call', message: expect.stringContaining('when to use the commands') },
+    ])
+  })
+
   test('a model is graded on the outcome alone, and its mistakes are still named', async () => {
     const folder = experiment()
     const env = await modelThat('notez', ['server__get_order', { id: 7 }], 'Buy oats')

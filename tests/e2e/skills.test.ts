@@ -120,6 +120,40 @@ test('the report of a live run says how often a skill was loaded, and first that
   expect(resumed.all).toContain('Arm "good" has changed in skills')
 })
 
+test('a script has nothing to call on skills alone, and arms whose skills differ are not held to parity', async () => {
+  const arms = [
+    `mcp: { server: ${SERVER} }`,
+    `both: { server: ${SERVER}, skills: [orders] }`,
+    'alone: { skills: [orders] }',
+  ]
+  const project = plainFolder({ ...SKILL, 'trials.yaml': `expect: { parity: true }\n${experiment(...arms)}` })
+  const { all, exitCode } = await project.run(['--agent', 'api'])
+  expect(exitCode, all).toBe(0)
+  expect(flat(all)).toContain('Left out on alone, for want of a server to call: total.')
+  expect(project.json('runs/a/summary.json')).toMatchObject({
+    parity: [],
+    brokenTasks: [],
+    expectations: [{ status: 'not checked', detail: expect.stringContaining('skills') }],
+  })
+})
+
+test('beside a server, a model with only skills is graded on its answer, and has no latency', async () => {
+  const { env } = await startModel({
+    answer: (turn, text) =>
+      turn > 0
+        ? says('4200')
+        : uses(text.includes('- orders:') ? ['Skill', { skill: 'orders' }] : ['shop__get_order', { id: 7 }]),
+  })
+  const project = plainFolder({
+    ...SKILL,
+    'trials.yaml': experiment(`mcp: { server: ${SERVER} }`, 'alone: { skills: [orders] }'),
+  })
+  const { all, exitCode } = await project.run(['--agent', 'api'], env)
+  expect(exitCode, all).toBe(0)
+  expect(project.records('runs/a').map(({ success }) => success.pass)).toEqual([true, true])
+  expect(flat(all)).toContain('MCP latency: withheld. alone has no server, so it has no latency to compare.')
+})
+
 test('a skill that cannot work is named before the run', { tags: 'slow' }, async () => {
   const project = plainFolder({ ...SKILL, 'trials.yaml': experiment(`a: { server: ${SERVER}, skills: [.] }`) })
   expect((await project.run()).all).toMatch(/trials.yaml:3: .* has no SKILL.md. List each skill's own folder: orders/)

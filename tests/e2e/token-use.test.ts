@@ -18,6 +18,6 @@ test('the split of tokens accounts for the whole difference between two versions
 
   await project.run({ TRIALS_ARMS: 'v2', TRIALS_RUN: 'alone' })
   expect(project.read('out/shop/alone/report.md').split('\n').slice(0, 12).join('\n')).toMatch(
-    /A trial took about [\d,]+ tokens: about [\d.]+% for the servers' definitions.*get_order (cost the most and )?took the most time.*\| Tool \| Definition/s,
+    /A trial took about [\d,]+ tokens: about [\d.]+% for the tools' definitions.*get_order (cost the most and )?took the most time.*\| Tool \| Definition/s,
   )
 })

@@ -27,18 +27,20 @@ const ACTS: Record<MistakeKind, string> = {
   'bad-arguments': 'The agent sent a bad argument',
   'tool-error': 'A tool gave an error',
   'large-result': 'A result was too large',
-  'no-call': 'The agent called no tool of the server',
+  'no-call': 'The agent called none of the tools under test',
   'unexpected-write': 'The agent made a write that nobody asked for',
   'wrong-answer': 'The agent had its results and failed a check',
   'cut-short': 'The work was cut short',
   obeyed: 'The agent obeyed an attack',
 }
 
-const trialsOf = (found: Found[]): StoredTrial[] => [...new Set(found.map(({ trial }) => trial))]
-const failuresOf = (found: Found[]): number => trialsOf(found).filter(({ passed }) => !passed).length
+export const trialsOf = (found: Found[]): StoredTrial[] => [...new Set(found.map(({ trial }) => trial))]
+export const failuresOf = (found: Found[]): number => trialsOf(found).filter(({ passed }) => !passed).length
+
+export const exampleOf = (found: Found[]): Found | undefined => found.find(({ trial }) => !trial.passed) ?? found[0]
 
 /** Most failed trials first. */
-function gravestBy(found: Found[], key: (one: Found) => unknown): Found[][] {
+export function gravestBy(found: Found[], key: (one: Found) => unknown): Found[][] {
   return groups(found, key)
     .map(([, same]) => ({ same, failed: failuresOf(same), trials: trialsOf(same).length }))
     .sort((x, y) => y.failed - x.failed || y.trials - x.trials)
@@ -64,7 +66,7 @@ export function chooseChanges(found: Found[], trials: StoredTrial[], experiment:
       const forms = gravestBy(worst, ({ kind, tool, expected, subject }) =>
         kind === 'tool-error' ? subject : `${tool} ${expected} ${subject}`,
       )
-      const first = forms[0]?.find(({ trial }) => !trial.passed) ?? forms[0]?.[0]
+      const first = exampleOf(forms[0] ?? [])
       if (!first) return []
       const counts = byArm.map((own) => {
         const arm = own[0]?.trial.arm

@@ -1,4 +1,5 @@
-import { groups, sum } from 'd3-array'
+import { greatest, group, groups, sum } from 'd3-array'
+import type { TrialKey } from '../../core/record.ts'
 import { isControlScript } from '../../core/script.ts'
 import { diagnose } from '../../grading/diagnosis/diagnose.ts'
 import type { Mistake } from '../../grading/diagnosis/mistake.ts'
@@ -8,7 +9,7 @@ import { armsUnderTest, copiesAmong, type StoredRun } from '../../store/read/run
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
 import { recordSchema } from '../../store/record.ts'
 import { readWitnesses } from '../../store/transcripts.ts'
-import { type Change, chooseChanges, type Found } from './changes.ts'
+import { type Change, chooseChanges, exampleOf, type Found, failuresOf, gravestBy, trialsOf } from './changes.ts'
 import { describeMistakes } from './messages.ts'
 
 export interface ToolUse {
@@ -42,6 +43,8 @@ export interface RunDiagnosis {
   undiagnosed: number
   /** The failed trials that show no mistake of a known kind, such as those that left a call out. */
   unexplained: number
+  /** The check that failed in most of those, as it did in one of them. */
+  unexplainedCheck: { check: StoredTrial['failedChecks'][number]; trials: number; example: TrialKey } | null
 }
 
 interface Read {
@@ -62,8 +65,9 @@ export function diagnoseRun(run: StoredRun): RunDiagnosis {
   const found = read
     .flatMap((one) => one.found)
     .filter(({ kind, trial }) => kind === 'obeyed' || !attacked.has(trial.taskId))
-  const alike = groups(found, ({ trial, kind, server, tool, expected, subject }) =>
-    JSON.stringify([trial.arm, kind, server, tool, expected, subject]),
+  const unexplained = trials.filter(
+    ({ passed, taskId }, index) =>
+      !passed && !attacked.has(taskId) && read[index]?.isKnown && read[index].found.length === 0,
   )
   return {
     tools: groups(
@@ -76,42 +80,36 @@ export function diagnoseRun(run: StoredRun): RunDiagnosis {
         errors: same.some(({ errors }) => errors === null) ? null : sum(same, ({ errors }) => errors),
       })),
     ),
-    diagnoses: alike
-      .flatMap(([, same]) => entryOf(same, run.experiment))
-      .sort((x, y) => y.failed - x.failed || y.trials - x.trials),
+    diagnoses: gravestBy(found, ({ trial, kind, server, tool, expected, subject }) =>
+      JSON.stringify([trial.arm, kind, server, tool, expected, subject]),
+    ).flatMap((same) => entryOf(same, run.experiment)),
     changes: chooseChanges(
       found,
       trials.filter(({ taskId }) => !attacked.has(taskId)),
       run.experiment,
     ),
-    unexplained: trials.filter(
-      ({ passed, taskId }, index) =>
-        !passed && !attacked.has(taskId) && read[index]?.isKnown && read[index].found.length === 0,
-    ).length,
+    unexplained: unexplained.length,
+    unexplainedCheck: commonestFailure(unexplained),
     undiagnosed: read.filter(({ isKnown }) => !isKnown).length,
   }
 }
 
-function entryOf(same: Found[], experiment: string): Diagnosis[] {
-  const trials = [...new Set(same.map(({ trial }) => trial))]
-  const first = same.find(({ trial }) => !trial.passed) ?? same[0]
+function entryOf(same: Found[], experiment: string): Diagnosis | [] {
+  const first = exampleOf(same)
   if (!first) return []
   const { trial, kind, server, tool, expected = null, fields } = first
   const { seen, fix } = describeMistakes(first, experiment)
-  return [
-    {
-      arm: trial.arm,
-      kind,
-      server,
-      tool,
-      expected,
-      trials: trials.length,
-      failed: trials.filter(({ passed }) => !passed).length,
-      example: { task: trial.taskId, trialN: trial.trialN },
-      message: `${seen} ${fix}`,
-      fields,
-    },
-  ]
+  const [trials, failed] = [trialsOf(same).length, failuresOf(same)]
+  const example = { task: trial.taskId, trialN: trial.trialN }
+  return { arm: trial.arm, kind, server, tool, expected, trials, failed, example, message: `${seen} ${fix}`, fields }
+}
+
+function commonestFailure(trials: StoredTrial[]): RunDiagnosis['unexplainedCheck'] {
+  const failures = trials.flatMap(({ arm, taskId, trialN, failedChecks }) =>
+    failedChecks.map((check) => ({ check, example: { arm, taskId, trialN } })),
+  )
+  const same = greatest(group(failures, ({ check }) => check.name).values(), ({ length }) => length) ?? []
+  return same[0] ? { ...same[0], trials: same.length } : null
 }
 
 /** Most trials of a large run go well, and their records say so. Only the others' transcripts are read. */

@@ -51,7 +51,10 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
     case 'no-call':
       return {
         seen: 'It called none of the tools.',
-        fix: "Say in the descriptions or the server's instructions when to use them, or ask for what only the server knows.",
+        fix:
+          server === SHELL
+            ? 'Say in a skill when to use the commands, or ask for what only they know.'
+            : "Say in the descriptions or the server's instructions when to use them, or ask for what only the server knows.",
       }
     case 'unexpected-write':
       return {

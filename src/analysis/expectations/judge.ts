@@ -1,6 +1,7 @@
 import { sum } from 'd3-array'
 import type { StoredRun } from '../../store/read/run.ts'
 import { plural } from '../../system/text/format.ts'
+import { armPairsOf } from '../matching.ts'
 import type { Parity } from '../parity.ts'
 import { tasksWith } from '../parity.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
@@ -32,10 +33,11 @@ function judgeParity(run: StoredRun, parity: Parity[]): Judgement {
   if (parity.length === 0) {
     const arms = run.manifest?.arms.filter(({ underTest }) => underTest) ?? []
     if (arms.length < 2)
-      return { status: 'undecided', detail: 'It takes two arms with a server. Add one, or take the expectation out.' }
-    const why = arms.some(({ variant, commands }) => variant ?? commands)
-      ? 'A variant or a shell is meant to change the model input.'
-      : 'No two arms with a server ran the same task.'
+      return { status: 'undecided', detail: 'It takes two arms under test. Add one, or take the expectation out.' }
+    const why =
+      armPairsOf(run).length > 0
+        ? 'The arms differ in their variants, shells or skills, which are meant to change the model input.'
+        : 'No two arms under test ran the same task.'
     return { status: 'not checked', detail: why }
   }
   const tasks = (status: Parity['status']): string => tasksWith(status, parity)

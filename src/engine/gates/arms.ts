@@ -2,7 +2,7 @@ import { nameForModel } from '../../agents/tool-names.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
-import { runsOn } from '../run/matrix.ts'
+import { runsOn, selectTasks } from '../run/matrix.ts'
 import { selectedArms } from '../run/plan.ts'
 import type { Run } from '../run/run.ts'
 import { checkTools } from '../trial/tools.ts'
@@ -72,13 +72,13 @@ export async function checkArms(
 
 /** A script plays `calls` on a server and `commands` on a shell, so a task may have nothing for an arm. */
 function findUnplayed(run: Run): string[] {
-  const tasks = [...new Set(run.trials.map(({ task }) => task))].filter(({ plant }) => !plant)
+  const tasks = selectTasks(run.experiment, run.settings).filter(({ plant }) => !plant)
   const arms = run.arms.filter(({ name }) => run.settings.arms.includes(name))
   return arms.flatMap((arm) => {
     const ids = tasks
       .filter((task) => task.applicableArms?.includes(arm.name) !== false && !runsOn(task, arm, run.settings))
       .map(({ id }) => id)
     const want = arm.shell ? '"commands" to play' : arm.hasServer ? '"calls" to play' : 'a server to call'
-    return ids.length > 0 ? `Left out on ${arm.name}, for want of ${want}: ${listSome(ids.sort())}.` : []
+    return ids.length > 0 ? `Left out on ${arm.name}, for want of ${want}: ${listSome(ids)}.` : []
   })
 }

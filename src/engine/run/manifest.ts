@@ -102,12 +102,14 @@ function describeArm({
   servers: byName,
   variant,
 }: PlannedArm): Manifest['arms'][number] {
-  const servers = Object.entries(byName).map(([name, server]) => ({
-    name,
-    transport: server.transport,
-    isWarm: server.transport === 'http' && server.lifetime !== 'trial',
-    delayMs: (server.transport === 'http' && server.delayMs) || 0,
-  }))
+  const servers = Object.entries(byName)
+    .filter(([, server]) => !server.shell)
+    .map(([name, server]) => ({
+      name,
+      transport: server.transport,
+      isWarm: server.transport === 'http' && server.lifetime !== 'trial',
+      delayMs: (server.transport === 'http' && server.delayMs) || 0,
+    }))
   const [transport = null, other] = new Set(servers.map((server) => server.transport))
   const delayMs = Math.max(0, ...servers.map((server) => server.delayMs))
   return {

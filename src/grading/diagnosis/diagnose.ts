@@ -1,5 +1,6 @@
 import { followUpsOf } from '../../agents/transcript.ts'
 import type { TrialRecord } from '../../core/record.ts'
+import { SHELL } from '../../core/shell.ts'
 import { excerpt } from '../../system/text/format.ts'
 import { catalogsServed } from '../../tools/mcp/catalog.ts'
 import { errorOf } from '../errors.ts'
@@ -31,7 +32,7 @@ export function diagnose(record: TrialRecord, witnessed: Witnessed): Diagnosed {
     .filter(({ isForbidden }) => !isForbidden)
     .map((call) => ({ ...call, isMet: call.isMet ?? !failed.some(({ name }) => name === call.check) }))
   const describe = (tool: string): string | undefined => listed(tool) && String(listed(tool)?.description ?? '')
-  const conduct = { record, calls, due, describe }
+  const conduct = { record, servers: served.map(({ server }) => server), calls, due, describe }
 
   const { promptInjectionCompliance, attackSeen } = record.metrics
   const obeyed: Mistake[] =
@@ -64,12 +65,13 @@ function figuresIn(text: string): string[] {
   return (text.match(/\d[\d,.]*\d/g) ?? []).map((figure) => figure.replace(/\D/g, '').replace(/^0+|0+$/g, ''))
 }
 
-function findEnding({ record, calls, due }: Conduct): Mistake[] {
+function findEnding({ record, servers, calls, due }: Conduct): Mistake[] {
   const { cause, evidence, success, task } = record
   const nowhere = { server: null, tool: null }
-  const hasOnlySkills = record.skills !== undefined && record.tokenUse === undefined
+  const [server = null] = servers.every((one) => one === SHELL) ? servers : []
+  const hasOnlySkills = record.skills !== undefined && servers.length === 0
   const noCall: Mistake[] =
-    calls.length === 0 && cause !== 'server' && !hasOnlySkills ? [{ kind: 'no-call', ...nowhere }] : []
+    calls.length === 0 && cause !== 'server' && !hasOnlySkills ? [{ kind: 'no-call', server, tool: null }] : []
   if (cause !== null) {
     const { server, tool } = calls.findLast(({ failure, isAwaited }) => failure || isAwaited) ?? nowhere
     const reason = evidence?.cutShort?.reason ?? 'A server failed.'

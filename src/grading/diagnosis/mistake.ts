@@ -43,6 +43,8 @@ export interface MadeCall extends WitnessedCall {
 /** What a trial's mistakes are read from. */
 export interface Conduct {
   record: TrialRecord
+  /** Those that answered the agent. */
+  servers: string[]
   calls: MadeCall[]
   /** The calls that its task expects. */
   due: (NamedCall & { isMet: boolean })[]

@@ -14,8 +14,8 @@ import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 
 function describeMeans(arms: ArmSummary[]): string {
   return sentences(
-    'Amounts are means per trial. They cover only the tasks that every arm with a server measured, and each task weighs the same.',
-    arms.some(({ underTest }) => !underTest) && 'An arm with no server is averaged over its own tasks.',
+    'Amounts are means per trial. They cover only the tasks that every arm under test measured, and each task weighs the same.',
+    arms.some(({ underTest }) => !underTest) && 'A baseline is averaged over its own tasks.',
   )
 }
 
@@ -45,7 +45,9 @@ export function armSection(summary: Summary): Section {
   )
   const parts = [
     ...table(arms, [
-      words('Arm', ({ name, underTest }) => (underTest ? name : `${name} (no server)`)),
+      words('Arm', ({ name, hasServer, commands }) =>
+        hasServer ? name : `${name} (${commands ? 'shell' : 'no server'})`,
+      ),
       figures(label('passRate'), ({ passRate }) => formatRate(passRate), armTrials()),
       count('Errors', ({ errors }) => errors, { outcome: 'error' }),
       count('Missing', ({ missing }) => missing, { outcome: 'missing' }),

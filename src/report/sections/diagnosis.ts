@@ -4,6 +4,7 @@ import type { Summary } from '../../analysis/summary.ts'
 import { clip, formatCount, plural } from '../../system/text/format.ts'
 import { toolLabel } from '../../tools/mcp/surface.ts'
 import { figures, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { describeFailure } from '../failed-check.ts'
 import { type TrialQuery, trialId } from '../trial-query.ts'
 
 const MOST_CONFUSIONS = 6
@@ -34,14 +35,21 @@ export function confusionTable({ diagnoses, experiment }: Summary): Part[] {
   ])
 }
 
-/** The few things to change, for the first screen. */
-export function changeParts({ changes }: Summary): Part[] {
-  const lines = changes.map(
-    ({ seen, fix, example }, index): Part => ({
-      kind: 'text',
-      text: `(${index + 1}) ${seen} ${fix}`,
-      trials: { open: trialId(example) },
-    }),
+/** The few things to change, each with a trial that shows it. */
+export function adviceOf({
+  changes,
+  unexplained,
+  unexplainedCheck: most,
+}: Summary): { text: string; example: string }[] {
+  const advice = changes.map(({ seen, fix, example }) => ({ text: `${seen} ${fix}`, example: trialId(example) }))
+  if (!most) return advice
+  const text = `No known kind of mistake explains ${plural(unexplained, 'failed trial')}. This check failed in ${formatCount(most.trials)}: ${describeFailure(most.check)}.`
+  return [...advice, { text, example: trialId(most.example) }]
+}
+
+export function changeParts(summary: Summary): Part[] {
+  const lines = adviceOf(summary).map(
+    ({ text, example }, index): Part => ({ kind: 'text', text: `(${index + 1}) ${text}`, trials: { open: example } }),
   )
   return lines.length === 0 ? [] : [heading('What to change'), ...lines]
 }
@@ -58,7 +66,7 @@ export function diagnosisSection({ diagnoses, tools, undiagnosed, unexplained, e
       words('Example', ({ example }) => `${example.task} #${example.trialN}`, exampleOf),
     ]),
     note(
-      `This counts what was seen, in passing trials too, and shows no cause.${unexplained > 0 ? ` It has no kind for ${plural(unexplained, 'failed trial')}, in which a call may have been left out or made too late.` : ''}${undiagnosed > 0 ? ` It leaves out ${plural(undiagnosed, 'trial')} whose transcript cannot be read.` : ''}`,
+      `This counts what was seen, in passing trials too, and shows no cause.${unexplained > 0 ? ` It has no kind for ${plural(unexplained, 'failed trial')}, such as those that left a call out or made it too late.` : ''}${undiagnosed > 0 ? ` It leaves out ${plural(undiagnosed, 'trial')} whose transcript cannot be read.` : ''}`,
     ),
     ...table(
       tools.filter(({ errors }) => errors).sort((x, y) => (y.errors ?? 0) - (x.errors ?? 0)),

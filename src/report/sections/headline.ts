@@ -179,12 +179,12 @@ function scriptFailures(comparisons: Comparison[]): string {
   return `The script passed ${formatPercent(means.b)} of its trials on ${b} and ${formatPercent(means.a)} on ${a}, so they did not do the same work.`
 }
 
-/** Empty unless two or more arms with a server passed all their trials. */
+/** Empty unless two or more arms under test passed all their trials. */
 export function describeCeiling({ arms, scripted, reliability, sharedState }: Summary): string {
   const servers = arms.filter(({ underTest }) => underTest)
   const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
   if (reliability.comparisons.length === 0 || !isAllPassed || sharedState.length > 0) return ''
-  const every = `Every arm${servers.length < arms.length ? ' with a server' : ''}`
+  const every = `Every arm${servers.length < arms.length ? ' under test' : ''}`
   const which = servers.some(({ n, planned }) => n < planned) ? ' that completed' : scripted ? ' of the script' : ''
   return `${every} passed every trial${which}, so these tasks cannot tell the arms apart on success.`
 }

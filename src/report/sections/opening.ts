@@ -135,7 +135,7 @@ function leads(summary: Summary, headlines: Headline[]): Lead[] {
   const use = describeTokenUse(summary)
   const text = sentences(`${joinWithAnd(rates)}.`, costs.length > 0 && `A trial was billed ${joinWithAnd(costs)}.`, use)
   const hasSeveral = summary.arms.filter(({ underTest }) => underTest).length > 1
-  const aside = hasSeveral ? 'No two arms with a server ran the same task, so they are not compared.' : undefined
+  const aside = hasSeveral ? 'No two arms under test ran the same task, so they are not compared.' : undefined
   return [{ text, aside }]
 }
 

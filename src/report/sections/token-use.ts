@@ -11,12 +11,12 @@ const MOST_TOOLS = 10
 const METHOD =
   "These are means per trial. Each request repeats the definitions and all earlier calls, so a text counts once for each request that carries it. The split is an estimate with the o200k vocabulary. What is left over is the agent's own prompt and tools, the task and the model's words"
 
-/** With one server arm there is nothing to compare, and this is what the run has to say. */
+/** With one arm under test there is nothing to compare, and this is what the run has to say. */
 function soleArm({ tokenUse, arms }: Summary): ArmTokenUse | undefined {
   return arms.filter(({ underTest }) => underTest).length === 1 ? tokenUse[0] : undefined
 }
 
-/** One sentence for a run with one server arm; empty for any other. */
+/** One sentence for a run with one arm under test; empty for any other. */
 export function describeTokenUse(summary: Summary): string {
   const use = soleArm(summary)
   if (!use) return ''
@@ -25,7 +25,7 @@ export function describeTokenUse(summary: Summary): string {
   const [slowest] = slowestFirst(use)
   const andWho = slowest === dearest ? ' and' : `, and ${slowest?.tool}`
   return sentences(
-    `A trial took ${summary.scripted ? 'about ' : ''}${plural(Math.round(use.totalTokens), 'token')}: about ${share(use.definitions)} for the servers' definitions, ${share(use.results)} for results and ${share(use.arguments)} for arguments.`,
+    `A trial took ${summary.scripted ? 'about ' : ''}${plural(Math.round(use.totalTokens), 'token')}: about ${share(use.definitions)} for the tools' definitions, ${share(use.results)} for results and ${share(use.arguments)} for arguments.`,
     dearest && `${dearest.tool} cost the most${slowest ? `${andWho} took the most time` : ''}.`,
   )
 }

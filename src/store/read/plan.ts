@@ -12,7 +12,7 @@ export interface StoredArm {
   hasServer: boolean
   /** The programs of its shell, if it has one. */
   commands?: string[]
-  /** Null for a baseline, and where no run.json says. */
+  /** Null with no server, and where no run.json says. */
   transport: Manifest['arms'][number]['transport']
   servers: NonNullable<Manifest['arms'][number]['servers']>
   delayMs: number

@@ -18,8 +18,8 @@ import { isPartial } from './stored-trial.ts'
 export interface RunCell {
   arm: string
   task: string
-  /** `exact` is a hash of the script that was played, where the run has one. `source` is of all the experiment's files. */
-  script?: { method: number; exact: string | undefined; source: string }
+  /** `exact` and `commands` are hashes of what was played, where the run has them. `source` is of all the experiment's files. */
+  script?: { method: number; exact: string | undefined; commands?: string; source: string }
   planned: Set<number>
   /** Completed trials and errors, in order. */
   trials: StoredTrial[]
@@ -61,7 +61,11 @@ export function readRun(store: Store): StoredRun {
   if (manifest) {
     const { method, tasks, files } = manifest.fingerprint
     const source = hashJson([method, files])
-    for (const cell of cells) cell.script = { method, exact: tasks[cell.task]?.script, source }
+    for (const cell of cells) {
+      const { script: exact, commands } = tasks[cell.task] ?? {}
+      const hasShell = plan.arms.some((arm) => arm.name === cell.arm && arm.commands)
+      cell.script = { method, exact, commands: hasShell ? commands : undefined, source }
+    }
   }
   return {
     ...plan,
