@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { checkPeers } from '../../src/agents/peers.ts'
 import { apiAgent, modelSecretNames } from '../../src/agents/registry.ts'
+import { defineTask } from '../../src/core/complete-task.ts'
 import { stdio } from '../../src/core/server.ts'
 import { checkAgents, describePayers } from '../../src/engine/run/agents.ts'
 import { makePlan } from '../../src/engine/run/plan.ts'
@@ -9,7 +10,7 @@ import { createProject, REPO } from '../e2e/support/project.ts'
 
 function planOf(arm, env = {}, root = REPO) {
   const arms = { a: { servers: { shop: stdio({ command: 'server' }) }, ...arm } }
-  const experiment = { name: 'shop', arms, tasks: [{ id: 'one', tier: 1, script: () => {} }] }
+  const experiment = { name: 'shop', arms, tasks: [defineTask({ id: 'one', prompt: 'Go.', script: () => {} })] }
   return makePlan(
     { experiment, root, file: `${root}/experiment.ts` },
     { PATH: process.env.PATH, ...env },
