@@ -28,7 +28,7 @@ import { joinManifests } from './manifest.ts'
 import { keyOf } from './matrix.ts'
 import type { Admission } from './pacer.ts'
 import { Pacer } from './pacer.ts'
-import { phaseTimeoutS } from './plan.ts'
+import { phaseTimeoutS, selectedArms } from './plan.ts'
 import { chooseRepeats } from './repeats.ts'
 import type { Run } from './run.ts'
 import { Secrets } from './secrets.ts'
@@ -40,6 +40,9 @@ interface Performed {
   /** What went wrong in cleaning up after it. */
   teardownFailures: string[]
 }
+
+/** With one arm no times are compared, so its trials may crowd the machine up to this. */
+const FULL_CPU_BUSY = 0.9
 
 const isRetried = (record: TrialRecord | null): boolean => record?.status === 'error' && record.evidence === null
 
@@ -103,7 +106,7 @@ export class Job {
     this.#cleanups = cleanups
     if (!run.settings.isPaced) return
     this.#pacer = new Pacer({
-      hasCores: watchCores(CROWDED_CPU_BUSY),
+      hasCores: watchCores(selectedArms(run).length > 1 ? CROWDED_CPU_BUSY : FULL_CPU_BUSY),
       hasMemory: hasMemoryBeside,
       canPay: (trials) => this.budget.covers(trials),
       isWary: () => shared.isUnproven,

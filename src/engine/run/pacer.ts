@@ -8,6 +8,9 @@ const POLL_MS = 50
 /** A start that takes longer is waiting for something other than a core. */
 const STARTING_MS = 1000
 
+/** So many trials may write to real data before the first of them shows that its copy did not hold. */
+const MOST_WHILE_WARY = 4
+
 /** What a further trial needs, besides the model. */
 export interface Room {
   /** Whether the machine could start one, beside `starting` whose load does not show yet. */
@@ -76,8 +79,9 @@ export class Pacer {
     const width = this.#isVendor ? 2 + this.#replies : this.#queueing.width
     if (now < this.#pausedUntil || running + 1 > Math.min(width, this.#ceiling)) return false
     const starting = [...this.#running].filter((one) => !one.hasStarted && now - one.admittedAt < STARTING_MS)
-    const mayGrow = running < FEW_AT_ONCE || (!room.isWary() && room.hasCores(starting.length))
-    return mayGrow && room.canPay(running + 1) && room.hasMemory(running)
+    if (running >= MOST_WHILE_WARY && room.isWary()) return false
+    if (running >= FEW_AT_ONCE && !room.hasCores(starting.length)) return false
+    return room.canPay(running + 1) && room.hasMemory(running)
   }
 
   #seat(): Admission {

@@ -34,11 +34,20 @@ export class Queueing {
     this.#waitsByLevel = this.#waitsByLevel.slice(0, levelOf(this.width) + 1)
   }
 
-  /** How many trials to run: twice as many as are shown not to slow the model, unless that is shown to. */
+  /** How many trials to run: as many as are shown not to slow the model, and more unless that is shown to. */
   get width(): number {
-    let level = 1
-    while (this.verdictOn(level) === 'served') level++
-    return 2 ** (this.verdictOn(level) === 'queued' ? level - 1 : level)
+    const served = this.#served
+    if (this.verdictOn(served + 1) === 'queued') return 2 ** served
+    // One slot can hide behind two requests by chance, but hardly behind four. So the first rise then skips a level.
+    const isBold = served >= 2 && this.#replies < FIRST_RETRIAL
+    return 2 ** (served + (isBold ? 2 : 1))
+  }
+
+  /** The level up to which none is slower than those below it. */
+  get #served(): number {
+    let level = 0
+    while (this.verdictOn(level + 1) === 'served') level++
+    return level
   }
 
   /** False once the model is shown to serve this many requests at once. */

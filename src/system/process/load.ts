@@ -57,7 +57,7 @@ export function watchCores(mostBusy: number): (starting: number) => boolean {
   let readings = [{ at: monotonicNow(), ...readCores() }]
   return (starting) => {
     // A start takes a whole core.
-    if (starting + 1 > Math.max(1, mostBusy * cores)) return false
+    if (starting >= Math.round(mostBusy * cores)) return false
     const now = { at: monotonicNow(), ...readCores() }
     const first = readings.findLast(({ at }) => now.at - at >= RECENT_MS) ?? readings[0] ?? now
     readings = [...readings.filter(({ at }) => at >= first.at), now]
