@@ -66,3 +66,18 @@ test.runIf(process.platform === 'linux').each(['claude-code', 'codex', 'gemini',
     expect(folder.list('runs').filter((file) => folder.read(`runs/${file}`).includes('planted-text'))).toEqual([])
   },
 )
+
+test.runIf(process.platform === 'linux').each(['claude-code', 'codex', 'gemini', 'api'])(
+  "%s shows the model a command's output, though it be JSON",
+  async (agent) => {
+    const commands = ['42', '[7, 8]', 'true', '{"a": 9}'].map((text) => ({ run: `echo '${text}'`, returns: text }))
+    const folder = plainFolder({
+      'trials.yaml': JSON.stringify({
+        arms: { cli: { shell: { commands: ['cat'] } } },
+        tasks: [{ prompt: 'Go on.', commands }],
+      }),
+    })
+    const { all, exitCode } = await folder.run(['--agent', agent])
+    expect(exitCode, all).toBe(0)
+  },
+)

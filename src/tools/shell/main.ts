@@ -19,7 +19,9 @@ serveStdio(() => {
         console.error(error.message)
         return process.exit(1)
       })
-      return { isError, content: [{ type: 'text', text }] }
+      // Without this, Gemini CLI parses the text as structured content, and fails the call on output such as 42 or [].
+      const isGemini = server.server.getClientVersion()?.name.includes('gemini')
+      return { isError, content: [{ type: 'text', text }], ...(isGemini && { structuredContent: {} }) }
     },
   )
   return server
