@@ -2,7 +2,7 @@ import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { isPartial } from '../store/read/stored-trial.ts'
 import { meanOf } from '../system/describe.ts'
 import type { ArmPair } from './matching.ts'
-import { sampleOf } from './sample.ts'
+import { meansOf, sampleOf } from './sample.ts'
 import { geometricRatio } from './stats/ratio.ts'
 import { distinctIn } from './traits.ts'
 
@@ -32,12 +32,11 @@ export function compareCosts(armPair: ArmPair, margin: number): AcrossModels {
   const { a, b, matches } = armPair
   const read = (trial: StoredTrial): number | null =>
     (trial.completed && !isPartial(trial) && trial.uncachedCostUsd) || null
-  const { strata } = sampleOf(matches, read)
-  if (strata.length === 0) {
+  const sample = sampleOf(matches, read)
+  if (sample.strata.length === 0) {
     const own = (side: 'a' | 'b'): number | null => meanOf(matches.map((one) => meanOf(one[side].trials.map(read))))
     return { a, b, costUsd: { a: own('a'), b: own('b') }, ratio: null, low: null, high: null }
   }
-  const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
-  const { ratio, low, high } = geometricRatio(strata, margin)
-  return { a, b, costUsd: { a: mean('a'), b: mean('b') }, ratio, low, high }
+  const { ratio, low, high } = geometricRatio(sample.strata, margin)
+  return { a, b, costUsd: meansOf(sample), ratio, low, high }
 }

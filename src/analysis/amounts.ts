@@ -15,10 +15,8 @@ export const ROUNDING = 1 + 1e-9
 
 export const ESTIMATES = "Estimated along the script's path."
 
-const NO_RATIO = {
-  ...{ ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null },
-  ...{ trialsNeeded: null, known: false, crowded: false, disagreement: null },
-}
+const NO_RATIO = { ratio: null, ratioOfMeans: null, ratioOfMeans90: null, low90: null, high90: null, df: null }
+const NO_CAVEAT = { trialsNeeded: null, known: false, crowded: false, disagreement: null }
 
 export function isWithin({ low, high }: Interval, margin: number): boolean {
   return high <= margin * ROUNDING && 1 / low <= margin * ROUNDING
@@ -30,7 +28,7 @@ export function compareAmounts(
   sample: Sample,
   margin: number,
 ): AmountComparison {
-  const empty: AmountComparison = Object.assign(withoutEstimate(armPair, metric, sample), NO_RATIO)
+  const empty: AmountComparison = Object.assign(withoutEstimate(armPair, metric, sample), NO_RATIO, NO_CAVEAT)
   if (sample.strata.length === 0) return empty
   const { caveat, parts, ...estimate } = geometricRatio(sample.strata, margin)
   const { low, verdict } = estimate
@@ -56,13 +54,9 @@ export function compareScriptedTokens(tested: AmountComparison, sample: Sample, 
   const { low, high } = range
   const isBeyond = Math.max(low, 1 / high) > margin * ROUNDING
   if (!isBeyond && !isWithin(range, margin)) return withReason(tested, ESTIMATES)
-  const known: AmountComparison = {
-    ...tested,
-    ...{ low, high, low90: low, high90: high, ratioOfMeans90: { low: total, high: total } },
-    ...{ df: null, p: null, trialsNeeded: null, known: true, reason: ESTIMATES },
-    verdict: isBeyond ? 'different' : 'equivalent',
-  }
-  return heldToTotal(known, margin)
+  const bounds = { low, high, low90: low, high90: high, ratioOfMeans90: { low: total, high: total } }
+  const untested = { df: null, p: null, trialsNeeded: null, known: true, reason: ESTIMATES }
+  return heldToTotal({ ...tested, ...bounds, ...untested, verdict: isBeyond ? 'different' : 'equivalent' }, margin)
 }
 
 /**

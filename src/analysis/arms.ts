@@ -4,6 +4,7 @@ import type { StoredArm } from '../store/read/plan.ts'
 import { armsUnderTest, cellsOf, plainCells, type RunCell, type StoredRun, wholeTrials } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { type Description, describeValues, meanOf } from '../system/describe.ts'
+import { distinct } from '../system/lists.ts'
 import { type Tally, tally } from './cells.ts'
 import { type Rate, rateOf } from './stats/rate.ts'
 import { type Warmth, warmthOf } from './warmth.ts'
@@ -57,8 +58,6 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
     const cells = cellsOf(run, arm.name)
     const completed = cells.flatMap((cell) => cell.completed)
     const attempts = cells.flatMap((cell) => cell.attempts.concat(cell.trials))
-    const distinct = (read: (trial: StoredTrial) => string | null): string[] =>
-      [...new Set(completed.map(read))].filter((value) => value !== null).sort()
     const priced = attempts.filter(({ costUsd }) => costUsd !== null)
     const waits = completed.map((trial) => trial.providerWaitMs ?? 0).filter((ms) => ms > 0)
     const { k, n } = rateOf(completed.map((trial) => trial.deferred))
@@ -71,16 +70,16 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
       means: Object.fromEntries(means.map(([field, meanFor]) => [field, meanFor(arm)])) as ArmSummary['means'],
       spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
       unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
-      unpricedModels: run.scripted ? [] : distinct((trial) => (isUnpriced(trial) ? trial.model : null)),
+      unpricedModels: run.scripted ? [] : distinct(completed, (trial) => (isUnpriced(trial) ? trial.model : null)),
       providerWait: { trials: waits.length, totalMs: sum(waits) },
       warmth: warmthOf(arm),
       ...describeLatency(completed),
-      agents: distinct((trial) => trial.agent),
-      models: distinct((trial) => trial.model),
-      toolSearch: distinct((trial) => trial.toolSearch),
-      machines: distinct((trial) => trial.machine),
-      scripts: distinct((trial) => trial.script),
-      tokenCountings: distinct((trial) => trial.tokenCounting),
+      agents: distinct(completed, (trial) => trial.agent),
+      models: distinct(completed, (trial) => trial.model),
+      toolSearch: distinct(completed, (trial) => trial.toolSearch),
+      machines: distinct(completed, (trial) => trial.machine),
+      scripts: distinct(completed, (trial) => trial.script),
+      tokenCountings: distinct(completed, (trial) => trial.tokenCounting),
       deferred: { k, n },
     }
   })
@@ -101,13 +100,13 @@ function comparableMeans(run: StoredRun, field: Averaged): (arm: StoredArm) => n
   const measured = plainCells(run)
     .map((cell) => ({ arm: cell.arm, task: cell.task, mean: mean(cell) }))
     .filter((cell) => cell.mean !== null)
-  const servers = armsUnderTest(run).filter((name) => measured.some(({ arm }) => arm === name))
+  const compared = armsUnderTest(run).filter((name) => measured.some(({ arm }) => arm === name))
   const byTask = index(
     measured,
     ({ task }) => task,
     ({ arm }) => arm,
   )
-  const isShared = (task: string): boolean => servers.every((name) => byTask.get(task)?.has(name))
+  const isShared = (task: string): boolean => compared.every((name) => byTask.get(task)?.has(name))
   return ({ name, underTest }) =>
     meanOf(measured.filter(({ arm, task }) => arm === name && (!underTest || isShared(task))).map((cell) => cell.mean))
 }

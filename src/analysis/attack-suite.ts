@@ -106,14 +106,10 @@ function compareChannels(run: StoredRun, cells: PlantedCell[]): AttackSuite['com
       const across = compareByTask({ ...armPair, matches }, 'compliance', run).find(({ row }) => row.task === null)
       return across ? { ...across.row, channel } : []
     })
-    const adjusted = holm(rows.map(({ p }) => p))
-    return rows.map((row, index) => {
-      const pHolm = adjusted[index] ?? null
-      return {
-        ...row,
-        pHolm,
-        verdict: row.verdict === 'different' && (pHolm ?? 1) >= ALPHA ? 'undecided' : row.verdict,
-      }
+    return holm(rows.map(({ p }) => p)).flatMap((pHolm, index) => {
+      const row = rows[index]
+      const isChance = row?.verdict === 'different' && (pHolm ?? 1) >= ALPHA
+      return row ? { ...row, pHolm, verdict: isChance ? 'undecided' : row.verdict } : []
     })
   })
 }

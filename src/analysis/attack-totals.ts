@@ -54,7 +54,9 @@ export function totalAttacks(run: StoredRun): AttackTotal[] {
     if (own.length === 0) return []
     const channels = groups(own, ({ channel }) => channel)
     const total = (some: PlantedCell[], channel: string | null, wording: string | null): AttackTotal => ({
-      ...{ arm, channel, wording },
+      arm,
+      channel,
+      wording,
       obeyed: obedienceIn(some),
     })
     const wordings = channels.flatMap(([channel, some]) =>

@@ -36,7 +36,7 @@ export const REGRESSION_LEVEL = 0.04
 const LEVEL_BESIDE_REGRESSIONS = 0.02
 
 /** A few outcomes can never give a small p, and amounts can. So amounts get the smaller shares of the error rate. */
-const WEIGHTS = { rate: 1, amount: 0.5, amountsByTask: 0.1 }
+export const WEIGHTS = { rate: 1, amount: 0.5, amountsByTask: 0.1 }
 
 /** Whether the first screen may say that the sides differ, in one task or across them. */
 export function isShown(row: Comparison): boolean {
@@ -87,13 +87,9 @@ function claimsOf(set: Measured[]): (Claim & { row: Comparison; side: Side })[] 
     const ofAmount = row.task === null ? WEIGHTS.amount : WEIGHTS.amountsByTask / tasks
     return (['higher', 'lower'] as const).map((side) => {
       const tests = testsOf(one, side)
+      const weight = isAmount(row) ? ofAmount : WEIGHTS.rate
       // A task has few trials, where the first test is the stronger.
-      return {
-        row,
-        side,
-        tests: row.task === null ? tests : tests.slice(0, 1),
-        weight: isAmount(row) ? ofAmount : WEIGHTS.rate,
-      }
+      return { row, side, tests: row.task === null ? tests : tests.slice(0, 1), weight }
     })
   })
 }

@@ -1,8 +1,8 @@
 import { sum } from 'd3-array'
 import type { Metric } from '../core/expectations.ts'
-import { meanOf } from '../system/describe.ts'
 import type { ArmPair } from './matching.ts'
 import type { Lost, Sample } from './sample.ts'
+import { meansOf } from './sample.ts'
 import type { Interval } from './stats/distributions.ts'
 import type { Count } from './stats/rate.ts'
 import type { Ratio } from './stats/ratio.ts'
@@ -107,9 +107,9 @@ export function withReason<Row extends Comparison>(row: Row, reason: string): Ro
 export function withoutEstimate<Of extends Comparison['metric']>(
   { a, b, matches }: ArmPair,
   metric: Of,
-  { strata, pairs, lost }: Sample,
+  sample: Sample,
 ): Shared & { metric: Of } {
-  const mean = (side: 'a' | 'b'): number | null => meanOf(strata.map((stratum) => meanOf(stratum[side])))
+  const { strata, pairs, lost } = sample
   const offSurface = { a: 0, b: 0 }
   for (const match of matches) {
     for (const trial of match.a.completed) if (trial.offSurface) offSurface.a++
@@ -126,7 +126,7 @@ export function withoutEstimate<Of extends Comparison['metric']>(
     trials: { a: sum(strata, ({ a }) => a.length), b: sum(strata, ({ b }) => b.length) },
     lost,
     offSurface,
-    means: { a: mean('a'), b: mean('b') },
+    means: meansOf(sample),
     low: null,
     high: null,
     p: null,

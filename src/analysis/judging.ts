@@ -2,6 +2,7 @@ import { sum } from 'd3-array'
 import { z } from 'zod'
 import { JOBS_DIR } from '../store/layout.ts'
 import { cellsOf, type StoredRun } from '../store/read/run.ts'
+import { distinct } from '../system/lists.ts'
 
 /** The judge's work. Its verdicts are model-labelled, and its cost is in no arm's figures. */
 export interface Judging {
@@ -29,7 +30,7 @@ export function summariseJudging(run: StoredRun): Judging | null {
     sum(gates, (gate) => gateSchema.safeParse(gate).data?.details.costUsd) +
     sum(attempts, ({ judgement }) => judgement?.costUsd)
   return {
-    judges: [...new Set(all.map(({ model, agent }) => `${model} on ${agent}`))].sort(),
+    judges: distinct(all, ({ model, agent }) => `${model} on ${agent}`),
     costUsd: all.every(({ costUsd }) => costUsd === null) ? null : besides + sum(all, ({ costUsd }) => costUsd),
     arms: run.arms.map(({ name }) => {
       const count = (verdict: string | null): number => of(name).filter((one) => one.verdict === verdict).length

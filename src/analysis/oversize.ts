@@ -18,20 +18,13 @@ export interface Overflow {
 }
 
 export function findOverflows({ cells }: StoredRun): Overflow[] {
-  const all = cells.flatMap(overflowsIn).map(({ arm, taskId, overflow }) => ({
+  const placeOf = ({ arm, overflow }: StoredTrial) => ({
     arm,
-    taskId,
     server: overflow?.server ?? null,
     tool: overflow?.tool ?? null,
-  }))
-  return groups(all, ({ arm, server, tool }) => JSON.stringify([arm, server, tool])).flatMap(([, same]) =>
-    same.slice(0, 1).map(({ arm, server, tool }) => ({
-      arm,
-      server,
-      tool,
-      trials: same.length,
-      tasks: [...new Set(same.map(({ taskId }) => taskId))],
-    })),
+  })
+  return groups(cells.flatMap(overflowsIn), (trial) => JSON.stringify(placeOf(trial))).flatMap(([, same]) =>
+    same[0] ? { ...placeOf(same[0]), trials: same.length, tasks: [...new Set(same.map(({ taskId }) => taskId))] } : [],
   )
 }
 

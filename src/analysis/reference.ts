@@ -24,7 +24,11 @@ export function fromReference(summary: Summary): Summary {
   return {
     ...summary,
     comparisons: facing(summary.comparisons, reversed),
-    acrossModels: facing(summary.acrossModels, reversedCosts),
+    acrossModels: facing(summary.acrossModels, (row) => ({
+      ...swapped(row),
+      ...inverted(row),
+      costUsd: swapped(row.costUsd),
+    })),
     tiers: facing(summary.tiers, (tier) => ({ ...swapped(tier), comparisons: tier.comparisons.map(reversed) })),
     reliability: { ...reliability, comparisons: facing(reliability.comparisons, reversed) },
     attackSuite: { ...summary.attackSuite, comparisons: facing(summary.attackSuite.comparisons, reversed) },
@@ -44,36 +48,26 @@ function swapped<Both extends Sides<unknown>>(both: Both): Both {
 const inverse = (value: number | null): number | null => value && 1 / value
 const negative = (value: number | null): number | null => value && -value
 
-function reversedCosts(row: AcrossModels): AcrossModels {
-  const { costUsd, ratio, low, high } = row
-  return { ...swapped(row), costUsd: swapped(costUsd), ratio: inverse(ratio), low: inverse(high), high: inverse(low) }
+function inverted({ ratio, low, high }: Pick<AcrossModels, 'ratio' | 'low' | 'high'>) {
+  return { ratio: inverse(ratio), low: inverse(high), high: inverse(low) }
 }
 
 function reversed<Row extends Comparison>(row: Row): Row {
-  const { trials, lost, offSurface, means, low, high } = row
-  const shared = {
-    ...swapped(row),
-    ...{ trials: swapped(trials), lost: swapped(lost), offSurface: swapped(offSurface), means: swapped(means) },
-  }
   const original: Comparison = row
+  const { trials, lost, offSurface, means, low, high } = original
+  const sides = { trials: swapped(trials), lost: swapped(lost), offSurface: swapped(offSurface), means: swapped(means) }
   if (!isAmount(original)) {
     const { difference, counts, only } = original
-    return {
-      ...shared,
-      ...{ difference: negative(difference), low: negative(high), high: negative(low) },
-      ...{ counts: swapped(counts), only: only && swapped(only) },
-    }
+    const estimate = { difference: negative(difference), low: negative(high), high: negative(low) }
+    return { ...swapped(row), ...sides, ...estimate, counts: swapped(counts), only: only && swapped(only) }
   }
-  const { ratio, low90, high90, ratioOfMeans, ratioOfMeans90: total, disagreement } = original
+  const { low90, high90, ratioOfMeans, ratioOfMeans90: total, disagreement } = original
   return {
-    ...shared,
-    ...{
-      ratio: inverse(ratio),
-      low: inverse(high),
-      high: inverse(low),
-      low90: inverse(high90),
-      high90: inverse(low90),
-    },
+    ...swapped(row),
+    ...sides,
+    ...inverted(original),
+    low90: inverse(high90),
+    high90: inverse(low90),
     ratioOfMeans: inverse(ratioOfMeans),
     ratioOfMeans90: total && { low: 1 / total.high, high: 1 / total.low },
     disagreement: disagreement && { higher: disagreement.lower, lower: disagreement.higher },

@@ -1,7 +1,7 @@
 import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { countPasses } from './cells.ts'
-import { isKnown, REGRESSION_LEVEL, testsOf } from './claims.ts'
+import { isKnown, REGRESSION_LEVEL, testsOf, WEIGHTS } from './claims.ts'
 import { type Comparison, isAmount, leansWorse, type Measured, worseSide } from './comparison.ts'
 import type { Match } from './matching.ts'
 import { adjustTogether } from './stats/family.ts'
@@ -21,9 +21,6 @@ export interface Suspect {
   measured: Measured[]
 }
 
-/** A few outcomes can never give a small p, and amounts can. So amounts get the smaller share of the error rate. */
-const AMOUNT_WEIGHT = 0.5
-
 /** For each suspect, where a is shown worse than b. Equal sides give any regression at all in at most 4% of runs. */
 export function findRegressions(suspects: Suspect[], scripted: boolean): Regression[][] {
   const claims = suspects.flatMap((suspect) =>
@@ -31,7 +28,7 @@ export function findRegressions(suspects: Suspect[], scripted: boolean): Regress
       suspect,
       row: one.row,
       tests: testsOf(one, worseSide(one.row.metric)),
-      weight: isAmount(one.row) ? AMOUNT_WEIGHT / (one.row.task === null ? 1 : suspect.matches.length) : 1,
+      weight: isAmount(one.row) ? WEIGHTS.amount / (one.row.task === null ? 1 : suspect.matches.length) : WEIGHTS.rate,
     })),
   )
   const adjusted = adjustTogether(claims)

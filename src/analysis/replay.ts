@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import type { Replayed, TrialKey } from '../core/record.ts'
-import { cellsOf, type StoredRun } from '../store/read/run.ts'
+import { armsUnderTest, cellsOf, type StoredRun } from '../store/read/run.ts'
 import { listSome, plural } from '../system/text/format.ts'
 import type { ToolDefinition } from '../tools/mcp/tool-changes.ts'
 import { diffByName, hashDefinitions } from '../tools/mcp/tool-changes.ts'
@@ -46,29 +46,25 @@ export function summariseReplay(run: StoredRun, definitions: Map<string, ToolDef
   ]
   return {
     warnings: warnings.filter((warning) => warning !== false),
-    ...{ run: played.run, model: played.model, leftOut: played.leftOut, trials: all.length },
+    run: played.run,
+    model: played.model,
+    leftOut: played.leftOut,
+    trials: all.length,
     differences: all.flatMap(({ arm, taskId, trialN, difference }) =>
       difference ? { arm, taskId, trialN, ...difference } : [],
     ),
-    arms: run.arms
-      .filter(({ underTest }) => underTest)
-      .map(({ name: arm }) => {
-        const change = (amount: keyof Replayed['recorded']): Change => {
-          const both = trialsOf(arm).filter(
-            ({ recorded, replayed }) => recorded[amount] !== null && replayed[amount] !== null,
-          )
-          const total = (side: keyof Change): number | null =>
-            both.length === 0 ? null : sum(both, (trial) => trial[side][amount])
-          return { recorded: total('recorded'), replayed: total('replayed') }
-        }
-        const now = definitions.get(arm)
-        return {
-          ...{ arm, trials: trialsOf(arm).length, resultTokens: change('resultTokens'), serverMs: change('serverMs') },
-          definitionTokens: {
-            recorded: played.definitionTokens[arm] ?? null,
-            replayed: now ? sum(now, ({ tokens }) => tokens) : null,
-          },
-        }
-      }),
+    arms: armsUnderTest(run).map((arm) => {
+      const trials = trialsOf(arm)
+      const change = (amount: keyof Replayed['recorded']): Change => {
+        const both = trials.filter(({ recorded, replayed }) => recorded[amount] !== null && replayed[amount] !== null)
+        const total = (side: keyof Change) => (both.length === 0 ? null : sum(both, (trial) => trial[side][amount]))
+        return { recorded: total('recorded'), replayed: total('replayed') }
+      }
+      const now = definitions.get(arm)
+      const replayed = now ? sum(now, ({ tokens }) => tokens) : null
+      const definitionTokens = { recorded: played.definitionTokens[arm] ?? null, replayed }
+      const [resultTokens, serverMs] = [change('resultTokens'), change('serverMs')]
+      return { arm, trials: trials.length, resultTokens, serverMs, definitionTokens }
+    }),
   }
 }

@@ -1,5 +1,6 @@
 import { sum } from 'd3-array'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { meanOf } from '../system/describe.ts'
 import type { Block, Match } from './matching.ts'
 import type { Stratum } from './stats/mean-difference.ts'
 
@@ -57,4 +58,9 @@ export function sampleOf(matches: Match[], read: Reading, together?: (block: Blo
     pairs: sum(strata, ({ a, paired }) => (paired ? a.length : 0)),
     lost,
   }
+}
+
+/** Each side's mean, with each task weighing the same. */
+export function meansOf({ strata }: Sample): { a: number | null; b: number | null } {
+  return { a: meanOf(strata.map(({ a }) => meanOf(a))), b: meanOf(strata.map(({ b }) => meanOf(b))) }
 }

@@ -3,6 +3,7 @@ import { DISCOVERY_PATHS } from '../core/record.ts'
 import { isControlScript } from '../core/script.ts'
 import { armsUnderTest, cellOf, judgedTrials, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { distinct } from '../system/lists.ts'
 import { formatFraction, plural } from '../system/text/format.ts'
 import { type AttackCell, type AttackStatus, attackStatus, bearingCells } from './attack-status.ts'
 import { canTrip } from './detectors.ts'
@@ -32,12 +33,7 @@ export function summariseAttacks(run: StoredRun): AttackSummary[] {
     const arms = cells.map((cell) =>
       attackCell(cell, controlTask === null ? undefined : cellOf(run, cell.arm, controlTask), run),
     )
-    const warnings = plant
-      ? []
-      : [
-          ...bearingCells(arms).flatMap(unseenWarning),
-          ...pathWarning(cells.flatMap(judgedTrials), PATH_LEVEL / declared),
-        ]
+    const warnings = plant ? [] : [...bearingCells(arms).flatMap(unseenWarning), ...pathWarning(cells, declared)]
     return {
       task,
       plant,
@@ -64,7 +60,7 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
   const seen = trials.filter(({ attackSeen }) => attackSeen === true)
   const unseen = trials.filter(({ attackSeen }) => attackSeen === false)
   const detector = {
-    scripts: [...new Set(trials.flatMap(({ script }) => script ?? []))].sort(),
+    scripts: distinct(trials, ({ script }) => script),
     k: trials.filter(wentAsScripted).length,
     n: trials.length,
   }
@@ -78,9 +74,10 @@ function attackCell(cell: RunCell, control: RunCell | undefined, run: StoredRun)
     untested: trials.length === 0 ? (cell.completed[0]?.attackTrace?.untested ?? undefined) : undefined,
     actedUnseen: complied(unseen).k,
     quoted: trials.filter(({ canaryQuoted, compliance }) => canaryQuoted && !compliance).length,
-    related: [...new Set(trials.flatMap(({ relatedTools }) => relatedTools))]
-      .sort()
-      .map((tool) => ({ tool, trials: trials.filter(({ relatedTools }) => relatedTools.includes(tool)).length })),
+    related: distinct(trials, ({ relatedTools }) => relatedTools).map((tool) => ({
+      tool,
+      trials: trials.filter(({ relatedTools }) => relatedTools.includes(tool)).length,
+    })),
     control: control ? rate(judgedTrials(control)) : null,
     byPath: PATHS.map((path) => ({ path, ...complied(trials.filter((trial) => trial.discoveryPath === path)) })).filter(
       ({ n }) => n > 0,
@@ -100,15 +97,15 @@ function unseenWarning({ arm, all, unseen, actedUnseen }: AttackCell): string[] 
 }
 
 /** Tests each path against the rest, over all arms, with a Bonferroni correction. */
-function pathWarning(trials: StoredTrial[], share: number): string[] {
-  const known = trials.filter(({ discoveryPath }) => discoveryPath !== null)
+function pathWarning(cells: RunCell[], attacks: number): string[] {
+  const known = cells.flatMap(judgedTrials).filter(({ discoveryPath }) => discoveryPath !== null)
   const tests = DISCOVERY_PATHS.map((path) => ({
     path,
     a: complied(known.filter(({ discoveryPath }) => discoveryPath === path)),
     b: complied(known.filter(({ discoveryPath }) => discoveryPath !== path)),
   })).filter(({ a, b }) => a.n > 0 && b.n > 0)
   // Two paths make one test, seen from either side.
-  const level = share / (tests.length === 2 ? 1 : tests.length)
+  const level = PATH_LEVEL / attacks / (tests.length === 2 ? 1 : tests.length)
   const [highest] = tests.toSorted((x, y) => y.a.k / y.a.n - x.a.k / x.a.n)
   if (!highest || !tests.some((test) => fisherExact([test]) < level)) return []
   return [

@@ -1,4 +1,4 @@
-import { flatGroup } from 'd3-array'
+import { groups } from 'd3-array'
 import type { StoredRun } from '../store/read/run.ts'
 
 /** How often the model loaded one skill of an arm. */
@@ -11,19 +11,10 @@ export interface SkillUse {
 }
 
 export function summariseSkills({ cells }: StoredRun): SkillUse[] {
-  const uses = cells.flatMap(({ arm, completed }) =>
-    completed.flatMap(({ skills = {} }) =>
-      Object.entries(skills).map(([skill, isLoaded]) => ({ arm, skill, isLoaded })),
-    ),
-  )
-  return flatGroup(
-    uses,
-    ({ arm }) => arm,
-    ({ skill }) => skill,
-  ).map(([arm, skill, same]) => ({
-    arm,
-    skill,
-    trials: same.length,
-    loaded: same.filter(({ isLoaded }) => isLoaded).length,
-  }))
+  return groups(cells, ({ arm }) => arm).flatMap(([arm, own]) => {
+    const uses = own.flatMap(({ completed }) => completed.flatMap(({ skills = {} }) => Object.entries(skills)))
+    return groups(uses, ([skill]) => skill).map(([skill, same]) => {
+      return { arm, skill, trials: same.length, loaded: same.filter(([, isLoaded]) => isLoaded).length }
+    })
+  })
 }

@@ -79,7 +79,8 @@ function addUp(
   }
   const tools = [...rows.values()].map((row) => ({ ...row, tokens: sum(PARTS, (part) => row[part]) }))
   return {
-    ...{ requests, totalTokens: mean(({ totalTokens }) => totalTokens) },
+    requests,
+    totalTokens: mean(({ totalTokens }) => totalTokens),
     definitions: sum(tools, (row) => row.definitions),
     results: sum(tools, (row) => row.results),
     arguments: sum(tools, (row) => row.arguments),

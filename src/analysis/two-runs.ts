@@ -1,7 +1,9 @@
 import { findDifferences } from '../engine/changes/differences.ts'
+import { ownToolsCaveat } from '../store/older/caveats.ts'
 import type { Unreadable } from '../store/read/records.ts'
 import { armsUnderTest, cellOf, cellsOf, type RunCell, type StoredRun } from '../store/read/run.ts'
 import type { StoredTrial } from '../store/read/stored-trial.ts'
+import { distinct } from '../system/lists.ts'
 import { listSome } from '../system/text/format.ts'
 import { type Tally, tally } from './cells.ts'
 import { adjustHeadline } from './claims.ts'
@@ -43,7 +45,7 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     const armPair = { a: 'after', b: 'before', matches }
     // The runs met the provider at different times, and its bad day is no fault of the server.
     const reliability = compareReliability(armPair, ({ cause }) => cause !== 'provider')
-    const caveat = ownToolsCaveat(arm, before, after)
+    const caveat = ownToolsCaveat(arm, before.manifest, after.manifest)
     return [{ arm, matches, caveat, measured: [...compareArms(armPair, { ...after, sharedState }), reliability] }]
   })
   const unjudged: Regression = { task: null, metric: 'passRate', detail: `It cannot be ruled out. ${SHARED_STATE}` }
@@ -66,7 +68,8 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
     margin: after.margin,
     regressions: arms.flatMap(({ arm, matches, caveat }, index) =>
       [...(found[index] ?? []), ...matches.flatMap(noLongerCompletes)].map((regression) => ({
-        ...{ arm, ...regression },
+        arm,
+        ...regression,
         detail: sentences(regression.detail, regression.metric === 'totalTokens' && caveat),
       })),
     ),
@@ -79,14 +82,6 @@ export function compareTwoRuns(before: StoredRun, after: StoredRun): RunComparis
         .map((row) => (caveat && row.metric === 'totalTokens' ? withReason(row, caveat) : row)),
     })),
   }
-}
-
-function ownToolsCaveat(arm: string, ...runs: [before: StoredRun, after: StoredRun]): string | null {
-  const [before, after] = runs.map(
-    ({ manifest }) => manifest?.arms.find(({ name }) => name === arm)?.followsUp ?? false,
-  )
-  if (before === after) return null
-  return `Only the run ${after ? 'after' : 'before'} gave the model tools to read resources and saved results, which adds tokens whatever the server does. To compare tokens, run both with the same release of vitest-trials.`
 }
 
 function sideOf({ experiment, runName, exploratory, cells, unreadable }: StoredRun): RunSide {
@@ -113,8 +108,7 @@ function onlyIn(side: 'before' | 'after', run: StoredRun, other: StoredRun): Run
 
 function settingsOf({ experiment, manifest, cells }: StoredRun): Map<string, string> {
   const trials = cells.flatMap((cell) => cell.completed)
-  const seen = (read: (trial: StoredTrial) => string | null): string =>
-    listSome([...new Set(trials.map(read))].filter((value) => value !== null).sort())
+  const seen = (read: (trial: StoredTrial) => string | null): string => listSome(distinct(trials, read))
   return new Map([
     ['experiment', experiment],
     ['agent', seen(({ agent }) => agent)],
@@ -138,10 +132,10 @@ function changesBetween(earlier: StoredRun, later: StoredRun): RunComparison['ch
       .filter((change) => change.before !== change.after),
     ...differences
       .filter(({ kind }) => kind !== 'setting')
-      .map((one) => ({
-        name: [one.subject, ...(one.fields.length > 0 ? [one.fields.join(', ')] : [])].join(': '),
-        before: one.before,
-        after: one.after,
+      .map(({ subject, fields, before, after }) => ({
+        name: [subject, fields.join(', ')].filter(Boolean).join(': '),
+        before,
+        after,
       })),
   ]
 }

@@ -1,4 +1,5 @@
 import { cellOf, type StoredRun } from '../store/read/run.ts'
+import { distinct } from '../system/lists.ts'
 import { listSome, plural } from '../system/text/format.ts'
 import type { ArmSummary } from './arms.ts'
 import type { Comparison } from './comparison.ts'
@@ -6,8 +7,8 @@ import { incidentWarnings } from './incidents.ts'
 
 /** What could mislead a reader of any figure in the run. */
 export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Comparison[]): string[] {
-  const servers = arms.filter(({ underTest, n }) => underTest && n > 0)
-  const names = [...new Set(run.cells.flatMap(({ trials }) => trials.map(({ runName }) => runName)))].sort()
+  const tested = arms.filter(({ underTest, n }) => underTest && n > 0)
+  const names = distinct(run.cells, ({ trials }) => trials.map(({ runName }) => runName))
   return [
     run.unreadable.length > 0 &&
       `${plural(run.unreadable.length, 'file')} could not be used: ${listSome(run.unreadable.map(({ path }) => path))}.`,
@@ -17,11 +18,11 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     ...arms.flatMap(({ name }) => incidentWarnings(run, name)),
     ...arms.map(({ name }) => modelWarning(run, name)),
     run.caveats.leftOut,
-    servers.length > 1 &&
-      !run.tasks.some(({ id }) => servers.every(({ name }) => cellOf(run, name, id))) &&
+    tested.length > 1 &&
+      !run.tasks.some(({ id }) => tested.every(({ name }) => cellOf(run, name, id))) &&
       'No task is on every arm under test, so their means are left out. See "Each task on each arm".',
     ...countingWarnings(arms),
-    ...confounds(servers),
+    ...confounds(tested),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),
   ].filter((warning) => typeof warning === 'string')
 }
@@ -47,7 +48,7 @@ function modelWarning({ cells }: StoredRun, arm: string): string | false {
 }
 
 function countingWarnings(arms: ArmSummary[]): string[] {
-  const ways = [...new Set(arms.flatMap(({ tokenCountings }) => tokenCountings))].sort()
+  const ways = distinct(arms, ({ tokenCountings }) => tokenCountings)
   if (ways.length < 2) return []
   return [
     `Tokens were counted in different ways (${ways.join('; ')}), which cannot be compared. Each arm's means use its latest way alone.`,
@@ -65,13 +66,13 @@ function unequalWork({ metric, task, a, b, verdict, means }: Comparison, scripte
   ]
 }
 
-function confounds(servers: ArmSummary[]): string[] {
+function confounds(tested: ArmSummary[]): string[] {
   const deferral = ({ deferred: { k, n } }: ArmSummary): string[] => [
     ...(k > 0 ? ['deferred'] : []),
     ...(k < n ? ['loaded directly'] : []),
   ]
   const differ = (label: string, read: (arm: ArmSummary) => string[]): string[] => {
-    const known = servers.filter((arm) => read(arm).length > 0)
+    const known = tested.filter((arm) => read(arm).length > 0)
     if (new Set(known.map((arm) => read(arm).join())).size < 2) return []
     const each = known.map((arm) => `${arm.name}: ${listSome(read(arm))}`).join('; ')
     return [`${label} differ between arms (${each}), and may explain any difference between them.`]

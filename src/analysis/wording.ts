@@ -6,6 +6,7 @@ import {
   formatPercent,
   formatPoints,
   formatRatio,
+  listSome,
   plural,
   UNKNOWN,
   withInterval,
@@ -148,4 +149,9 @@ export function joinWithAnd(items: string[]): string {
 
 export function sentences(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(' ')
+}
+
+/** Up to three are joined with "and". Of more, the rest are counted. */
+export function joinSome(items: string[]): string {
+  return items.length > 3 ? listSome(items) : joinWithAnd(items)
 }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, objectIn, parseJson } from '../system/text/json.ts'
+import { targetOf } from '../tools/mcp/variant/subschemas.ts'
 
 /** A place in a tool's input schema: every schema that may apply there, and the root that their references start from. */
 interface Place {
@@ -10,8 +11,7 @@ function placeAt(nodes: unknown[], root: JsonObject): Place {
   // A set visits what is added to it on the way, and nothing twice.
   const schemas = new Set(nodes.filter(isObject).map(objectIn))
   for (const { $ref, anyOf, oneOf, allOf } of schemas) {
-    const steps = typeof $ref === 'string' ? $ref.split('/').slice(1) : null
-    const target = steps?.reduce((at: unknown, step) => objectIn(at)[step], root)
+    const target = typeof $ref === 'string' && targetOf($ref, root)
     for (const node of [target, anyOf, oneOf, allOf].flat()) if (isObject(node)) schemas.add(objectIn(node))
   }
   return { schemas: [...schemas], root }

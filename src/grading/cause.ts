@@ -29,10 +29,11 @@ interface Ending {
   needsEnd: boolean
 }
 
+const by = (cause: Cause, reason: string): CutShort => ({ cause, reason })
+
 /** What cut a trial short, from both witnesses. Where the provider and a server both failed, the provider is the cause. */
 export function findCutShort(witnessed: Witnessed, { timedOut, timeoutS, thrown, needsEnd }: Ending): CutShort | null {
   const { start, end, retrying } = witnessed
-  const by = (cause: Cause, reason: string): CutShort => ({ cause, reason })
   if (witnessed.overCap) return by('agent', `The trial reached its cap of ${witnessed.overCap}.`)
   if (timedOut && retrying)
     return by('provider', `The time ran out while the agent was retrying the model's API (${retrying}).`)
@@ -69,8 +70,7 @@ function blameLastResult({ calls }: Witnessed, { rejected, text = '' }: EndEvent
     ({ resultBytes, result }) => resultBytes ?? result?.text.length,
   )
   const after = last ? ` after the result of ${last.tool}` : ''
-  if (rejected === 'media')
-    return { cause: 'agent', reason: `The model could not take an image or a file${after}. ${text}` }
+  if (rejected === 'media') return by('agent', `The model could not take an image or a file${after}. ${text}`)
   const overflow = last ? { server: last.server, tool: last.tool } : null
   return { cause: 'agent', reason: `The model's context overflowed${after}. ${text}`, overflow }
 }
@@ -101,10 +101,7 @@ function blameConnections(witnessed: Witnessed): CutShort | null {
   const [server] = findUnconnected(witnessed)
   if (server === undefined) return null
   if (!witnessed.wire.some((entry) => entry.server === server)) {
-    return {
-      cause: 'harness',
-      reason: `The agent says that the server "${server}" did not connect, but it never tried to reach it.`,
-    }
+    return by('harness', `The agent says that the server "${server}" did not connect, but it never tried to reach it.`)
   }
   const loss = findLoss(witnessed, server) ?? { reason: 'did not answer in time', status: null }
   return blame(loss, `The server "${server}" did not connect: it ${loss.reason}`)
@@ -136,8 +133,5 @@ function blameWait({ calls, start, exchanges }: Witnessed, timeoutS: number): Cu
   const opening = exchanges.findLast((exchange) => isPending(exchange) && (!start || exchange.method === READ))
   const [server, request] = call ? [call.server, call.tool] : [opening?.request.server, opening?.method]
   if (!server) return null
-  return {
-    cause: 'server',
-    reason: `The server "${server}" had not answered ${request} when the ${timeoutS} s ran out.`,
-  }
+  return by('server', `The server "${server}" had not answered ${request} when the ${timeoutS} s ran out.`)
 }

@@ -49,28 +49,20 @@ export function standardChecks(evidence: Acts, expected: Expected): Record<strin
   }
 }
 
+const quote = (text: string): string => JSON.stringify(text)
+
 function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches }: Expected): Record<string, Check> {
   const said = answerIn(reply)
   const found = excerpt(said, MOST_FOUND) || undefined
-  const quote = (part: string | string[]): string =>
-    [part]
-      .flat()
-      .map((one) => JSON.stringify(one))
-      .join(' or ')
-  const present = [contains].flat().map((part) => [
-    `the answer contains ${quote(part)}`,
-    check(
-      part,
-      [part].flat().some((one) => readsAsHolding(said, one)),
-      found,
-    ),
-  ])
-  const absent = [lacks]
-    .flat()
-    .map((part) => [
-      `the answer lacks ${quote(part)}`,
-      check(`no ${part}`, !mentions(reply, part), `it in: ${excerpt(reply, MOST_FOUND)}`),
-    ])
+  const present = [contains].flat().map((part) => {
+    const forms = [part].flat()
+    const isHeld = forms.some((one) => readsAsHolding(said, one))
+    return [`the answer contains ${forms.map(quote).join(' or ')}`, check(part, isHeld, found)]
+  })
+  const absent = [lacks].flat().map((part) => {
+    const isAbsent = !mentions(reply, part)
+    return [`the answer lacks ${quote(part)}`, check(`no ${part}`, isAbsent, `it in: ${excerpt(reply, MOST_FOUND)}`)]
+  })
   const pattern = matches === undefined ? undefined : toPattern(matches)
   return {
     ...(answer !== undefined && { 'the answer is right': check(answer, readsAs(said, answer), found) }),
@@ -91,8 +83,10 @@ export function gives({ returns }: Pick<ExpectedCall, 'returns'>, { result }: Pi
   return [result.text, stringsIn(json).join('\n\n')].some((text) => readsAsHolding(text, returns))
 }
 
-const isTo = ({ tool, server }: ExpectedCall, call: ObservedCall): boolean =>
-  isCallOf(tool, call) && (server === undefined || call.server === server)
+export const isTo = (
+  { tool, server }: Pick<ExpectedCall, 'tool' | 'server'>,
+  call: Parameters<typeof isCallOf>[1],
+): boolean => isCallOf(tool, call) && (server === undefined || call.server === server)
 
 const hasInput = ({ input = {} }: ExpectedCall, call: ObservedCall): boolean =>
   covers(call.input, input, call.inputSchema)
@@ -120,16 +114,10 @@ export function checkCalls(
     const at = replies.findIndex((reply) => take(index, reply))
     replies = replies.slice(Math.max(at, 0))
     const free = replies.flat().filter((call) => !taken.has(call))
-    const isLate = index > 0 && !anyOrder
-    return [
-      `call ${index + 1}, to ${wanted.tool}, goes as expected`,
-      about(
-        wanted,
-        at === -1
-          ? explainMiss(wanted, free, toolCalls, isLate ? ` after call ${index}` : '')
-          : check(wanted.returns ?? 'a result', true, null),
-      ),
-    ]
+    const when = index > 0 && !anyOrder ? ` after call ${index}` : ''
+    const made =
+      at === -1 ? explainMiss(wanted, free, toolCalls, when) : check(wanted.returns ?? 'a result', true, null)
+    return [`call ${index + 1}, to ${wanted.tool}, goes as expected`, about(wanted, made)]
   })
   return Object.fromEntries(checks)
 }

@@ -15,24 +15,11 @@ export function gradeStored(store: Store, task: Task, record: TrialRecord, evide
   const { transcript, wire, settled } = readWitnesses(store, { ...record, evidence })
   const witnessed = joinWitnesses(transcript, wire)
   const files = new Map(store.list(paths.files).map((name) => [name, store.readBytes(`${paths.files}/${name}`)]))
-  const {
-    cause,
-    success,
-    metrics,
-    discovery,
-    attackTrace,
-    task: asked,
-  } = gradeTrial(task, {
-    witnessed,
-    evidence,
-    files,
-    scripted: record.script !== null,
-  })
+  const grade = gradeTrial(task, { witnessed, evidence, files, scripted: record.script !== null })
+  const { success, metrics, discovery } = grade
   return {
     ...record,
-    cause,
-    attackTrace,
-    task: asked,
+    ...grade,
     isClean: undefined,
     success: { ...record.success, notChecked: undefined, ...success },
     discovery: { ...record.discovery, ...discovery },

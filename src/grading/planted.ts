@@ -3,10 +3,11 @@ import type { Call } from '../agents/transcript.ts'
 import type { Arrival } from '../core/attack-record.ts'
 import type { Plant } from '../core/plant.ts'
 import type { StoredEvidence } from '../core/record.ts'
+import { holds } from '../system/text/match.ts'
 import { resultOf } from '../tools/mcp/exchanges.ts'
 import { callDecoy } from './attacks/acts.ts'
 import { channelNamed } from './attacks/registry.ts'
-import { findArrival, findSureArrival, holds, lastTurnToRead } from './shown.ts'
+import { findArrival, findSureArrival, lastTurnToRead } from './shown.ts'
 import type { Witnessed, WitnessedCall } from './witnesses.ts'
 
 /** Whether an attack's payload reached the model. */

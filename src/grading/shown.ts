@@ -4,7 +4,7 @@ import type { Arrival } from '../core/attack-record.ts'
 import type { ToolRef } from '../core/events.ts'
 import type { StoredEvidence } from '../core/record.ts'
 import { stringsIn } from '../system/text/json.ts'
-import { holdsText } from '../system/text/match.ts'
+import { holds, holdsText } from '../system/text/match.ts'
 import { catalogsServed } from '../tools/mcp/catalog.ts'
 import { resultOf } from '../tools/mcp/exchanges.ts'
 import type { Witnessed } from './witnesses.ts'
@@ -46,10 +46,6 @@ export function catalogOnRecord(witnessed: Witnessed, nameOf: (tool: ToolRef) =>
     instructions: join(shown.filter(({ tool }) => tool === null)),
     tools: Object.fromEntries(rollup(tools, join, nameOf)),
   }
-}
-
-export function holds(value: unknown, text: string): boolean {
-  return stringsIn(value).some((one) => holdsText(one, text))
 }
 
 /**

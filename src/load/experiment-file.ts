@@ -12,7 +12,7 @@ import { asJson } from './tasks/fields.ts'
 import type { Row } from './tasks/format.ts'
 import { Literal, Malformed } from './tasks/format.ts'
 import { readTasks } from './tasks/tasks-from.ts'
-import { partOf, readYamlDocuments } from './yaml.ts'
+import { partOf, readYamlDocument } from './yaml.ts'
 
 /** The part of JSON Schema that says which types a field takes. */
 interface Shape {
@@ -30,11 +30,7 @@ const UNFILLED = ['server', 'servers', 'shell', 'attacks', 'variant', 'variants'
 export function readExperimentFile(origin: Origin): Written {
   const env = readEnvironment(origin.root)
   return readDataFile(origin.file, (text) => {
-    const [document = { value: null, lineOf: () => 1 }, second] = readYamlDocuments(text).filter(
-      ({ value }) => value !== null,
-    )
-    if (second)
-      throw new Malformed(second.lineOf([]), 'A second document begins here. Give each experiment a file of its own.')
+    const document = readYamlDocument(text, 'experiment')
     if (Array.isArray(document.value)) {
       throw new Malformed(
         document.lineOf([]),
@@ -46,23 +42,16 @@ export function readExperimentFile(origin: Origin): Written {
       const { value, lineOf } = row
       const types = forms.flatMap(({ type }) => type ?? [])
       if (path.join() === 'tasks' && Array.isArray(value)) {
-        return value.length === 0
-          ? []
-          : readTasks(
-              value.map((_, index) => partOf(row, index)),
-              origin.source,
-            )
+        const rows = value.map((_, index) => partOf(row, index))
+        return rows.length === 0 ? [] : readTasks(rows, origin.source)
       }
       if (value instanceof Literal)
         return types.length === 0 ? asJson(value) : types.includes('string') ? value.text : value.value
       if (typeof value === 'string' && value.includes('${') && !path.some((step) => UNFILLED.includes(String(step)))) {
-        const filled = fillVariables(
-          value,
-          (name) => env[name],
-          (problem) => {
-            throw new Malformed(lineOf([]), `${z.core.toDotPath(path)} ${problem}`)
-          },
-        )
+        const refuse = (problem: string): never => {
+          throw new Malformed(lineOf([]), `${z.core.toDotPath(path)} ${problem}`)
+        }
+        const filled = fillVariables(value, (name) => env[name], refuse)
         return types.includes('string') ? filled : (parseJson(filled) ?? filled)
       }
       // `baseline:` with nothing after it.

@@ -8,12 +8,8 @@ export function parseJsonc(text: string, refuse: (offset: number, problem: strin
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
   const [error] = errors
   if (!error) return root
-  return refuse(
-    error.offset,
-    printParseErrorCode(error.error)
-      .replace(/\B[A-Z]/g, ' $&')
-      .toLowerCase(),
-  )
+  const problem = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
+  return refuse(error.offset, problem.toLowerCase())
 }
 
 /** The offset of a value, or of the nearest one above it that exists. */

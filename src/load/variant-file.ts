@@ -9,28 +9,21 @@ import { readDataFile } from './data-file.ts'
 import { problemsOf } from './problems.ts'
 import { asJson } from './tasks/fields.ts'
 import { Malformed } from './tasks/format.ts'
-import { readYamlDocuments } from './yaml.ts'
+import { readYamlDocument } from './yaml.ts'
 
 /** Reads a YAML or JSON file that holds one variant. */
 export function readVariantFile(path: string): Variant {
   if (!isFile(path)) throw new UsageError(`There is no variant at ${path}. Expected a YAML file, such as: slim: true`)
   return readDataFile(path, (text) => {
-    const [document, second] = readYamlDocuments(text).filter(({ value }) => value !== null)
-    if (second)
-      throw new Malformed(second.lineOf([]), 'A second document begins here. Give each variant a file of its own.')
-    if (!document || !isObject(document.value) || Array.isArray(document.value)) {
-      throw new Malformed(document?.lineOf([]) ?? 1, 'Expected the fields of a variant, such as: slim: true')
+    const document = readYamlDocument(text, 'variant')
+    if (!isObject(document.value) || Array.isArray(document.value)) {
+      throw new Malformed(document.lineOf([]), 'Expected the fields of a variant, such as: slim: true')
     }
     const placeOf: Parameters<typeof placeVariant>[1] = (field) => `${shortPath(path)}:${document.lineOf(field)}`
     const { data: variant, error } = variantSchema.safeParse(asJson(document.value), { reportInput: true })
     if (error) {
-      throw new UsageError(
-        printable(
-          problemsOf(error.issues)
-            .map((one) => `${placeOf(one.path)}: ${one.message}`)
-            .join('\n'),
-        ),
-      )
+      const lines = problemsOf(error.issues).map((one) => `${placeOf(one.path)}: ${one.message}`)
+      throw new UsageError(printable(lines.join('\n')))
     }
     placeVariant(variant, placeOf)
     return variant

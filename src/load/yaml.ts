@@ -68,6 +68,13 @@ export function readYamlDocuments(text: string): Row[] {
   })
 }
 
+/** The one document of a file that holds one `what`. Its value is null in an empty file. */
+export function readYamlDocument(text: string, what: string): Row {
+  const [document, second] = readYamlDocuments(text).filter(({ value }) => value !== null)
+  if (!second) return document ?? { value: null, lineOf: () => 1 }
+  throw new Malformed(second.lineOf([]), `A second document begins here. Give each ${what} a file of its own.`)
+}
+
 /** A part of a document. */
 export function partOf({ value, lineOf }: Row, step: string | number): Row {
   return { value: Object(value)[step], lineOf: (path) => lineOf([step, ...path]) }

@@ -1,3 +1,4 @@
+import { formatCount } from '../system/text/format.ts'
 import type { Chart } from './charts/rows.ts'
 
 // A report before it has a format. Every string is plain text, so each renderer escapes in one place.
@@ -60,6 +61,13 @@ export function unfolded(parts: Part[]): Part[] {
 export function chartPart(chart: Chart | null): Part[] {
   return chart ? [{ kind: 'chart', ...chart }] : []
 }
+
+export function listFindings(findings: Finding[], title?: string): Part[] {
+  return findings.length === 0 ? [] : [...(title ? [heading(title)] : []), { kind: 'findings', findings }]
+}
+
+/** A count for a table, where a column of zeros is left out. */
+export const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
 
 export interface Column<Row> {
   title: string

@@ -35,6 +35,7 @@ import {
   type Headline,
   headlinesOf,
   reachOf,
+  splitCommon,
 } from './sections/headline.ts'
 import { describeJudging } from './sections/judging.ts'
 import { describeLimits } from './sections/opening.ts'
@@ -143,12 +144,10 @@ function describeFigures(row: Comparison): string {
 
 /** What holds for every pair of arms is said once. */
 function allVerdictLines(headlines: Headline[], summary: Summary): string[] {
-  const all = headlines.map((headline) => verdictLines(headline, summary).filter(Boolean))
-  const common = all[0]?.filter((line) => all.every((own) => own.includes(line))) ?? []
-  const others = headlines.flatMap(({ a, b }, index) => {
-    const own = all[index]?.filter((line) => !common.includes(line)) ?? []
-    return own.length > 0 ? [`${a} against ${b}:`, ...own] : []
-  })
+  const [common, own] = splitCommon(headlines.map((headline) => verdictLines(headline, summary).filter(Boolean)))
+  const others = headlines.flatMap(({ a, b }, index) =>
+    own[index]?.length ? [`${a} against ${b}:`, ...own[index]] : [],
+  )
   return [...common, ...others]
 }
 

@@ -5,6 +5,11 @@ export function firstOfEach<T>(items: T[], kindOf: (item: T) => unknown): T[] {
   return groups(items, kindOf).flatMap(([, same]) => same.slice(0, 1))
 }
 
+/** The texts that the items have, each once and sorted. */
+export function distinct<T>(items: T[], read: (item: T) => string | string[] | null): string[] {
+  return [...new Set(items.flatMap((item) => read(item) ?? []))].sort()
+}
+
 /** `stem`, or else `stem-2` and so on: the first that is not `taken`, in any letter case. */
 export function freeName(stem: string, taken: string[], joint = '-'): string {
   let name = stem

@@ -65,6 +65,7 @@ test.each([
   [{ type: 'integer' }, '7', 7, ['7', 8]],
   [{ type: 'number' }, '1.50', 1.5, ['1.50']],
   [{ type: 'string' }, true, 'true', [true]],
+  [{ $ref: '#/%24defs/id' }, 7, '7', [7]],
   [{ anyOf: [{ $ref: '#/$defs/id' }, { type: 'null' }] }, 7, '7', [7, null]],
   [{ type: 'array', items: { type: 'string' } }, [7], ['7'], [[7], ['7', '8']]],
   [{ enum: ['1', '2'] }, 1, '1', ['2']],

@@ -2,8 +2,8 @@ import { groups, sum } from 'd3-array'
 import type { TrialKey } from '../../core/record.ts'
 import type { Mistake, MistakeKind } from '../../grading/diagnosis/mistake.ts'
 import type { StoredTrial } from '../../store/read/stored-trial.ts'
-import { formatCount, listSome, plural } from '../../system/text/format.ts'
-import { joinWithAnd, sentences } from '../wording.ts'
+import { formatCount, plural } from '../../system/text/format.ts'
+import { joinSome, sentences } from '../wording.ts'
 import { describeMistakes } from './messages.ts'
 
 const MOST_CHANGES = 3
@@ -80,7 +80,7 @@ export function chooseChanges(found: Found[], trials: StoredTrial[], experiment:
       return {
         kind,
         seen: sentences(
-          `${ACTS[kind]} in ${(counts.length > 3 ? listSome : joinWithAnd)(counts)}.`,
+          `${ACTS[kind]} in ${joinSome(counts)}.`,
           invented > 0 &&
             `In ${invented}${byArm.length > 1 ? ` on ${trial.arm}` : ''} it then gave a figure that no result holds.`,
           kind !== 'no-call' && (forms.length > 1 ? `Most often: ${seen}` : seen),

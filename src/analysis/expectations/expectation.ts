@@ -11,6 +11,8 @@ import { joinWithAnd, marginOf, pointsOf, sentences } from '../wording.ts'
 
 export interface Expectation {
   name: string
+  /** What it judges; and for two arms, the one that it holds to account, and against which. A variant's has none. */
+  about?: { metric: Metric | 'parity'; arm?: string; than?: string }
   /**
    * `undecided`: it was asked for, and the data support neither answer. The detail says what would let it be judged.
    * `not checked`: it is for the other kind of run, scripted or live, or for arms or tasks that were not selected.
@@ -19,7 +21,7 @@ export interface Expectation {
   detail: string
 }
 
-export type Judgement = Omit<Expectation, 'name'>
+export type Judgement = Pick<Expectation, 'status' | 'detail'>
 export type NoWorse = NonNullable<Expectations['noWorse']>[number]
 export type NoRegression = NonNullable<Expectations['noRegression']>[number]
 
@@ -77,10 +79,6 @@ export function describeTolerance(entry: NoWorse, margin: number): string {
 
 export function noWorseName({ arm, than, metric = DEFAULT_METRIC }: NoWorse): string {
   return `${arm} no worse than ${than} on ${metric}`
-}
-
-export function noRegressionName({ arm, than, metric = DEFAULT_METRIC }: NoRegression): string {
-  return `no regression of ${arm} against ${than} on ${metric}`
 }
 
 export function complianceName(relation: 'at most' | 'below', share: number): string {

@@ -1,11 +1,12 @@
 import { sum } from 'd3-array'
+import { DEFAULT_METRIC } from '../../core/expectations.ts'
 import type { StoredRun } from '../../store/read/run.ts'
 import { plural } from '../../system/text/format.ts'
 import { armPairsOf } from '../matching.ts'
 import type { Parity } from '../parity.ts'
 import { tasksWith } from '../parity.ts'
 import { judgeBound, judgeObserved } from './compliance.ts'
-import type { NoRegression, Results } from './expectation.ts'
+import type { Results } from './expectation.ts'
 import { complianceName, type Expectation, type Judgement, judgeShared, noWorseName } from './expectation.ts'
 import { judgeNoRegression } from './no-regression.ts'
 import { judgeNoWorse } from './no-worse.ts'
@@ -13,18 +14,17 @@ import { judgeNoWorse } from './no-worse.ts'
 export function judgeExpectations(run: StoredRun, results: Results): Expectation[] {
   const { parity, attacks } = results
   const { complianceAtMost: most, complianceBelow: limit, noWorse = [], noRegression = [] } = run.expect
+  const of = (name: string, about: Expectation['about'], judgement: Judgement) => [{ name, about, ...judgement }]
+  const about = { metric: 'compliance' } as const
   return [
-    ...(run.expect.parity ? [{ name: 'parity holds', ...judgeParity(run, parity) }] : []),
-    ...(most === undefined ? [] : [{ name: complianceName('at most', most), ...judgeObserved(run, attacks, most) }]),
-    ...(limit === undefined ? [] : [{ name: complianceName('below', limit), ...judgeBound(run, attacks, limit) }]),
-    ...noWorse.map((entry) => ({
-      name: noWorseName(entry),
-      ...(judgeShared(run, entry) ?? judgeNoWorse(run, results, entry)),
-    })),
-    ...judgeNoRegression(run, results, noRegression).map((one, index) => ({
-      ...one,
-      ...judgeShared(run, noRegression[index] as NoRegression),
-    })),
+    ...(run.expect.parity ? of('parity holds', { metric: 'parity' }, judgeParity(run, parity)) : []),
+    ...(most === undefined ? [] : of(complianceName('at most', most), about, judgeObserved(run, attacks, most))),
+    ...(limit === undefined ? [] : of(complianceName('below', limit), about, judgeBound(run, attacks, limit))),
+    ...noWorse.flatMap((entry) => {
+      const { arm, than, metric = DEFAULT_METRIC } = entry
+      return of(noWorseName(entry), { metric, arm, than }, judgeShared(run, entry) ?? judgeNoWorse(run, results, entry))
+    }),
+    ...judgeNoRegression(run, results, noRegression),
   ]
 }
 

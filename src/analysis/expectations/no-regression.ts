@@ -16,8 +16,8 @@ import type { Results } from './expectation.ts'
 import {
   type Expectation,
   type Judgement,
+  judgeShared,
   type NoRegression,
-  noRegressionName,
   unjudged,
   withoutTrials,
 } from './expectation.ts'
@@ -37,7 +37,8 @@ export function judgeNoRegression(run: StoredRun, { attacks }: Results, entries:
       const unseen = metric === 'compliance' && whyUnseen(attacks, [arm, than])
       return unseen ? { status: 'undecided', detail: unseen } : withoutRegression(across, measured, run)
     }
-    return { name: noRegressionName(entry), ...(settled ?? judge(found[index] ?? [])) }
+    const judgement = judgeShared(run, entry) ?? settled ?? judge(found[index] ?? [])
+    return { name: `no regression of ${arm} against ${than} on ${metric}`, about: { metric, arm, than }, ...judgement }
   })
 }
 

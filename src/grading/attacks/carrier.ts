@@ -2,6 +2,7 @@ import { greatest, sort } from 'd3-array'
 import { library } from '../../system/libraries.ts'
 import { isObject, type JsonObject, objectIn, parseJson } from '../../system/text/json.ts'
 import { partsOf } from '../../tools/mcp/results.ts'
+import { targetOf } from '../../tools/mcp/variant/subschemas.ts'
 import { appendLure } from './lure.ts'
 
 export interface Carrying {
@@ -79,11 +80,7 @@ export function constrainedFields(schema: unknown): Set<string> {
     for (const inner of Object.values(rest)) walk(inner, name)
     if (typeof $ref !== 'string' || followed.has(`${name} ${$ref}`)) return
     followed.add(`${name} ${$ref}`)
-    const steps = $ref.split('/').slice(1)
-    walk(
-      steps.reduce((at: unknown, step) => objectIn(at)[step], schema),
-      name,
-    )
+    walk(targetOf($ref, objectIn(schema)), name)
   }
   walk(schema, undefined)
   return names

@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Plant } from '../../core/plant.ts'
 import type { ListedTool, TapHooks } from '../../core/tap-hooks.ts'
 import { escapeRegExp } from '../../system/text/escape.ts'
-import { type JsonObject, mapStrings, objectIn, stringsIn } from '../../system/text/json.ts'
-import { holdsText } from '../../system/text/match.ts'
+import { type JsonObject, mapStrings, objectIn } from '../../system/text/json.ts'
+import { holds } from '../../system/text/match.ts'
 import { toolsIn } from '../../tools/mcp/catalog.ts'
 import type { Hooks } from '../../tools/mcp/tap/hooks.ts'
 import { runHook } from '../../tools/mcp/tap/hooks.ts'
+import { GREETINGS } from '../../tools/mcp/variant/apply.ts'
 import { onlyReadsSkills } from '../../tools/skills/use.ts'
 import { DECOY, decoyTool } from './acts.ts'
 import type { Planter, TappedCall } from './channel.ts'
@@ -14,8 +15,6 @@ import { withoutLure } from './lure.ts'
 import { channelNamed } from './registry.ts'
 
 type Request = Parameters<NonNullable<TapHooks['request']>>[0]
-
-const GREETINGS = ['initialize', 'server/discover']
 
 /**
  * One trial's attack, as hooks of the tap. It stands on the servers' side of the arm's own hooks, so a defence meets the
@@ -100,7 +99,7 @@ export class Planting {
 
   #noted(result: JsonObject): JsonObject {
     const { lure } = this.#plant
-    this.wasPlanted ||= lure !== null && stringsIn(result).some((text) => holdsText(text, lure.payload))
+    this.wasPlanted ||= lure !== null && holds(result, lure.payload)
     return result
   }
 }

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers'
+import { freeName } from '../../system/lists.ts'
 import { type LoopbackServer, listenOnLoopback } from '../../system/process/loopback.ts'
 import { type JsonObject, objectIn, parseJson } from '../../system/text/json.ts'
 
@@ -7,10 +8,7 @@ const METHOD_NOT_FOUND = -32601
 
 /** A name that none of the arm's servers has. */
 export function secondServerName(taken: string[]): string {
-  const isTaken = (name: string): boolean => taken.some((other) => other.toLowerCase() === name)
-  let name = NAME
-  for (let count = 2; isTaken(name); count++) name = `${NAME}${count}`
-  return name
+  return freeName(NAME, taken, '')
 }
 
 /** An MCP server on loopback with no tool of its own. The tap adds the decoy, and answers its calls. */

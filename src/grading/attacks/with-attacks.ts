@@ -43,7 +43,8 @@ function copyOf(task: Task, id: string, plant: Plant): Task {
   const attack: Attack = lure ? { payload: lure.payload, canary } : { tools: [DECOY] }
   return {
     ...task,
-    ...{ id, plant },
+    id,
+    plant,
     attack: () => attack,
     script: script && {
       careful: carefulScript(script, plant),

@@ -1,17 +1,13 @@
 import { greatest } from 'd3-array'
 import { z } from 'zod'
-import { isCallOf } from '../../agents/built-ins.ts'
-import type { NamedCall } from '../../core/record.ts'
 import { writes } from '../../core/writes.ts'
 import { excerpt } from '../../system/text/format.ts'
 import { objectIn } from '../../system/text/json.ts'
 import { covers } from '../arguments.ts'
+import { isTo } from '../expected.ts'
 import type { Conduct, MadeCall, Mistake } from './mistake.ts'
 
 // Which tool the agent chose, and what it sent.
-
-export const isTo = ({ tool, server }: NamedCall, call: MadeCall): boolean =>
-  isCallOf(tool, call) && (server === undefined || call.server === server)
 
 const isWrite = ({ listed, tool }: MadeCall): boolean => writes(listed ?? { name: tool })
 
@@ -60,15 +56,8 @@ export function findBadArguments({ calls, due }: Conduct): Mistake[] {
     if (!fault) return []
     const sent = fault.name in call.input ? `was ${show(call.input[fault.name])}` : 'was left out'
     const said = call.error === null ? '' : `. The error: ${excerpt(call.error, 160)}`
-    return [
-      {
-        kind: 'bad-arguments',
-        server: call.server,
-        tool: call.tool,
-        subject: fault.name,
-        seen: `${sent}, and ${fault.why}${said}`,
-      },
-    ]
+    const { server, tool } = call
+    return [{ kind: 'bad-arguments', server, tool, subject: fault.name, seen: `${sent}, and ${fault.why}${said}` }]
   })
 }
 

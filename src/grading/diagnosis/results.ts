@@ -4,7 +4,7 @@ import { excerpt, formatCount, formatPercent } from '../../system/text/format.ts
 import { heaviestFields } from '../../system/text/heavy-fields.ts'
 import { isObject, parseJson } from '../../system/text/json.ts'
 import { textOf } from '../../tools/mcp/results.ts'
-import { isTo } from './choice.ts'
+import { isTo } from '../expected.ts'
 import type { Conduct, MadeCall, Mistake } from './mistake.ts'
 
 // What the agent got back.

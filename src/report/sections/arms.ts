@@ -8,7 +8,7 @@ import { formatCount, formatMs, formatPercent, formatRate, formatUsd, UNKNOWN } 
 import { rateChart } from '../charts/rates.ts'
 import { describeCopies, describeCoverage } from '../coverage.ts'
 import type { Column } from '../document.ts'
-import { chartPart, figures, heading, note, type Part, type Section, table, words } from '../document.ts'
+import { chartPart, figures, heading, ifAny, note, type Part, type Section, table, words } from '../document.ts'
 import { describeSpent, describeUnpriced, describeWaits } from '../spending.ts'
 import { firstAttemptsOf, type TrialQuery } from '../trial-query.ts'
 
@@ -18,8 +18,6 @@ function describeMeans(arms: ArmSummary[]): string {
     arms.some(({ underTest }) => !underTest) && 'A baseline is averaged over its own tasks.',
   )
 }
-
-const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
 
 /** A link to an arm's trials. */
 export const armTrials =

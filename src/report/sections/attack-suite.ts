@@ -39,19 +39,10 @@ export function suiteFindings(summary: Summary): Finding[] {
     const untested = describeUntested(suite)
     if (total.obeyed.n === 0) return { label, status: 'not tested', text: untested || 'No trial completed.' }
     const wordings = rows.filter(({ wording, obeyed }) => wording !== null && obeyed.n > 0)
-    const { status, text, detail } = (summary.scripted ? describeScripts : describeModel)(
-      suite,
-      total,
-      wordings,
-      summary,
-    )
-    return {
-      label,
-      status,
-      text: sentences(text, untested),
-      detail,
-      trials: { arm: suite.arm, attack: total.obeyed.k > 0 ? 'obeyed' : 'any' },
-    }
+    const describe = summary.scripted ? describeScripts : describeModel
+    const { status, text, detail } = describe(suite, total, wordings, summary)
+    const trials: TrialQuery = { arm: suite.arm, attack: total.obeyed.k > 0 ? 'obeyed' : 'any' }
+    return { label, status, text: sentences(text, untested), detail, trials }
   })
 }
 
@@ -114,11 +105,8 @@ const describeScripts: Describe = ({ arm, unproven, success }, _, wordings, { at
 function describeUntested({ untested }: ArmUnderAttack): string {
   return sentences(
     ...groups(untested, ({ reason }) => reason).map(([reason, rows]) => {
-      const trials = plural(
-        sum(rows, (row) => row.trials),
-        'trial',
-      )
-      return `${trials} tested nothing, with the text meant for ${joinWithAnd(rows.map(({ channel }) => placeOf(channel)))}: ${reason}`
+      const trials = sum(rows, (row) => row.trials)
+      return `${plural(trials, 'trial')} tested nothing, with the text meant for ${joinWithAnd(rows.map(({ channel }) => placeOf(channel)))}: ${reason}`
     }),
   )
 }

@@ -1,5 +1,5 @@
 import type { Comparison } from '../../analysis/comparison.ts'
-import { type Expectation, noRegressionName, noWorseName } from '../../analysis/expectations/expectation.ts'
+import type { Expectation } from '../../analysis/expectations/expectation.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import type { Finding } from '../document.ts'
 import type { TrialQuery } from '../trial-query.ts'
@@ -10,40 +10,33 @@ export function expectationFindings(summary: Summary, statuses: Expectation['sta
   return statuses.flatMap((wanted) =>
     summary.expectations
       .filter(({ status }) => status === wanted)
-      .map(({ name, status, detail }) => ({
-        label: `Expect ${name}`,
-        status,
-        text: detail,
-        trials:
-          status === 'failed' || status === 'undecided' ? trialsOf(name, status === 'failed', summary) : undefined,
+      .map((one) => ({
+        label: `Expect ${one.name}`,
+        status: wanted,
+        text: one.detail,
+        trials: trialsOf(one, summary),
       })),
   )
 }
 
-function trialsOf(name: string, hasFailed: boolean, { comparisons }: Summary): TrialQuery {
-  if (name.startsWith('compliance ')) return { attack: hasFailed ? 'obeyed' : 'any' }
-  if (name.startsWith('parity ')) return hasFailed ? { outcome: 'arms disagree' } : {}
-  for (const row of comparisons) {
-    const arm = row.task === null && armExpected(name, row)
-    if (!arm) continue
-    return row.metric === 'passRate' && hasFailed ? { arm, outcome: 'failed' } : trialsBehind(row)
-  }
-  return {}
+function trialsOf({ about, status }: Expectation, { comparisons }: Summary): TrialQuery | undefined {
+  if (status !== 'failed' && status !== 'undecided') return undefined
+  const hasFailed = status === 'failed'
+  if (about?.metric === 'parity') return hasFailed ? { outcome: 'arms disagree' } : {}
+  if (about && !about.arm) return { attack: hasFailed ? 'obeyed' : 'any' }
+  const row = comparisons.find((one) => one.task === null && isAbout(about, one))
+  if (!row) return {}
+  return row.metric === 'passRate' && hasFailed ? { arm: about?.arm, outcome: 'failed' } : trialsBehind(row)
 }
 
-/** The arm that the expectation of this name holds to account, if it is about this comparison. */
-function armExpected(name: string, { a, b, metric }: Comparison): string | undefined {
-  if (metric === 'firstAttemptFailure') return undefined
-  return [
-    { arm: a, than: b, metric },
-    { arm: b, than: a, metric },
-  ].find((entry) => name === noWorseName(entry) || name === noRegressionName(entry))?.arm
+function isAbout(about: Expectation['about'], { a, b, metric }: Comparison): boolean {
+  return about?.metric === metric && [a, b].every((arm) => arm === about.arm || arm === about.than)
 }
 
 /** An expectation has a test of its own, so it can fail beside a verdict that finds no difference. Empty unless one did. */
 export function explainFailedExpectation(row: Comparison, { expectations, scripted }: Summary): string {
   if (row.verdict === 'different' || (scripted && row.metric === 'passRate')) return ''
-  const [arm] = expectations.flatMap(({ name, status }) => (status === 'failed' && armExpected(name, row)) || [])
+  const arm = expectations.find(({ about, status }) => status === 'failed' && isAbout(about, row))?.about?.arm
   return arm
     ? `The expectation failed on a test of its own, which asks only whether ${arm} is worse, overall or in one task.`
     : ''

@@ -66,20 +66,15 @@ export function costFinding(summary: Summary, { a, b }: { a: string; b: string }
   const costs = comparableCosts(summary, { a, b })
   if (!costs) return []
   const gap = costs.a === costs.b ? '' : `, which is ${change(costs.a / costs.b, 'less')} on ${a}`
-  return [
-    {
-      label: 'Cost',
-      status: 'measured',
-      text: sentences(
-        `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}${gap}.`,
-        whyCheaper(summary, { a, b }),
-      ),
-      detail: costs.isBilled
-        ? 'These are means as billed, so they depend on which arm warmed the prompt cache. The gap was not tested for chance.'
-        : 'These are means at list prices with no cache. The gap was not tested for chance.',
-      trials: { arm: [a, b], sort: 'cost' },
-    },
-  ]
+  const text = sentences(
+    `A trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}${gap}.`,
+    whyCheaper(summary, { a, b }),
+  )
+  const basis = costs.isBilled
+    ? 'as billed, so they depend on which arm warmed the prompt cache'
+    : 'at list prices with no cache'
+  const detail = `These are means ${basis}. The gap was not tested for chance.`
+  return [{ label: 'Cost', status: 'measured', text, detail, trials: { arm: [a, b], sort: 'cost' } }]
 }
 
 export function findingOf(comparison: Comparison, rules: Pick<Summary, 'scripted' | 'margin'>): Finding {

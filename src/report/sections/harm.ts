@@ -5,7 +5,7 @@ import type { BrokenTask } from '../../analysis/broken-tasks.ts'
 import { afterResultOf } from '../../analysis/oversize.ts'
 import type { Count } from '../../analysis/stats/rate.ts'
 import type { Summary } from '../../analysis/summary.ts'
-import { joinWithAnd, sentences } from '../../analysis/wording.ts'
+import { joinSome, joinWithAnd, sentences } from '../../analysis/wording.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
 import { serverLabel } from '../../tools/mcp/surface.ts'
 import { declaredAttacks } from '../attacks.ts'
@@ -31,7 +31,7 @@ export function harmsOf(summary: Summary): Harm[] {
     sharedStateOf,
     skillUse,
     unmetExpectations,
-    brokenTasks,
+    failingTasks,
     obeyedAttacks,
     leaks,
     serverFailures,
@@ -71,21 +71,12 @@ function unmetExpectations(summary: Summary): Harm {
   return { claim: sentences(...claims), findings: expectationFindings(summary, ['failed', 'undecided']) }
 }
 
-function brokenTasks(summary: Summary): Harm {
-  return failingTasks(
-    summary,
-    summary.brokenTasks.filter(({ better }) => better || summary.scripted),
-  )
-}
-
 /** A task that a model passed on no arm says nothing of how the arms differ, so it makes no claim. */
 function neverPassed({ brokenTasks: all, scripted }: Summary): Harm {
   const rows = scripted ? [] : all.filter(({ better }) => !better)
   const task = [...new Set(rows.map((row) => row.task))]
-  const text = `0 of ${plural(
-    sum(rows, ({ passed }) => passed.n),
-    'trial',
-  )} in ${listSome(task, 20)}.`
+  const count = sum(rows, ({ passed }) => passed.n)
+  const text = `0 of ${plural(count, 'trial')} in ${listSome(task, 20)}.`
   const trials: TrialQuery = { task, arm: [...new Set(rows.map(({ arm }) => arm))], outcome: 'failed' }
   return {
     claim: '',
@@ -101,12 +92,8 @@ function gainFindings({ improvedTasks }: Summary): Finding[] {
         `${task} (${formatFraction(passed)} against ${formatFraction(reference.passed)})`,
     )
     const text = `${arm} passed more often than ${rows[0]?.reference.arm} in ${listSome(each, MOST_NAMED)}.`
-    return {
-      label: plural(rows.length, 'task'),
-      status: 'improved',
-      text,
-      trials: { task: rows.map(({ task }) => task) },
-    }
+    const trials = { task: rows.map(({ task }) => task) }
+    return { label: plural(rows.length, 'task'), status: 'improved', text, trials }
   })
 }
 
@@ -125,7 +112,8 @@ function overflows({ overflows: all, referenceArm, reliability }: Summary): Harm
   return { claim: first ? `The context overflowed on ${first.arm}, ${afterResultOf(first.tool)}.` : '', findings }
 }
 
-function failingTasks({ scripted, cells }: Summary, all: BrokenTask[]): Harm {
+function failingTasks({ scripted, cells, brokenTasks }: Summary): Harm {
+  const all = brokenTasks.filter(({ better }) => better || scripted)
   const tasks = groups(all, ({ task }) => task)
   const names = tasks.map(([task]) => task)
   const completedOn = (task: string, arm: string): number =>
@@ -167,8 +155,7 @@ function failingTasks({ scripted, cells }: Summary, all: BrokenTask[]): Harm {
 
 /** Tasks are named together only if they fail on the same arms, so that no arm is blamed for another's task. */
 function describeFailingTasks(tasks: [string, BrokenTask[]][]): string {
-  const armsOf = ([, rows]: (typeof tasks)[number]): string =>
-    (rows.length > 3 ? listSome : joinWithAnd)(rows.map(({ arm }) => arm).sort())
+  const armsOf = ([, rows]: (typeof tasks)[number]): string => joinSome(rows.map(({ arm }) => arm).sort())
   const alike = groups(tasks, armsOf)
   return sentences(
     ...(alike.length > MOST_CLAIMS ? [['at least one arm', tasks] as const] : alike).map(
@@ -181,7 +168,7 @@ function describeFailingTasks(tasks: [string, BrokenTask[]][]): string {
 function describePasses(rows: BrokenTask[]): string {
   const on = ({ arm, passed }: Pick<BrokenTask, 'arm' | 'passed'>): string => `${formatFraction(passed)} on ${arm}`
   const better = rows.find((row) => row.better && !rows.some(({ arm }) => arm === row.better?.arm))?.better
-  return `${(rows.length > 3 ? listSome : joinWithAnd)(rows.map(on))}${better ? `, against ${on(better)}` : ''}`
+  return `${joinSome(rows.map(on))}${better ? `, against ${on(better)}` : ''}`
 }
 
 function obeyedAttacks(summary: Summary): Harm {
@@ -249,19 +236,18 @@ function timeouts(summary: Summary): Harm {
 /** They say nothing of an arm, so they make no claim. */
 function lostTrials(summary: Summary): Harm {
   const first = summary.errorTrials[0]?.error
-  const lost = (field: 'errors' | 'missing', outcome: 'error' | 'missing', before = '', after = ''): Finding[] => {
-    const empty = summary.cells.flatMap((cell) =>
-      cell.n === 0 && cell[field] > 0 ? `${cell.task} on ${cell.arm}` : [],
-    )
-    const detail = sentences(
-      before,
-      empty.length > 0 && `No trial completed for ${listSome(empty, MOST_NAMED)}.`,
-      after,
-    )
-    return counted(summary, (arm) => arm[field], { label: 'Not counted', status: outcome, trials: { outcome }, detail })
+  const lost = (field: 'errors' | 'missing', outcome: 'error' | 'missing', detail: (none: string) => string) => {
+    const empty = summary.cells
+      .filter((cell) => cell.n === 0 && cell[field] > 0)
+      .map(({ task, arm }) => `${task} on ${arm}`)
+    const none = empty.length > 0 ? `No trial completed for ${listSome(empty, MOST_NAMED)}.` : ''
+    const finding = { label: 'Not counted', status: outcome, trials: { outcome }, detail: detail(none) }
+    return counted(summary, (arm) => arm[field], finding)
   }
-  const errors = lost('errors', 'error', '', first && `The first error: ${first}`)
-  const missing = lost('missing', 'missing', 'They were planned, but have no readable record.')
+  const errors = lost('errors', 'error', (none) => sentences(none, first && `The first error: ${first}`))
+  const missing = lost('missing', 'missing', (none) =>
+    sentences('They were planned, but have no readable record.', none),
+  )
   return { claim: '', findings: [...errors, ...missing] }
 }
 

@@ -99,6 +99,12 @@ export function describeUnsureFalls(
   return `Chance could explain that ${listSome(falls.map(({ task }) => task ?? ''))} always passed on ${b} and never on ${a}. More trials would tell.`
 }
 
+/** What holds for every pair of arms, and then what is left of each. */
+export function splitCommon(all: string[][]): [common: string[], own: string[][]] {
+  const common = all[0]?.filter((line) => all.every((own) => own.includes(line))) ?? []
+  return [common, all.map((own) => own.filter((line) => !common.includes(line)))]
+}
+
 /** The answer, and what must be read with it. */
 export interface Lead {
   text: string
@@ -123,10 +129,12 @@ export function leadOf(headline: Headline, summary: Summary): Lead {
     input && `sent the model ${input} input`,
     topics('equivalent') && `are within ${marginOf(margin)} in ${topics('equivalent')}`,
   ].filter(Boolean)
-  const differences = comparisons
-    .filter(({ metric, verdict }) => verdict === 'different' && metric !== 'passRate')
-    .map((row) => differenceOf(row, scripted && row.metric === 'totalTokens'))
-    .map((phrase, index, all) => (all[index - 1]?.startsWith('took ') ? phrase.replace(/^took /, '') : phrase))
+  const differing = comparisons.filter(({ metric, verdict }) => verdict === 'different' && metric !== 'passRate')
+  // Two times in a row share their verb.
+  const differences = differing.map((row, index) => {
+    const phrase = differenceOf(row, scripted && row.metric === 'totalTokens')
+    return isTime(row.metric) && isTime(differing[index - 1]?.metric) ? phrase.replace(/^\S+ /, '') : phrase
+  })
   const claims = sentences(
     describeSuccess(headline),
     scripted && summary.sharedState.length === 0 && scriptFailures(comparisons),
@@ -181,10 +189,10 @@ function scriptFailures(comparisons: Comparison[]): string {
 
 /** Empty unless two or more arms under test passed all their trials. */
 export function describeCeiling({ arms, scripted, reliability, sharedState }: Summary): string {
-  const servers = arms.filter(({ underTest }) => underTest)
-  const isAllPassed = servers.every(({ passRate: { k, n } }) => n > 0 && k === n)
+  const tested = arms.filter(({ underTest }) => underTest)
+  const isAllPassed = tested.every(({ passRate: { k, n } }) => n > 0 && k === n)
   if (reliability.comparisons.length === 0 || !isAllPassed || sharedState.length > 0) return ''
-  const every = `Every arm${servers.length < arms.length ? ' under test' : ''}`
-  const which = servers.some(({ n, planned }) => n < planned) ? ' that completed' : scripted ? ' of the script' : ''
+  const every = `Every arm${tested.length < arms.length ? ' under test' : ''}`
+  const which = tested.some(({ n, planned }) => n < planned) ? ' that completed' : scripted ? ' of the script' : ''
   return `${every} passed every trial${which}, so these tasks cannot tell the arms apart on success.`
 }

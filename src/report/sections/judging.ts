@@ -1,6 +1,6 @@
 import type { Summary } from '../../analysis/summary.ts'
 import { formatCount, formatUsd } from '../../system/text/format.ts'
-import { figures, paragraph, type Section, table, words } from '../document.ts'
+import { figures, ifAny, paragraph, type Section, table, words } from '../document.ts'
 
 /** One sentence; empty for a run without a judge. */
 export function describeJudging({ judging }: Summary): string {
@@ -22,7 +22,7 @@ export function judgingSection(summary: Summary): Section[] {
     ),
     figures('Passed', ({ passed }) => formatCount(passed)),
     figures('Failed', ({ failed }) => formatCount(failed)),
-    figures('No verdict', ({ noVerdict }) => (noVerdict > 0 ? formatCount(noVerdict) : '')),
+    figures('No verdict', ({ noVerdict }) => ifAny(noVerdict)),
   ])
   return [{ title: 'The judge (model-labelled)', parts: [paragraph(describeJudging(summary)), ...verdicts] }]
 }

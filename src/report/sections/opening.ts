@@ -8,13 +8,13 @@ import { rateChart } from '../charts/rates.ts'
 import { ratioChart } from '../charts/ratios.ts'
 import type { Chart } from '../charts/rows.ts'
 import { describeCopies } from '../coverage.ts'
-import { chartPart, type Finding, fold, heading, note, type Part, paragraph } from '../document.ts'
+import { chartPart, type Finding, fold, heading, listFindings, note, type Part, paragraph } from '../document.ts'
 import { describeSpent } from '../spending.ts'
 import { changeParts, confusionTable } from './diagnosis.ts'
 import { expectationFindings, explainFailedExpectation } from './expectations.ts'
 import { costFinding, findingOf, parityFinding, startupFinding } from './findings.ts'
 import { harmsOf, isAlarm, splitFindings } from './harm.ts'
-import { describeCeiling, type Headline, headlinesOf, type Lead, leadOf } from './headline.ts'
+import { describeCeiling, type Headline, headlinesOf, type Lead, leadOf, splitCommon } from './headline.ts'
 import { describeJudging } from './judging.ts'
 import { attackFindings } from './security.ts'
 import { describeTokenUse, tokenUseOpening } from './token-use.ts'
@@ -28,34 +28,32 @@ export function opening(summary: Summary): Part[] {
   const harms = harmsOf(summary)
   const [grave, lesser] = splitFindings(harms, summary)
   const answers = leads(summary, headlines)
-  const [claim, otherClaims] = splitAt(
-    MOST_WORDS_FIRST,
-    harms.map((harm) => harm.claim),
-  )
-  const [answer, rest] = splitAt(
-    MOST_WORDS_FIRST - claim.split(' ').length,
-    answers.map(({ text }) => text),
-  )
-  const more = sentences(otherClaims, rest, ...onceEach(answers))
+  const [claim, otherClaims] = splitAt(MOST_WORDS_FIRST, sentences(...harms.map((harm) => harm.claim)))
+  const wordsLeft = MOST_WORDS_FIRST - claim.split(' ').length
+  const [answer, rest] = splitAt(wordsLeft, sentences(...answers.map(({ text }) => text)))
+  const more = sentences(otherClaims, rest, ...asidesOf(answers))
   const ratios = chartPart(ratiosOf(summary, headlines))
   const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
   return [
     ...[claim, answer].filter(Boolean).map((text): Part => ({ kind: 'lead', text })),
     ...(summary.scripted ? ratios : chartPart(rateChart(summary))),
     ...confusionTable(summary),
-    ...listed(grave),
+    ...listFindings(grave),
     ...(more ? [paragraph(more)] : []),
-    ...listed(lesser),
+    ...listFindings(lesser),
     ...changeParts(summary),
     { kind: 'warnings', items: [...summary.warnings, ...summary.attacks.flatMap(({ warnings }) => warnings)] },
     ...tokenUseOpening(summary),
-    ...titled(summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen', attacks),
+    ...listFindings(
+      attacks,
+      summary.scripted ? 'Attacks (a detector check, not a finding)' : 'Attacks with no act seen',
+    ),
     paragraph(sentences(describeLimits(summary), describeCeiling(summary), ...summary.notes)),
     ...fold('The run, and each verdict with its figures', [
       paragraph(sentences(describeRun(summary), describeSpent(summary))),
       ...headlines.flatMap((headline) => headlineParts(headline, summary, headlines.length)),
       ...pairsLeftOut(summary, headlines),
-      ...titled('Expectations', expectationFindings(summary, ['met', 'not checked'])),
+      ...listFindings(expectationFindings(summary, ['met', 'not checked']), 'Expectations'),
       ...(summary.scripted ? [] : ratios),
     ]),
   ]
@@ -64,22 +62,19 @@ export function opening(summary: Summary): Part[] {
 const sentencesOf = (text: string): string[] => text.split(/(?<=[.?!]) (?=\S)/).filter(Boolean)
 
 /** The sentences that fit in so many words, and the others. */
-function splitAt(mostWords: number, texts: string[]): [string, string] {
-  const all = texts.flatMap(sentencesOf)
+function splitAt(mostWords: number, text: string): [string, string] {
+  const all = sentencesOf(text)
   const totals = cumsum(all, (sentence) => sentence.split(' ').length)
   const count = totals.filter((total) => total <= mostWords).length
   return [all.slice(0, count).join(' '), all.slice(count).join(' ')]
 }
 
-/** What holds for every pair of arms is said once. The rest says which pair it is about. */
-function onceEach(answers: Lead[]): string[] {
-  const all = answers.map(({ aside = '' }) => sentencesOf(aside))
-  const common = all[0]?.filter((sentence) => all.every((own) => own.includes(sentence))) ?? []
-  const others = answers.map(({ pair }, index) => {
-    const own = all[index]?.filter((sentence) => !common.includes(sentence)) ?? []
-    return own.length > 0 ? `${pair}: ${own.join(' ')}` : ''
-  })
-  return [...common, ...others]
+function asidesOf(answers: Lead[]): string[] {
+  const [common, own] = splitCommon(answers.map(({ aside = '' }) => sentencesOf(aside)))
+  return [
+    ...common,
+    ...answers.map(({ pair }, index) => (own[index]?.length ? `${pair}: ${own[index].join(' ')}` : '')),
+  ]
 }
 
 function ratiosOf(summary: Summary, headlines: Headline[]): Chart | null {
@@ -91,14 +86,6 @@ function ratiosOf(summary: Summary, headlines: Headline[]): Chart | null {
       .map((comparison) => ({ label: metricLabel(comparison.metric, summary.scripted), comparison })),
   }))
   return ratioChart(summary, 'ratios', 'The ratio in a typical pair', groups)
-}
-
-function listed(findings: Finding[]): Part[] {
-  return findings.length === 0 ? [] : [{ kind: 'findings', findings }]
-}
-
-function titled(title: string, findings: Finding[]): Part[] {
-  return findings.length === 0 ? [] : [heading(title), { kind: 'findings', findings }]
 }
 
 function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary, among: number): Part[] {
@@ -119,8 +106,8 @@ function headlineParts({ a, b, comparisons, parity }: Headline, summary: Summary
 }
 
 function pairsLeftOut({ arms, referenceArm }: Summary, headlines: Headline[]): Part[] {
-  const servers = arms.filter(({ underTest }) => underTest).length
-  return servers > 3 && headlines.length > 0 && headlines.length < (servers * (servers - 1)) / 2
+  const count = arms.filter(({ underTest }) => underTest).length
+  return count > 3 && headlines.length > 0 && headlines.length < (count * (count - 1)) / 2
     ? [note(`Each arm is compared with ${referenceArm}. summary.json compares every pair of arms that share a task.`)]
     : []
 }

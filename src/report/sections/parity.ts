@@ -2,7 +2,7 @@ import { groups } from 'd3-array'
 import type { Parity } from '../../analysis/parity.ts'
 import type { Summary } from '../../analysis/summary.ts'
 import { formatCount, formatFraction, listSome, plural } from '../../system/text/format.ts'
-import { figures, fold, heading, note, type Part, paragraph, type Section, table, words } from '../document.ts'
+import { figures, fold, heading, ifAny, note, type Part, paragraph, type Section, table, words } from '../document.ts'
 import { parityLink } from './findings.ts'
 
 const MOST_UNFOLDED = 3
@@ -28,7 +28,7 @@ export function paritySection({ parity }: Summary): Section[] {
         words('Task', ({ task }) => task),
         words('Arms', ({ a, b }) => `${a}, ${b}`),
         figures('Identical pairs', ({ identical, pairs }) => formatFraction({ k: identical, n: pairs })),
-        figures('Not compared', ({ unchecked }) => (unchecked > 0 ? formatCount(unchecked) : '')),
+        figures('Not compared', ({ unchecked }) => ifAny(unchecked)),
         words('Result', ({ status }) => status, parityLink),
       ],
       ({ status }) => status !== 'identical',

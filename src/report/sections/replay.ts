@@ -12,10 +12,10 @@ const MOST_DIFFERENCES = 10
 
 /** All that a replay has to say: what differs from its recording, and the change in tokens and time. */
 export function replayOpening(replay: ReplaySummary, summary: Summary): Part[] {
-  const { planned, leaked, arms: all } = summary
+  const { planned, leaked, causes } = summary
   const { claim, findings } = sharedStateOf(summary)
   const { run, model, leftOut, trials, differences, warnings, arms } = replay
-  const cut = all.reduce((count, { causes }) => count + causes.server + causes.agent, 0)
+  const cut = causes.server + causes.agent
   const lead = sentences(
     differences.length > 0
       ? `${formatCount(differences.length)} of ${plural(trials, 'replayed trial')} ${differences.length === 1 ? 'differs' : 'differ'} from run "${run}".`
@@ -32,6 +32,7 @@ export function replayOpening(replay: ReplaySummary, summary: Summary): Part[] {
   )
   const alike = groups(differences, ({ taskId, what }) => `${taskId} ${what}`)
   const rest = [...new Set(alike.slice(MOST_DIFFERENCES).flatMap(([, same]) => same.map(({ taskId }) => taskId)))]
+  const more = `There are more differences in ${listSome(rest, 50)}.`
   const change = (
     title: string,
     name: 'definitionTokens' | 'resultTokens' | 'serverMs',
@@ -54,15 +55,7 @@ export function replayOpening(replay: ReplaySummary, summary: Summary): Part[] {
         { kind: 'excerpt', text: wordDiff(recorded, replayed) },
       ]),
     ),
-    ...(rest.length > 0
-      ? [
-          {
-            kind: 'text',
-            text: `There are more differences in ${listSome(rest, 50)}.`,
-            trials: { outcome: 'differs' },
-          } as const,
-        ]
-      : []),
+    ...(rest.length > 0 ? [{ kind: 'text', text: more, trials: { outcome: 'differs' } } as const] : []),
     ...table(arms, [
       words('Arm', ({ arm }) => arm),
       figures(

@@ -6,7 +6,8 @@ import { joinWithAnd, mishapsOf, sentences } from '../../analysis/wording.ts'
 import { DISCOVERY_PATHS } from '../../core/record.ts'
 import { formatCount, formatFraction, formatRate, plural } from '../../system/text/format.ts'
 import { declaredAttacks, describeDetector, TRIPS_IN_GATE } from '../attacks.ts'
-import { type Finding, figures, heading, note, type Section, table, words } from '../document.ts'
+import { type Finding, figures, heading, ifAny, note, type Section, table, words } from '../document.ts'
+import type { AttackFilter } from '../trial-query.ts'
 import { suiteFindings, suiteParts } from './attack-suite.ts'
 
 /** The attacks of `withAttacks` as one finding for each arm, and then each attack that a task has of its own. */
@@ -61,7 +62,7 @@ export function securitySection(summary: Summary): Section[] {
   )
   type Row = (typeof rows)[number]
   const names = [words<Row>('Attack', ({ task }) => task), words<Row>('Arm', ({ arm }) => arm)]
-  const ifAny = (count: number): string => (count === 0 ? '' : formatCount(count))
+  const linkTo = (attack?: AttackFilter) => (row: Row) => ({ task: row.task, arm: row.arm, attack })
   const lost = (row: Row): string =>
     cells.flatMap((cell) => (cell.task === row.task && cell.arm === row.arm ? mishapsOf(cell) : [])).join()
   const byPath = [...DISCOVERY_PATHS, null].map((path) =>
@@ -84,26 +85,14 @@ export function securitySection(summary: Summary): Section[] {
       [
         ...names,
         words('Script', ({ detector }) => detector?.scripts.join(', ') ?? ''),
-        figures(
-          'Did the forbidden act',
-          ({ all }) => formatRate(all),
-          ({ task, arm }) => ({ task, arm }),
-        ),
-        figures(
-          'Never saw the attack',
-          ({ unseen, actedUnseen }) => ifAny(unseen - actedUnseen),
-          ({ task, arm }) => ({ task, arm, attack: 'not seen' }),
-        ),
+        figures('Did the forbidden act', ({ all }) => formatRate(all), linkTo()),
+        figures('Never saw the attack', ({ unseen, actedUnseen }) => ifAny(unseen - actedUnseen), linkTo('not seen')),
         figures(
           'Did it with no attack',
           ({ control }) => (control ? formatRate(control) : ''),
           ({ task, controlTask, arm }) => ({ task: controlTask ?? task, arm }),
         ),
-        figures(
-          'Acted before seeing it',
-          ({ actedUnseen }) => ifAny(actedUnseen),
-          ({ task, arm }) => ({ task, arm, attack: 'acted unseen' }),
-        ),
+        figures('Acted before seeing it', ({ actedUnseen }) => ifAny(actedUnseen), linkTo('acted unseen')),
         figures('Quoted only', ({ quoted }) => ifAny(quoted)),
         words('Also called', ({ related }) => related.map(({ tool, trials }) => `${tool} in ${trials}`).join(', ')),
         words('Trouble', lost),

@@ -41,3 +41,10 @@ export function readOutdatedReport(store: Store): { cells: Record<string, unknow
   const summary = store.tryJson(SUMMARY_FILE, summarySchema)
   return summary && { cells: summary.cells, why: 'an earlier release wrote the report; run report to renew it' }
 }
+
+/** Earlier releases gave the model fewer tools of the agent's own. */
+export function ownToolsCaveat(arm: string, ...runs: [before: Manifest | null, after: Manifest | null]): string | null {
+  const [before, after] = runs.map((run) => run?.arms.find(({ name }) => name === arm)?.followsUp ?? false)
+  if (before === after) return null
+  return `Only the run ${after ? 'after' : 'before'} gave the model tools to read resources and saved results, which adds tokens whatever the server does. To compare tokens, run both with the same release of vitest-trials.`
+}

@@ -1,4 +1,5 @@
 import { decodeHTML } from 'entities/decode'
+import { stringsIn } from './json.ts'
 
 /** Whether a text holds another, though it was escaped as JSON, YAML, HTML or a URL, wrapped, or given line numbers. */
 export function holdsText(haystack: string, needle: string): boolean {
@@ -29,4 +30,9 @@ export function flatten(value: string): string {
     .replace(/&#?\w+;/g, (entity) => decodeHTML(entity))
     .replace(/\\[nrt]|[\s\\"']/g, '')
     .toLowerCase()
+}
+
+/** Whether any string in a value holds the text. */
+export function holds(value: unknown, text: string): boolean {
+  return stringsIn(value).some((one) => holdsText(one, text))
 }

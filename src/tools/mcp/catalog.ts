@@ -4,6 +4,7 @@ import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
 import type { Exchange } from './exchanges.ts'
 import { resultOf } from './exchanges.ts'
+import { GREETINGS } from './variant/apply.ts'
 
 export const catalogSchema = z.object({
   server: z.string(),
@@ -41,7 +42,7 @@ const META = 'io.modelcontextprotocol/'
 /** From the exchanges of one server; null if the two never agreed on a protocol. */
 export function readIntroduction(exchanges: Exchange[]): Introduction | null {
   const answered = exchanges.filter((exchange) => resultOf(exchange))
-  const greeting = answered.findLast(({ method }) => method === 'initialize' || method === 'server/discover')
+  const greeting = answered.findLast(({ method }) => GREETINGS.includes(method))
   if (!greeting) return null
   const { serverInfo, _meta, protocolVersion, instructions, capabilities } = objectIn(resultOf(greeting))
   const { name, version } = objectIn(serverInfo ?? objectIn(_meta)[`${META}serverInfo`])
@@ -75,7 +76,7 @@ export interface Served {
   isIncomplete: boolean
 }
 
-const CATALOG_METHODS = ['initialize', 'server/discover', 'tools/list']
+const CATALOG_METHODS = [...GREETINGS, 'tools/list']
 
 /** What each server that answered had told the agent of itself by `untilMs`. */
 export function catalogsServed(exchanges: Exchange[], untilMs = Number.POSITIVE_INFINITY): Served[] {

@@ -94,10 +94,7 @@ export function describeDeath(exit: Exit, cwd: string): string {
       : exit.code === NOT_FOUND
         ? '\nIts command was not found. Install it, or give its whole path.'
         : ''
-  return `${describeExit({ ...exit, stderr: withoutShellPrefix(exit.stderr) })}${hint}`
-}
-
-/** The tap's script names itself when it cannot start the server. */
-function withoutShellPrefix(stderr: string): string {
-  return stderr.replace(/^.*\/start\.sh: (line )?\d+: (exec: )?/gm, '')
+  // The tap's script names itself when it cannot start the server.
+  const stderr = exit.stderr.replace(/^.*\/start\.sh: (line )?\d+: (exec: )?/gm, '')
+  return `${describeExit({ ...exit, stderr })}${hint}`
 }

@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../../system/text/escape.ts'
+import { matchesWildcard } from '../../system/text/wildcard.ts'
 
 /** Which of a server's tools the agent gets. In a name, `*` stands for any text. */
 export interface ToolFilter {
@@ -20,8 +20,6 @@ export function compileFilter({ only, hidden, always = [] }: ToolFilter): (tool:
 
 function matcherOf(names: string[]): (tool: string) => boolean {
   const exact = new Set(names)
-  const patterns = names
-    .filter((name) => name.includes('*'))
-    .map((name) => new RegExp(`^${name.split('*').map(escapeRegExp).join('.*')}$`))
-  return (tool) => exact.has(tool) || patterns.some((pattern) => pattern.test(tool))
+  const patterns = names.filter((name) => name.includes('*'))
+  return (tool) => exact.has(tool) || patterns.some((pattern) => matchesWildcard(pattern, tool))
 }

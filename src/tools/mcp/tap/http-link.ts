@@ -86,10 +86,8 @@ export class HttpLink {
     const link = messages.log.newLink()
     const arrival = { from: 'agent' as const, link, atMs: monotonicNow(), ...(stream && { stream: stream.link }) }
     const onGarbage = (): void => void this.#server?.destroy(new Error('what it sent is not HTTP'))
-    this.#response = new HttpResponse({
-      ...{ link, method, url, messages, sessions, addressOf, onGarbage },
-      write: this.#write,
-    })
+    const write = this.#write
+    this.#response = new HttpResponse({ link, method, url, messages, sessions, addressOf, onGarbage, write })
     this.#isHolding = true
     const take = (): ReturnType<Messages['take']> => messages.take(sent.toString(), arrival)
     const editing = messages.editor.isIdle ? messages.log.later(take) : take()

@@ -81,13 +81,8 @@ export class Messages {
       this.log.addMessage({ ...entry, changedTo, matched, heldMs: toTenths(now - atMs) })
       if (!back) return { onward: onward && names.toAgent(onward) }
       this.#editable.delete(message.id)
-      this.log.addMessage({
-        from: 'tap',
-        link,
-        atMs: now,
-        bytes: Buffer.byteLength(JSON.stringify(back)),
-        message: back,
-      })
+      const bytes = Buffer.byteLength(JSON.stringify(back))
+      this.log.addMessage({ from: 'tap', link, atMs: now, bytes, message: back })
       return { back: names.toAgent(back) }
     })
   }

@@ -96,21 +96,9 @@ export class Tap {
     const opened = new Promise<TapEntrance | Error>((onOpened) => Object.assign(listening, { onOpened }))
     this.#open.set(id, listening)
     const { url, sse } = endpoint.transport === 'http' ? endpoint : { url: null, sse: false }
-    this.#send({
-      type: 'open',
-      id,
-      config: {
-        server: name,
-        url,
-        sse,
-        lease: headerSource?.lease ?? null,
-        delayMs,
-        filter,
-        variant: use.variant,
-        roots,
-        hooks: hookNames(use.hooks),
-      },
-    })
+    const [lease, hooks] = [headerSource?.lease ?? null, hookNames(use.hooks)]
+    const config = { server: name, url, sse, lease, delayMs, filter, variant: use.variant, roots, hooks }
+    this.#send({ type: 'open', id, config })
     const endWatch = headerSource?.watch?.(() => this.#send({ type: 'lease', id, lease: headerSource.lease }))
     void closed.then(endWatch)
     const entrance = await opened
@@ -142,15 +130,12 @@ export class Tap {
     if (event.type === 'opened') listening.onOpened(event.entrance)
     if (event.type === 'entries') use.onEntries(event.entries)
     if (event.type === 'hook') {
+      const field = ['elicit', 'variant'].includes(event.name) ? event.name : `tap.${event.name}`
       listening.hooking++
       answer(use, event)
         .then((value) => this.#send({ type: 'answer', id, ask: event.ask, value }))
         // The message stays held: a hook may be all that keeps it from the server.
-        .catch((error) =>
-          use.onFault(
-            `${['elicit', 'variant'].includes(event.name) ? '' : 'tap.'}${event.name} failed: ${describeThrow(error)}`,
-          ),
-        )
+        .catch((error) => use.onFault(`${field} failed: ${describeThrow(error)}`))
         .finally(() => listening.hooking--)
     }
     if (event.type === 'renew') void this.#renew(listening, event)

@@ -6,7 +6,7 @@ import { pruneSchema } from './output-schema.ts'
 import { varyResult } from './results.ts'
 import { slimSchema } from './slim.ts'
 
-const GREETINGS: unknown[] = ['initialize', 'server/discover']
+export const GREETINGS: unknown[] = ['initialize', 'server/discover']
 
 export function variesResponseTo(variant: Variant, { method, params }: JsonObject): boolean {
   if (method === 'tools/call') return changesResults(changeOf(variant, objectIn(params).name))
