@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { groups } from 'd3-array'
 import type { PlannedTrial } from '../../core/plan.ts'
 import { detectorName, nameAttack } from '../../core/plant.ts'
@@ -6,7 +7,6 @@ import { chooseScript, SCRIPTED, type Script } from '../../core/script.ts'
 import { trialSeed } from '../../core/seed.ts'
 import { gullibleScript } from '../../grading/attacks/scripts.ts'
 import { Store } from '../../store/store.ts'
-import { FEW_AT_ONCE } from '../../system/process/load.ts'
 import { listSome } from '../../system/text/format.ts'
 import type { Surface } from '../../tools/mcp/surface.ts'
 import type { Run } from '../run/run.ts'
@@ -17,6 +17,8 @@ import { cellName, describeIdle, findIdle, neverShown, whyUnread } from './idle-
 
 /** Progress is shown after this many checks, and after each as many more. */
 const STRIDE = 5
+
+const MOST_LANES = 4
 
 /**
  * Shows that each selected attack can be caught, by playing its gullible script on each selected arm. A wording of
@@ -80,7 +82,10 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
     }
   }
   // Nobody reads these trials' times, so only a limit that the user has set applies.
-  const { concurrency = FEW_AT_ONCE + 1 } = { ...run.experiment.defaults, ...run.request }
+  const { concurrency = Math.min(availableParallelism() + 1, MOST_LANES) } = {
+    ...run.experiment.defaults,
+    ...run.request,
+  }
   const lanes = Array.from({ length: concurrency }, work)
   // A lane that throws must not leave the others' trials running behind the run's teardown.
   await Promise.allSettled(lanes)

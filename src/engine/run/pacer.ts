@@ -1,6 +1,5 @@
 import type { Seat } from '../../agents/run-agent.ts'
 import type { StoredEvent } from '../../core/events.ts'
-import { FEW_AT_ONCE } from '../../system/process/load.ts'
 import { levelOf, Queueing } from './queueing.ts'
 
 const POLL_MS = 50
@@ -8,8 +7,8 @@ const POLL_MS = 50
 /** A start that takes longer is waiting for something other than a core. */
 const STARTING_MS = 1000
 
-/** So many trials may write to real data before the first of them shows that its copy did not hold. */
-const MOST_WHILE_WARY = 4
+/** So many may run on a busy machine, since they mostly wait, and before one has shown that its writes stay its own. */
+const FEW = 4
 
 /** What a further trial needs, besides the model. */
 export interface Room {
@@ -79,8 +78,7 @@ export class Pacer {
     const width = this.#isVendor ? 2 + this.#replies : this.#queueing.width
     if (now < this.#pausedUntil || running + 1 > Math.min(width, this.#ceiling)) return false
     const starting = [...this.#running].filter((one) => !one.hasStarted && now - one.admittedAt < STARTING_MS)
-    if (running >= MOST_WHILE_WARY && room.isWary()) return false
-    if (running >= FEW_AT_ONCE && !room.hasCores(starting.length)) return false
+    if (running >= FEW && (room.isWary() || !room.hasCores(starting.length))) return false
     return room.canPay(running + 1) && room.hasMemory(running)
   }
 

@@ -46,9 +46,6 @@ export class LoadMeter {
   }
 }
 
-/** So many trials may run at once, however busy they or other programs keep the machine. */
-export const FEW_AT_ONCE = Math.min(availableParallelism(), 4)
-
 const RECENT_MS = 1000
 
 /** Gives a function that says whether one more trial could start, and leave the cores' use under `mostBusy`. */
