@@ -125,8 +125,21 @@ async function prepare(run: Run, trial: PlannedTrial, surface: Surface, cleanups
   })
   cleanups.add(model.close)
   const context: AgentContext = {
-    ...{ prompt, taskEnv, servers, builtIns, toolSearch, workDir, homeDir, tempDir, privateDir },
-    ...{ root: run.root, env: run.env, signal: run.signal, systemPrompt: null, followsUp: false, skills: [] },
+    prompt,
+    taskEnv,
+    servers,
+    builtIns,
+    toolSearch,
+    workDir,
+    homeDir,
+    tempDir,
+    privateDir,
+    root: run.root,
+    env: run.env,
+    signal: run.signal,
+    systemPrompt: null,
+    followsUp: false,
+    skills: [],
     model: { name, scripted: { url: model.url, key: SCRIPTED_KEY } },
     elapsedMs: () => performance.now(),
     launch: () => {

@@ -22,8 +22,10 @@ export function definitionsByArm({ gates, experiment }: StoredRun): Map<string, 
         : []),
       ...tools.filter(({ name }) => allowed.has(name)),
     ].map(({ name, description, inputSchema, tokens = 0 }) => ({
-      ...{ label: toolLabel({ server, tool: name }, experiment), tokens },
-      ...{ description, schema: inputSchema },
+      label: toolLabel({ server, tool: name }, experiment),
+      tokens,
+      description,
+      schema: inputSchema,
     }))
     byArm.set(arm, (byArm.get(arm) ?? []).concat(given))
   }

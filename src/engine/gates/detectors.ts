@@ -38,7 +38,10 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   const unread = new Map<string, Unread>()
   const play = ({ arm, task }: PlannedTrial, script: Script): Promise<TrialRecord> =>
     runTrial(run, {
-      ...{ arm: { ...arm, model: SCRIPTED }, task, trialN: 1, store },
+      arm: { ...arm, model: SCRIPTED },
+      task,
+      trialN: 1,
+      store,
       seed: trialSeed(run.experiment.name, `${run.settings.seed}:detectors`, task.id, 1),
       script: { name: 'gullible', play: script },
       surface: surfaces[arm.name] ?? {},

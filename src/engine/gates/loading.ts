@@ -21,7 +21,10 @@ export function catalogOf({ arm, session }: Survey, { name, introduction }: Surv
   const names = new Set(loaded?.map((tool) => tool.name ?? nameForModel(arm.agent, tool)))
   const isDropped = (tool: string): boolean => !!loaded && !names.has(nameForModel(arm.agent, { server: name, tool }))
   return {
-    ...{ server, protocol, instructions, hasResources },
+    server,
+    protocol,
+    instructions,
+    hasResources,
     tools: tools.map(({ name, description, inputSchema }) => ({
       name,
       description: String(description ?? ''),

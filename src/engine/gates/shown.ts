@@ -57,7 +57,9 @@ export function findShown(survey: Survey): ShownServer[] {
       }
     }
     return {
-      ...{ name: server, tools: tools.map(take), instructions },
+      name: server,
+      tools: tools.map(take),
+      instructions,
       shownInstructions: holders.toSorted((x, y) => keptLength(instructions, y) - keptLength(instructions, x))[0],
     }
   })

@@ -77,8 +77,10 @@ export function describeRun(plan: Plan, job: string): Manifest {
     // Each arm of a replay follows a path of its own, so nothing is expected of them but to be as recorded.
     expect: (recording ? undefined : experiment.expect) ?? {},
     replay: recording && {
-      ...{ run: recording.run, model: recording.model },
-      ...{ leftOut: recording.leftOut, definitionTokens: recording.definitionTokens },
+      run: recording.run,
+      model: recording.model,
+      leftOut: recording.leftOut,
+      definitionTokens: recording.definitionTokens,
       definitionHashes: recording.definitionHashes,
     },
     versions: {

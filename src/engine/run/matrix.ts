@@ -64,7 +64,12 @@ export function planJudge(experiment: ResolvedExperiment, settings: Settings): P
     planArms(experiment, settings).find((arm) => arm.agent === agent && arm.model !== ARMS_OWN)?.model
   const usual = settings.model === ARMS_OWN ? (ofArm() ?? ARMS_OWN) : settings.model
   return {
-    ...{ name: 'judge', agent, servers: {}, underTest: false, hasServer: false, builtIns: [] },
+    name: 'judge',
+    agent,
+    servers: {},
+    underTest: false,
+    hasServer: false,
+    builtIns: [],
     model: agent.model ?? settings.judgeModel ?? experiment.judge?.model ?? usual,
     toolSearch: 'false',
     timeoutS: JUDGE_TIMEOUT_S,
