@@ -20,7 +20,7 @@ export function findWarnings(run: StoredRun, arms: ArmSummary[], comparisons: Co
     run.caveats.leftOut,
     tested.length > 1 &&
       !run.tasks.some(({ id }) => tested.every(({ name }) => cellOf(run, name, id))) &&
-      'No task is on every arm under test, so their means are left out. See "Each task on each arm".',
+      `No task is on every arm ${tested.every(({ hasServer }) => hasServer) ? 'with a server' : 'under test'}, so their means are left out. See "Each task on each arm".`,
     ...countingWarnings(arms),
     ...confounds(tested),
     ...comparisons.flatMap((comparison) => unequalWork(comparison, run.scripted)),

@@ -134,7 +134,7 @@ test('the closing lines name each attack, and say why means are missing', async 
   const tasks = { one: { attack: true, only: ['local'] }, two: { only: ['remote'] } }
   const text = renderTerminal(await writeReport(runFolder({ tasks, trial: () => attacked(true) })))
   expect(text).toContain('Attack one: obeyed.')
-  expect(text).toContain('No task is on every arm under test')
+  expect(text).toContain('No task is on every arm with a server')
 })
 
 test('a run whose terms were changed says what it began with, and not that trials were added', async () => {
