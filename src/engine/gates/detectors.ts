@@ -72,8 +72,13 @@ export async function checkDetectors(run: Run, surfaces: Record<string, Surface>
   }
 
   const checked = new Map<string, Checked>()
-  // The wordings of one channel take turns, so that each knows which tasks are barren.
-  const queue = groups(checks, ([, [trial]]) => `${trial?.arm.name} ${trial?.task.plant?.channel ?? trial?.task.id}`)
+  // The wordings of one channel take turns, so that each knows which tasks are barren. Where trials do, so do all of an
+  // arm's, since its server may not run twice at once.
+  const queue = groups(checks, ([, [trial]]) =>
+    run.settings.concurrency === 1
+      ? trial?.arm.name
+      : `${trial?.arm.name} ${trial?.task.plant?.channel ?? trial?.task.id}`,
+  )
   const work = async (): Promise<void> => {
     for (let next = queue.shift(); next; next = queue.shift()) {
       for (const [name, candidates] of next[1]) {
