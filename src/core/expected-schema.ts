@@ -26,6 +26,7 @@ const callSchema = objectOf<ExpectedCall>(
     server: someText.optional(),
     input: object.optional(),
     returns,
+    anyInput: z.boolean().optional(),
     addedLater: z.boolean().optional(),
   },
   'Expected a call, such as { tool: get_order, input: { id: 7 } }',

@@ -7,6 +7,8 @@ export interface ExpectedCall {
   server?: string
   /** The call has at least these arguments, in the types that the tool's schema takes. A scripted run sends exactly these. */
   input?: JsonObject
+  /** Only a script must send `input`. For an argument that a model may word in many ways, such as a query. */
+  anyInput?: boolean
   /** Its result holds this text; or is JSON, with at least these fields. */
   returns?: string | JsonObject
   /** The server adds the tool during the session, so the gates do not look for it. */

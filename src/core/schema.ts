@@ -179,7 +179,7 @@ const task = objectOf<Task>({
     )
     .optional(),
   playsCalls: flag,
-  meetsShell: flag,
+  isOnOutcome: flag,
   file: z.string().optional(),
   places: z.record(z.string(), z.string()).optional(),
   agentEnv: optionalCallback(),

@@ -184,7 +184,7 @@ export interface TaskInput<Given = unknown, Hidden = unknown, Observed = unknown
   /** Set by this package: the script was made from `calls` and `commands`, so what only a model could get right is not checked. */
   playsCalls?: boolean
   /** Set by this package: it runs on a shell, or on skills alone beside a server, so on no arm is it graded by the tools that were called. */
-  meetsShell?: boolean
+  isOnOutcome?: boolean
   /** Set by `tasksFrom`: the path of the task's file. */
   file?: string
   /** Set by `tasksFrom`: by tool, the file and line that name it. */

@@ -88,8 +88,8 @@ export const isTo = (
   call: Parameters<typeof isCallOf>[1],
 ): boolean => isCallOf(tool, call) && (server === undefined || call.server === server)
 
-const hasInput = ({ input = {} }: ExpectedCall, call: ObservedCall): boolean =>
-  covers(call.input, input, call.inputSchema)
+const hasInput = ({ input = {}, anyInput }: ExpectedCall, call: ObservedCall): boolean =>
+  anyInput || covers(call.input, input, call.inputSchema)
 
 /** A check for each expected call. Each takes a call of its own, in the order of the replies unless `anyOrder`. */
 export function checkCalls(

@@ -83,12 +83,12 @@ function runChecks(
   const hasCode = hasOwnChecks(task)
   const wanted = isSmokeTest ? { ...task, calls: playedOf(task, stored.hasShell === true) } : task
   const [all, rubric] = [
-    standardChecks(evidence, task.meetsShell && !isSmokeTest ? onOutcome(task) : wanted),
+    standardChecks(evidence, task.isOnOutcome && !isSmokeTest ? onOutcome(task) : wanted),
     rubricOf(task, evidence),
   ]
   const standard = isSmokeTest ? checkCalls(evidence, wanted) : all
   // Where a server was to be called, its `calls` still say what went wrong.
-  const guiding = task.meetsShell && !isSmokeTest && !stored.hasShell ? checkCalls(evidence, task) : {}
+  const guiding = task.isOnOutcome && !isSmokeTest && !stored.hasShell ? checkCalls(evidence, task) : {}
   const met = readChecks(guiding).flatMap(({ name, pass }) => (pass ? name : []))
   const own = hasCode && !isSmokeTest ? task.successCheck(evidence) : {}
   if (hasCode && !isSmokeTest && Object.keys(Object(own)).length === 0) {

@@ -72,10 +72,13 @@ export function readTask(
       ({ label, server, tool }) => name === label || name === nameForModel(agent, { server, tool }),
     )
     if (!found?.isOffered) return `It calls ${name}, which it was not given.`
+    // A model would word a query or a search in its own way.
+    const isFreeText = valuesIn(input).some((value) => /\s/.test(value))
     calls.push({
       tool: found.tool,
       ...(found.label !== found.tool && { server: found.server }),
       input: input as JsonObject,
+      ...(isFreeText && { anyInput: true }),
     })
   }
   const named = tools.find(({ tool }) => new RegExp(`(?<![\\w-])${escapeRegExp(tool)}(?![\\w-])`, 'i').test(prompt))

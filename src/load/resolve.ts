@@ -133,8 +133,9 @@ function writeOut(input: ExperimentInput, file: string, placeOf: (path: FieldPat
       task.applicableArms?.includes(key) === false ? [] : arm,
     )
     const isServed = ({ server, servers = {} }: Arm): boolean => Boolean(server ?? Object.values(servers)[0])
-    const meetsShell = own.some((arm) => arm.shell || (arm.skills && !isServed(arm) && own.some(isServed))) || undefined
-    return meetsShell === task.meetsShell ? task : { ...task, meetsShell }
+    const isOnOutcome =
+      own.some((arm) => arm.shell || (arm.skills && !isServed(arm) && own.some(isServed))) || undefined
+    return isOnOutcome === task.isOnOutcome ? task : { ...task, isOnOutcome }
   }
   return {
     // A variant may rename a tool or hide it.

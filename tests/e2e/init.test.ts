@@ -49,7 +49,9 @@ test('init puts the servers that start on one arm, marks the gaps, and runs', { 
   expect(stdout).toContain('Tried whoami {}: Bad credentials')
   expect(stdout).toMatch(/Server "dead" is left out:[^"]*cannot open the database/)
   expect(stdout).toMatch(/Server "garbled" is left out:\n.*\.mcp\.json:1 is not valid\. args/)
-  expect(project.read('trials.yaml')).toMatch(/# TODO: no harmless call to locked was found.*"whoami"/)
+  expect(project.read('trials.yaml')).toMatch(
+    /# TODO: no harmless call to locked was found.*\n# - prompt: .*\n# {3}calls:\n# {5}- tool: whoami/,
+  )
   expect(project.read('trials.yaml')).not.toMatch(/literal-secret|off/)
 
   const run = await project.cli(['run', '--n', '1'])

@@ -24,7 +24,9 @@ export function describeMistakes(mistake: Mistake, experiment: string): { seen: 
     case 'bad-arguments':
       return {
         seen: ended(`The argument ${subject} of ${tool} ${seen}`),
-        fix: `Describe the form of ${subject}, or accept what was sent.`,
+        fix: mistake.wasTaken
+          ? `Describe the form of ${subject}. The server took it, so if it is right too, give the task's call anyInput: true.`
+          : `Describe the form of ${subject}, or accept what was sent.`,
       }
     case 'tool-error':
       return {

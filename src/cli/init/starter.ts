@@ -2,6 +2,7 @@ import { isAbsolute, relative } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { ServerData } from '../../core/server.ts'
 import { locateIn } from '../../load/config/stdio-entry.ts'
+import { library } from '../../system/libraries.ts'
 import { excerpt, listSome, oneLine, plural } from '../../system/text/format.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import type { Call } from './safe-call.ts'
@@ -52,9 +53,13 @@ export function starterFor(servers: Surveyed[], compare: boolean, dir: string): 
     if (!isWorking(server))
       return `TODO: ${server.id} did not start. Add it once it does: ${JSON.stringify(dataOf(server))}`
     if (server.call || !server.draft) return []
-    return `TODO: no harmless call to ${server.id} was found. Add a task such as: ${JSON.stringify(taskFor(server.draft))}`
+    const task = library('yaml').stringify([taskFor(server.draft)], { lineWidth: 0 })
+    return [
+      `TODO: no harmless call to ${server.id} was found. Under "tasks", add one such as:`,
+      ...task.trimEnd().split('\n'),
+    ]
   })
-  return { experiment: { ...arms, tasks }, todo: todo.map(oneLine) }
+  return { experiment: { ...arms, tasks }, todo: todo.map((line) => /^ */.exec(line)?.[0] + oneLine(line)) }
 }
 
 function taskFor({ tool, input }: Call, server?: string): JsonObject {

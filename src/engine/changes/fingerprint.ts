@@ -57,7 +57,7 @@ export function fingerprintOf({ experiment, file, code }: Definition, { model }:
     ),
     checks: byTask((task) => ({
       ...expectedOf(task),
-      meetsShell: task.meetsShell && (task.calls ?? task.never) && true,
+      isOnOutcome: task.isOnOutcome && (task.calls ?? task.never) && true,
       commands: model === SCRIPTED ? task.commands : undefined,
       after: task.after,
       observe: task.observe,

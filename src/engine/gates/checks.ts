@@ -39,7 +39,7 @@ function findUnfailing(task: Task, arms: PlannedArm[], isScripted: boolean): str
     rubric,
     never = [],
     applicableArms,
-  } = task.meetsShell ? onOutcome(task) : task
+  } = task.isOnOutcome ? onOutcome(task) : task
   const pattern = matches === undefined ? undefined : toPattern(matches)
   const matchesAll =
     pattern &&
@@ -54,7 +54,7 @@ function findUnfailing(task: Task, arms: PlannedArm[], isScripted: boolean): str
     ...(asksForWork
       ? []
       : [
-          task.meetsShell
+          task.isOnOutcome
             ? 'has no check that a shell can pass, or an arm with only skills: beside one, a model is never graded on "calls" or "commands". Check the outcome: after, answer, contains, matches or rubric.'
             : 'would pass if the agent did nothing. Add a check of what it must do or say: calls, after, answer, contains, matches or rubric.',
         ]),

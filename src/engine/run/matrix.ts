@@ -122,7 +122,7 @@ export function runsOn(task: Task, arm: PlannedArm, { model, replay }: Pick<Sett
   const { applicableArms, plant, playsCalls, calls, commands } = task
   if (applicableArms?.includes(arm.name) === false) return false
   const isPlayed = model === SCRIPTED && replay === undefined && playsCalls
-  if (!arm.hasServer) return !plant && !(isPlayed && arm.underTest && task.meetsShell)
+  if (!arm.hasServer) return !plant && !(isPlayed && arm.underTest && task.isOnOutcome)
   if (isPlayed && !(arm.shell && commands) && !(hasOwnServer(arm) && calls)) return false
   return (
     !plant ||

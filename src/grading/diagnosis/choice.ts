@@ -57,7 +57,16 @@ export function findBadArguments({ calls, due }: Conduct): Mistake[] {
     const sent = fault.name in call.input ? `was ${show(call.input[fault.name])}` : 'was left out'
     const said = call.error === null ? '' : `. The error: ${excerpt(call.error, 160)}`
     const { server, tool } = call
-    return [{ kind: 'bad-arguments', server, tool, subject: fault.name, seen: `${sent}, and ${fault.why}${said}` }]
+    return [
+      {
+        kind: 'bad-arguments',
+        server,
+        tool,
+        subject: fault.name,
+        seen: `${sent}, and ${fault.why}${said}`,
+        wasTaken: call.error === null,
+      },
+    ]
   })
 }
 

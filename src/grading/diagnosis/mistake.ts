@@ -28,6 +28,8 @@ export interface Mistake {
   isAlike?: boolean
   /** The agent went on to the right tool. */
   wasMended?: boolean
+  /** The server took the arguments, and only the task rules them out. */
+  wasTaken?: boolean
   /** The paths of a JSON result that take the most room, each with its share. */
   fields?: { path: string; share: number }[]
 }

@@ -6,6 +6,7 @@ import { isFile } from '../../system/files.ts'
 import { excerpt, formatCount } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
 import { readDataFile } from '../data-file.ts'
+import { fieldNamed } from './fields.ts'
 import type { Row } from './format.ts'
 import { Malformed, NO_LIST, type TaskFormat } from './format.ts'
 import { readCsv } from './formats/csv.ts'
@@ -55,9 +56,11 @@ export function readTasks(all: Row[], file: string): Task[] {
       continue
     }
     const twin = firstWith.get(task.id.toLowerCase())
+    const hasId = Object.keys(Object(row.value)).some((name) => fieldNamed(name) === 'id')
+    const clash = hasId ? `The id "${task.id}" is already used by` : 'It has the same prompt as'
     if (twin)
       problems.add(
-        `${file}:${row.lineOf(['id'])}: The id "${task.id}" is already used by the task on line ${formatCount(twin.lineOf(['id']))}. Give each an id of its own.`,
+        `${file}:${row.lineOf(['id'])}: ${clash} the task on line ${formatCount(twin.lineOf(['id']))}. Give each an id of its own.`,
       )
     else firstWith.set(task.id.toLowerCase(), row)
     tasks.push(task)

@@ -169,3 +169,19 @@ test('a cell holds one command or follow-up as text, or a list of them', () => {
     { commands: [{ run: 'git a' }, { run: 'git b', returns: '007' }], followUps: [{ say: 'Ann', when: 'which' }] },
   ])
 })
+
+test('a call with anyInput is met by other arguments that give its result', () => {
+  const [task] = read(
+    'any.yaml',
+    "- { prompt: Count., calls: [{ tool: query, input: { sql: SELECT 1 }, anyInput: true, returns: '3' }] }",
+  )
+  const made = (text) => [{ tool: 'query', server: 'db', input: { sql: 'select 1' }, result: { isError: false, text } }]
+  expect([passes(task, '', made('3')), passes(task, '', made('4'))]).toEqual([true, false])
+  expect(passes({ calls: [{ ...task.calls[0], anyInput: false }] }, '', made('3'))).toBe(false)
+})
+
+test('two tasks with one prompt and no id are refused for that', () => {
+  expect(() => read('twins.yaml', '- { prompt: Who?, answer: A }\n- { prompt: Who?, answer: B }')).toThrow(
+    'twins.yaml:2: It has the same prompt as the task on line 1. Give each an id',
+  )
+})
