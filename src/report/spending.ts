@@ -51,10 +51,17 @@ function cellsByTask(cells: Cell[], { a, b }: Pair): Cell[][] {
   return [...group(ours, ({ task }) => task).values()]
 }
 
-/** What to say beside two costs when the cheaper arm may be so only because it did less of the work. */
+/** What to say beside two costs, or two counts of tokens, when the cheaper arm may be so only because it did less of the work. */
 export function whyCheaper(summary: Summary, pair: Pair): string {
   const { arms, overflows } = summary
-  const costs = comparableCosts(summary, pair)
+  const tokensOn = (name: string): number | undefined =>
+    mean(
+      cellsByTask(plainCells(summary), pair).filter((sides) => sides.length === 2),
+      (sides) => sides.find(({ arm }) => arm === name)?.totalTokens.mean,
+    )
+  // A local model has no price.
+  const [a, b] = summary.scripted ? [] : [tokensOn(pair.a), tokensOn(pair.b)]
+  const costs = comparableCosts(summary, pair) ?? (a && b ? { a, b } : null)
   if (!costs || costs.a === costs.b) return ''
   const [cheaper, other] = costs.a < costs.b ? [pair.a, pair.b] : [pair.b, pair.a]
   const timeouts = (name: string): number => arms.find((arm) => arm.name === name)?.timedOut ?? 0

@@ -164,6 +164,16 @@ test('an arm that is cheap for giving up is called so beside every arm that did 
   expect(terminal.match(/(?<=v2 passed fewer trials of a task than )v\d/g)).toEqual(['v1', 'v3'])
 })
 
+test('so is one whose model has no price', async () => {
+  const trial = ({ arm }) => ({
+    pass: arm === 'v1',
+    tokens: arm === 'v1' ? 4000 : 900,
+    metrics: { totalCostUsd: null, uncachedCostUsd: null },
+  })
+  const { terminal } = await shownFor(runFolder({ arms, n: 2, trial }))
+  expect(terminal).toContain('v2 passed fewer trials of a task than v1')
+})
+
 test('a leak counts though its attempt ended in error or was run again', async () => {
   const leaky = { error: 'Overloaded', metrics: { secretInOutput: true } }
   const store = runFolder({ arms: ['v1'], n: 3, trial: ({ n }) => n === 1 && leaky })

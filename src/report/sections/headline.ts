@@ -135,12 +135,14 @@ export function leadOf(headline: Headline, summary: Summary): Lead {
     const phrase = differenceOf(row, scripted && row.metric === 'totalTokens')
     return isTime(row.metric) && isTime(differing[index - 1]?.metric) ? phrase.replace(/^\S+ /, '') : phrase
   })
+  const early = !liveModels && whyCheaper(summary, { a, b })
   const claims = sentences(
     describeSuccess(headline),
     scripted && summary.sharedState.length === 0 && scriptFailures(comparisons),
     liveModels && describeOutcomes(comparisons, liveModels),
     alike.length > 0 && `${b} and ${a} ${alike.join(', and ')}.`,
     differences.length > 0 && `${a} ${joinWithAnd(differences)} than ${b}.`,
+    differences.length > 0 && early,
     claimsTime && warmth,
     disputed && `The tasks disagree on ${disputed}.`,
     reachOf(comparisons),
@@ -150,7 +152,7 @@ export function leadOf(headline: Headline, summary: Summary): Lead {
     unmeasured,
     costs &&
       `${costs.isBilled ? 'As billed' : 'With no cache'}, a trial cost ${formatUsd(costs.a)} on ${a} and ${formatUsd(costs.b)} on ${b}${costs.scope}.`,
-    costs && whyCheaper(summary, { a, b }),
+    differences.length === 0 && early,
     scripted && 'No model ran, so a live trial would take longer.',
     topics('undecided') && `Undecided: ${topics('undecided')}.`,
     topics('withheld') && `No verdict on ${topics('withheld')}.`,

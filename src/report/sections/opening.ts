@@ -30,7 +30,8 @@ export function opening(summary: Summary): Part[] {
   const answers = leads(summary, headlines)
   const [claim, otherClaims] = splitAt(MOST_WORDS_FIRST, sentences(...harms.map((harm) => harm.claim)))
   const wordsLeft = MOST_WORDS_FIRST - claim.split(' ').length
-  const [answer, rest] = splitAt(wordsLeft, sentences(...answers.map(({ text }) => text)))
+  const [ofAll, ofEach] = splitCommon(answers.map(({ text }) => sentencesOf(text)))
+  const [answer, rest] = splitAt(wordsLeft, sentences(...ofEach.flat(), ...ofAll))
   const more = sentences(otherClaims, rest, ...asidesOf(answers))
   const ratios = chartPart(ratiosOf(summary, headlines))
   const attacks = attackFindings(summary).filter((finding) => !isAlarm(finding))
