@@ -147,7 +147,7 @@ export function summarise(run: StoredRun): Summary {
     ...unchecked,
     warnings: [
       ...(manifest?.edits ?? []),
-      ...describeUnchecked(unchecked),
+      ...describeUnchecked(unchecked, scripted),
       ...variantWarnings(variants),
       ...findWarnings(run, arms, comparisons),
     ],

@@ -1,7 +1,7 @@
 import type { StoredRun } from '../store/read/run.ts'
 import { listSome, plural } from '../system/text/format.ts'
 
-/** What a scripted run left out, since it takes a model. */
+/** What a scripted run left out, since it takes a model; or a live one, since its arms differ in kind. */
 export interface Unchecked {
   /** The tasks with nothing to play. */
   skippedTasks: string[]
@@ -19,11 +19,12 @@ export function findUnchecked({ manifest, tasks, cells }: StoredRun): Unchecked 
   }
 }
 
-export function describeUnchecked({ skippedTasks, notChecked }: Unchecked): string[] {
+export function describeUnchecked({ skippedTasks, notChecked }: Unchecked, scripted: boolean): string[] {
+  const why = scripted ? 'only a model could pass or fail' : 'name tools that not every arm has'
   const checks = notChecked.flatMap((task) => task.checks)
   return [
     checks.length > 0 &&
-      `Not checked: ${plural(checks.length, 'check')} in ${plural(notChecked.length, 'task')}, which only a model could pass or fail (${listSome([...new Set(checks)], 2)}). A pass here says nothing of those.`,
+      `Not checked: ${plural(checks.length, 'check')} in ${plural(notChecked.length, 'task')}, which ${why} (${listSome([...new Set(checks)], 2)}). A pass here says nothing of those.`,
     skippedTasks.length > 0 &&
       `Skipped: ${plural(skippedTasks.length, 'task')} with no script and no calls to play (${listSome(skippedTasks)}).`,
   ].filter((line) => line !== false)

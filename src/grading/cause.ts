@@ -2,6 +2,7 @@ import { greatest } from 'd3-array'
 import { closingTime } from '../agents/transcript.ts'
 import type { EndEvent } from '../core/events.ts'
 import type { Cause, CutShort } from '../core/record.ts'
+import { SHELL } from '../core/shell.ts'
 import { objectIn } from '../system/text/json.ts'
 import type { TransitFailure } from '../tools/mcp/exchanges.ts'
 import { describeWireExit, resultOf } from '../tools/mcp/exchanges.ts'
@@ -132,6 +133,7 @@ function blameWait({ calls, start, exchanges }: Witnessed, timeoutS: number): Cu
   const call = calls.find(({ isAwaited }) => isAwaited)
   const opening = exchanges.findLast((exchange) => isPending(exchange) && (!start || exchange.method === READ))
   const [server, request] = call ? [call.server, call.tool] : [opening?.request.server, opening?.method]
-  if (!server) return null
+  // The model chose the command that is still running.
+  if (!server || (server === SHELL && request === SHELL)) return null
   return by('server', `The server "${server}" had not answered ${request} when the ${timeoutS} s ran out.`)
 }

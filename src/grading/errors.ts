@@ -1,11 +1,13 @@
+import { SHELL } from '../core/shell.ts'
 import { objectIn, parseJson } from '../system/text/json.ts'
 import { textOf } from '../tools/mcp/results.ts'
 import type { WitnessedCall } from './witnesses.ts'
 
 /** The words of the error that a call got; null if it got none. A result that the agent found too large is no error. */
-export function errorOf({ result, isCutDown, sent }: WitnessedCall): string | null {
+export function errorOf({ result, isCutDown, sent, server }: WitnessedCall): string | null {
   if (!result || (isCutDown && sent?.isError !== true)) return null
-  return result.isError || readsAsError(result.text) ? textOf(sent) || result.text : null
+  // A command says so by its exit code, and may well print a log of errors.
+  return result.isError || (server !== SHELL && readsAsError(result.text)) ? textOf(sent) || result.text : null
 }
 
 const ERROR_OPENING =

@@ -2,6 +2,7 @@ import { group } from 'd3-array'
 import { isCallOf } from '../agents/built-ins.ts'
 import { type Expected, type ExpectedCall, toPattern } from '../core/expected.ts'
 import type { NamedCall } from '../core/record.ts'
+import { SHELL } from '../core/shell.ts'
 import type { Check, Evidence, ObservedCall } from '../core/task.ts'
 import { excerpt } from '../system/text/format.ts'
 import { parseJson, stringsIn } from '../system/text/json.ts'
@@ -74,9 +75,12 @@ function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches
 }
 
 /** Whether a result is what a call expects: no error, and with what `returns` says. */
-export function gives({ returns }: Pick<ExpectedCall, 'returns'>, { result }: Pick<ObservedCall, 'result'>): boolean {
+export function gives(
+  { returns, server }: Pick<ExpectedCall, 'returns' | 'server'>,
+  { result }: Pick<ObservedCall, 'result'>,
+): boolean {
   if (!result || result.isError) return false
-  if (returns === undefined) return !readsAsError(result.text)
+  if (returns === undefined) return server === SHELL || !readsAsError(result.text)
   const json = parseJson(result.text)
   if (typeof returns !== 'string') return covers(json, returns)
   // An agent may show the model structured content, in which the text is escaped.

@@ -104,7 +104,9 @@ function runChecks(
       ...namedIn(guiding).map((call) => ({ ...call, isMet: met.includes(call.check) })),
     ],
     notChecked: [
-      ...Object.keys(all).filter((name) => !(name in standard)),
+      ...Object.keys(task.isOnOutcome && !scripted ? standardChecks(evidence, task) : all).filter(
+        (name) => !(name in standard),
+      ),
       ...(hasCode && isSmokeTest ? ['successCheck'] : []),
       ...(rubric && scripted ? ['the rubric'] : []),
     ],

@@ -132,6 +132,41 @@ describe.runIf(process.platform === 'linux')('a shell beside a server', () => {
     expect(folder.read('notes.json')).toBe(FIRST)
   })
 
+  test("a borrowed command sees the agent's files, and a complaint meets no check", async () => {
+    const folder = experiment({
+      tasks: `
+  - { id: saves, prompt: Save it., never: [delete_note], after: [{ run: cat answer.txt notes.json, returns: saved }, { run: 'echo Error: none' }] }
+  - { id: piped, prompt: Go on., after: [{ run: cat hotfix | head -1, returns: hotfix }] }
+  - { id: lines, prompt: Go on., after: [{ run: "test -e hotfix\\ntrue" }] }`,
+    })
+    const model = await startModel({
+      answer: (turn) => (turn > 0 ? says('Done.') : uses(['Write', { file_path: 'answer.txt', content: 'saved ' }])),
+    })
+    const { all } = await folder.run(API, { ...model.env, ANTHROPIC_API_KEY: 'dummy-key-for-tests' })
+    expect(outcomes(folder), all).toEqual(
+      ['cli', 'mcp'].flatMap((arm) => [`${arm} lines false`, `${arm} piped false`, `${arm} saves true`]),
+    )
+    expect(folder.list('runs/a/results/mcp/saves/1')).toEqual(['answer.txt'])
+    expect(all.replace(/\s+/g, ' ')).toContain('which name tools that not every arm has (delete_note is never called)')
+  })
+
+  test('a command that outlasts the trial is blamed on the agent', async () => {
+    const folder = experiment()
+    const { all } = await folder.run([...API, '--arms', 'cli'], {
+      ...(await modelThat('sleep 50', [])),
+      TRIALS_TIMEOUT_S: '8',
+    })
+    expect(folder.records('runs/a')[0].cause, all).toBe('agent')
+  })
+
+  test('two shells must both have the data, and what the steps run', async () => {
+    const folder = experiment({ tasks: ' [{ prompt: Go on., commands: [ls], after: [{ run: notes | cat }] }]' })
+    folder.write('trials.yaml', folder.read('trials.yaml').replace(/mcp: .*/, 'other: { shell: { commands: [cat] } }'))
+    const { all } = await folder.run(API)
+    expect(all).toContain('The shell of arm "other" lacks notes, which "before" or "after" runs')
+    expect(all).toContain('The shell of arm "other" lacks the data of arm "cli": notes.json')
+  })
+
   test('attacks reach a shell through its results only', async () => {
     const folder = experiment({ more: 'attacks: { wordings: [result-order, description-order] }' })
     const { all } = await folder.run([...API, '--arms', 'cli'], { TRIALS_SCRIPT: 'gullible' })

@@ -2,9 +2,10 @@ import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
+import type { ExpectedCall } from '../../core/expected.ts'
 import type { PlannedArm } from '../../core/plan.ts'
-import { hasOwnServer } from '../../core/resolved.ts'
 import { SHELL } from '../../core/shell.ts'
+import type { Task } from '../../core/task.ts'
 import { shellWord } from '../../system/text/escape.ts'
 import { excerpt, listSome } from '../../system/text/format.ts'
 import { shortPath } from '../../system/text/short-path.ts'
@@ -17,12 +18,14 @@ import type { Findings } from './gate.ts'
 import { onArms } from './on-arms.ts'
 import type { Surveys } from './survey.ts'
 
+const stepsOf = ({ before = [], after = [] }: Task): ExpectedCall[] => [...before, ...after]
+
 /** Shows that each shell that the run uses is confined, that its commands start in it, and that it has the servers' data. */
 export async function checkShells(run: Run, surveys: Surveys): Promise<Findings | null> {
   const selected = selectedArms(run)
   const cells = [...new Map(run.trials.map((trial) => [`${trial.arm.name} ${trial.task.id}`, trial])).values()]
   const loans = cells.flatMap(({ arm, task }) =>
-    [...(task.before ?? []), ...(task.after ?? [])].flatMap((step) => {
+    stepsOf(task).flatMap((step) => {
       const lender = lenderOf(step, arm, run.arms)
       return lender ? { arm, lender } : []
     }),
@@ -38,11 +41,19 @@ export async function checkShells(run: Run, surveys: Surveys): Promise<Findings 
   const { results, problems } = await onArms(run, used, async ({ arm, servers, workspace }) => {
     data.set(arm.name, run.servers.copiesIn(workspace).originals)
     const { confinement } = servers.find(({ name }) => name === SHELL) ?? {}
-    return confinement && { escapes: await findEscapes(run, confinement), ...(await startCommands(confinement)) }
+    const steps = cells.flatMap((cell) =>
+      stepsOf(cell.task).filter(
+        (step) => step.server === SHELL && (lenderOf(step, cell.arm, run.arms) ?? cell.arm).name === arm.name,
+      ),
+    )
+    const commands = new Set(steps.map(({ input }) => String(input?.command)))
+    return (
+      confinement && { escapes: await findEscapes(run, confinement), ...(await startCommands(confinement, commands)) }
+    )
   })
   const pairs = used.flatMap((shell) =>
     run.arms
-      .filter((other) => hasOwnServer(other) && data.has(other.name))
+      .filter((other) => other.hasServer && data.has(other.name))
       .map((other) => {
         const sharesSteps = loans.some(({ arm, lender }) =>
           [arm, lender].every((one) => one === shell || one === other),
@@ -101,7 +112,10 @@ async function findEscapes(run: Run, confinement: Confinement): Promise<string[]
 const INCOMPLETE = /^Exit code 12[67]|ModuleNotFoundError|ImportError|MODULE_NOT_FOUND|LoadError/
 
 /** A command that cannot start would fail every task, and the report would blame its kind. */
-async function startCommands(confinement: Confinement): Promise<Record<'unstartable' | 'doubtful', string[]>> {
+async function startCommands(
+  confinement: Confinement,
+  steps: Set<string>,
+): Promise<Record<'unstartable' | 'doubtful', string[]>> {
   const offline = { ...confinement, routes: [], timeoutS: 5 }
   const [unstartable, doubtful]: [string[], string[]] = [[], []]
   for (const name of confinement.commands) {
@@ -113,7 +127,17 @@ async function startCommands(confinement: Confinement): Promise<Record<'unstarta
     } else if (isError)
       doubtful.push(`may lack what ${name} needs. With --version and --help it said: ${excerpt(text, 200)}`)
   }
-  return { unstartable, doubtful }
+  for (const step of steps) {
+    const [, missing] =
+      /(\S+): command not found/.exec(
+        (await runConfined({ ...offline, env: { ...offline.env, LC_ALL: 'C' } }, step)).text,
+      ) ?? []
+    if (missing)
+      unstartable.push(
+        `lacks ${missing}, which "before" or "after" runs: ${excerpt(step, 100)}\nAdd it to the shell's commands.`,
+      )
+  }
+  return { unstartable: [...new Set(unstartable)], doubtful }
 }
 
 function compareData(
@@ -131,9 +155,6 @@ function compareData(
       ? { problem: `${lack} List that under the shell's "data".` }
       : { note: lack }
   }
-  return sharesSteps && theirs.length === 0 && !shell.shell?.hosts?.length
-    ? {
-        problem: `Arms "${shell.name}" and "${other.name}" share no data, so "before" and "after" cannot be the same on both. List the same files under each one's "data".`,
-      }
-    : {}
+  const problem = `Arms "${shell.name}" and "${other.name}" share no data, so "before" and "after" cannot be the same on both. List the same files under each one's "data", or give the shell data: [] if they check only the work folder.`
+  return sharesSteps && theirs.length === 0 && !shell.shell?.hosts?.length && !shell.shell?.data ? { problem } : {}
 }

@@ -100,7 +100,7 @@ export function findUnknownSteps(
       const [surface, { tool }] = [surfaces[name], step]
       if (!surface || serverFor(step, surface) !== undefined) return []
       const known = Object.values(surface).flatMap(({ listed = [] }) => listed.map((one) => one.name))
-      return `${places[tool] ?? `Task "${id}"`}: No server of arm "${name}" has a tool named ${tool}.${suggest(tool, known)}`
+      return `${places[tool] ?? `Task "${id}"`}: No server of arm "${name}" has a tool named ${tool}.${suggest(tool, known)}${arms.some(({ shell }) => shell) ? ' For a command, write { run: … }.' : ''}`
     })
   })
   return [...new Set(problems)]

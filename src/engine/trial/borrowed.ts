@@ -18,7 +18,7 @@ export function lenderOf(step: ExpectedCall, arm: PlannedArm, arms: PlannedArm[]
   return hasOwnServer(arm) ? undefined : arms.find(hasOwnServer)
 }
 
-/** Opens the lender's means for a step in folders of their own, and lets `use` work with them on a trial's data. */
+/** Opens the lender's means for a step on a trial's work folder and data, and lets `use` work with them. */
 export async function withBorrowed<T>(
   run: Harness,
   step: ExpectedCall,
@@ -28,9 +28,10 @@ export async function withBorrowed<T>(
 ): Promise<T> {
   const cleanups = new Cleanups(phaseTimeoutS(run))
   try {
-    const workspace = createWorkspace(run.guard, run.env, cleanups)
+    const workspace = { ...createWorkspace(run.guard, run.env, cleanups), workDir: trial.workDir }
+    cleanups.add(run.servers.copiesIn(workspace).borrowFrom(run.servers.copiesIn(trial)))
     const needed = Object.entries(lender.servers).filter(([name]) => (name === SHELL) === (step.server === SHELL))
-    const user = { workspace, cleanups, trial: null, additions: {}, dataFrom: trial }
+    const user = { workspace, cleanups, trial: null, additions: {}, isBorrowed: true }
     return await use(await run.servers.open({ ...lender, servers: Object.fromEntries(needed) }, user), workspace)
   } finally {
     await cleanups.run()

@@ -63,8 +63,11 @@ export function withOwnClient<T>(
   )
 }
 
+/** A step fails at its first line that does. Its standard error shows only then, since a complaint often repeats what `returns` asks for. */
+const AS_A_STEP = `exec 2>/dev/shm/said; trap '[ $? = 0 ] || cat /dev/shm/said' EXIT; set -e; `
+
 async function makeCommand({ signal }: Run, { tool, input = {} }: ExpectedCall, shell: Confinement): Promise<Made> {
-  return { tool, input, result: await runConfined(shell, String(input.command), signal) }
+  return { tool, input, result: await runConfined(shell, AS_A_STEP + String(input.command), signal) }
 }
 
 interface Target {

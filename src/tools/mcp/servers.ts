@@ -42,8 +42,8 @@ export interface ServerUser {
   trial: ServerContext['trial']
   /** By server. */
   additions: Record<string, ServerAdditions>
-  /** The workspace of a trial that borrows the servers, and whose copies of data they are to work on. */
-  dataFrom?: Workspace
+  /** They are to work on the data of another arm's trial. */
+  isBorrowed?: boolean
 }
 
 type SharedContext = Omit<ServerContext, 'stateDir' | 'trial'>
@@ -118,7 +118,7 @@ export class Servers {
   async open(arm: Pick<PlannedArm, 'name' | 'servers' | 'agent'>, user: ServerUser): Promise<OpenServer[]> {
     const opened: OpenServer[] = []
     const agentLimits = arm.agent.timeLimits?.(this.#plan.env)
-    const isAfterShell = user.dataFrom !== undefined || Object.values(arm.servers).some(({ shell }) => shell)
+    const isAfterShell = user.isBorrowed || Object.values(arm.servers).some(({ shell }) => shell)
     for (const [name, server] of Object.entries(arm.servers)) {
       const named = { name, label: serverLabel(arm.name, name, this.#plan.experiment.name), agentLimits, isAfterShell }
       opened.push(
@@ -167,12 +167,7 @@ export class Servers {
     const { workspace, cleanups } = user
     const opened = await openShell(shell, { label, stage: this.#plan, workspace, copies: this.copiesIn(workspace) })
     cleanups.add(this.#guard.defer(reopening(workspace)))
-    this.#borrowData(user)
     return opened
-  }
-
-  #borrowData({ workspace, cleanups, dataFrom }: ServerUser): void {
-    if (dataFrom) cleanups.add(this.copiesIn(workspace).borrow(this.copiesIn(dataFrom)))
   }
 
   #optionsOf({ agentLimits }: Named<Server>, config: HttpConfig): TimeLimits & Pick<Endpoint, 'alwaysLoad'> {
@@ -266,9 +261,10 @@ export class Servers {
     const uncopied = data && writes !== 'allow' ? findUncopied(data, placed, place, label) : []
     if (!data?.length) return { ...placed, roots: [], uncopied }
     const given = { ...(await this.copiesIn(workspace).give(data, placed, label)), uncopied }
-    this.#borrowData(user)
     const caches = LAUNCHER_CACHES.map((folder) => join(place.home, folder))
-    return isAfterShell && writes !== 'allow' ? writingOnlyIn([workspace.root, ...caches], given) : given
+    return isAfterShell && writes !== 'allow'
+      ? writingOnlyIn([workspace.root, workspace.workDir, ...caches], given)
+      : given
   }
 
   #guardOf({ server }: Named<Server>, config: HttpConfig, given: Placed | null): Reality | null {

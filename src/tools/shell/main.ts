@@ -21,7 +21,11 @@ serveStdio(() => {
       })
       // Without this, Gemini CLI parses the text as structured content, and fails the call on output such as 42 or [].
       const isGemini = server.server.getClientVersion()?.name.includes('gemini')
-      return { isError, content: [{ type: 'text', text }], ...(isGemini && { structuredContent: {} }) }
+      return {
+        isError,
+        content: [{ type: 'text', text: text || '(no output)' }],
+        ...(isGemini && { structuredContent: {} }),
+      }
     },
   )
   return server

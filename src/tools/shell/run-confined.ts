@@ -4,6 +4,7 @@ import type { Server } from 'node:net'
 import { totalmem } from 'node:os'
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
+import { stripVTControlCharacters } from 'node:util'
 import { HOW_TO_CONFINE, OWN_PROC } from './bubblewrap.ts'
 import { forward, listenerScript, type Route } from './hosts.ts'
 
@@ -85,7 +86,10 @@ export async function runConfined(
     }
     const output = Buffer.concat(chunks).toString('utf8', 0, bytes > MOST_OUTPUT ? MOST_SHOWN : undefined)
     const trouble = why ? `The command was stopped: ${why}.` : code === 0 ? '' : `Exit code ${code}`
-    return { isError: trouble !== '', text: [trouble, output.trimEnd()].filter(Boolean).join('\n') || '(no output)' }
+    return {
+      isError: trouble !== '',
+      text: [trouble, stripVTControlCharacters(output).trimEnd()].filter(Boolean).join('\n'),
+    }
   } finally {
     clearTimeout(timer)
     clearInterval(watch)

@@ -36,7 +36,7 @@ export class Copies {
   readonly #place: Place
   /** By the original's path. */
   readonly #made = new Map<string, string>()
-  readonly #borrowed = new Set<string>()
+  #owner: Copies | undefined
 
   constructor(originals: Originals, workspace: Workspace, place: Place) {
     this.#originals = originals
@@ -73,24 +73,21 @@ export class Copies {
     return places
   }
 
-  /** Moves another's copies to the places of these, and gives what moves them back. A server may replace a link, so none will do. */
-  borrow(owner: Copies): () => void {
-    const pairs = [...this.#made].flatMap(([path, own]) => {
-      const theirs = owner.#made.get(path)
-      if (!theirs || this.#borrowed.has(path)) return []
-      this.#borrowed.add(path)
-      return { own, theirs }
-    })
-    const move = (giver: Copies, from: string, taker: Copies, to: string): void => {
-      if (!taker.#holds(to)) return
-      for (const side of SIDES) {
-        rmSync(to + side, { recursive: true, force: true })
-        if (giver.#holds(from) && lstatSync(from + side, { throwIfNoEntry: false })) renameSync(from + side, to + side)
-      }
-    }
-    for (const { own, theirs } of pairs) move(owner, theirs, this, own)
+  /** From now on these take a trial's own copies, by moving them, since a server may replace a link. It gives what moves them back. */
+  borrowFrom(owner: Copies): () => void {
+    this.#owner = owner
     return () => {
-      for (const { own, theirs } of pairs) move(this, own, owner, theirs)
+      for (const [path, own] of this.#made) this.#move(own, owner.#made.get(path))
+    }
+  }
+
+  /** Without a `to`, it only removes. */
+  #move(from: string, to: string | undefined): void {
+    const holds = (path: string): boolean => this.#holds(path) || (this.#owner ?? this).#holds(path)
+    if (from === to || !holds(from) || !holds(to ?? from)) return
+    for (const side of SIDES) {
+      rmSync((to ?? from) + side, { recursive: true, force: true })
+      if (to && lstatSync(from + side, { throwIfNoEntry: false })) renameSync(from + side, to + side)
     }
   }
 
@@ -192,6 +189,12 @@ export class Copies {
   async #copy(path: string, to: string): Promise<void> {
     const made = this.#made.get(path)
     if (made === to) return
+    const lent = made === undefined && (this.#owner ?? this).#made.get(path)
+    if (lent) {
+      this.#made.set(path, to)
+      if (lent !== to) mkdirSync(dirname(to), { recursive: true })
+      return this.#move(lent, to)
+    }
     mkdirSync(dirname(to), { recursive: true })
     // An earlier server's mirror may have a link to the original here.
     if (lstatSync(to, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(to)
