@@ -1,5 +1,5 @@
 import { homedir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import type { Endpoint, TimeLimits } from '../../core/endpoint.ts'
 import type { PlannedArm, Stage } from '../../core/plan.ts'
 import type { HttpConfig, HttpServer, Server, ServerContext, StdioConfig, StdioServer } from '../../core/server.ts'
@@ -12,26 +12,18 @@ import type { Guard } from '../../system/process/guard.ts'
 import { findFreePort } from '../../system/process/loopback.ts'
 import type { Workspace } from '../../system/process/workspace.ts'
 import { createWorkspace } from '../../system/process/workspace.ts'
-import { writingOnlyIn } from '../shell/bubblewrap.ts'
 import { openShell, reopening } from '../shell/open.ts'
 import type { Authorizer } from './authorizer.ts'
-import {
-  checkConfig,
-  LAUNCHER_CACHES,
-  possibleUrls,
-  resolveAddress,
-  resolveCommand,
-  resolveFolder,
-  withLauncherHome,
-} from './config.ts'
+import { checkConfig, possibleUrls, resolveAddress, resolveFolder } from './config.ts'
 import type { Placed } from './data/copies.ts'
 import { Copies } from './data/copies.ts'
 import { Originals } from './data/originals.ts'
 import type { Listener } from './listener.ts'
 import { startListener } from './listener.ts'
 import type { OpenServer } from './open-server.ts'
+import { type Given, prepareServer } from './prepare.ts'
 import type { Reality } from './reality.ts'
-import { findReality, findUncopied } from './reality.ts'
+import { findReality } from './reality.ts'
 import { serverLabel } from './surface.ts'
 import { chooseTimeLimits } from './time-limits.ts'
 
@@ -66,8 +58,6 @@ interface Hosted {
   /** Null for one that is running already. */
   given: Given | null
 }
-
-type Given = Placed & Pick<OpenServer, 'roots' | 'uncopied'>
 
 /** Turns an arm's servers into endpoints, starting what must be running before the agent is. */
 export class Servers {
@@ -243,28 +233,10 @@ export class Servers {
     return { port, stateDir, listener, given }
   }
 
-  /** Resolves a server's command, gives it its data, and books its teardown before it can be started. */
-  async #prepare(config: StdioConfig, { name, label, isAfterShell }: Named<Server>, user: ServerUser): Promise<Given> {
+  #prepare(config: StdioConfig, { name, label, isAfterShell }: Named<Server>, user: ServerUser): Promise<Given> {
     const { workspace, cleanups, additions } = user
-    const experimentDir = this.#plan.dir
-    const resolved = withLauncherHome(resolveCommand(config, additions[name] ?? {}, experimentDir), this.#plan.env)
-    if (config.teardown) {
-      const [command, ...args] = config.teardown
-      const env = { ...workspace.env, ...resolved.env }
-      cleanups.add(
-        this.#guard.defer({ ...resolveCommand({ command, args, env }, {}, experimentDir), cwd: workspace.root }),
-      )
-    }
-    const placed = { ...resolved, cwd: resolveFolder(config, label, experimentDir) }
-    const { data, writes } = config
-    const place = { dir: experimentDir, ours: this.#guard.tempDir, home: this.#plan.env.HOME ?? homedir() }
-    const uncopied = data && writes !== 'allow' ? findUncopied(data, placed, place, label) : []
-    if (!data?.length) return { ...placed, roots: [], uncopied }
-    const given = { ...(await this.copiesIn(workspace).give(data, placed, label)), uncopied }
-    const caches = LAUNCHER_CACHES.map((folder) => join(place.home, folder))
-    return isAfterShell && writes !== 'allow'
-      ? writingOnlyIn([workspace.root, workspace.workDir, ...caches], given)
-      : given
+    const means = { stage: this.#plan, guard: this.#guard, copies: this.copiesIn(workspace), workspace, cleanups }
+    return prepareServer(config, { label, isAfterShell, additions: additions[name] ?? {} }, means)
   }
 
   #guardOf({ server }: Named<Server>, config: HttpConfig, given: Placed | null): Reality | null {
