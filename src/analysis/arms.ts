@@ -6,6 +6,7 @@ import type { StoredTrial } from '../store/read/stored-trial.ts'
 import { type Description, describeValues, meanOf } from '../system/describe.ts'
 import { distinct } from '../system/lists.ts'
 import { type Tally, tally } from './cells.ts'
+import { type Spent, spentOn } from './spent.ts'
 import { type Rate, rateOf } from './stats/rate.ts'
 import { type Warmth, warmthOf } from './warmth.ts'
 
@@ -23,15 +24,11 @@ const AVERAGED = [
 ] as const
 type Averaged = (typeof AVERAGED)[number]
 
-export interface ArmSummary extends StoredArm, Tally {
+export interface ArmSummary extends StoredArm, Tally, Spent {
   /** Like `means`, it leaves out the copies that `withAttacks` made. */
   passRate: Rate
   /** A trial's mean, over the tasks that all arms under test measured, each task weighing the same. */
   means: Record<Averaged, number | null>
-  /** All that is known to be spent, errors and earlier attempts included. Null in a scripted run. */
-  spentUsd: number | null
-  /** Attempts that may have cost money without reporting it. */
-  unknownCosts: number
   /** The models that used tokens and have no known price. */
   unpricedModels: string[]
   /** The waits for the model's API after it failed, over the completed trials. Their times leave these out. */
@@ -57,8 +54,6 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
   return run.arms.map((arm) => {
     const cells = cellsOf(run, arm.name)
     const completed = cells.flatMap((cell) => cell.completed)
-    const attempts = cells.flatMap((cell) => cell.attempts.concat(cell.trials))
-    const priced = attempts.filter(({ costUsd }) => costUsd !== null)
     const waits = completed.map((trial) => trial.providerWaitMs ?? 0).filter((ms) => ms > 0)
     const { k, n } = rateOf(completed.map((trial) => trial.deferred))
     return {
@@ -68,8 +63,7 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
         plain.flatMap((cell) => (cell.arm === arm.name ? cell.completed : [])).map(({ passed }) => passed),
       ),
       means: Object.fromEntries(means.map(([field, meanFor]) => [field, meanFor(arm)])) as ArmSummary['means'],
-      spentUsd: priced.length === 0 ? null : sum(priced, ({ costUsd }) => costUsd),
-      unknownCosts: run.scripted ? 0 : attempts.filter(mayHaveCostMoney).length,
+      ...spentOn(run, cells),
       unpricedModels: run.scripted ? [] : distinct(completed, (trial) => (isUnpriced(trial) ? trial.model : null)),
       providerWait: { trials: waits.length, totalMs: sum(waits) },
       warmth: warmthOf(arm),
@@ -83,11 +77,6 @@ export function summariseArms(run: StoredRun): ArmSummary[] {
       deferred: { k, n },
     }
   })
-}
-
-/** A trial that failed before its agent was ready never reached the model. */
-function mayHaveCostMoney(trial: StoredTrial): boolean {
-  return trial.costUsd === null && (trial.completed || trial.startupMs !== null)
 }
 
 function isUnpriced({ seeksListPrice, totalTokens, uncachedCostUsd }: StoredTrial): boolean {

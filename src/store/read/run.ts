@@ -11,6 +11,7 @@ import { attemptPrefixes } from '../open.ts'
 import type { Store } from '../store.ts'
 import { inferPlan, planOf, type StoredPlan, whyForeign } from './plan.ts'
 import { entriesOf, readRecords, type Unreadable } from './records.ts'
+import { costsOfStopped } from './stopped.ts'
 import type { StoredTrial } from './stored-trial.ts'
 import { isPartial } from './stored-trial.ts'
 
@@ -26,6 +27,8 @@ export interface RunCell {
   completed: StoredTrial[]
   /** Earlier attempts that ended in error, oldest first. */
   attempts: StoredTrial[]
+  /** In a live run: what each attempt cost that was stopped and has no record. */
+  stoppedUsd?: (number | null)[]
 }
 
 /** A run folder, read. Arms and tasks that no job selected are left out. */
@@ -58,6 +61,11 @@ export function readRun(store: Store): StoredRun {
   const attempts = attemptPrefixes(store).flatMap((prefix) => ours(prefix))
   const trials = ours('', records)
   const cells = arrangeCells(plan, measuredAlike(trials, manifest), attempts)
+  const folders = ['', ...attemptPrefixes(store)].map((prefix) => store.within(prefix))
+  for (const cell of plan.scripted ? [] : cells) {
+    const { arm, task: taskId, planned } = cell
+    cell.stoppedUsd = [...planned].flatMap((trialN) => costsOfStopped(folders, { arm, taskId, trialN }))
+  }
   if (manifest) {
     const { method, tasks, files } = manifest.fingerprint
     const source = hashJson([method, files])

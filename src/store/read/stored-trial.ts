@@ -80,6 +80,8 @@ export interface StoredTrial extends TrialKey, Record<TokenKind, number | null> 
   /** As billed, also in a trial that its server cut short. */
   costUsd: number | null
   uncachedCostUsd: number | null
+  /** It never asked its model. It then has no cost, since its zero says nothing of the price. */
+  madeNoRequest?: boolean
   /** Whether it would have that cost if its model's price were known. */
   seeksListPrice: boolean
   wallClockMs: number | null
@@ -119,6 +121,7 @@ export function trialOf(record: TrialRecord): StoredTrial {
   const amount = (value: number | null): number | null => (isPartial({ cause: record.cause, overflow }) ? null : value)
   // Such a call has no time, and the mean of the others cannot stand beside the mean of all.
   const wasAnsweredByHook = metrics.toolCalls.some(({ wireMs, resultBytes }) => wireMs === null && resultBytes !== null)
+  const madeNoRequest = metrics.turns === 0 && metrics.totalCostUsd === 0
   return {
     formatVersion: record.formatVersion,
     timedBy,
@@ -168,7 +171,8 @@ export function trialOf(record: TrialRecord): StoredTrial {
     turns: amount(metrics.turns),
     contextPeak: amount(metrics.contextWindowPeak),
     tokenCounting: record.tokenCounting,
-    costUsd: record.model === SCRIPTED ? null : metrics.totalCostUsd,
+    madeNoRequest,
+    costUsd: record.model === SCRIPTED || madeNoRequest ? null : metrics.totalCostUsd,
     uncachedCostUsd: record.model === SCRIPTED ? null : metrics.uncachedCostUsd,
     seeksListPrice: record.formatVersion >= 2,
     providerWaitMs: metrics.providerWaitMs,

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
 import { Budget } from '../../../src/engine/run/budget.ts'
+import { writeReport } from '../../../src/report/write.ts'
 import { trialPaths } from '../../../src/store/layout.ts'
-import { emptyStore, recordOf, save } from '../../report/run-folder.ts'
+import { emptyStore, recordOf, runFolder, save } from '../../report/run-folder.ts'
 
 const CAPS = { model: 'live', budgetUsd: 10, budgetTokens: 3000 }
 const TOKENS = { inputTokens: 700, outputTokens: 100, cachedInputTokens: 150, cacheCreationInputTokens: 50 }
@@ -48,4 +49,22 @@ test('a judge with no price counts in tokens, each of them once', () => {
   expect(budget.refusal()).toBeNull()
   budget.addJudging(judged(1))
   expect(budget.refusal()).toContain('TRIALS_BUDGET_TOKENS')
+})
+
+test('the report has all that the budget counts, with the attempts that were stopped', async () => {
+  const store = runFolder({ n: 2 })
+  const spent = async () => (await writeReport(store)).arms.find(({ name }) => name === 'local').spentUsd
+  store.remove(trialPaths({ arm: 'local', taskId: 'order', trialN: 2 }).record)
+  const before = await spent()
+  storeTrial(store, 2, [...reply(0.25), ...reply(0.5)])
+  storeTrial(store.within('attempts/1/'), 2, reply(2))
+  expect(await spent()).toBeCloseTo(before + 2.75)
+})
+
+test('a trial that made no request does not make an unknown price zero', async () => {
+  const store = runFolder({ n: 2 })
+  storeTrial(store, 1, reply(), UNPRICED)
+  storeTrial(store, 2, [], { metrics: { totalCostUsd: 0, turns: 0 } })
+  const arm = (await writeReport(store)).arms.find(({ name }) => name === 'local')
+  expect(arm).toMatchObject({ spentUsd: null, unknownCosts: 1, means: { costUsd: null } })
 })
