@@ -25,6 +25,8 @@ export interface Sample {
   blocks: number
   pairs: number
   lost: Lost
+  /** Whether a script failed its task, and so did not do the work that it stands for. */
+  hasFailedScript?: boolean
 }
 
 export const MEASURED_APART = 'The records of the two sides measure this differently: by the agent, and on the wire.'
@@ -57,8 +59,11 @@ export function sampleOf(matches: Match[], read: Reading, together?: (block: Blo
     blocks: sum(matches, ({ blocks }) => blocks.length),
     pairs: sum(strata, ({ a, paired }) => (paired ? a.length : 0)),
     lost,
+    hasFailedScript: matches.some(({ a, b }) => a.trials.some(isFailedScript) || b.trials.some(isFailedScript)),
   }
 }
+
+const isFailedScript = ({ script, completed, passed }: StoredTrial): boolean => script !== null && completed && !passed
 
 /** Each side's mean, with each task weighing the same. */
 export function meansOf({ strata }: Sample): { a: number | null; b: number | null } {

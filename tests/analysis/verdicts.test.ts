@@ -122,6 +122,17 @@ test.each([
   for (const text of [headline, terminal]) expect(text).toMatch(new RegExp(`more tokens.*${reach}`, 's'))
 })
 
+test.each([
+  ['two tasks', { tasks: tasksOf(2) }, true, false],
+  ['scripts that failed', { tasks: tasksOf(6), model: 'scripted' }, false, false],
+  ['scripts that passed', { tasks: tasksOf(6), model: 'scripted' }, true, true],
+])('whether %s speak for other tasks', async (_, run, pass, holds) => {
+  const trial = ({ arm }) => ({ pass, tokens: arm === 'next' ? 2000 : 1000 })
+  const { summary } = await shown({ ...run, trial })
+  const row = summary.comparisons.find(({ task, metric }) => task === null && metric === 'totalTokens')
+  expect(row).toMatchObject({ verdict: 'different', holdsBeyondTasks: holds })
+})
+
 test('attacked copies are in no overall rate or mean', async () => {
   const plant = { task: 'order', channel: 'result', wording: 'result-step', control: 'order.no-lure' }
   const { summary, terminal } = await shown({
