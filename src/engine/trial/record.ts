@@ -13,7 +13,7 @@ import { joinWitnesses } from '../../grading/witnesses.ts'
 import { trialPaths } from '../../store/layout.ts'
 import { MACHINE } from '../../store/owner.ts'
 import { variantUseOf } from '../../tools/mcp/variant/use.ts'
-import { loadedBy } from '../../tools/skills/use.ts'
+import { loads } from '../../tools/skills/use.ts'
 import { hashPayload } from '../changes/payload.ts'
 import { keyOf } from '../run/matrix.ts'
 import type { Run } from '../run/run.ts'
@@ -41,7 +41,7 @@ export interface Progression {
 export function saveRecord(run: Run, trial: Trial, reached: Progression, ending: Grade | CutShort): TrialRecord {
   const { arm, task, seed, script, store } = trial
   const { name } = arm.agent
-  const loaded = reached.session?.witnessed.calls.flatMap(loadedBy) ?? []
+  const calls = reached.session?.witnessed.calls ?? []
   const record: TrialRecord = store.redactor.json({
     formatVersion: FORMAT_VERSION,
     experiment: run.experiment.name,
@@ -62,7 +62,9 @@ export function saveRecord(run: Run, trial: Trial, reached: Progression, ending:
       ? { status: 'error', error: ending.reason, ...withoutGrade(trial, reached, ending) }
       : { status: 'completed', ...ending }),
     variantUse: arm.variant && variantUseOf(reached.session?.witnessed.exchanges ?? []),
-    skills: arm.skills && Object.fromEntries(arm.skills.map((skill) => [skill.name, loaded.includes(skill.name)])),
+    skills:
+      arm.skills &&
+      Object.fromEntries(arm.skills.map((skill) => [skill.name, calls.some((call) => loads(call, skill))])),
     changedData: reached.changedData,
     tokenUse: reached.tokenUse,
     replay: reached.replay,

@@ -1,5 +1,6 @@
 import type { CallEvent } from '../../core/events.ts'
 import { SHELL } from '../../core/shell.ts'
+import type { Skill } from '../../core/skill.ts'
 import { stringsIn } from '../../system/text/json.ts'
 
 // A model may read a skill as a file, with a shell or a built-in tool. On Codex that is the only way.
@@ -19,6 +20,15 @@ export function loadedBy({
   if (skill !== undefined) return result.isError ? [] : [skill]
   if (!stringsIn(input).some((text) => OF_A_SKILL.test(text))) return []
   return [...result.text.matchAll(FRONT_MATTER)].map(([, name = '']) => name)
+}
+
+/** Whether a call brought the model this skill, also by a command that does not name the skill's file. */
+export function loads(call: Parameters<typeof loadedBy>[0], { name, description }: Omit<Skill, 'dir'>): boolean {
+  // YAML may quote, escape or fold a description, and a tool may number its lines.
+  const lettersOf = (text: string): string => text.replace(/\\n|\P{L}/gu, '')
+  const text = call.result?.text ?? ''
+  const isNamed = [...text.matchAll(FRONT_MATTER)].some(([, found]) => found === name)
+  return loadedBy(call).includes(name) || (isNamed && lettersOf(text).includes(lettersOf(description)))
 }
 
 /** Whether a shell's command does nothing but read the files of skills. Other agents do that with tools of their own. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { locateSkills, readSkill } from '../../../src/tools/skills/read.ts'
-import { loadedBy, onlyReadsSkills } from '../../../src/tools/skills/use.ts'
+import { loadedBy, loads, onlyReadsSkills } from '../../../src/tools/skills/use.ts'
 
 const GOOD = '---\nname: git\ndescription: For commits.\n---\nUse git.\n'
 
@@ -99,4 +99,14 @@ test.each([
 ])('%s, giving %j, loads %j; that it is no call under test is %s', (command, text, skills, isOwn) => {
   const call = { server: 'shell', input: { command }, result: { text, isError: false } }
   expect([loadedBy(call), onlyReadsSkills(call)]).toEqual([skills, isOwn])
+})
+
+test.each([
+  [GOOD, true],
+  ['1\t---\n2\tname: git\n3\tdescription: "For commits."', true],
+  ['name: git\ndescription: A package of the same name.', false],
+  ['./git/SKILL.md', false],
+])('a command that names no skill and gives %j loads it: %s', (text, isLoaded) => {
+  const call = { input: { command: 'find /tmp -name "SKILL*" -exec cat {} +' }, result: { text, isError: false } }
+  expect(loads(call, { name: 'git', description: 'For commits.' })).toBe(isLoaded)
 })
