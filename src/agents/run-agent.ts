@@ -25,8 +25,10 @@ const MOST_EXTRA_MS = 600_000
 /** How a trial shares its model with the others under way. */
 export interface Seat {
   hear(event: StoredEvent): void
-  /** How long it may have waited behind other trials' requests. That does not count towards its time limit. */
+  /** How long it may have waited behind other trials' requests. It may run on for so long past its time limit. */
   queuedMs(): number
+  /** Whether a real queue accounts for its having ended so long past its limit. Null when that cannot be known. */
+  excuses(lateMs: number): boolean | null
   /** Whether the model is shown to have answered more slowly for having other trials' requests. */
   wasQueued(): boolean
 }
@@ -104,6 +106,14 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
       stop()
     }, atMs - performance.now())
   }
+  /** It was let run on while a queue was possible, which is not to say that it was in time. */
+  const judgeTime = (): void => {
+    const lateMs = performance.now() - (deadlineMs - queuedMs)
+    if (queuedMs === 0 || lateMs <= 0) return
+    const isExcused = request.seat?.excuses(lateMs)
+    if (isExcused === false) run.timedOut = true
+    if (isExcused === null) run.fault ??= "It ran past its time limit, perhaps only by waiting in its model's queue."
+  }
   const priced = (event: StoredEvent): StoredEvent => {
     if (spending && event.type === 'usage') return spending.add(event)
     return spending && event.type === 'end' ? spending.close(event) : withNames(event, agent)
@@ -128,6 +138,7 @@ export async function runAgent(guard: Guard, request: AgentRequest): Promise<Age
       run.fault ??= `Agent "${agent.name}" ended before nextMessage() had given undefined, so a follow-up may be lost.`
     }
     hasEnded = true
+    if (isAtWork) judgeTime()
     clearTimeout(timer)
     timer = setTimeout(stop, EXIT_GRACE_MS)
   }

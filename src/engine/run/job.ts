@@ -154,8 +154,9 @@ export class Job {
     if (stored?.status === 'completed') return { record: this.#note(trial, stored), teardownFailures: [] }
     const teardownFailures: string[] = []
     let record: TrialRecord | null = null
-    for (let retries = 0; ; retries++) {
-      const admission = await this.#pacer?.admit()
+    let [retries, isAlone] = [0, false]
+    for (;;) {
+      const admission = await this.#pacer?.admit(isAlone)
       try {
         await this.#shared.settled()
         if (this.refusal() !== null) break
@@ -164,8 +165,12 @@ export class Job {
       } finally {
         admission?.leave(isRetried(record))
       }
+      if (isRetried(record) && admission?.isInDoubt()) {
+        isAlone = true
+        continue
+      }
       if (!isRetried(record) || retries >= this.run.settings.retries || this.refusal() !== null) break
-      await sleep(1000 * 4 ** Math.min(retries, 3), undefined, { signal: this.run.signal }).catch(() => {})
+      await sleep(1000 * 4 ** Math.min(retries++, 3), undefined, { signal: this.run.signal }).catch(() => {})
     }
     return record && { record, teardownFailures }
   }

@@ -1,6 +1,7 @@
+import { sum } from 'd3-array'
 import type { Seat } from '../../agents/run-agent.ts'
 import type { StoredEvent } from '../../core/events.ts'
-import { levelOf, Queueing } from './queueing.ts'
+import { levelOf, Queueing, type Wait } from './queueing.ts'
 
 const POLL_MS = 50
 
@@ -27,6 +28,8 @@ export interface Room {
 export interface Admission extends Seat {
   /** Whether enough trials ran beside it to have caused a failure of the model's API. */
   wasInCrowd: boolean
+  /** Whether it ended late, and a queue may or may not be why. Only an attempt with the model to itself can tell. */
+  isInDoubt(): boolean
   leave(hasFailed: boolean): void
 }
 
@@ -35,14 +38,16 @@ interface Occupant {
   hasStarted?: boolean
   reportsReplies?: boolean
   /** Its request, while the model has one. */
-  asking: { at: number; level: number } | null
+  asking: { at: number; level: number; queuedMs: number } | null
   queuedMs: number
+  waits: Wait[]
+  isAlone: boolean
 }
 
 /** Starts a live run's trials in their order, each when the machine, the model and the budget have room for it. */
 export class Pacer {
   readonly #room: Room
-  readonly #line: ((admission: Admission) => void)[] = []
+  readonly #line: { isAlone: boolean; resolve(admission: Admission): void }[] = []
   readonly #running = new Set<Occupant>()
   readonly #queueing = new Queueing()
   /** A vendor's own API turns requests away, and queues none. Null until a reply has said who serves it. */
@@ -59,22 +64,27 @@ export class Pacer {
     this.#room = room
   }
 
-  admit(): Promise<Admission> {
+  /** With `isAlone`, no other trial runs beside it. */
+  admit(isAlone = false): Promise<Admission> {
     return new Promise((resolve) => {
-      this.#line.push(resolve)
+      this.#line.push({ isAlone, resolve })
       this.#advance()
     })
   }
 
   #advance(): void {
     clearTimeout(this.#timer)
-    while (this.#line.length > 0 && (this.#room.isOver() || this.#hasRoom())) this.#line.shift()?.(this.#seat())
+    while (this.#line.length > 0 && (this.#room.isOver() || this.#hasRoom())) {
+      const next = this.#line.shift()
+      next?.resolve(this.#seat(next.isAlone))
+    }
     if (this.#line.length > 0) this.#timer = setTimeout(() => this.#advance(), POLL_MS)
   }
 
   #hasRoom(): boolean {
     const [running, room, now] = [this.#running.size, this.#room, performance.now()]
     if (running === 0) return true
+    if (this.#line[0]?.isAlone || [...this.#running].some(({ isAlone }) => isAlone)) return false
     const width = this.#isVendor ? 2 + this.#replies : this.#queueing.width
     if (now < this.#pausedUntil || running + 1 > Math.min(width, this.#ceiling)) return false
     const starting = [...this.#running].filter((one) => !one.hasStarted && now - one.admittedAt < STARTING_MS)
@@ -82,8 +92,9 @@ export class Pacer {
     return room.canPay(running + 1) && room.hasMemory(running)
   }
 
-  #seat(): Admission {
-    const occupant: Occupant = { admittedAt: performance.now(), asking: null, queuedMs: 0 }
+  #seat(isAlone: boolean): Admission {
+    const occupant: Occupant = { admittedAt: performance.now(), asking: null, queuedMs: 0, waits: [], isAlone }
+    let isInDoubt = false
     const levels = new Set<number>()
     this.#running.add(occupant)
     return {
@@ -96,10 +107,18 @@ export class Pacer {
         this.#countQueue()
         return occupant.queuedMs
       },
+      excuses: (lateMs) => {
+        const parts = occupant.waits.map((wait) => this.#queueing.queuedOf(wait))
+        if (lateMs <= sum(parts, ({ shownMs }) => shownMs)) return true
+        const unansweredMs = occupant.queuedMs - sum(occupant.waits, ({ behindMs }) => behindMs)
+        isInDoubt = !this.#isVendor && lateMs <= unansweredMs + sum(parts, ({ mostMs }) => mostMs)
+        return isInDoubt ? null : false
+      },
+      isInDoubt: () => isInDoubt,
       wasQueued: () => !this.#isVendor && [...levels].some((level) => this.#queueing.verdictOn(level) === 'queued'),
       leave: (hasFailed) => {
         this.#countQueue()
-        if (hasFailed) this.#backOff(occupant.admittedAt)
+        if (hasFailed && !isInDoubt) this.#backOff(occupant.admittedAt)
         this.#running.delete(occupant)
         this.#advance()
       },
@@ -119,6 +138,7 @@ export class Pacer {
     const isReply = occupant.reportsReplies ? event.type === 'reply' : event.type === 'message' || event.type === 'call'
     if (isReply && asking) {
       this.#queueing.add(asking.level, now - asking.at)
+      occupant.waits.push({ level: asking.level, waitMs: now - asking.at, behindMs: asking.queuedMs })
       this.#replies++
       this.#ceiling += 1 / this.#ceiling
     }
@@ -126,7 +146,7 @@ export class Pacer {
     if (event.type === 'start' || event.type === 'result' || event.type === 'follow-up') {
       const others = [...this.#running].filter((one) => one !== occupant && one.asking)
       occupant.hasStarted = true
-      occupant.asking = { at: now, level: levelOf(others.length + 1) }
+      occupant.asking = { at: now, level: levelOf(others.length + 1), queuedMs: 0 }
     }
   }
 
@@ -143,7 +163,10 @@ export class Pacer {
     const asking = [...this.#running].filter((one) => one.asking)
     const behind = asking.sort((a, b) => (a.asking?.at ?? 0) - (b.asking?.at ?? 0)).slice(1)
     if (behind.length > 0 && !this.#isVendor && this.#queueing.mayQueue(asking.length))
-      for (const one of behind) one.queuedMs += now - this.#countedAt
+      for (const one of behind) {
+        one.queuedMs += now - this.#countedAt
+        if (one.asking) one.asking.queuedMs += now - this.#countedAt
+      }
     this.#countedAt = now
   }
 }

@@ -19,13 +19,23 @@ const FIRST_RETRIAL = 64
 /** 0 for a request that is alone, 1 for one of two, 2 for one of up to four, and so on. */
 export const levelOf = (requests: number): number => Math.ceil(Math.log2(requests))
 
+/** A request that the model has answered. */
+export interface Wait {
+  level: number
+  waitMs: number
+  /** The part of that in which an older request was open, and a queue was possible. */
+  behindMs: number
+}
+
 /** Learns from the times of a model's replies how many requests it serves at once. */
 export class Queueing {
   #waitsByLevel: number[][] = []
   #replies = 0
+  #fastestMs = Number.POSITIVE_INFINITY
   #retrialAt = FIRST_RETRIAL
 
   add(level: number, waitMs: number): void {
+    this.#fastestMs = Math.min(this.#fastestMs, waitMs)
     if (this.#replies === 2 || this.#replies === 3)
       this.#waitsByLevel = this.#waitsByLevel.map((waits) => waits.filter((ms) => ms <= WARMER * waitMs + SLACK_MS))
     this.#waitsByLevel[level] = [...(this.#waitsByLevel[level] ?? []), waitMs].slice(-KEPT)
@@ -55,6 +65,17 @@ export class Queueing {
     const level = levelOf(requests)
     const isKnown = this.#waitsByLevel.slice(level).some(({ length }) => length >= ENOUGH_REPLIES)
     return !isKnown || this.width <= 2 ** level
+  }
+
+  /** How much of a request's wait is shown to have been in a queue, and how much may have been. */
+  queuedOf({ level, waitMs, behindMs }: Wait): { shownMs: number; mostMs: number } {
+    const beyond = (replyMs: number): number => Math.max(0, Math.min(behindMs, waitMs - replyMs))
+    const loneMs = middleOf(this.#waitsByLevel[0] ?? [])
+    return {
+      shownMs: loneMs !== undefined && this.verdictOn(level) === 'queued' ? beyond(loneMs) : 0,
+      // No reply takes less than the fastest, unless all so far have waited: for the model to load, or in a queue.
+      mostMs: this.#replies > 2 && level <= this.#served ? beyond(this.#fastestMs) : behindMs,
+    }
   }
 
   /** Whether requests at a level take longer than those below it. Null while there are too few to say. */

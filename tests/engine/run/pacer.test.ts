@@ -24,7 +24,7 @@ function modelWith({ slots = Infinity, limit = Infinity, replyMs = (_) => 2000 }
 }
 
 /** Runs trials of three replies from 16 lanes, as Vitest does, on a simulated clock. */
-async function simulate(model, { room = {}, count = 100, endpoint = 'http://127.0.0.1' } = {}) {
+async function simulate(model, { room = {}, count = 100, endpoint = 'http://127.0.0.1', limitMs = 0 } = {}) {
   const yes = () => true
   const pacer = new Pacer({
     hasCores: yes,
@@ -57,6 +57,7 @@ async function simulate(model, { room = {}, count = 100, endpoint = 'http://127.
         seat.hear({ type: turn < 3 ? 'result' : 'end' })
       }
       const tookMs = performance.now() - startedAt
+      trial.inTime = tookMs <= limitMs || seat.excuses(tookMs - limitMs)
       trials.push({ ...trial, tookMs, countedMs: tookMs - seat.queuedMs(), wasQueued: seat.wasQueued() })
       running--
       seat.leave(false)
@@ -124,4 +125,31 @@ test.each([
   const { trials, most } = await simulate({}, { room })
   expect(most).toBeLessThanOrEqual(limit)
   expect(trials).toHaveLength(100)
+})
+
+test('a queue that was only suspected excuses no trial, whatever its place', async () => {
+  const { trials } = await simulate({}, { count: 12, limitMs: 5000 })
+  expect(trials.map(({ inTime }) => inTime)).toEqual(Array(12).fill(false))
+})
+
+test.each([
+  ['even replies', () => 2000, 7000],
+  ['uneven replies', varied('a'), 24_000],
+  ['a model that has to load', (index) => (index === 0 ? 60_000 : 2000), 65_000],
+])('one slot and %s make no trial late', async (_, replyMs, limitMs) => {
+  const { trials } = await simulate({ slots: 1, replyMs }, { limitMs })
+  expect(trials.filter(({ inTime }) => inTime === false)).toEqual([])
+  expect(trials.filter(({ inTime }) => inTime === null).length).toBeLessThan(5)
+})
+
+test('a trial that is to run alone waits for the others, and they for it', async () => {
+  const yes = () => true
+  const pacer = new Pacer({ hasCores: yes, hasMemory: yes, canPay: yes, isWary: () => false, isOver: () => false })
+  const seats = []
+  for (const isAlone of [false, true, false]) void pacer.admit(isAlone).then((seat) => seats.push(seat))
+  for (const count of [1, 2, 3]) {
+    await vi.advanceTimersByTimeAsync(1000)
+    expect(seats).toHaveLength(count)
+    seats.at(-1).leave(false)
+  }
 })
