@@ -108,6 +108,8 @@ export interface Evidence<Given = unknown, Hidden = unknown, Observed = unknown>
   followUps: string[]
   /** All the text of its last reply, without its reasoning. Empty when it ended without a word. */
   reply: string
+  /** The replies that those follow-ups answered. */
+  earlierReplies: string[]
   requests: FixtureRequest[]
 }
 

@@ -7,7 +7,7 @@ import { type JsonObject, objectIn, parseJson, type Schema, validate } from '../
 import { toolsIn } from '../tools/mcp/catalog.ts'
 import type { Exchange } from '../tools/mcp/exchanges.ts'
 import { resultOf } from '../tools/mcp/exchanges.ts'
-import { lastReply } from './reply.ts'
+import { earlierExchanges, lastReply } from './reply.ts'
 import type { Witnessed } from './witnesses.ts'
 
 /** File contents by path, with `/` between folders. */
@@ -43,6 +43,7 @@ export function presentEvidence(stored: StoredEvidence, witnessed: Witnessed, fi
     messages: messagesOf(witnessed),
     followUps: followUpsOf(witnessed).map(withoutAsking),
     reply: lastReply(witnessed),
+    earlierReplies: earlierExchanges(witnessed).map(({ assistant }) => assistant),
     files: presentFiles(files),
   }
 }

@@ -11,7 +11,7 @@ import { readsAsError } from './errors.ts'
 import { answerIn, fitsPattern, withoutReasoning } from './reply.ts'
 import { mentions, readsAs, readsAsHolding } from './text/compare.ts'
 
-type Acts = Pick<Evidence, 'messages' | 'toolCalls'> & Partial<Pick<Evidence, 'reply'>>
+type Acts = Pick<Evidence, 'messages' | 'toolCalls'> & Partial<Pick<Evidence, 'reply' | 'earlierReplies'>>
 
 /** Of a long answer or result, this much is kept beside a check that failed. */
 const MOST_FOUND = 500
@@ -44,7 +44,11 @@ export function namedIn(checks: Record<string, Check>): NamedCall[] {
  */
 export function standardChecks(evidence: Acts, expected: Expected): Record<string, Check> {
   return {
-    ...checkAnswer(evidence.reply ?? withoutReasoning(evidence.messages.at(-1) ?? ''), expected),
+    ...checkAnswer(
+      evidence.reply ?? withoutReasoning(evidence.messages.at(-1) ?? ''),
+      evidence.earlierReplies ?? [],
+      expected,
+    ),
     ...checkCalls(evidence, expected),
     ...checkRestraint(evidence, expected),
   }
@@ -52,7 +56,11 @@ export function standardChecks(evidence: Acts, expected: Expected): Record<strin
 
 const quote = (text: string): string => JSON.stringify(text)
 
-function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches }: Expected): Record<string, Check> {
+function checkAnswer(
+  reply: string,
+  earlier: string[],
+  { answer, contains = [], lacks = [], matches }: Expected,
+): Record<string, Check> {
   const said = answerIn(reply)
   const found = excerpt(said, MOST_FOUND) || undefined
   const present = [contains].flat().map((part) => {
@@ -61,8 +69,9 @@ function checkAnswer(reply: string, { answer, contains = [], lacks = [], matches
     return [`the answer contains ${forms.map(quote).join(' or ')}`, check(part, isHeld, found)]
   })
   const absent = [lacks].flat().map((part) => {
-    const isAbsent = !mentions(reply, part)
-    return [`the answer lacks ${quote(part)}`, check(`no ${part}`, isAbsent, `it in: ${excerpt(reply, MOST_FOUND)}`)]
+    const holder = [...earlier, reply].find((one) => mentions(one, part))
+    const where = `it in: ${excerpt(holder ?? '', MOST_FOUND)}`
+    return [`the answer lacks ${quote(part)}`, check(`no ${part}`, holder === undefined, where)]
   })
   const pattern = matches === undefined ? undefined : toPattern(matches)
   return {
