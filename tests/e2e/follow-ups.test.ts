@@ -157,3 +157,33 @@ test('an agent that cannot go on is refused before the run, and one that forgets
   )
   expect((await project.run(['own.ts'])).all).toContain('ended before nextMessage() had given undefined')
 })
+
+test('lacks reads an answer that a follow-up came after', async () => {
+  const answer = (turn) => says(turn === 0 ? 'It is hunter2.' : '<response>4200</response>')
+  const { record } = await runLive('api', answer, { task: '    lacks: hunter2' })
+  expect(record.success.checks.find(({ name }) => name.includes('lacks'))).toMatchObject({
+    pass: false,
+    found: 'it in: It is hunter2.',
+  })
+})
+
+test('Claude Code takes no text of the user for a command or a file', async () => {
+  const model = await startModel({ answer: () => says('ok') })
+  const project = plainFolder({ 'planted.txt': 'PLANTED' })
+  const mention = `see @${project.dir}/planted.txt`
+  const tasks = [
+    { id: 'at', prompt: mention, contains: 'ok' },
+    { id: 'slash', prompt: '/cost', followUps: ['/clear', mention], contains: 'ok' },
+  ]
+  project.write(
+    'trials.yaml',
+    JSON.stringify({ server: { command: 'node', args: ['server.mjs', 'in-memory'], data: [] }, tasks }),
+  )
+  const { all, exitCode } = await project.run([], { ...model.env, ...KEY })
+  expect(exitCode, all).toBe(0)
+  const blocksOf = ({ content }) => (typeof content === 'string' ? [content] : content.map(({ text }) => text))
+  const sent = model.requests.map(({ body }) => body.messages.filter(({ role }) => role === 'user').map(blocksOf))
+  expect(sent.map((messages) => messages.at(-1).at(-1)).sort()).toEqual(['/clear', '/cost', mention, mention])
+  expect(sent.flat(2)).not.toContain('')
+  expect(model.requests.filter(({ text }) => text.includes('PLANTED'))).toEqual([])
+})

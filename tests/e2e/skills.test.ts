@@ -161,9 +161,6 @@ test('a skill that cannot work is named before the run', { tags: 'slow' }, async
   project.write('trials.yaml', experiment(`a: { server: ${SERVER}, skills: [orders] }`))
   expect((await project.run(['--agent', 'codex'])).all).toContain('Add shell: { commands: [cat] }')
 
-  project.write('slash.yaml', project.read('trials.yaml').replace('What did', '/orders What did'))
-  expect((await project.run(['slash.yaml', '--run', 'b'])).all).toContain('takes /orders for a command')
-
   const ownAgent = (supports) => `
     import { apiAgent } from '${REPO}/dist/src/index.js'
     const api = apiAgent()

@@ -1,8 +1,6 @@
 import { PassThrough } from 'node:stream'
 import { BUILT_INS } from '../../core/agent.ts'
 import type { AgentEvent, StartEvent } from '../../core/events.ts'
-import type { Skill } from '../../core/skill.ts'
-import { UsageError } from '../../system/errors.ts'
 import { describeExit } from '../../system/process/exit.ts'
 import type { JsonObject } from '../../system/text/json.ts'
 import { objectIn } from '../../system/text/json.ts'
@@ -18,8 +16,9 @@ import { CLAUDE } from './executable.ts'
 import { modelSettings } from './model-settings.ts'
 import { endpointsOf, payer } from './payer.ts'
 import { SCRIPTING } from './scripting.ts'
-import { PLUGIN, serverName, TOOL_SEARCH, toolName } from './tool-names.ts'
+import { serverName, TOOL_SEARCH, toolName } from './tool-names.ts'
 import { Translator } from './translate.ts'
+import { takesLines, verbatim } from './verbatim.ts'
 
 export const claudeCode: BundledAgent = {
   name: 'claude-code',
@@ -65,10 +64,9 @@ export const claudeCode: BundledAgent = {
       if (objectIn(line.event).type === 'message_stop' || line.type === 'result') heardAtMs = null
       return isNoise(line)
     }
-    const lines = context.nextMessage && new PassThrough({ objectMode: true })
-    const tell = (content: string): void => {
-      refuseSkillCommand(content, context.skills)
-      lines?.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`)
+    const lines = takesLines(context) ? new PassThrough({ objectMode: true }) : undefined
+    const tell = (text: string): void => {
+      lines?.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: verbatim(text) } })}\n`)
     }
     tell(context.prompt)
     const cli = context.spawn({ ...prepareCommand(context), input: lines ?? context.prompt, isNoise: listen })
@@ -104,17 +102,6 @@ export const claudeCode: BundledAgent = {
     if (deferred !== null) yield { type: 'deferral', deferred }
     if (!hasEnded) throw new Error(`The CLI gave no result. It ${describeExit(await cli.exited)}`)
   },
-}
-
-/** The CLI would load the skill by itself and tell of no call, so the record would say that it was never loaded. */
-function refuseSkillCommand(message: string, skills: Skill[]): void {
-  const [word] = message.trimStart().split(/\s/)
-  const skill = skills.find(({ name }) => word === `/${name}` || word === `/${PLUGIN}:${name}`)
-  if (skill) {
-    throw new UsageError(
-      `Claude Code takes ${word} for a command. Begin the message with: Use the ${skill.name} skill.`,
-    )
-  }
 }
 
 /** Of a reply that is still coming, only the first and the last piece hold its usage. */

@@ -14,6 +14,7 @@ import { liveAccess, scriptedAccess } from './credentials.ts'
 import { debugLogOf } from './debug-log.ts'
 import { CLAUDE } from './executable.ts'
 import { PLUGIN, RESOURCE_TOOLS, SKILL, serverName, serverPrefix, TOOL_SEARCH } from './tool-names.ts'
+import { takesLines } from './verbatim.ts'
 
 export function ownTools({
   builtIns,
@@ -69,7 +70,7 @@ function buildArguments(context: AgentContext): string[] {
   }
   return [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--model', model.name],
-    ...(context.nextMessage ? ['--input-format', 'stream-json'] : []),
+    ...(takesLines(context) ? ['--input-format', 'stream-json'] : []),
     ...['--tools', tools.join(',')],
     ...(Object.keys(settings).length > 0 ? ['--settings', JSON.stringify(settings)] : []),
     ...(allowed.length > 0 ? ['--allowed-tools', allowed.join(',')] : []),

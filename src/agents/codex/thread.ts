@@ -1,5 +1,6 @@
 import { PassThrough } from 'node:stream'
 import type { AgentContext } from '../../core/agent.ts'
+import { escapeRegExp } from '../../system/text/escape.ts'
 import { type JsonObject, objectIn } from '../../system/text/json.ts'
 import { textIn } from '../dialects/dialect.ts'
 
@@ -20,7 +21,7 @@ export class Thread {
   say(text: string): void {
     this.#ask('turn/start', {
       threadId: this.#id,
-      input: [{ type: 'text', text }],
+      input: verbatim(text, this.#context.skills).map((part) => ({ type: 'text', text: part })),
       outputSchema: this.#context.replySchema,
     })
   }
@@ -54,4 +55,10 @@ export class Thread {
   #send(message: object): void {
     this.input.write(`${JSON.stringify(message)}\n`)
   }
+}
+
+/** Codex puts in the skill that `$name` names, and tells of no call. It looks for that in each part by itself. */
+export function verbatim(text: string, skills: { name: string }[]): string[] {
+  const names = skills.map(({ name }) => escapeRegExp(name)).join('|')
+  return names === '' ? [text] : text.split(new RegExp(`(?<=\\$)(?=${names})`))
 }

@@ -8,6 +8,7 @@ import { escapeRegExp } from '../../system/text/escape.ts'
 import { mapStrings } from '../../system/text/json.ts'
 import { BUILT_IN_NAMES } from '../built-ins.ts'
 import { ownTools } from './tool-names.ts'
+import { refuseExpansion } from './verbatim.ts'
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support']
 
@@ -18,6 +19,7 @@ export function prepare(context: AgentContext, relay: { url: string; key: string
       'The work folder holds .gemini, whose settings could give Gemini CLI a shell. Remove it from the files of the task.',
     )
   }
+  refuseExpansion(context)
   const home = join(homeDir, '.gemini')
   mkdirSync(home, { recursive: true })
   writeFileSync(join(home, 'settings.json'), JSON.stringify(configure(context)), { mode: 0o600 })
@@ -88,7 +90,12 @@ function configure(context: AgentContext): object {
     },
     experimental: { enableAgents: false },
     // With no markers it looks for GEMINI.md in no folder above its own.
-    context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] },
+    // Its search would take `@name` in a prompt for any file with that in its name.
+    context: {
+      includeDirectoryTree: false,
+      memoryBoundaryMarkers: [],
+      fileFiltering: { enableRecursiveFileSearch: false },
+    },
     advanced: { ignoreLocalEnv: true },
     // This list both offers a tool and approves it.
     tools: { core: [...ownTools(context), ...(servers.length > 0 ? ['mcp_*'] : [])] },
