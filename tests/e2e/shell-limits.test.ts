@@ -129,7 +129,9 @@ test.runIf(process.platform === 'linux')('a run that is killed leaves no command
 tasks: [{ prompt: Go on., commands: ['setsid sleep 604 & sleep 605'] }]`,
   })
   const running = folder.run(['--agent', 'api'])
-  await expect.poll(() => folder.leftovers(), { timeout: 60_000 }).toContain('sleep 604 ')
+  await expect
+    .poll(() => folder.leftovers(), { timeout: 60_000 })
+    .toContainEqual(expect.stringMatching(/^\S*sleep 604 $/))
   running.kill('SIGKILL')
   await running
   await expect.poll(() => folder.leftovers(), { timeout: 30_000 }).toEqual([])
