@@ -59,7 +59,7 @@ export function starterFor(servers: Surveyed[], compare: boolean, dir: string): 
       ...task.trimEnd().split('\n'),
     ]
   })
-  return { experiment: { ...arms, tasks }, todo: todo.map((line) => /^ */.exec(line)?.[0] + oneLine(line)) }
+  return { experiment: { ...arms, tasks }, todo: todo.map(oneLine) }
 }
 
 function taskFor({ tool, input }: Call, server?: string): JsonObject {
