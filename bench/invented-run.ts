@@ -44,7 +44,7 @@ export function writeInventedRun(store: Store, records: number, size = { arms: 2
 function manifestOf(arms: Arm[], tasks: Task[], trials: number[]): Manifest {
   const [model, toolSearch] = ['invented-model', 'false']
   return {
-    formatVersion: 2,
+    formatVersion: 3,
     experiment: 'shop',
     runName: 'invented',
     definition: 'shop.ts',
@@ -102,9 +102,10 @@ function recordOf(arm: Arm, task: Task, trialN: number): TrialRecord {
     cacheCreationInputTokens: near(9000, 10),
   }
   return {
-    formatVersion: 2,
+    formatVersion: 3,
     agent: { name: 'invented-agent', version: null },
     cause: null,
+    isClean: pass,
     load: null,
     tokenCounting: null,
     experiment: 'shop',

@@ -1,4 +1,4 @@
-import { sum } from 'd3-array'
+import { groups, sum } from 'd3-array'
 import type { OneSidedTest } from './one-sided.ts'
 
 /** Something that may be claimed. Any one of its tests can show it. */
@@ -7,6 +7,8 @@ export interface Claim {
   /** Its share of the error rate, relative to the other claims. */
   weight: number
 }
+
+const kindOf = ({ test, weight }: { test: OneSidedTest; weight: number }): string => `${weight} ${test.law}`
 
 /**
  * Each claim's p, adjusted for all that were tested. This is Holm's method with weights, in which a test is charged
@@ -19,8 +21,13 @@ export function adjustTogether(claims: readonly Claim[]): number[] {
     .sort((x, y) => x.rank - y.rank)
   const adjusted = claims.map(() => 1)
   let highest = 0
-  for (const [index, { claim, rank }] of tests.entries()) {
-    const chance = sum(tests.slice(index), ({ test, weight }) => test.chanceAt(rank * weight))
+  // Ten arms on a hundred tasks make tens of thousands of tests, of only a few kinds.
+  const kinds = new Map(groups(tests, kindOf).map(([kind, same]) => [kind, { first: same[0], left: same.length }]))
+  for (const one of tests) {
+    const { claim, rank } = one
+    const chance = sum(kinds.values(), ({ first, left }) => first && left * first.test.chanceAt(rank * first.weight))
+    const own = kinds.get(kindOf(one))
+    if (own && --own.left === 0) kinds.delete(kindOf(one))
     // Rounded, so that a chance of exactly 1 in 20 does not pass for less.
     highest = Math.max(highest, Number(chance.toPrecision(9)))
     if (highest >= 1) break

@@ -7,6 +7,8 @@ export interface OneSidedTest {
   p: number
   /** The chance of a p at or below `level` when the sides are equal. With few outcomes it is far below `level`. */
   chanceAt(level: number): number
+  /** Tests that have this in common have the same `chanceAt`. */
+  law: string
 }
 
 /** Keeps together the values that are equal but for rounding. */
@@ -33,7 +35,11 @@ export function mcnemarHigher(onlyA: number, onlyB: number): OneSidedTest {
  */
 export function tHigher(p: number, pairs: number): OneSidedTest {
   const least = 0.25 ** pairs
-  return { p: Math.max(p, least), chanceAt: (level) => (level * SLACK < least ? 0 : Math.min(1, level)) }
+  return {
+    p: Math.max(p, least),
+    law: `t ${pairs}`,
+    chanceAt: (level) => (level * SLACK < least ? 0 : Math.min(1, level)),
+  }
 }
 
 function upperTail(chances: readonly number[], seen: number): OneSidedTest {
@@ -44,6 +50,7 @@ function upperTail(chances: readonly number[], seen: number): OneSidedTest {
   })
   return {
     p: rising[chances.length - 1 - seen] ?? 0,
+    law: rising.join(),
     chanceAt: (level) => rising[bisectRight(rising, level * SLACK) - 1] ?? 0,
   }
 }
