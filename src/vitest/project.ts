@@ -7,6 +7,9 @@ import { escapeRegExp } from '../system/text/escape.ts'
 /** Marks the experiment file as itself. Without it, the file stands for its cases. */
 const AS_WRITTEN = '?definition'
 
+/** Vitest 5's would make a node_modules in any folder, and keep cases that name an earlier build. Vitest 4 ignores this. */
+const NO_DISK_CACHE: object = { fsModuleCache: false }
+
 /** Makes an experiment's file stand for its cases. */
 export function casesOf(fileOf: () => string): Pick<Plugin, 'enforce' | 'resolveId' | 'transform'> {
   return {
@@ -32,6 +35,7 @@ export function configureProject(
 ): ViteUserConfig['test'] {
   return {
     ...given,
+    ...NO_DISK_CACHE,
     name,
     include: [file.replace(/[()[\]{}*?!+@|]/g, '\\$&')],
     exclude: [],

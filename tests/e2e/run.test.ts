@@ -19,7 +19,13 @@ test('init and run work in a folder with no JavaScript project, and leave only t
   const { exitCode, all } = await folder.run()
   expect(exitCode, all).toBe(0)
   expect(all).toContain('Report: runs/a/report.md')
-  expect(fs.readdirSync(folder.dir).sort()).toEqual(['runs', 'server.mjs', 'tmp', 'trials.yaml'])
+  // Vitest 5 keeps a token of its own in HOME.
+  expect(
+    fs
+      .readdirSync(folder.dir)
+      .filter((name) => name !== 'home')
+      .sort(),
+  ).toEqual(['runs', 'server.mjs', 'tmp', 'trials.yaml'])
   expect([fs.readdirSync(folder.path('runs')), folder.read('runs/.gitignore')]).toEqual([['.gitignore', 'a'], '*\n'])
   expect([fs.readdirSync(folder.path('tmp')), folder.leftovers()]).toEqual([[], []])
 
