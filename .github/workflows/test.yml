@@ -25,4 +25,7 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      # bubblewrap needs user namespaces.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

@@ -64,6 +64,7 @@ describe.runIf(process.platform === 'linux').each(isRoot ? ['root', 'an ordinary
         detaches: 'setsid nohup sleep 601 & (sleep 602 &); echo detached',
         forks: 'for i in {1..700}; do sleep 603 & done; wait',
         prints: 'yes',
+        fills: 'truncate -s 2G huge; wc -c < huge',
         locks: 'mkdir -p locked/in; touch locked/in/f; chmod 0 locked/in locked; truncate -s 100M large',
       }
       const tasks = Object.entries(tries).map(([id, run]) => ({
@@ -108,6 +109,7 @@ describe.runIf(process.platform === 'linux').each(isRoot ? ['root', 'an ordinary
       expect(said('hangs')).toBe('The command was stopped: it took more than 4 s.\nbegun')
       expect(said('detaches')).toBe('detached')
       expect(said('forks')).toContain('it started more than 512 processes')
+      expect(said('fills')).toMatch(/\n0$/)
       expect(said('prints')).toMatch(/^The command was stopped: it printed more than 1 MiB/)
       expect(records.find(({ taskId }) => taskId === 'given').changedData).toEqual(['notes/a.txt'])
       expect(records.find(({ taskId }) => taskId === 'links').changedData).toEqual([])

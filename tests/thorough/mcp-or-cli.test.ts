@@ -8,7 +8,7 @@ const guide = fs.readFileSync(`${REPO}/docs/mcp-or-cli.md`, 'utf8')
 const blockOf = (tag) => new RegExp(`^\`\`\`${tag}\n(.*?)^\`\`\``, 'ms').exec(guide)[1]
 
 // It is a Python program: pip install mcp-server-git, and name it in MCP_SERVER_GIT.
-test.runIf(process.env.MCP_SERVER_GIT).each(['claude-code', 'codex', 'gemini', 'api'])(
+test.runIf(process.env.MCP_SERVER_GIT && process.platform === 'linux').each(['claude-code', 'codex', 'gemini', 'api'])(
   "the guide's recipe runs on %s",
   async (agent) => {
     const folder = plainFolder({
