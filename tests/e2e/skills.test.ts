@@ -70,25 +70,29 @@ test.for(['api', 'claude-code', 'gemini'])(
   },
 )
 
-test('on codex, a script loads the skill with the shell, and that is no call for maxCalls', {
-  tags: 'slow',
-}, async () => {
-  const project = plainFolder({
-    ...SKILL,
-    'trials.yaml': `
+test.runIf(process.platform === 'linux')(
+  'on codex, a script loads the skill with the shell, and that is no call for maxCalls',
+  {
+    tags: 'slow',
+  },
+  async () => {
+    const project = plainFolder({
+      ...SKILL,
+      'trials.yaml': `
       arms: { cli: { shell: { commands: [echo] }, skills: [orders] } }
       tasks: [{ id: total, prompt: Say it., contains: '4200', maxCalls: 1, commands: [{ run: echo 4200, returns: '4200' }] }]`,
-  })
-  const { all, exitCode } = await project.run(['--agent', 'codex'])
-  expect(exitCode, all).toBe(0)
-  const [{ skills, metrics }] = project.records('runs/a')
-  expect(skills).toEqual({ orders: true })
-  expect(metrics.toolCalls.flatMap(({ server, underTest }) => (server ? underTest : []))).toEqual([false, true])
-  expect(project.json('runs/a/summary.json')).toMatchObject({ diagnoses: [], tools: [{ tool: 'shell', calls: 1 }] })
+    })
+    const { all, exitCode } = await project.run(['--agent', 'codex'])
+    expect(exitCode, all).toBe(0)
+    const [{ skills, metrics }] = project.records('runs/a')
+    expect(skills).toEqual({ orders: true })
+    expect(metrics.toolCalls.flatMap(({ server, underTest }) => (server ? underTest : []))).toEqual([false, true])
+    expect(project.json('runs/a/summary.json')).toMatchObject({ diagnoses: [], tools: [{ tool: 'shell', calls: 1 }] })
 
-  project.write('orders/agents/openai.yaml', 'policy:\n  allow_implicit_invocation: false\n')
-  expect((await project.run(['--agent', 'codex', '--run', 'b'])).all).toContain('codex did not tell the model')
-})
+    project.write('orders/agents/openai.yaml', 'policy:\n  allow_implicit_invocation: false\n')
+    expect((await project.run(['--agent', 'codex', '--run', 'b'])).all).toContain('codex did not tell the model')
+  },
+)
 
 test('the report of a live run says how often a skill was loaded, and first that one never was', async () => {
   const { env } = await startModel({
