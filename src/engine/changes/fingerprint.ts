@@ -120,7 +120,7 @@ function hashFields(fields: object): Record<string, string> {
 }
 
 /** A larger file is a database or a model, and its size must do. */
-const LARGEST_READ = 64 * 2 ** 20
+export const LARGEST_READ = 64 * 2 ** 20
 
 /** Leaves out what is no file. */
 export function hashFiles(files: [key: string, path: string][]): Record<string, string> {
